@@ -1,0 +1,3 @@
+from talk.cli import main
+
+main()

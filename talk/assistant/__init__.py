@@ -1,0 +1,1 @@
+"""What the loop tells its chat model."""

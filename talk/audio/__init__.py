@@ -1,0 +1,1 @@
+"""Devices, the duplex stream, echo cancellation, voice detection and audio files."""

@@ -1,0 +1,114 @@
+"""Takes the speaker's sound out of the microphone's, and says whether what is left can be the user.
+
+AEC3 copes with any device, but it mutes the start of the user's speech along with the echo, even on headphones.
+So a linear model runs beside it, and is believed for as long as it has been predicting the echo well.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+from pywebrtc_audio import EchoCanceller
+
+from talk.audio.echo_path import FITTED_FRAMES, SPAN_FRAMES, EchoPath
+from talk.audio.samples import FRAME, FRAME_S, RATE, Fifo, Samples, rms, silence
+
+AEC3_STEP = RATE // 100
+SOUNDING = 1e-3  # RMS of playback that can be heard again
+MARGIN = 3.0  # how far a voice must stand above the model's recent misses
+HARMLESS = 0.006  # misses below this RMS do not disturb recognition
+UNKNOWN_DELAY_S = 0.3
+RING_S = 0.15
+_TAPER = np.hanning(FRAME).astype(np.float32)
+_BANDS = [3, 8, 13, 19, 26, 35, 46, 60, 78, 100, 130, 170]  # first bins
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    audio: Samples
+    may_be_user: bool = True
+    echo_due: bool = False  # speech from the speaker may be reaching the microphone in this frame
+    missed: float = 0.0  # the RMS that the linear model has lately left of the echo
+
+
+class Canceller:
+    def __init__(self, enabled: bool = True) -> None:
+        self._enabled = enabled
+        self._probing = False
+        self._aec3 = _Aec3()
+        self._path = EchoPath()
+        self._misses: deque[float] = deque(maxlen=FITTED_FRAMES // 2)
+        self._since_sound = self._since_speech = 1_000_000
+        self._since_fit = 0
+        self._last_echo = silence(FRAME)
+        self.delay_s: float | None = None
+
+    def expect_sweep(self) -> None:
+        """A sweep covers every pitch, so how well the model fits it shows how well it will predict speech."""
+        self._probing = True
+
+    def process(self, mic: Samples, played: Samples, is_speech: bool) -> Cleaned:
+        sounding = rms(played) > SOUNDING
+        self._since_sound = 0 if sounding else self._since_sound + 1
+        self._since_speech = 0 if sounding and is_speech else self._since_speech + 1
+        echo_due = self._since_speech * FRAME_S < (self.delay_s or UNKNOWN_DELAY_S) + RING_S
+        if not self._enabled:
+            return Cleaned(mic, not echo_due, echo_due)
+        suppressed = self._aec3.process(mic, played)
+        if self._since_sound > SPAN_FRAMES:
+            return Cleaned(mic)
+        echo = self._path.predict(played, mic)
+        rest = mic - echo
+        # A cue is no speech, so the detector can be left to pass over it, and the user's first word stays whole.
+        cleaned = Cleaned(rest) if self._since_speech > SPAN_FRAMES else self._choose(mic, echo, suppressed, echo_due)
+        self._last_echo = echo
+        self._learn(rms(rest) > HARMLESS and not cleaned.may_be_user)
+        return cleaned
+
+    def _choose(self, mic: Samples, echo: Samples, suppressed: Samples, echo_due: bool) -> Cleaned:
+        rest = mic - echo
+        level = rms(rest)
+        proven = len(self._misses) >= SPAN_FRAMES
+        missed = float(np.percentile(self._misses, 90)) if proven else 1.0
+        stands_out = level > MARGIN * missed and _unexplained(mic, echo, self._last_echo) > 0.4 * level
+        survives_aec3 = rms(suppressed) > 0.5 * level
+        if not (stands_out or (survives_aec3 and level > HARMLESS)):
+            self._misses.append(level)
+        linear = stands_out or (missed < HARMLESS and (level < MARGIN * HARMLESS or survives_aec3))
+        return Cleaned(rest if linear else suppressed, stands_out or survives_aec3, echo_due, missed)
+
+    def _learn(self, urgently: bool) -> None:
+        self._since_fit += 4 if urgently or self._probing else 1
+        if self._since_fit >= 16:
+            self._since_fit = 0
+            self._path.fit()
+            self.delay_s = self._path.delay_s()
+        if self._probing and self._since_sound == SPAN_FRAMES:
+            self._probing = False
+            if self._since_speech > SPAN_FRAMES:
+                self._misses.extend(self._path.fit())
+
+
+def _unexplained(mic: Samples, echo: Samples, last_echo: Samples) -> float:
+    """The RMS of what the microphone has beyond the echo's spectrum. Ignoring phase, it survives a change of delay."""
+    heard, *echoes = (np.add.reduceat(np.abs(np.fft.rfft(x * _TAPER)) ** 2, _BANDS) for x in (mic, echo, last_echo))
+    surplus = np.maximum(heard - 2 * np.maximum(*echoes), 0).sum()
+    return float(np.sqrt(surplus * 2 / (FRAME * (_TAPER @ _TAPER))))
+
+
+class _Aec3:
+    """AEC3 works in steps of 10 ms, which do not divide a frame, so its output runs one step late."""
+
+    def __init__(self) -> None:
+        self._aec = EchoCanceller(RATE)
+        self._mic, self._played, self._out = Fifo(), Fifo(), Fifo()
+        self._out.put(silence(AEC3_STEP))
+
+    def process(self, mic: Samples, played: Samples) -> Samples:
+        self._mic.put(mic)
+        self._played.put(played)
+        count = len(self._mic) // AEC3_STEP * AEC3_STEP
+        self._out.put(self._aec.process(self._mic.take(count), self._played.take(count)))
+        return self._out.take(FRAME)

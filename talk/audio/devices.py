@@ -1,0 +1,92 @@
+"""The machine's microphones and speakers, and the choice among them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from talk.errors import NoDevice, TalkError
+
+Role = Literal["microphone", "speaker"]
+
+VIRTUAL = re.compile(
+    r"nomachine|virtualbox|vmware|blackhole|soundflower|loopback|monitor of|stereo mix|vb-audio|zoomaudio|teams audio",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Device:
+    role: Role
+    index: int
+    name: str
+    host: str
+    channels: int
+    rate: int
+    default: bool
+    virtual: bool
+
+
+def portaudio() -> Any:
+    try:
+        import sounddevice
+    except Exception as error:  # it raises OSError without the library, and its own error without a sound server
+        remedy = "Install PortAudio (Debian: `sudo apt install libportaudio2`) and check that the sound server runs."
+        raise NoDevice(f"audio is unavailable: {error}", remedy) from None
+    return sounddevice
+
+
+def list_devices(role: Role) -> list[Device]:
+    sd = portaudio()
+    direction = "input" if role == "microphone" else "output"
+    return [
+        Device(
+            role,
+            each["index"],
+            each["name"],
+            sd.query_hostapis(each["hostapi"])["name"],
+            channels,
+            round(each["default_samplerate"]),
+            each["index"] == sd.default.device[direction],
+            bool(VIRTUAL.search(each["name"])),
+        )
+        for each in sd.query_devices()
+        if (channels := each[f"max_{direction}_channels"])
+    ]
+
+
+def find_device(role: Role, query: str) -> Device:
+    return choose(list_devices(role), role, query)
+
+
+def choose(devices: list[Device], role: Role, query: str) -> Device:
+    """By number or part of the name. Without a query the default, unless that is virtual and a real one is there."""
+    if not devices:
+        raise NoDevice(f"this machine has no {role}", "Connect one, or try `talk loop --sim`, which needs none.")
+    matching = [d for d in devices if (str(d.index) == query if query.isdigit() else query.lower() in d.name.lower())]
+    if not matching:
+        raise TalkError(f"no {role} matches `{query}`", "`talk devices` lists them.")
+    # A remote desktop's speaker is where its user hears; its microphone adapter is usually silent.
+    return min(
+        matching, key=lambda d: (d.name.lower() != query.lower(), d.virtual and role == "microphone", not d.default)
+    )
+
+
+def usable_channels(device: Device) -> int:
+    """Two where there are two, since a microphone may be wired to either; all of them if the device insists."""
+    sd = portaudio()
+    check = sd.check_input_settings if device.role == "microphone" else sd.check_output_settings
+    for channels in (min(device.channels, 2), device.channels):
+        try:
+            check(device.index, channels=channels, samplerate=device.rate)
+        except sd.PortAudioError as error:
+            failure = cannot_open(device, error)
+        else:
+            return channels
+    raise failure
+
+
+def cannot_open(device: Device, error: Exception) -> TalkError:
+    remedy = "Close what else is using it, or choose another from `talk devices`."
+    return TalkError(f"cannot open the {device.role} `{device.name}`: {error}", remedy)

@@ -1,0 +1,63 @@
+"""From the device's blocks to frames at 16 kHz, with the echo taken out and the speech marked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from talk.audio.canceller import Canceller
+from talk.audio.detector import Detector
+from talk.audio.samples import FRAME, FRAME_S, RATE, Fifo, Resampler, Samples, rms, silence
+from talk.audio.stream import Block
+from talk.settings import Settings
+
+MOST_BACKLOG = RATE // 10  # of playback waiting for its microphone frame; the rest is clock drift
+
+
+@dataclass(frozen=True)
+class Heard:
+    at: float  # the frame's end, in seconds of microphone
+    audio: Samples
+    voiced: bool
+    probability: float = 1.0
+    echo_due: bool = False
+    missed: float = 0.0
+    delay_s: float | None = None
+
+
+class Ear:
+    def __init__(self, mic_rate: int, speaker_rate: int, settings: Settings) -> None:
+        self._settings = settings
+        self._resample_mic, self._resample_played = Resampler(mic_rate, RATE, "LQ"), Resampler(speaker_rate, RATE, "LQ")
+        self._mic, self._played = Fifo(), Fifo()
+        self._detector = Detector(settings.vad_threshold)
+        self._frames = 0
+        self._speech_waiting = 0
+        self.canceller = Canceller(settings.aec)
+        self._deaf_until = 0.0
+
+    def ignore(self, seconds: float) -> None:
+        self._deaf_until = self._frames * FRAME_S + seconds if seconds else 0.0
+
+    def frames(self, block: Block) -> Iterator[Heard]:
+        self._mic.put(self._resample_mic(block.mic))
+        self._played.put(self._resample_played(block.played))
+        if block.is_speech:
+            self._speech_waiting = len(self._played) + FRAME
+        if len(self._played) - len(self._mic) > MOST_BACKLOG:
+            self._played.take(MOST_BACKLOG // 2)
+        while len(self._mic) >= FRAME:
+            yield self._frame(self._mic.take(FRAME), self._played.take(FRAME))
+            self._speech_waiting -= FRAME
+
+    def _frame(self, mic: Samples, played: Samples) -> Heard:
+        self._frames += 1
+        at = self._frames * FRAME_S
+        cleaned = self.canceller.process(mic, played, self._speech_waiting > 0)
+        half_duplex = not (self._settings.barge_in and self._settings.aec)
+        audio = silence(FRAME) if at <= self._deaf_until or (half_duplex and cleaned.echo_due) else cleaned.audio
+        voiced = self._detector.voiced(audio)
+        if cleaned.echo_due:
+            voiced = voiced and cleaned.may_be_user and rms(audio) > self._settings.barge_floor
+        probability = self._detector.probability
+        return Heard(at, audio, voiced, probability, cleaned.echo_due, cleaned.missed, self.canceller.delay_s)

@@ -1,0 +1,78 @@
+"""A linear model of the way from speaker to microphone, fitted to the last seconds of playback.
+
+Subtracting its prediction leaves the user's voice untouched, which a suppressor such as AEC3 does not.
+"""
+
+import numpy as np
+from numpy.fft import rfft
+from numpy.typing import ArrayLike
+
+from talk.audio.samples import FRAME, RATE, Samples, rms, silence
+
+SPAN_FRAMES = 20  # 640 ms: the devices' buffers, the way through the air and the room's ring
+FITTED_FRAMES = 76
+TAPS, FITTED = SPAN_FRAMES * FRAME, FITTED_FRAMES * FRAME
+SIZE = TAPS + FITTED
+SHORT = 24 * FRAME  # the transform that predicts a single frame
+STEPS = 4  # of conjugate gradients in each fit, which starts from the one before
+TAP_VARIANCE = 1e-3  # the prior that keeps taps small until there is evidence for them
+_BY_AGE = np.geomspace(0.1, 1, FITTED_FRAMES, dtype=np.float32)
+
+
+class EchoPath:
+    def __init__(self) -> None:
+        self._played = silence(SIZE)
+        self._heard = silence(FITTED)
+        self._filled = 0
+        self._response = silence(TAPS)
+        self._spectrum = rfft(self._response, SHORT)
+
+    def predict(self, played: Samples, heard: Samples) -> Samples:
+        """Remember one more frame, and give the echo expected in it."""
+        self._played = np.concatenate([self._played[FRAME:], played])
+        self._heard = np.concatenate([self._heard[FRAME:], heard])
+        self._filled = min(self._filled + FRAME, FITTED)
+        return _waveform(rfft(self._played[-SHORT:]) * self._spectrum)[-FRAME:]
+
+    def delay_s(self) -> float | None:
+        """When the strongest echo arrives, if one stands out."""
+        size = np.abs(self._response)
+        return int(size.argmax()) / RATE if size.max() > 12 * rms(size) else None
+
+    def fit(self) -> Samples:
+        """Improve the model by weighted least squares. Returns the level that it leaves in each remembered frame."""
+        played = rfft(self._played)
+
+        def echo_of(response: Samples) -> Samples:
+            return _waveform(played * rfft(response, SIZE))[TAPS:]
+
+        error = self._heard - echo_of(self._response)
+        # Frames that the model explains badly probably hold the user's voice, and count for less.
+        usual = 2 * rms(error[-self._filled :]) + 0.1 * rms(self._heard[-self._filled :]) + 3e-4
+        weights = np.repeat(_BY_AGE / (_levels(error) + usual) ** 2, FRAME)
+        power = np.convolve(np.abs(played) ** 2, np.ones(24, np.float32), "same")
+        whitening = 1 / (power + 0.3 * power.mean() + 1e-12)
+        direction, last_slope = silence(TAPS), np.inf
+        for _ in range(STEPS):
+            pull = _waveform(played.conj() * rfft(np.concatenate([silence(TAPS), weights * error])))[:TAPS]
+            gradient = pull - self._response / TAP_VARIANCE
+            whitened = _waveform(whitening * rfft(gradient, SIZE))[:TAPS]
+            slope = float(gradient @ whitened)
+            if slope < 1e-12:
+                break
+            direction = whitened + slope / last_slope * direction
+            change = echo_of(direction)
+            step = slope / (change @ (weights * change) + direction @ direction / TAP_VARIANCE)
+            self._response += step * direction
+            error -= step * change
+            last_slope = slope
+        self._spectrum = rfft(self._response, SHORT)
+        return _levels(error[-self._filled :])
+
+
+def _waveform(spectrum: ArrayLike) -> Samples:
+    return np.asarray(np.fft.irfft(spectrum), np.float32)
+
+
+def _levels(samples: Samples) -> Samples:
+    return np.asarray(np.sqrt(np.square(samples).reshape(-1, FRAME).mean(axis=1)))

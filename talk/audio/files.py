@@ -1,0 +1,64 @@
+"""Audio files, read and written a piece at a time so that their length does not matter."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from talk.audio.samples import Resampler, Samples, silence
+from talk.errors import TalkError
+
+FORMATS = {".wav": ("WAV", "PCM_16"), ".flac": ("FLAC", "PCM_16"), ".opus": ("OGG", "OPUS"), ".ogg": ("OGG", "OPUS")}
+OPUS_RATE = 48_000
+
+
+def read_pieces(path: Path, rate: int) -> Iterator[Samples]:
+    """The file as mono at `rate`, about a second at a time."""
+    try:
+        path.open("rb").close()  # libsndfile calls every such failure a "System error"
+        with soundfile.SoundFile(path) as file:
+            resample = Resampler(file.samplerate, rate)
+            while len(piece := file.read(file.samplerate, "float32", always_2d=True)):
+                yield resample(np.nan_to_num(piece.mean(axis=1), posinf=0, neginf=0))
+            yield resample(silence(), last=True)
+    except OSError as error:
+        raise TalkError(f"cannot read {path}: {error.strerror}", "Check the path and its permissions.") from None
+    except (soundfile.LibsndfileError, TypeError) as error:  # TypeError: a .raw file, which has no header
+        cause = getattr(error, "error_string", "it has no header")
+        raise TalkError(
+            f"cannot read {path} as audio: {cause}", "Give a whole WAV, FLAC, MP3, Ogg or Opus file."
+        ) from None
+
+
+def read_audio(path: Path, rate: int) -> Samples:
+    return np.concatenate(list(read_pieces(path, rate)))
+
+
+def check_output(path: Path) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise TalkError(f"cannot tell an audio format from the name {path}", "End it in .wav, .flac or .opus.")
+
+
+@contextmanager
+def audio_writer(path: Path, rate: int) -> Iterator[Callable[[Samples], None]]:
+    """Gives a function that appends samples. The file appears whole at the end, or not at all."""
+    check_output(path)
+    container, codec = FORMATS[path.suffix.lower()]
+    file_rate = OPUS_RATE if codec == "OPUS" else rate
+    resample = Resampler(rate, file_rate)
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        partial.touch()
+        try:
+            with soundfile.SoundFile(partial, "w", file_rate, 1, codec, format=container) as file:
+                yield lambda samples: file.write(resample(samples))
+                file.write(resample(silence(), last=True))
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except (OSError, soundfile.LibsndfileError) as error:
+        cause = getattr(error, "strerror", error)
+        raise TalkError(f"cannot write {path}: {cause}", "Choose a folder that exists and has room.") from None

@@ -1,0 +1,73 @@
+"""What the speaker plays. The session fills a track and the audio callback drains it; neither waits for the other."""
+
+from __future__ import annotations
+
+from collections import deque
+
+import numpy as np
+
+from talk.audio.samples import Samples, faded, silence
+
+EDGE_S = 0.005  # the fade into and out of a hold
+RECOVERY_S = 0.4  # gathered after running dry, so that there is one pause and no stutter
+
+
+class Track:
+    """One reply or cue. Each field has one writer: `played` and `gaps` the callback, the others the session."""
+
+    def __init__(self, rate: int, is_speech: bool = True) -> None:
+        self.rate, self.is_speech = rate, is_speech
+        self.cushion_s = 0.0
+        self.held = False
+        self.closed = False
+        self.length = self.played = self.gaps = 0
+        self._chunks: deque[Samples] = deque()
+        self._sounding = False
+
+    def add(self, samples: Samples) -> None:
+        self._chunks.append(samples)
+        self.length += len(samples)
+
+    @property
+    def buffered_s(self) -> float:
+        return (self.length - self.played) / self.rate
+
+    @property
+    def finished(self) -> bool:
+        return self.closed and self.played >= self.length
+
+    def read(self, count: int) -> Samples:
+        out, edge = silence(count), round(EDGE_S * self.rate)
+        if self.held:
+            if self._sounding and self._chunks:
+                tail = self._chunks[0][: min(edge, count)]
+                out[: len(tail)] = faded(tail, fall=len(tail))
+            self._sounding = False
+            return out
+        needed_s = RECOVERY_S if self.gaps else self.cushion_s
+        if not (self._sounding or self.closed or self.buffered_s > needed_s):
+            return out
+        resuming, filled = self.played and not self._sounding, 0
+        while filled < count and self._chunks:
+            chunk = self._chunks.popleft()
+            taken = min(len(chunk), count - filled)
+            out[filled : filled + taken] = chunk[:taken]
+            filled += taken
+            if taken < len(chunk):
+                self._chunks.appendleft(chunk[taken:])
+        self.played += filled
+        self._sounding = filled == count
+        self.gaps += not (self._sounding or self.closed)
+        return faded(out, rise=edge) if resuming else out
+
+
+class Player:
+    def __init__(self) -> None:
+        self.track: Track | None = None
+
+    def fill(self, count: int) -> tuple[Samples, bool]:
+        """The next samples to play, and whether they are speech."""
+        track = self.track
+        if track is None:
+            return silence(count), False
+        return np.clip(track.read(count), -1, 1), track.is_speech and not track.finished

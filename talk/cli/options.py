@@ -1,0 +1,72 @@
+"""Flags made from the settings' own declarations, and what the commands share in starting a session."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from talk.cli.output import route_logs
+from talk.settings import SPECS, Settings, load_settings
+
+if TYPE_CHECKING:
+    from talk.session.conductor import Watcher
+
+DEVICES = "mic_device speaker_device"
+HEARING = (
+    "lang stt_model threads vad_threshold endpoint_ms pace end_phrase push_to_talk intents idle_timeout_s "
+    "stop_phrases eou_probe timeline"
+)
+SPEAKING = "voice speed seed barge_in aec barge_floor aec_debug"
+CHATTING = "chat chat_port chat_url chat_model chat_api_key system max_reply speculate_ms chat_judge"
+MODELS = "lang stt_model voice chat chat_url"
+
+Command = Callable[..., Any]
+
+
+def shown_default(name: str) -> str:
+    default = getattr(Settings, name)
+    if isinstance(default, bool):
+        return "on" if default else "off"
+    return "" if "Unset:" in SPECS[name].help or default is None else str(default)
+
+
+def with_settings(*groups: str) -> Callable[[Command], Command]:
+    """Gives the command those settings' flags, and passes it the resulting `Settings` first."""
+    names = " ".join(groups).split()
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**given: Any) -> Any:
+            settings = load_settings({name: given.pop(name) for name in names})
+            route_logs(settings.debug)
+            return command(settings, **given)
+
+        for name in reversed(names):
+            spec, default = SPECS[name], shown_default(name)
+            kind: dict[str, Any] = {"is_flag": True} if spec.type is click.BOOL else {"type": spec.type}
+            if spec.type.name.endswith("range"):
+                kind["metavar"] = "N"
+            help = f"{spec.help} [{spec.env[0]}{f'; default: {default}' if default else ''}]"
+            click.option(str(spec.flag), name, default=None, help=help, **kind)(run)
+        return run
+
+    return decorate
+
+
+def watchers(settings: Settings) -> list[Watcher]:
+    from talk.tui.probes import AecProbe, EouProbe
+
+    chosen: list[Watcher] = []
+    if settings.aec_debug:
+        chosen.append(AecProbe(settings.barge_floor))
+    if settings.eou_probe:
+        chosen.append(EouProbe())
+    if settings.timeline:
+        from talk.tui.timeline import Timeline
+
+        chosen.append(Timeline(Path(settings.timeline).expanduser()))
+    return chosen

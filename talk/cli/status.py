@@ -1,0 +1,102 @@
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import click
+
+from talk.cli import output
+from talk.cli.options import DEVICES, MODELS, with_settings
+from talk.errors import TalkError
+from talk.settings import SPECS, Settings, settings_file
+
+if TYPE_CHECKING:
+    from talk.audio.devices import Role
+    from talk.engines.store import Model
+
+PULL = "Run `talk models pull`."
+
+
+@click.command()
+@output.json_option
+@with_settings(DEVICES, MODELS, "chat_model")
+def status(settings: Settings, as_json: bool) -> int:
+    """Check each part, and say how to mend what does not work. Downloads nothing and records nothing."""
+    from talk.engines import choose, models
+
+    checks: dict[str, Callable[[], str]] = {
+        "settings": partial(_settings, settings),
+        "microphone": partial(_device, "microphone", settings.mic_device),
+        "speaker": partial(_device, "speaker", settings.speaker_device),
+        "hearing": partial(_hearing, settings),
+        "recognition": lambda: _loads([models.recognizer_model(settings)], lambda: choose.recognizer(settings)()),
+        "voice": lambda: _loads([models.voice_model(settings)], lambda: choose.synthesizer(settings)()),
+        "end of turn": partial(_turn, settings),
+        "chat": partial(_chat, settings),
+    }
+    parts = []
+    for part, check in checks.items():
+        try:
+            parts.append({"part": part, "ok": True, "detail": check()})
+        except TalkError as error:
+            parts.append({"part": part, "ok": False, "detail": str(error)})
+    working = all(part["ok"] for part in parts)
+    if as_json:
+        output.print_json(outcome="ok" if working else "error", text="", parts=parts)
+    else:
+        output.table(
+            ("Part", "Works", ""), [(str(p["part"]), "yes" if p["ok"] else "NO", str(p["detail"])) for p in parts]
+        )
+    return int(not working)
+
+
+def _settings(settings: Settings) -> str:
+    path = settings_file()
+    changed = [
+        f"{name}={'(set)' if spec.secret else value}"
+        for name, spec in SPECS.items()
+        if (value := getattr(settings, name)) != getattr(Settings, name)
+    ]
+    return f"{', '.join(changed) or 'all defaults'}; file {path}{'' if path.exists() else ' (none)'}"
+
+
+def _device(role: Role, query: str) -> str:
+    from talk.audio.devices import find_device, usable_channels
+
+    device = find_device(role, query)
+    return f"{device.name}, {device.rate} Hz, {usable_channels(device)} channels"
+
+
+def _hearing(settings: Settings) -> str:
+    from talk.audio.ear import Ear
+    from talk.audio.samples import RATE
+
+    Ear(RATE, RATE, settings)
+    return "Silero and AEC3, full duplex" if settings.aec and settings.barge_in else "Silero, half duplex"
+
+
+def _loads(choices: list[Model], load: Callable[[], object]) -> str:
+    model = next((each for each in choices if not each.refused), choices[-1])
+    if (state := model.state()) != "ready":
+        raise TalkError(f"{model.name} is {state}", PULL)
+    load()
+    return model.name
+
+
+def _turn(settings: Settings) -> str:
+    from talk.engines import choose, models
+    from talk.session.intents import load_judge
+
+    load_judge(settings)
+    if any(model.ready for model in models.turn_models(settings)):
+        return "the words and " + _loads(models.turn_models(settings), lambda: (choose.turn_ear(settings) or object)())
+    return "the words alone, without Smart Turn"
+
+
+def _chat(settings: Settings) -> str:
+    from talk.engines import choose, models
+
+    if hosted := models.chat_models(settings):
+        return _loads(hosted, lambda: choose.chat(settings)())
+    return choose.chat(settings)().model

@@ -1,0 +1,1 @@
+"""Recognizers, synthesizers and chat back ends, and the finding of their models."""

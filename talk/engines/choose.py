@@ -1,0 +1,62 @@
+"""The engines that the settings ask for. Each function gets its model onto the disk, and returns a loader for it.
+
+The two steps are apart so that the microphone is closed during a download but open while the models load.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from talk.engines import models
+from talk.engines.once import once
+from talk.engines.protocols import Chat, Recognizer, Synthesizer, TurnEar
+from talk.engines.store import first_available
+from talk.settings import Settings
+from talk.text.languages import language_code
+
+
+def recognizer(settings: Settings) -> Callable[[], Recognizer]:
+    def load(folder: Path) -> Recognizer:
+        from talk.engines.whisper import Whisper
+
+        return Whisper(folder, language_code(settings.lang), settings.threads)
+
+    return models.recognizer_model(settings).loader(load)
+
+
+def synthesizer(settings: Settings) -> Callable[[], Synthesizer]:
+    def load(folder: Path) -> Synthesizer:
+        from talk.engines.piper import Piper
+
+        return Piper(folder, settings.speed, settings.threads, settings.seed)
+
+    return models.voice_model(settings).loader(load)
+
+
+def turn_ear(settings: Settings) -> Callable[[], TurnEar] | None:
+    def load(folder: Path) -> TurnEar:
+        from talk.engines.smart_turn import SmartTurn
+
+        return SmartTurn(folder, settings.threads)
+
+    model = first_available(models.turn_models(settings), "the words alone will end each turn")
+    return model.loader(load) if model else None
+
+
+def chat(settings: Settings) -> Callable[[], Chat]:
+    def connect() -> Chat:
+        from talk.engines.openai_chat import OpenAIChat
+
+        return OpenAIChat(settings.chat_url, settings.chat_api_key, settings.chat_model, settings)
+
+    def host(gguf: Path) -> Chat:
+        from talk.engines.hosted_chat import HostedChat
+
+        return HostedChat(gguf, settings)
+
+    if settings.chat_url:
+        return once(connect)
+    if gguf := models.chat_file(settings):
+        return once(lambda: host(gguf))
+    *preferred, last = models.chat_models(settings)
+    model = first_available(preferred, f"using the much smaller {last.name} instead") or last
+    return model.loader(lambda folder: host(folder / "model.gguf"))

@@ -1,0 +1,140 @@
+"""Which models the settings ask for, and where each comes from. Heavy imports wait until one must be prepared."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from functools import partial
+from pathlib import Path
+
+import platformdirs
+
+from talk.engines.store import Model
+from talk.errors import TalkError
+from talk.settings import Settings
+from talk.text.languages import language_code
+
+CHAT_MODELS = ("unsloth/Qwen3-1.7B-GGUF:Q4_K_M", "HuggingFaceTB/SmolLM2-135M-Instruct")
+SMART_TURN = ("pipecat-ai/smart-turn-v3", "smart-turn-v3.2-cpu.onnx")
+VOICE_REPO = "rhasspy/piper-voices"
+# fmt: off
+VOICES = {name[:2]: f"{name}-medium" for name in (
+    "ar_JO-kareem", "ca_ES-upc_ona", "cs_CZ-jirka", "da_DK-talesyntese", "de_DE-thorsten", "el_GR-rapunzelina",
+    "en_US-ljspeech", "es_ES-davefx", "fi_FI-harri", "fr_FR-siwis", "hi_IN-pratham", "hu_HU-anna", "it_IT-paola",
+    "ko_KR-kss", "nl_NL-pim", "no_NO-talesyntese", "pl_PL-gosia", "pt_BR-faber", "ro_RO-mihai", "ru_RU-irina",
+    "sv_SE-nst", "tr_TR-dfki", "uk_UA-ukrainian_tts", "vi_VN-vais1000", "zh_CN-huayan",
+)}
+# fmt: on
+
+
+def models_root(settings: Settings) -> Path:
+    return Path(settings.models_dir or platformdirs.user_cache_path("talk", False) / "models").expanduser()
+
+
+def _download(repo: str, name: str, afresh: bool, into: Path | None = None) -> Path:
+    from talk.engines import hub
+
+    return hub.download(repo, name, afresh, into)
+
+
+def _existing(path: Path, remedy: str) -> Path:
+    if not path.is_file():
+        raise TalkError(f"there is no file {path}", remedy)
+    return path
+
+
+def recognizer_model(settings: Settings) -> Model:
+    name = settings.stt_model
+    folder = Path(name).expanduser()
+    is_size = re.fullmatch(r"(tiny|base|small|medium|large)([.-][\w-]+)?", name)
+    is_local = not is_size and (folder.is_dir() or folder.is_absolute() or name.startswith("."))
+    if not is_local and "/" not in name:
+        name = f"openai/whisper-{name.removeprefix('whisper-')}"
+
+    def in_folder(file: str) -> Path:
+        return _existing(folder / file, "Give a Whisper folder in the transformers layout, or a size such as `base`.")
+
+    def build(into: Path, afresh: bool) -> None:
+        from talk.engines import whisper_graph
+
+        whisper_graph.convert(in_folder if is_local else partial(_download, name, afresh=afresh), into)
+
+    return Model(
+        "recognition", name, models_root(settings), build, in_folder("model.safetensors") if is_local else None
+    )
+
+
+def voice_model(settings: Settings) -> Model:
+    name = settings.voice or VOICES.get(language_code(settings.lang))
+    if not name:
+        raise TalkError(f"there is no default voice for the language `{settings.lang}`", "Name one with --voice.")
+    local = None
+    if name.endswith(".onnx"):
+        remedy = "A Piper voice is an .onnx file with its .onnx.json beside it."
+        local = _existing(Path(name).expanduser(), remedy)
+        _existing(Path(f"{local}.json"), remedy)
+    elif not re.fullmatch(r"[a-z]{2,3}_[A-Z]{2}-\w+-\w+", name):
+        raise TalkError(f"`{name}` is not a Piper voice", "Give a name such as en_US-john-medium, or an .onnx file.")
+
+    def build(into: Path, afresh: bool) -> None:
+        from talk.engines import piper_graph
+
+        on_hub = f"{name.partition('_')[0]}/{name.replace('-', '/')}/{name}.onnx"
+        config, graph = (
+            Path(f"{local}{ending}") if local else _download(VOICE_REPO, on_hub + ending, afresh)
+            for ending in (".json", "")
+        )
+        shutil.copyfile(config, into / "voice.json")
+        piper_graph.convert(graph, into)
+
+    return Model("voice", name, models_root(settings), build, local)
+
+
+def turn_models(settings: Settings) -> list[Model]:
+    if not settings.smart_turn:
+        return []
+    local = None
+    if settings.smart_turn_model:
+        local = _existing(Path(settings.smart_turn_model).expanduser(), "Check TALK_SMART_TURN_MODEL.")
+
+    def build(into: Path, afresh: bool) -> None:
+        shutil.copyfile(local or _download(*SMART_TURN, afresh), into / "model.onnx")
+
+    return [Model("turn", str(local or SMART_TURN[0]), models_root(settings), build, local, optional=True)]
+
+
+def chat_file(settings: Settings) -> Path | None:
+    """The user's own GGUF file, which is used where it lies."""
+    path = Path(settings.chat).expanduser()
+    if path.is_file() or (path.suffix == ".gguf" and ":" not in settings.chat[2:]):
+        return _existing(path, "Give --chat a GGUF file, or a hub name such as owner/repo.")
+    return None
+
+
+def chat_models(settings: Settings) -> list[Model]:
+    """The models that loop may host, best first."""
+    if settings.chat_url or chat_file(settings):
+        return []
+    names = [settings.chat] if settings.chat else CHAT_MODELS
+    return [Model("chat", name, models_root(settings), partial(_build_chat, name)) for name in names]
+
+
+def wanted_models(settings: Settings) -> list[list[Model]]:
+    """For each role, the models that can fill it, best first."""
+    return [[recognizer_model(settings)], [voice_model(settings)], turn_models(settings), chat_models(settings)]
+
+
+def _build_chat(name: str, into: Path, afresh: bool) -> None:
+    from talk.engines import hub
+
+    repo, _, wanted = name.partition(":")
+    files = [file for file in hub.file_names(repo) if file.endswith(".gguf") and "mmproj" not in file]
+    if not files:
+        from talk.engines import llama_gguf
+
+        llama_gguf.convert(partial(_download, repo, afresh=afresh), into / "model.gguf")
+        return
+    matching = [file for file in files if (wanted or "Q4_K_M").lower() in file.lower()]
+    if wanted and not matching:
+        raise TalkError(f"{repo} has no GGUF file with `{wanted}` in its name", f"It has: {', '.join(files)}.")
+    _download(repo, (matching or files)[0], afresh, into).replace(into / "model.gguf")

@@ -1,0 +1,83 @@
+"""Piper, streamed: the whole clause is planned at once, then voiced in chunks that grow."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from piper import PiperConfig, PiperVoice
+
+from talk.audio.samples import Samples
+from talk.engines.protocols import Speech
+from talk.engines.runtime import open_graph
+
+OVERLAP = 12  # frames of context on each side, which make a chunk equal to that part of the whole
+FIRST_CHUNK, LARGEST_CHUNK = 24, 160  # frames, of 11.6 ms each
+ONSET_LEVEL = 0.01
+ONSET_MARGIN_S = 0.015
+
+
+class Piper:
+    def __init__(self, folder: Path, speed: float, threads: int, seed: int | None = None) -> None:
+        if seed is not None:
+            onnxruntime.set_seed(seed)
+        config = PiperConfig.from_dict(json.loads((folder / "voice.json").read_bytes()))
+        self._planner = open_graph(folder / "planner.onnx", threads)
+        self._vocoder = open_graph(folder / "vocoder.onnx", threads)
+        self._vocoder_inputs = [each.name for each in self._vocoder.get_inputs()]
+        self._voice = PiperVoice(self._planner, config)  # for its phonemes alone
+        self._hop = config.hop_length
+        self._feed = {"scales": np.array([config.noise_scale, config.length_scale / speed, config.noise_w_scale], "f")}
+        if config.num_speakers > 1:
+            self._feed["sid"] = np.zeros(1, np.int64)
+        self.rate: int = config.sample_rate
+
+    def synthesize(self, text: str) -> Iterator[Speech]:
+        phonemes = self._phonemes(text)
+        if not phonemes:
+            return
+        ids = np.array([self._voice.phonemes_to_ids(phonemes)], np.int64)
+        feed = self._feed | {"input": ids, "input_lengths": np.array([ids.shape[1]], np.int64)}
+        durations, latent, *speaker = self._planner.run(None, feed)
+        # The ids are a start mark and the phonemes, each followed by a pad.
+        phoneme_starts = np.cumsum(durations)[1::2] * self._hop
+        starts = [float(phoneme_starts[n]) for n in self._first_phonemes(text.split(), phonemes)]
+        at, begun = 0, False
+        for samples in self._voiced(latent, speaker):
+            end = at + len(samples)
+            if not begun:
+                loud = np.flatnonzero(np.abs(samples) > ONSET_LEVEL)
+                begun = len(loud) > 0
+                samples = samples[max(loud[0] - round(ONSET_MARGIN_S * self.rate), 0) :] if begun else samples[:0]
+            if begun:
+                here = [max(start - end + len(samples), 0) / self.rate for start in starts if start < end]
+                starts = starts[len(here) :]
+                yield Speech(samples, tuple(here))
+            at = end
+
+    def _voiced(self, latent: Samples, speaker: list[Samples]) -> Iterator[Samples]:
+        at, size = 0, FIRST_CHUNK
+        while at < latent.shape[2]:
+            before = min(at, OVERLAP)
+            inputs = [latent[:, :, at - before : at + size + OVERLAP], *speaker]
+            (audio,) = self._vocoder.run(None, dict(zip(self._vocoder_inputs, inputs, strict=True)))
+            yield audio.reshape(-1)[before * self._hop : (before + size) * self._hop]
+            at, size = at + size, min(2 * size, LARGEST_CHUNK)
+
+    def _phonemes(self, text: str) -> list[str]:
+        sentences = self._voice.phonemize(text.replace("[[", "[ ["))  # Piper reads [[...]] as raw phonemes
+        known = self._voice.config.phoneme_id_map
+        return [each for sentence in sentences if sentence for each in (" ", *sentence) if each in known][1:]
+
+    def _first_phonemes(self, words: list[str], phonemes: list[str]) -> Iterator[int]:
+        """Where each word begins. eSpeak joins some words and splits others, so its spaces alone do not tell."""
+        ends = list(accumulate(len(self._phonemes(word)) + 1 for word in words))
+        after_spaces = [0, *(n + 1 for n, each in enumerate(phonemes[:-1]) if each == " ")]
+        for before in [0, *ends[:-1]]:
+            estimate = before * len(phonemes) // ends[-1]
+            nearest = min(after_spaces, key=lambda place: abs(place - estimate))
+            yield nearest if abs(nearest - estimate) <= 2 else estimate

@@ -1,0 +1,66 @@
+"""What a session needs of each kind of engine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from talk.audio.samples import Samples
+
+Message = dict[str, str]
+
+
+class Cancel:
+    """Tells a job that nobody wants its result, and breaks off whatever it is blocked in."""
+
+    def __init__(self) -> None:
+        self.requested = False
+        self._hooks: list[Callable[[], None]] = []
+
+    def request(self) -> None:
+        self.requested = True
+        for hook in self._hooks:
+            hook()
+
+    def on_request(self, hook: Callable[[], None]) -> None:
+        self._hooks.append(hook)
+        if self.requested:
+            hook()
+
+
+@dataclass(frozen=True)
+class Recognized:
+    text: str = ""
+    confidence: float = 1.0  # the geometric mean of the tokens' probabilities
+    tokens: tuple[int, ...] = ()
+
+
+class Recognizer(Protocol):
+    def transcribe(self, audio: Samples, draft: Recognized, cancel: Cancel) -> Recognized:
+        """The words in at most 30 s of 16 kHz speech. `draft`, an earlier result for the same speech, saves time."""
+
+
+@dataclass(frozen=True)
+class Speech:
+    samples: Samples
+    word_starts: tuple[float, ...] = ()  # seconds into this chunk, one for each word of `text.split()` that starts here
+
+
+class Synthesizer(Protocol):
+    rate: int
+
+    def synthesize(self, text: str) -> Iterator[Speech]:
+        """One sentence or clause, in chunks, with no silence before it."""
+
+
+class Chat(Protocol):
+    model: str
+
+    def reply(self, messages: Sequence[Message], cancel: Cancel) -> Iterator[str]:
+        """The reply's text as it is written."""
+
+
+class TurnEar(Protocol):
+    def completeness(self, audio: Samples) -> float:
+        """How finished the end of this 16 kHz speech sounds, from 0 to 1."""

@@ -1,0 +1,32 @@
+"""onnxruntime, set up so that several models can share a few cores."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()
+
+
+def thread_count(threads: int) -> int:
+    """More than four gains little on models this small, and starves the rest of the machine."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return threads or min(cores or 1, 4)
+
+
+def open_graph(path: Path, threads: int) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = thread_count(threads)
+    # Otherwise a model's threads keep spinning after its run, on the cores that the next model needs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.enable_mem_pattern = False  # no two inputs have the same length
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+def save_simplified(graph: bytes, path: Path) -> None:
+    """Fold constants once, in a way that suits any processor, so that every later load is quick."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(path)
+    onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

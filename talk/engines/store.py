@@ -1,0 +1,135 @@
+"""The folder of prepared models. A model is there whole or not at all."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from talk.engines.once import once
+from talk.errors import Refused, TalkError
+from talk.log import notice
+
+T = TypeVar("T")
+
+LAYOUT = 1  # raise it when a converter's output changes, so that old folders are passed over
+CHECKSUMS = "checksums.json"
+
+
+@dataclass(frozen=True)
+class Model:
+    role: str
+    name: str  # a hub name, a voice's name or a path
+    root: Path
+    build: Callable[[Path, bool], None]  # fills a folder; with True it distrusts earlier downloads
+    local_file: Path | None = None
+    optional: bool = False
+
+    @property
+    def folder(self) -> Path:
+        name = self.name
+        if self.local_file:  # so that another file by the same name, or a new version, is prepared anew
+            stamp = f"{self.local_file.resolve()} {self.local_file.stat().st_mtime_ns}".encode()
+            name = f"{Path(name).name}-{hashlib.sha256(stamp).hexdigest()[:8]}"
+        return self.root / f"{re.sub(r'[^A-Za-z0-9_.-]+', '--', name)}.{self.role}.v{LAYOUT}"
+
+    def _beside(self, suffix: str) -> Path:
+        return self.folder.with_name(f"{self.folder.name}.{suffix}")
+
+    @property
+    def ready(self) -> bool:
+        return (self.folder / CHECKSUMS).exists()
+
+    @property
+    def refused(self) -> bool:
+        return not self.ready and self._beside("refused").exists()
+
+    def state(self) -> str:
+        """ready, damaged, refused or missing. Reads the whole model."""
+        if not self.ready:
+            return "refused" if self.refused else "missing"
+        try:
+            return (
+                "ready" if json.loads((self.folder / CHECKSUMS).read_bytes()) == _checksums(self.folder) else "damaged"
+            )
+        except ValueError:
+            return "damaged"
+
+    def size(self) -> int:
+        return sum(file.stat().st_size for file in self.folder.glob("*") if file.is_file())
+
+    def prepare(self, afresh: bool = False) -> Path:
+        if self.ready and not afresh:
+            return self.folder
+        from filelock import FileLock
+
+        try:
+            self.root.mkdir(parents=True, exist_ok=True)
+            with FileLock(self._beside("lock")):
+                if afresh or not self.ready:  # another first run may have done it meanwhile
+                    self._build(afresh)
+        except Refused:
+            self._beside("refused").touch()
+            raise
+        except OSError as error:
+            remedy = "Free some space, or set TALK_MODELS_DIR and HF_HOME to folders that you can write to."
+            raise TalkError(f"cannot store the {self.role} model: {error}", remedy) from None
+        return self.folder
+
+    def _build(self, afresh: bool) -> None:
+        notice(f"getting the {self.role} model {self.name} (once)")
+        partial = self._beside("partial")
+        partial.mkdir(exist_ok=True)
+        try:
+            self.build(partial, afresh)
+        except (TalkError, OSError):
+            raise
+        except Exception as error:  # each file format's library has errors of its own
+            remedy = "Check the model's name or file; `talk models pull --force` downloads it again."
+            raise TalkError(f"cannot use {self.name} as the {self.role} model: {error!s:.200}", remedy) from error
+        (partial / CHECKSUMS).write_text(json.dumps(_checksums(partial)))
+        shutil.rmtree(self.folder, ignore_errors=True)
+        partial.rename(self.folder)
+        self._beside("refused").unlink(missing_ok=True)
+
+    def loader(self, engine: Callable[[Path], T]) -> Callable[[], T]:
+        """Prepares the model now. The function returned loads it the first time that it is called."""
+        folder = self.prepare()
+
+        @once
+        def load() -> T:
+            try:
+                return engine(folder)
+            except TalkError:
+                raise
+            except Exception as error:
+                cause = f"the {self.role} model in {folder} does not load: {error!s:.200}"
+                raise TalkError(cause, "Run `talk models pull` to repair it.") from error
+
+        return load
+
+
+def first_available(models: Sequence[Model], otherwise: str) -> Model | None:
+    """The best model that the hub has not refused, prepared. A refusal is told once, with what happens `otherwise`."""
+    for model in models:
+        if not model.refused:
+            try:
+                model.prepare()
+                return model
+            except Refused:
+                notice(f"the model hub does not offer {model.name} here; {otherwise}. `talk models pull` asks again.")
+    return None
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    sums = {}
+    for path in sorted(folder.iterdir()):
+        if path.is_file() and path.name != CHECKSUMS:
+            with path.open("rb") as file:
+                sums[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return sums

@@ -1,0 +1,138 @@
+"""Turns Whisper's published weights into two ONNX graphs made for conversation.
+
+Unlike the stock exports, the encoder takes a window of any length, the decoder takes several tokens on top of its
+cache (which is what checks a draft), and the output layer is int8 like the rest.
+"""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+from safetensors import safe_open
+
+CONTRIB = {"DynamicQuantizeMatMul", "Gelu", "MultiHeadAttention"}
+# Seven bits: on AVX2 the products of unsigned and signed bytes are summed in pairs, and would overflow with eight.
+LARGEST_WEIGHT = 63
+
+
+def convert(fetch: Callable[[str], Path], into: Path) -> None:
+    for name in ("config.json", "generation_config.json", "tokenizer.json"):
+        shutil.copyfile(fetch(name), into / name)
+    config = json.loads((into / "config.json").read_bytes())
+    weights = fetch("model.safetensors")
+    _encoder(_Graph(weights), config).save(into / "encoder.onnx")
+    _decoder(_Graph(weights), config).save(into / "decoder.onnx")
+
+
+def _encoder(g: _Graph, config: dict[str, Any]) -> _Graph:
+    """Spectrogram in; out, the keys and values that each layer of the decoder attends to."""
+    x = g.input("mel", TensorProto.FLOAT, 1, config["num_mel_bins"], "frames")
+    for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
+        x = g.op("Gelu", g.op("Conv", x, *g.weight_and_bias(name), pads=[1, 1], strides=[stride]))
+    x = g.op("Transpose", x, perm=[0, 2, 1])
+    length = g.op("Shape", x, start=1, end=2)
+    x = g.op("Add", x, g.op("Slice", g.weight("encoder.embed_positions.weight"), np.array([0], np.int64), length))
+    for n in range(config["encoder_layers"]):
+        layer = f"encoder.layers.{n}"
+        heard = g.op("MultiHeadAttention", *g.own_qkv(x, layer), num_heads=config["encoder_attention_heads"])
+        x = g.feed_forward(g.op("Add", x, g.linear(heard, f"{layer}.self_attn.out_proj")), layer)
+    x = g.norm(x, "encoder.layer_norm")
+    heads = config["decoder_attention_heads"]
+    by_head = np.array([1, -1, heads, config["d_model"] // heads], np.int64)
+    for n in range(config["decoder_layers"]):
+        for part in "kv":
+            split = g.op("Reshape", g.linear(x, f"decoder.layers.{n}.encoder_attn.{part}_proj"), by_head)
+            g.output(g.op("Transpose", split, perm=[0, 2, 1, 3], outputs=[f"audio_{part}{n}"]))
+    return g
+
+
+def _decoder(g: _Graph, config: dict[str, Any]) -> _Graph:
+    """New tokens and the cache in; out, a row of logits for each token, then the longer cache."""
+    heads = config["decoder_attention_heads"]
+    tokens = g.input("tokens", TensorProto.INT64, 1, "new")
+    positions = g.input("positions", TensorProto.INT64, "new")
+    embedded = g.op("Gather", g.weight("decoder.embed_tokens.weight").astype(np.float16), tokens)
+    placed = g.op("Gather", g.weight("decoder.embed_positions.weight"), positions)
+    x = g.op("Add", g.op("Cast", embedded, to=TensorProto.FLOAT), placed)
+    g.output("logits")
+    for n in range(config["decoder_layers"]):
+        layer = f"decoder.layers.{n}"
+        past, audio = (
+            [g.input(f"{of}_{part}{n}", TensorProto.FLOAT, 1, heads, of, config["d_model"] // heads) for part in "kv"]
+            for of in ("past", "audio")
+        )
+        outputs = [f"said{n}", g.output(f"present_k{n}"), g.output(f"present_v{n}")]
+        inputs = (*g.own_qkv(x, layer), "", "", "", *past)
+        said = g.op("MultiHeadAttention", *inputs, num_heads=heads, unidirectional=1, outputs=outputs)
+        x = g.op("Add", x, g.linear(said, f"{layer}.self_attn.out_proj"))
+        query = g.linear(g.norm(x, f"{layer}.encoder_attn_layer_norm"), f"{layer}.encoder_attn.q_proj")
+        heard = g.op("MultiHeadAttention", query, *audio, num_heads=heads)
+        x = g.feed_forward(g.op("Add", x, g.linear(heard, f"{layer}.encoder_attn.out_proj")), layer)
+    g.linear(g.norm(x, "decoder.layer_norm"), "decoder.embed_tokens", outputs=["logits"])
+    return g
+
+
+class _Graph:
+    def __init__(self, weights: Path) -> None:
+        self._weights: Any = safe_open(weights, "numpy")
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+        self._model = helper.make_model(helper.make_graph([], "whisper", [], []), opset_imports=opsets, ir_version=9)
+        self._graph = self._model.graph
+
+    def save(self, path: Path) -> None:
+        onnx.save(self._model, path)
+
+    def input(self, name: str, kind: int, *shape: int | str) -> str:
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
+        return name
+
+    def output(self, name: str) -> str:
+        self._graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
+        return name
+
+    def op(
+        self, kind: str, *inputs: str | npt.NDArray[Any], outputs: list[str] | None = None, **attributes: Any
+    ) -> str:
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        outputs = outputs or [f"value{len(self._graph.node)}"]
+        domain = "com.microsoft" if kind in CONTRIB else ""
+        self._graph.node.append(helper.make_node(kind, names, outputs, domain=domain, **attributes))
+        return outputs[0]
+
+    def _constant(self, array: npt.NDArray[Any]) -> str:
+        name = f"constant{len(self._graph.initializer)}"
+        self._graph.initializer.append(numpy_helper.from_array(array, name))
+        return name
+
+    def weight(self, name: str) -> npt.NDArray[np.float32]:
+        return np.asarray(self._weights.get_tensor(f"model.{name}"), np.float32)
+
+    def weight_and_bias(self, name: str) -> list[npt.NDArray[np.float32]]:
+        has_bias = f"model.{name}.bias" in self._weights.keys()  # noqa: SIM118 (not a dict)
+        return [self.weight(f"{name}.{part}") for part in ("weight", "bias")[: 1 + has_bias]]
+
+    def norm(self, x: str, name: str) -> str:
+        return self.op("LayerNormalization", x, *self.weight_and_bias(name))
+
+    def linear(self, x: str, name: str, outputs: list[str] | None = None) -> str:
+        weight, *bias = self.weight_and_bias(name)
+        scale = np.maximum(np.maximum(weight.max(axis=1), -weight.min(axis=1)), 1e-9) / LARGEST_WEIGHT
+        weight /= scale[:, None]
+        rounded = np.rint(weight, out=weight).astype(np.int8)
+        return self.op("DynamicQuantizeMatMul", x, rounded.T, scale, "", *bias, outputs=outputs)
+
+    def own_qkv(self, x: str, layer: str) -> list[str]:
+        normed = self.norm(x, f"{layer}.self_attn_layer_norm")
+        return [self.linear(normed, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
+
+    def feed_forward(self, x: str, layer: str) -> str:
+        wide = self.op("Gelu", self.linear(self.norm(x, f"{layer}.final_layer_norm"), f"{layer}.fc1"))
+        return self.op("Add", x, self.linear(wide, f"{layer}.fc2"))

@@ -1,0 +1,17 @@
+"""Failures that a user can do something about."""
+
+
+class TalkError(Exception):
+    """Shown as one line: the cause, then the remedy."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        self.cause, self.remedy = " ".join(cause.split()).rstrip("."), remedy
+        super().__init__(f"{self.cause}. {remedy}")
+
+
+class NoDevice(TalkError):
+    """This machine has no such audio device at all, as opposed to lacking the one that was named."""
+
+
+class Refused(TalkError):
+    """The model hub answered, and said no."""

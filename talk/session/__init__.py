@@ -1,0 +1,1 @@
+"""The one engine behind listen, speak and loop."""

@@ -1,0 +1,192 @@
+"""Feeds the policy and carries out its actions. All of a session's state belongs to the thread that runs this."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from talk.audio.cues import ready_cue
+from talk.audio.ear import Ear, Heard
+from talk.audio.player import Player, Track
+from talk.audio.stream import Block
+from talk.engines.protocols import Cancel
+from talk.errors import TalkError
+from talk.log import trace
+from talk.session import happenings as h
+from talk.session.dictation import LEAD_FRAMES, Dictation
+from talk.session.intents import load_judge
+from talk.session.keyboard import typed_lines
+from talk.session.reply import Reply, Voice
+from talk.session.stage import Stage
+from talk.turn import events as e
+from talk.turn.policy import Policy
+from talk.turn.timing import Timing
+
+Watcher = Callable[[h.Happening], None]
+
+STALLED_S = 8.0
+
+
+class Conductor:
+    """A context in which the devices are open. Iterating over it runs the session."""
+
+    def __init__(self, stage: Stage, timing: Timing, watchers: Sequence[Watcher] = (), sweep: bool = False) -> None:
+        settings, audio = stage.settings, stage.audio
+        self._stage, self._jobs, self._watchers = stage, stage.jobs, watchers
+        consults = settings.chat_judge and stage.chat is not None
+        self.policy = Policy(settings, timing, load_judge(settings), stage.turn_ear is not None, consults)
+        self._ear = Ear(audio.mic_rate, audio.speaker_rate or audio.mic_rate, settings) if audio.mic_rate else None
+        self._player = Player()
+        self._cue = ready_cue(settings, audio.speaker_rate, sweep) if audio.speaker_rate else None
+        self._cue_sweeps = sweep and settings.beep
+        self._untold: deque[h.Happening] = deque()
+        self._lead: deque[Heard] = deque(maxlen=LEAD_FRAMES + 1)
+        self._dictation: Dictation | None = None
+        self._recognition = Cancel()
+        self._last_block_at: float | None = None
+        self.reply: Reply | None = None
+
+    def __enter__(self) -> Conductor:
+        try:
+            self._stage.audio.start(self._player, lambda block: self._jobs.post(partial(self._take_block, block)))
+        except BaseException:
+            self._stage.audio.close()
+            raise
+        self._opened_at = self._jobs.now()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stage.audio.close()
+        self._recognition.request()
+        if self.reply:
+            self.reply.cancel()
+
+    def __iter__(self) -> Iterator[h.Happening]:
+        audio = self._stage.audio
+        while True:
+            while self._untold:
+                happening = self._untold.popleft()
+                for watcher in self._watchers:
+                    watcher(happening)
+                yield happening
+            busy = self._jobs.run_next()
+            self._follow_reply()
+            silent_s = self._jobs.now() - (self._last_block_at or self._opened_at)
+            if not busy and (audio.mic_rate or audio.speaker_rate) and silent_s > STALLED_S:
+                raise TalkError("the audio device has stopped", "Check its cable and the sound server, then try again.")
+
+    @property
+    def busy(self) -> bool:
+        """Whether a reply is under way, or something has happened that the caller has yet to hear of."""
+        return bool(self.reply or self._untold)
+
+    def drain(self) -> None:
+        """Closing discards what the device has yet to play."""
+        time.sleep(2 * self._stage.audio.latency_s)
+
+    def load_engines(self) -> None:
+        """In the background, so that speech in the meantime is kept."""
+        stage = self._stage
+        engines = [each for each in (stage.chat, stage.recognizer, stage.synthesizer, stage.turn_ear) if each]
+        waiting = len(engines)
+
+        def loaded(_: object) -> None:
+            nonlocal waiting
+            if not (waiting := waiting - 1):
+                self._untold.append(h.Loaded())
+
+        for engine in engines:
+            self._jobs.start(None, partial(lambda load, _: [load()], engine), loaded)
+
+    def read_keyboard(self) -> None:
+        self._jobs.start(None, lambda _: typed_lines(), lambda line: self._untold.append(h.Typed(line)))
+
+    def new_reply(self, eager: bool = False) -> Reply:
+        stage = self._stage
+        voice = stage.synthesizer and Voice(stage.synthesizer, stage.audio.speaker_rate, stage.settings.fade_ms)
+        return Reply(self._jobs, voice, eager)
+
+    def say(self, reply: Reply) -> None:
+        self.reply, self._player.track = reply, reply.track
+        self.tell(e.ReplyBegan())
+
+    def cut_reply(self) -> None:
+        if self.reply:
+            self.reply.cancel()
+            self._end_reply(self.reply)
+
+    def cue(self, deaf_s: float = 0.0) -> None:
+        if self._cue is not None and len(self._cue):
+            track = Track(self._stage.audio.speaker_rate, is_speech=False)
+            track.add(self._cue)
+            track.closed, self._player.track = True, track
+            if self._ear and self._cue_sweeps:
+                self._ear.canceller.expect_sweep()
+        elif self._stage.settings.ready_cue and sys.stderr.isatty():
+            print("\a", end="", file=sys.stderr, flush=True)
+        if self._ear:
+            self._ear.ignore(deaf_s)
+
+    def tell(self, event: e.Event) -> None:
+        for action in self.policy.handle(event):
+            trace("%s", action)
+            self._untold.append(action)
+            self._carry_out(action)
+
+    def _take_block(self, block: Block) -> None:
+        if self._last_block_at is None:
+            self._untold.append(h.Live())
+        self._last_block_at = self._jobs.now()
+        for frame in self._ear.frames(block) if self._ear else ():
+            self._lead.append(frame)
+            if self._dictation:
+                self._dictation.add(frame)
+            self._untold.append(frame)
+            self.tell(e.Frame(frame.at, frame.voiced, frame.echo_due))
+
+    def _carry_out(self, action: e.Action) -> None:
+        match action:
+            case e.Begin():
+                self._dictation = Dictation(self._lead)
+            case e.Transcribe(paused) if self._dictation:
+                self._recognition.request()
+                work = partial(self._recognize, self._dictation, paused)
+                self._recognition = self._jobs.start("ear", work, self._recognized)
+            case e.Discard() | e.EndTurn():
+                self._recognition.request()
+                self._dictation = None
+            case e.Hold() | e.Resume() if self.reply:
+                self.reply.track.held = isinstance(action, e.Hold)
+            case e.Interrupt():
+                self.cut_reply()
+
+    def _recognize(self, dictation: Dictation, paused: bool, cancel: Cancel) -> Iterator[e.Words | e.Tone]:
+        """Runs on the recognizer's thread. The words go first, so that a reply can be started on them."""
+        assert self._stage.recognizer
+        heard = dictation.transcribe(self._stage.recognizer(), cancel)
+        yield heard
+        if paused and self._stage.turn_ear:
+            yield e.Tone(self._stage.turn_ear().completeness(dictation.audio()), heard.upto)
+
+    def _recognized(self, event: e.Words | e.Tone) -> None:
+        trace("%s", event)
+        if isinstance(event, e.Tone):
+            self._untold.append(event)
+        self.tell(event)
+
+    def _follow_reply(self) -> None:
+        if reply := self.reply:
+            reply.advance()
+            for spoke in reply.newly_said():
+                self._untold.append(spoke)
+                self.tell(spoke)
+            if self.reply and reply.track.finished:
+                self._end_reply(reply)
+
+    def _end_reply(self, reply: Reply) -> None:
+        self.reply = None
+        self._untold.append(h.ReplyOver(reply))
+        self.tell(e.ReplyEnded())

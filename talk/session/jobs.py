@@ -1,0 +1,84 @@
+"""Work done off the session's thread. Results come back through one inbox, and those of a cancelled job are dropped."""
+
+from __future__ import annotations
+
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TypeVar
+
+from talk.engines.protocols import Cancel
+
+T = TypeVar("T")
+Call = Callable[[], None]
+
+POLL_S = 0.2  # Windows delivers Ctrl-C only between waits
+
+
+def _fail(error: Exception) -> None:
+    raise error
+
+
+class Jobs:
+    def __init__(self) -> None:
+        self._inbox: queue.SimpleQueue[Call] = queue.SimpleQueue()
+        self._lanes: dict[str, queue.SimpleQueue[Call]] = {}
+
+    def now(self) -> float:
+        return time.monotonic()
+
+    def post(self, call: Call) -> None:
+        """Have the session's thread make this call. Safe from any thread."""
+        self._inbox.put(call)
+
+    def run_next(self) -> bool:
+        """Make the next call in the inbox, waiting a little for one. False if none came."""
+        try:
+            call = self._inbox.get(timeout=POLL_S)
+        except queue.Empty:
+            return False
+        call()
+        return True
+
+    def start(
+        self,
+        lane: str | None,
+        work: Callable[[Cancel], Iterable[T]],
+        on_result: Callable[[T], None] = lambda _: None,
+        on_end: Call = lambda: None,
+        on_error: Callable[[Exception], None] = _fail,
+    ) -> Cancel:
+        """Jobs in one lane take turns, as they share a model. With no lane, a job has a thread to itself."""
+        cancel = Cancel()
+
+        def report(call: Call) -> None:
+            self.post(lambda: None if cancel.requested else call())
+
+        def job() -> None:
+            try:
+                for result in () if cancel.requested else work(cancel):
+                    if cancel.requested:
+                        return
+                    report(partial(on_result, result))
+                report(on_end)
+            except Exception as error:
+                report(partial(on_error, error))
+
+        self._dispatch(lane, job)
+        return cancel
+
+    def _dispatch(self, lane: str | None, job: Call) -> None:
+        if lane is None:
+            threading.Thread(target=job, daemon=True).start()
+            return
+        if lane not in self._lanes:
+            self._lanes[lane] = queue.SimpleQueue()
+            threading.Thread(target=_serve, args=[self._lanes[lane]], name=lane, daemon=True).start()
+        self._lanes[lane].put(job)
+
+
+def _serve(lane: queue.SimpleQueue[Call]) -> None:
+    while True:
+        lane.get()()

@@ -1,0 +1,32 @@
+"""Lines from standard input."""
+
+import os
+import sys
+from collections.abc import Iterator
+
+from talk.errors import TalkError
+
+
+def typed_lines() -> Iterator[str | None]:
+    """Each line, then None."""
+    if sys.stdin and not _in_background():
+        try:
+            for line in sys.stdin:
+                yield line.strip()
+        except UnicodeDecodeError:
+            raise TalkError("standard input is not UTF-8 text", "Convert it to UTF-8.") from None
+        except OSError:
+            pass  # nohup leaves it open for writing only
+    yield None
+
+
+def is_terminal() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty() and not _in_background()
+
+
+def _in_background() -> bool:
+    """A background job that read its terminal would be stopped."""
+    try:
+        return sys.platform != "win32" and os.tcgetpgrp(0) != os.getpgrp()
+    except OSError:
+        return False

@@ -1,0 +1,53 @@
+"""What a session runs on: the audio, the engines and the means to run jobs. A test can replace any of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from talk.audio.devices import Device, Role, find_device
+from talk.audio.stream import Audio, Stream
+from talk.engines import choose
+from talk.engines.protocols import Chat, Recognizer, Synthesizer, TurnEar
+from talk.errors import NoDevice
+from talk.session.jobs import Jobs
+from talk.settings import Settings
+
+
+@dataclass(frozen=True)
+class Stage:
+    settings: Settings
+    audio: Audio
+    recognizer: Callable[[], Recognizer] | None = None
+    synthesizer: Callable[[], Synthesizer] | None = None
+    chat: Callable[[], Chat] | None = None
+    turn_ear: Callable[[], TurnEar] | None = None
+    jobs: Jobs = field(default_factory=Jobs)
+
+    @staticmethod
+    def with_engines(settings: Settings, audio: Audio, speaks: bool = True, chats: bool = False) -> Stage:
+        hears = audio.mic_rate > 0
+        return Stage(
+            settings,
+            audio,
+            choose.recognizer(settings) if hears else None,
+            choose.synthesizer(settings) if speaks and audio.speaker_rate else None,
+            choose.chat(settings) if chats else None,
+            choose.turn_ear(settings) if hears else None,
+        )
+
+
+def find_audio(settings: Settings, mic: bool = True) -> tuple[Stream, dict[Role, NoDevice]]:
+    """The devices, not yet opened, and why any is absent: whether that matters is up to the command."""
+    absent: dict[Role, NoDevice] = {}
+
+    def find(role: Role, query: str) -> Device | None:
+        try:
+            return find_device(role, query)
+        except NoDevice as error:
+            absent[role] = error
+            return None
+
+    return Stream(
+        find("microphone", settings.mic_device) if mic else None, find("speaker", settings.speaker_device)
+    ), absent

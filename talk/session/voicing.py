@@ -1,0 +1,26 @@
+"""One piece of text as sound ready to play or store: at the rate wanted, with faded edges and the pause before it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from talk.audio.samples import Resampler, faded, silence
+from talk.engines.protocols import Speech, Synthesizer
+from talk.text.sentences import ends_sentence
+
+SENTENCE_PAUSE_S = 0.12
+
+
+def voiced(synthesizer: Synthesizer, text: str, previous: str, rate: int, fade_ms: float) -> Iterator[Speech]:
+    if ends_sentence(previous):
+        yield Speech(silence(round(SENTENCE_PAUSE_S * rate)))
+    resample, fade = Resampler(synthesizer.rate, rate), round(fade_ms / 1000 * rate)
+    rise, kept = fade, silence()
+    # The comma keeps the voice up where a sentence was cut between phrases.
+    for chunk in synthesizer.synthesize(f"{text}," if text[-1].isalnum() else text):
+        samples = np.concatenate([kept, resample(chunk.samples)])
+        # Any chunk may prove to be the last, so its end is kept back for the fade.
+        ready = max(len(samples) - fade, 0)
+        yield Speech(faded(samples[:ready], rise), chunk.word_starts)
+        rise, kept = 0 if ready else rise, samples[ready:]
+    yield Speech(faded(np.concatenate([kept, resample(silence(), last=True)]), rise, fade))

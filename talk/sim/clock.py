@@ -1,0 +1,37 @@
+"""Jobs on the room's own clock, with no threads and no waiting: a whole conversation, exactly repeatable."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Mapping
+from itertools import count
+
+from talk.session.jobs import Call, Jobs
+from talk.sim.room import Room
+
+
+class VirtualJobs(Jobs):
+    """A job runs at once, but its results arrive `lag_s[lane]` later. The room moves on when nothing is due."""
+
+    def __init__(self, room: Room, lag_s: Mapping[str | None, float]) -> None:
+        super().__init__()
+        self._room, self._lags, self._lag = room, lag_s, 0.0
+        self._due: list[tuple[float, int, Call]] = []
+        self._order = count()
+
+    def now(self) -> float:
+        return self._room.now
+
+    def post(self, call: Call) -> None:
+        heapq.heappush(self._due, (self.now() + self._lag, next(self._order), call))
+
+    def run_next(self) -> bool:
+        while not self._due or self._due[0][0] > self.now():
+            self._room.step()
+        heapq.heappop(self._due)[2]()
+        return True
+
+    def _dispatch(self, lane: str | None, job: Call) -> None:
+        self._lag = self._lags.get(lane, 0.0)
+        job()
+        self._lag = 0.0

@@ -1,0 +1,66 @@
+"""`loop --sim`: the real loop and the real models, in the simulated room."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from talk.audio.files import audio_writer, read_audio
+from talk.errors import TalkError
+from talk.session.conductor import Watcher
+from talk.session.happenings import Loaded
+from talk.session.loop import Loop, Screen
+from talk.session.stage import Stage
+from talk.settings import Settings
+from talk.sim.room import Room
+from talk.sim.user import QUESTION, User, spoken
+from talk.text.languages import language_code
+
+
+@dataclass(frozen=True)
+class Simulation:
+    question: Path | None = None
+    barge: Path | None = None
+    barge_after_ms: int = 1200
+    again: Path | None = None
+    echo_ms: int = 120
+    echo_step: bool = False
+    tape: Path | None = None
+
+    def run(self, settings: Settings, screen: Screen, watchers: Sequence[Watcher]) -> int:
+        if not self.question and language_code(settings.lang) != "en":
+            raise TalkError(
+                "the simulated user's own question is in English", "Give --sim a recording in your language."
+            )
+        room = Room(echo_ms=self.echo_ms)
+        question, barge, again = (
+            read_audio(path, room.mic_rate) if path else None for path in (self.question, self.barge, self.again)
+        )
+        stage = Stage.with_engines(replace(settings, push_to_talk=False), room, chats=True)
+        if question is None:
+            assert stage.synthesizer
+            question = spoken(stage.synthesizer(), QUESTION, room.mic_rate)
+        user = User(question, barge, self.barge_after_ms / 1000, again, self.echo_step)
+        loaded = threading.Event()
+        loop = Loop(
+            stage, screen, [*watchers, lambda happening: loaded.set() if isinstance(happening, Loaded) else None]
+        )
+        room.script = user.script(room, loaded.is_set, lambda: loop.conductor.policy.idle)
+        with ExitStack() as stack:
+            if self.tape:
+                room.tape = stack.enter_context(audio_writer(self.tape, room.mic_rate))
+            loop.run(keyboard=False, done=lambda: room.finished and loop.conductor.policy.idle)
+        holds, interrupts, gaps = (
+            sum(getattr(report, name) for report in loop.reports) for name in ("holds", "interrupts", "gaps")
+        )
+        injected = "none" if user.injected_at is None else f"at {user.injected_at:.1f} s"
+        print(
+            f"[sim] duration {room.now:.1f} s, injection {injected}, turns {len(loop.reports)}, "
+            f"holds {holds}, interrupts {interrupts}, underruns {gaps}",
+            file=sys.stderr,
+        )
+        return int(loop.failed)

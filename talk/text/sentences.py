@@ -1,0 +1,70 @@
+"""Cuts text into the pieces that are synthesized, as it arrives. The first is short, so that speech starts early."""
+
+import re
+
+LONGEST = 240  # characters in a piece
+CLAUSE_WORDS = (1, 4, 14)  # fewest words at which a comma ends the first piece, the second, and any other
+PHRASE_WORDS = 4
+# fmt: off
+ABBREVIATIONS = frozenset({"mr.", "mrs.", "ms.", "dr.", "prof.", "st.", "vs.", "e.g.", "i.e.", "approx.", "sra."})
+PHRASE_OPENERS = frozenset({
+    "and", "but", "because", "which", "where", "when", "while", "although", "if", "unless", "until", "with",
+    "without", "after", "before", "during", "since",
+})
+# fmt: on
+_CLOSERS = "\"'”’)]*_`」"
+_TOKEN = re.compile(rf"\s*(?:([^\s。！？，；、]{{0,{LONGEST - 1}}}[。！？，；、])|(\S{{{LONGEST}}})|(\S+)(?=\s))")
+
+
+class Splitter:
+    """The pieces do not depend on how the text was chunked. `eager` also cuts the first at a phrase with no comma."""
+
+    def __init__(self, eager: bool = False) -> None:
+        self._eager = eager
+        self._unread = ""
+        self._words: list[str] = []
+        self._count = 0
+
+    def feed(self, text: str) -> list[str]:
+        text, at, pieces = self._unread + text, 0, []
+        while token := _TOKEN.match(text, at):
+            at, word = token.end(), token[0].lstrip()
+            if self._words and ("\n" in token[0] or self._breaks_before(word)):
+                pieces.append(self._cut())
+            self._words.append(word)
+            if self._breaks_after(word):
+                pieces.append(self._cut())
+        self._unread = text[at:]
+        return pieces
+
+    def finish(self) -> list[str]:
+        pieces = self.feed(" ")
+        return [*pieces, self._cut()] if self._words else pieces
+
+    def _breaks_before(self, word: str) -> bool:
+        if self._eager and not self._count and len(self._words) >= PHRASE_WORDS and word in PHRASE_OPENERS:
+            return True
+        return len(" ".join([*self._words, word])) > LONGEST
+
+    def _breaks_after(self, word: str) -> bool:
+        if ends_sentence(word):
+            numbers_a_list = len(self._words) == 1 and re.fullmatch(r"\d{1,2}\.", word)
+            return not (
+                numbers_a_list or word.lower().lstrip("(") in ABBREVIATIONS or re.fullmatch(r"([A-Z]\.)+", word)
+            )
+        enough = len(self._words) >= CLAUSE_WORDS[min(self._count, len(CLAUSE_WORDS) - 1)]
+        return enough and word.rstrip(_CLOSERS).endswith(tuple(",;:—，；、"))
+
+    def _cut(self) -> str:
+        piece, self._words = " ".join(self._words), []
+        self._count += 1
+        return piece
+
+
+def ends_sentence(text: str) -> bool:
+    return text.rstrip(_CLOSERS).endswith(tuple(".!?…。！？"))
+
+
+def split(text: str) -> list[str]:
+    splitter = Splitter()
+    return splitter.feed(text) + splitter.finish()

@@ -1,0 +1,38 @@
+"""A stop phrase ends the session when it is what the user said, and not when it is part of an instruction."""
+
+import re
+
+from talk.text.words import words
+
+# fmt: off
+POLITE = frozenset({
+    "i", "i'd", "we", "you", "want", "wanna", "would", "like", "to", "let's", "lets", "can", "could", "please", "now",
+    "for", "ok", "okay", "alright", "all", "right", "well", "so", "and", "just", "then", "thanks", "thank", "hey",
+    "um", "uh", "bye", "goodbye", "por", "favor", "ya", "ahora", "gracias", "quiero",
+})
+# fmt: on
+MOST_EXTRA_WORDS = 6
+_SENTENCE_START = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])")
+
+
+def split_stop(text: str, phrases: str) -> tuple[str, bool]:
+    """The text without its closing stop phrase, and whether it had one. `phrases` are separated by `|`."""
+    starts = [0, *(boundary.end() for boundary in _SENTENCE_START.finditer(text))]
+    wanted = [phrase for each in phrases.split("|") if (phrase := words(each))]
+    # From the end, since an "Okay." before the phrase may be the answer to a question.
+    for start in reversed(starts[-MOST_EXTRA_WORDS:]):
+        if any(_is_phrase(words(text[start:]), phrase) for phrase in wanted):
+            return text[:start].rstrip(), True
+    return text, False
+
+
+def _is_phrase(said: list[str], phrase: list[str]) -> bool:
+    if len(said) > len(phrase) + MOST_EXTRA_WORDS:
+        return False
+    for start in range(len(said) - len(phrase) + 1):
+        *head, last = said[start : start + len(phrase)]
+        extra = said[:start] + said[start + len(phrase) :]
+        endings = (phrase[-1], f"{phrase[-1].removesuffix('e')}ing", f"{phrase[-1]}{phrase[-1][-1]}ing")
+        if head == phrase[:-1] and last in endings and POLITE.issuperset(extra):
+            return True
+    return False

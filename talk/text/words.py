@@ -1,0 +1,26 @@
+"""Comparing what was said, whatever its case, accents and punctuation."""
+
+import re
+import unicodedata
+
+# Chinese and Japanese put no spaces between words, so each of their characters counts as one.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f])"
+WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+(?:['’]{_LETTER}+)*")
+
+
+def words(text: str) -> list[str]:
+    return [_plain(word) for word in WORD.findall(text)]
+
+
+def _plain(word: str) -> str:
+    letters = unicodedata.normalize("NFKD", word.casefold().replace("’", "'"))
+    return "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
+
+
+def without_ending(text: str, phrase: str) -> str | None:
+    """The text before its closing `phrase`, or None if it does not close on it."""
+    ending = words(phrase)
+    if not ending or words(text)[-len(ending) :] != ending:
+        return None
+    return text[: list(WORD.finditer(text))[-len(ending)].start()].rstrip(" ,;:-")

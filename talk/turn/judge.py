@@ -1,0 +1,94 @@
+"""Judges by its words whether a turn is finished. It gives a probability; the policy decides."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from talk.text.words import words
+
+UNFINISHED, UNSURE, FINISHED = 0.1, 0.5, 0.9
+TAIL_CHARACTERS = 600  # the end of a long turn is all that matters
+
+# Words on which no English sentence ends.
+_DANGLING = re.compile(
+    r"\b(a|an|the|my|your|our|their|its|every|and|or|but|because|whether|if|unless|although|than|nor|whereas"
+    r"|of|into|onto|per|via|such as|um+|uh+|er|erm|hmm+|i|i'm|i'd|i'll|i've|we're|we'll|you're|let's|very|called|named"
+    r"|(is|was|think|thinks|so|sure|means?|seems|says?|said|guess|believe|noticed|fact|such) that"
+    r"|(want|need|like) (you|it|us) (too|two|2)|(can|could|would|will) you( please)?|i mean|you know|and then|and also"
+    r"|it's|there's|(tell|show|ask) me (what|how|why|where|which|who)|(problem|thing|issue|question|point) (is|was))$"
+)
+# Words that mostly lead on, though a sentence can end on them.
+_LEADING = re.compile(
+    r"\b(to|for|with|from|at|in|on|by|about|as|like|between|under|without|so|while|when|until|which)$"
+)
+_STRANDED = re.compile(
+    r"\b((it|them|this|that|logging|lights?|log|sign|check|go|carry|going|move|come|came|hold|hang|turned|back) (on|in)"
+    r"|(what|who|where|which)\b.* (this|that|it|\w+ing|\w+ed|come|came|belong|refer|look|good) "
+    r"(to|for|with|from|at|in|on|by|about|like)|(think|hope|do) so|a while|(weather|i'd|you'd) like)$"
+)
+_ASKS_ABOUT_THAT = re.compile(r"\b(what|who|why|how|where|when|which)( \w+)? (is|was) that$")
+_CONDITION = re.compile(r"^(if|when|while|once|after|before|although|since|as soon as|unless|in order to)\b")
+_PREAMBLE = re.compile(
+    r"^((ok|okay|so|now|and|but|then|well|actually|also|just|please|alright|no|wait|hey|(can|could|would|will) you"
+    r"|let's|i (want|need|would like) (you )?to|i'd like (you )?to|go ahead and) )+(?=\S)"
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\.\.\.)\s+(?=[A-Z])")
+_CLAUSE = re.compile(r"[,;]|\b(?:and|so|then)\b")
+
+
+@dataclass(frozen=True)
+class Intent:
+    name: str
+    when: Sequence[re.Pattern[str]]
+    needs: Mapping[str, Sequence[re.Pattern[str]]]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    complete: float = UNSURE
+    intent: str = "statement"
+    detail: str = ""  # the one that is missing, or else the last one needed
+    candidates: tuple[str, ...] = ()
+
+
+class WordJudge:
+    def __init__(self, intents: Sequence[Intent], language: str = "en") -> None:
+        self._intents = intents
+        self.has_rules = language == "en"
+
+    def __call__(self, text: str) -> Verdict:
+        sentence = _SENTENCE_END.split(text[-TAIL_CHARACTERS:].strip())[-1]
+        if sentence.endswith(("...", "…", ",", "-", "—", ":", "，", "、")):
+            return Verdict(UNFINISHED, "incomplete")
+        if not self.has_rules:
+            return Verdict()
+        said = " ".join(words(sentence))
+        leads_on = _LEADING.search(said) and not _STRANDED.search(said)
+        if leads_on or (_DANGLING.search(said) and not _ASKS_ABOUT_THAT.search(said)):
+            return Verdict(UNFINISHED, "incomplete")
+        # The request may follow its reason or its condition, so later clauses are tried too.
+        for start in (0, *(clause.end() for clause in _CLAUSE.finditer(sentence))):
+            clause = " ".join(words(sentence[start:]))
+            if verdict := self._match(_PREAMBLE.sub("", clause)) or self._match(clause):
+                return verdict
+        if sentence.endswith("?") and " " in said:
+            return Verdict(FINISHED, "question")
+        if _CONDITION.search(_PREAMBLE.sub("", said)) and "," not in sentence:
+            return Verdict(UNFINISHED, "incomplete")
+        return Verdict()
+
+    def _match(self, clause: str) -> Verdict | None:
+        intent = next((each for each in self._intents if any(pattern.search(clause) for pattern in each.when)), None)
+        if intent is None:
+            return None
+        verdict = Verdict(FINISHED, intent.name)
+        for detail, patterns in intent.needs.items():
+            found = [
+                next(filter(None, hit.groups()), hit[0]) for pattern in patterns for hit in pattern.finditer(clause)
+            ]
+            if not found:
+                return Verdict(UNFINISHED, intent.name, detail)
+            verdict = Verdict(FINISHED, intent.name, detail, tuple(dict.fromkeys(found)))
+        return verdict

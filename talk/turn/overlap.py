@@ -1,0 +1,63 @@
+"""Judges what a sound was: an interruption, a murmur of agreement, the reply's own echo, or no speech at all."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from talk.text.words import words
+
+COMMANDS = re.compile(
+    r"\b(stop|wait|no|nope|cancel|quiet|enough|pause|actually|hold on|hang on|shut up|never mind|don't|wrong|sorry"
+    r"|para|espera|basta|alto|halt|stopp|nein|warte|non|arrete|attends)\b"
+)
+BACKCHANNELS = re.compile(
+    r"((ok|okay|kay|o k|yeah|yea|yah|ya|yep|yup|yes|right|write|alright|all right|sure|cool|nice|good|great|fine|true"
+    r"|wow|i see|got it|gotcha|makes sense|exactly|interesting|thanks|thank you|[aou]+h*|[aeou]*h+[aeu]*h*|[hmu]+|aha"
+    r"|ahem|ugh|achoo|si|vale|claro|ja|oui|d'accord)\b ?)+"
+)
+SILENCERS = re.compile(
+    r"((ok|okay|please) )?((stop( it)?|wait|(be )?quiet|enough|hold on|hang on|shut up) )+(please )?"
+)
+LONGEST_BACKCHANNEL = 60  # characters
+SHORTEST_WORD_S = 0.09
+BRIEF_S, BRIEF_CONFIDENCE = 0.25, 0.2
+
+
+def opens_with_command(text: str) -> bool:
+    return bool(COMMANDS.search(" ".join(words(text)[:2])))
+
+
+def only_silences(text: str) -> bool:
+    """Whether the user wants quiet and nothing more."""
+    return bool(SILENCERS.fullmatch(" ".join(words(text)) + " "))
+
+
+def is_noise(text: str, confidence: float, voice_s: float) -> bool:
+    """A sneeze lasts as long as "yes" does, but the recognizer is far less sure what it was."""
+    return voice_s < SHORTEST_WORD_S or not words(text) or (voice_s < BRIEF_S and confidence < BRIEF_CONFIDENCE)
+
+
+def is_backchannel(text: str) -> bool:
+    said = " ".join(words(text))
+    return len(said) <= LONGEST_BACKCHANNEL and bool(BACKCHANNELS.fullmatch(said))
+
+
+def interrupts(text: str, confidence: float) -> float:
+    """The probability that these words are meant to take the floor."""
+    count = len(words(text))
+    if not count or is_backchannel(text):
+        return 0.05
+    if opens_with_command(text):
+        return 0.99
+    # A cough, or a misheard "uh huh", comes out as a word or two that the recognizer is unsure of.
+    return min(0.95, confidence + 0.2 * count)
+
+
+def echo_share(text: str, spoken: Sequence[str]) -> float:
+    """How much of the text repeats the words just spoken. Only a long word may match inexactly: "no" is near "to"."""
+    heard = words(text)
+    echoed = [
+        word in spoken or (len(word) > 4 and any(SequenceMatcher(None, word, each).ratio() >= 0.75 for each in spoken))
+        for word in heard
+    ]
+    return sum(echoed) / len(heard) if heard else 0.0

@@ -1,0 +1,276 @@
+"""The turn policy: every decision on who has the floor, for listen, speak and loop alike.
+
+Voice opens an utterance. Over a reply it first holds the reply, and its words then interrupt it or let it resume.
+With the floor its own, the utterance becomes a turn once the quiet has lasted as long as its words call for.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from talk.settings import Settings
+from talk.text.stop_phrases import split_stop
+from talk.text.words import without_ending, words
+from talk.turn import events as e
+from talk.turn.judge import UNFINISHED, UNSURE, Verdict, WordJudge
+from talk.turn.overlap import SHORTEST_WORD_S, echo_share, interrupts, is_backchannel, is_noise, opens_with_command
+from talk.turn.timing import Timing
+
+HOLD_AFTER_S = 0.06  # of voice
+RELEASE_S = 0.24  # of quiet before a false alarm is let go
+LONGEST_HOLD_S = 3.0
+PARTIAL_EVERY_S, HELD_PARTIAL_EVERY_S = 1.0, 0.45
+PARTIAL_TRUSTED_S = 0.7  # less voice than this, cut off mid-word, is misheard too often
+SURELY_USER_S = 0.12  # of voice at times when no echo can arrive
+REJOIN_S = 1.2  # of a reply heard, after which the user is answering it rather than going on
+CONSULT_EVERY_S = 0.42
+INTERRUPTS, IS_ECHO = 0.8, 0.6
+
+
+@dataclass
+class _Utterance:
+    began: float
+    last_voice: float
+    voice_s: float = 0.0
+    clear_voice_s: float = 0.0  # out of any echo's reach
+    asked_at: float = 0.0
+    awaiting: bool = False
+    words: e.Words | None = None
+    tone: e.Tone | None = None
+    verdict: Verdict = field(default_factory=Verdict)
+    before: str = ""  # the part of the turn that was ended too soon
+    over_statement: bool = False
+    speculated: str | None = None
+    consulted: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"{self.before} {self.words.text if self.words else ''}".strip()
+
+    @property
+    def current(self) -> bool:
+        """Whether the transcript takes in the last voice."""
+        return self.words is not None and self.words.upto > self.last_voice
+
+    @property
+    def settled(self) -> bool:
+        """Whether no more words can be expected of it."""
+        return self.current or self.voice_s < SHORTEST_WORD_S
+
+
+@dataclass
+class _Reply:
+    answers: str
+    sounded_at: float = math.inf
+    held: bool = False
+    closing: bool = False
+    asks: bool = False
+
+
+class Policy:
+    """`by_ear`: a `Tone` follows the words of each pause. `consults`: an `Opinion` follows each `Consult`."""
+
+    def __init__(
+        self, settings: Settings, timing: Timing, judge: WordJudge, by_ear: bool = False, consults: bool = False
+    ) -> None:
+        self._settings, self._timing, self._judge = settings, timing, judge
+        self._by_ear, self._consults = by_ear, consults
+        self._now = self._idle_since = 0.0
+        self._utterance: _Utterance | None = None
+        self._reply: _Reply | None = None
+        self._last_turn = ""
+        self._spoken: deque[str] = deque(maxlen=12)
+        self._pressed = False
+        self._consulting, self._consulted_at = False, -math.inf
+
+    @property
+    def idle(self) -> bool:
+        return not (self._utterance or self._reply)
+
+    def handle(self, event: e.Event) -> list[e.Action]:
+        actions = list(self._take_in(event))
+        if utterance := self._utterance:
+            actions += self._recognize(utterance)
+            reply = self._reply
+            if reply and (reply.held or not reply.closing):
+                actions += self._contest(utterance, reply)
+            else:
+                actions += self._close(utterance)
+        elif not self._reply and 0 < self._settings.idle_timeout_s <= self._now - self._idle_since:
+            self._idle_since = self._now
+            actions.append(e.TimedOut())
+        return actions
+
+    def _take_in(self, event: e.Event) -> Iterator[e.Action]:
+        utterance = self._utterance
+        match event:
+            case e.Frame():
+                yield from self._frame(event)
+            case e.Words() if utterance:
+                utterance.words, utterance.awaiting = event, False
+                if utterance.text != utterance.consulted:
+                    utterance.verdict = self._judge(utterance.text)
+                yield e.Judged(utterance.text, utterance.verdict, self._window(utterance)[0])
+            case e.Tone() if utterance:
+                utterance.tone = event
+            case e.Opinion():
+                self._consulting = False
+                if utterance and event.text == utterance.text and event.has_detail is False:
+                    utterance.verdict = replace(utterance.verdict, complete=UNFINISHED, candidates=())
+            case e.Pressed():
+                self._pressed = not self._pressed
+                yield from self._press()
+            case e.ReplyBegan():
+                self._reply, self._last_turn = _Reply(self._last_turn), ""
+            case e.Spoke() if self._reply:
+                self._spoken.extend(words(event.word))
+                self._reply.sounded_at = min(self._reply.sounded_at, self._now)
+                self._reply.closing = event.closing
+                self._reply.asks = "?" in event.word or "？" in event.word
+            case e.ReplyEnded():
+                if utterance and self._reply:
+                    utterance.over_statement = not self._reply.asks
+                self._reply, self._idle_since = None, self._now
+
+    def _frame(self, frame: e.Frame) -> Iterator[e.Action]:
+        step, self._now = frame.at - self._now, frame.at
+        if not frame.voiced or (self._settings.push_to_talk and not self._pressed):
+            return
+        if not self._utterance:
+            yield self._begin()
+        assert self._utterance
+        self._utterance.last_voice = frame.at
+        self._utterance.voice_s += step
+        self._utterance.clear_voice_s += 0 if frame.echo_due else step
+
+    def _begin(self) -> e.Begin:
+        self._utterance = _Utterance(self._now, self._now, asked_at=self._now)
+        return e.Begin()
+
+    def _press(self) -> Iterator[e.Action]:
+        if self._pressed and self._reply:
+            self._reply = None
+            yield e.Interrupt()
+        if self._pressed and not self._utterance:
+            yield self._begin()
+
+    def _quiet(self, utterance: _Utterance) -> float:
+        return self._now - utterance.last_voice
+
+    def _recognize(self, utterance: _Utterance) -> Iterator[e.Action]:
+        if utterance.voice_s < SHORTEST_WORD_S:
+            return
+        every = HELD_PARTIAL_EVERY_S if self._reply else PARTIAL_EVERY_S
+        if self._quiet(utterance) >= self._timing.transcribe_s:
+            if utterance.asked_at <= utterance.last_voice:
+                yield self._ask(utterance, paused=True)
+        elif not self._quiet(utterance) and not utterance.awaiting and self._now - utterance.asked_at >= every:
+            yield self._ask(utterance, paused=False)
+
+    def _ask(self, utterance: _Utterance, paused: bool) -> e.Transcribe:
+        utterance.asked_at, utterance.awaiting = self._now, True
+        return e.Transcribe(paused)
+
+    def _contest(self, utterance: _Utterance, reply: _Reply) -> Iterator[e.Action]:
+        """Someone may be talking over the reply."""
+        if not reply.held and utterance.voice_s >= HOLD_AFTER_S:
+            reply.held = True
+            yield e.Hold()
+        dismissal = self._dismissal(utterance)
+        heard = utterance.words
+        if heard and not dismissal:
+            likelihood = interrupts(heard.text, heard.confidence)
+            commands = opens_with_command(heard.text)
+            trusted = utterance.current or commands or heard.upto - utterance.began >= PARTIAL_TRUSTED_S
+            if trusted and likelihood >= INTERRUPTS:
+                rejoins = bool(reply.answers) and not commands and utterance.began - reply.sounded_at < REJOIN_S
+                utterance.before = reply.answers if rejoins else ""
+                utterance.verdict = self._judge(utterance.text)
+                self._reply = None
+                yield e.Interrupt(rejoins)
+                return
+        over = self._quiet(utterance) >= RELEASE_S and utterance.settled
+        wordless = heard is not None and heard.upto - utterance.began >= LONGEST_HOLD_S
+        if over or wordless:
+            yield from self._discard(dismissal or "backchannel")
+
+    def _dismissal(self, utterance: _Utterance) -> str | None:
+        """Why the utterance is not the user's speech, on what is known so far."""
+        heard = utterance.words
+        if not heard or is_noise(heard.text, heard.confidence, utterance.voice_s):
+            return "noise"
+        if utterance.clear_voice_s < SURELY_USER_S and echo_share(heard.text, self._spoken) >= IS_ECHO:
+            return "echo"
+        return "backchannel" if utterance.over_statement and is_backchannel(heard.text) else None
+
+    def _close(self, utterance: _Utterance) -> Iterator[e.Action]:
+        """The floor is the user's: is their turn over?"""
+        quiet = self._quiet(utterance)
+        if utterance.speculated is not None and not (utterance.current and utterance.speculated == utterance.text):
+            utterance.speculated = None
+            yield e.Abandon()
+        if self._pressed or self._reply or not utterance.settled:
+            return
+        if dismissal := self._dismissal(utterance):
+            if utterance.before:
+                yield self._end(utterance, "pause")
+            elif quiet >= 2 * RELEASE_S or self._settings.push_to_talk:
+                yield from self._discard(dismissal)
+            return
+        yield from self._consult(utterance)
+        window, reason = self._window(utterance)
+        if quiet >= window and (not self._by_ear or self._tone(utterance) is not None):
+            yield self._end(utterance, reason)
+        elif quiet >= self._timing.speculate_s and utterance.speculated is None and window < math.inf:
+            utterance.speculated = utterance.text
+            yield e.Speculate(self._delivered(utterance)[0])
+
+    def _consult(self, utterance: _Utterance) -> Iterator[e.Action]:
+        due = not self._consulting and self._now - self._consulted_at >= CONSULT_EVERY_S
+        if due and self._wants_opinion(utterance):
+            self._consulting, self._consulted_at, utterance.consulted = True, self._now, utterance.text
+            yield e.Consult(utterance.text, utterance.verdict)
+
+    def _wants_opinion(self, utterance: _Utterance) -> bool:
+        return self._consults and bool(utterance.verdict.candidates) and utterance.consulted != utterance.text
+
+    def _tone(self, utterance: _Utterance) -> float | None:
+        return utterance.tone.complete if utterance.tone and utterance.tone.upto > utterance.last_voice else None
+
+    def _window(self, utterance: _Utterance) -> tuple[float, str]:
+        settings, timing = self._settings, self._timing
+        if settings.push_to_talk:
+            return (math.inf if self._pressed else 0), "key"
+        if self._delivered(utterance)[1]:
+            # Not at once: "stop talking" may be the start of "stop talking to Redis".
+            return timing.plain_s, "stop phrase"
+        if settings.end_phrase:
+            if without_ending(utterance.text, settings.end_phrase) is not None:
+                return timing.complete_s, "end phrase"
+            return settings.idle_timeout_s or math.inf, "idle timeout"
+        complete = utterance.verdict.complete
+        if utterance.verdict.candidates and (self._consulting or self._wants_opinion(utterance)):
+            complete = min(complete, UNSURE)
+        talked = utterance.last_voice - utterance.began
+        return timing.window(complete, self._tone(utterance), talked, self._judge.has_rules)
+
+    def _delivered(self, utterance: _Utterance) -> tuple[str, bool]:
+        text = without_ending(utterance.text, self._settings.end_phrase)
+        return split_stop(utterance.text if text is None else text, self._settings.stop_phrases)
+
+    def _end(self, utterance: _Utterance, reason: str) -> e.Action:
+        self._utterance, self._idle_since = None, self._now
+        self._last_turn, stops = self._delivered(utterance)
+        if not (self._last_turn or stops):
+            return e.Discard("empty")
+        return e.EndTurn(self._last_turn, reason, self._quiet(utterance), stops)
+
+    def _discard(self, reason: str) -> Iterator[e.Action]:
+        self._utterance = None
+        yield e.Discard(reason)
+        if self._reply and self._reply.held:
+            self._reply.held = False
+            yield e.Resume()

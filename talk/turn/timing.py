@@ -1,0 +1,57 @@
+"""How much quiet ends a turn, given the evidence."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from talk.settings import Settings
+
+PACES = {"quick": 0.7, "normal": 1.0, "patient": 1.6}
+SURELY_COMPLETE, SURELY_NOT = 0.85, 0.25
+SOUNDS_COMPLETE, SOUNDS_UNFINISHED = 0.9, 0.05
+
+
+@dataclass(frozen=True)
+class Timing:
+    complete_s: float
+    plain_s: float
+    long_s: float
+    transcribe_s: float  # quiet after which the transcript is brought up to date
+    speculate_s: float = math.inf
+    growth: float = 0.0  # seconds more for each second that the person has talked beyond a short request
+    tone_shortens: bool = False
+
+    @staticmethod
+    def for_loop(settings: Settings) -> Timing:
+        """Early, because a reply can yield and the turn be rejoined."""
+        plain, long, pace = _windows(settings, 0.8)
+        speculate = settings.speculate_ms / 1000 or math.inf
+        return Timing(min(0.25 * pace, plain), plain, long, 0.06, speculate, tone_shortens=True)
+
+    @staticmethod
+    def for_listen(settings: Settings) -> Timing:
+        """Patient, because a transcript cannot be taken back. A pause that the user has set is never undercut."""
+        plain, long, pace = _windows(settings, 1.1)
+        return Timing(plain if settings.endpoint_ms else 0.72 * pace, plain, long, 0.2, growth=0.1 * pace)
+
+    def window(self, complete: float, tone: float | None, talked_s: float, has_rules: bool) -> tuple[float, str]:
+        """The quiet to wait for, and the name of the reason."""
+        extra = self.growth * min(max(talked_s - 3, 0), 4)
+        sounds_unfinished = tone is not None and tone < SOUNDS_UNFINISHED
+        sounds_complete = tone is not None and tone > SOUNDS_COMPLETE and self.tone_shortens and has_rules
+        if complete <= SURELY_NOT:
+            return max(self.long_s, self.plain_s + extra), "long pause"
+        if complete >= SURELY_COMPLETE and not sounds_unfinished:
+            return self.complete_s + extra, "complete"
+        if complete < SURELY_COMPLETE and sounds_complete:
+            return self.complete_s + extra, "tone"
+        if complete < SURELY_COMPLETE and sounds_unfinished:
+            return min(1.5 * self.plain_s, self.long_s) + extra, "pause"
+        return self.plain_s + extra, "pause"
+
+
+def _windows(settings: Settings, default_s: float) -> tuple[float, float, float]:
+    pace = PACES[settings.pace]
+    plain = default_s if settings.endpoint_ms is None else settings.endpoint_ms / 1000 or 2.5
+    return plain * pace, max(2.5, plain) * pace, pace
