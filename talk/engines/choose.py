@@ -14,11 +14,11 @@ from talk.settings import Settings
 from talk.text.languages import language_code
 
 
-def recognizer(settings: Settings) -> Callable[[], Recognizer]:
+def recognizer(settings: Settings, unhurried: bool = False) -> Callable[[], Recognizer]:
     def load(folder: Path) -> Recognizer:
         from talk.engines.whisper import Whisper
 
-        return Whisper(folder, language_code(settings.lang), settings.threads)
+        return Whisper(folder, language_code(settings.lang), settings.threads, beams=5 if unhurried else 1)
 
     return models.recognizer_model(settings).loader(load)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +26,12 @@ TRAILING_SILENCE_S = 2
 DRAFT_TOKENS = 24  # checked in one pass; more would be wasted on every mismatch
 STUCK_TOKENS = 48  # nobody really repeats a phrase for this long
 
+Feed = dict[str, Samples]
+
 
 class Whisper:
-    def __init__(self, folder: Path, language: str, threads: int) -> None:
+    def __init__(self, folder: Path, language: str, threads: int, beams: int = 1) -> None:
+        self._beams = beams
         config = json.loads((folder / "generation_config.json").read_bytes())
         self._prompt = _prompt(config, language)
         self._end: int = config["eos_token_id"]
@@ -49,54 +53,82 @@ class Whisper:
         run = onnxruntime.RunOptions()
         run.log_severity_level = 4  # a cancelled run is not an error
         cancel.on_request(lambda: setattr(run, "terminate", True))
-        window_s = max(SHORTEST_WINDOW_S, math.ceil(len(audio) / RATE) + TRAILING_SILENCE_S)
-        if window_s < FULL_WINDOW_S:
-            tokens, scores = [], []
-            for token, score in self._decode(audio, window_s, draft.tokens, run):
+        short_s = max(SHORTEST_WINDOW_S, math.ceil(len(audio) / RATE) + TRAILING_SILENCE_S)
+        for window_s in sorted({min(short_s, FULL_WINDOW_S), FULL_WINDOW_S}):
+            heard = self._encoder.run(None, {"mel": log_mel(audio, window_s * 100, self._bands)}, run)
+            feed = dict(zip(self._audio_names, heard, strict=True)) | self._no_past
+            # On a short window any repetition is suspect. On the full one it is believed, unless it never ends.
+            repeats = partial(repeated_tail, shortest=4, times=2)
+            if window_s == FULL_WINDOW_S:
+                repeats = partial(repeated_tail, shortest=STUCK_TOKENS, times=4)
+            tokens: list[int] = []
+            total, surplus = 0.0, 0
+            for token, score in self._search(feed, run) if self._beams > 1 else self._follow(feed, draft.tokens, run):
                 tokens.append(token)
-                scores.append(score)
-                if repeated_tail(tokens, shortest=4):
-                    trace("whisper repeats itself on %d s; trying the full window", window_s)
+                total += score
+                if surplus := repeats(tokens):
+                    trace("whisper repeats itself on a window of %d s", window_s)
                     break
-            else:
-                return self._result(tokens, scores)
-        tokens, scores = [], []
-        for token, score in self._decode(audio, FULL_WINDOW_S, draft.tokens, run):
-            tokens.append(token)
-            scores.append(score)
-            if surplus := repeated_tail(tokens, shortest=STUCK_TOKENS, times=4):
-                del tokens[-surplus:], scores[-surplus:]
+            if not surplus:
                 break
-        return self._result(tokens, scores)
+        confidence, kept = math.exp(total / max(len(tokens), 1)), tokens[: len(tokens) - surplus]
+        return Recognized(self._tokenizer.decode(kept).strip(), confidence, tuple(kept))
 
-    def _result(self, tokens: list[int], scores: list[float]) -> Recognized:
-        confidence = math.exp(sum(scores) / max(len(scores), 1))
-        return Recognized(self._tokenizer.decode(tokens).strip(), confidence, tuple(tokens))
+    def _step(self, feed: Feed, tokens: list[list[int]], cached: int, run: Any) -> tuple[Samples, Feed]:
+        """The logits after each new token, and the longer cache."""
+        new = {"tokens": np.array(tokens, np.int64), "positions": cached + np.arange(len(tokens[0]), dtype=np.int64)}
+        logits, *present = self._decoder.run(None, feed | new, run)
+        return logits[:, :, : self._end + 1], dict(zip(self._no_past, present, strict=True))
 
-    def _decode(self, audio: Samples, window_s: int, draft: Sequence[int], run: Any) -> Iterator[tuple[int, float]]:
-        """Greedy decoding: each token with its log probability."""
-        heard = self._encoder.run(None, {"mel": log_mel(audio, window_s * 100, self._bands)}, run)
-        feed = dict(zip(self._audio_names, heard, strict=True)) | self._no_past
+    def _scores(self, logits: Samples, first: bool) -> Samples:
+        """Log probabilities, among the tokens that may be said."""
+        logits[..., self._suppressed + self._suppressed_first if first else self._suppressed] = -np.inf
+        logits -= logits.max(axis=-1, keepdims=True)
+        logits -= np.log(np.exp(logits).sum(axis=-1, keepdims=True))
+        return logits
+
+    def _follow(self, feed: Feed, draft: Sequence[int], run: Any) -> Iterator[tuple[int, float]]:
+        """Greedy decoding, which takes one pass for each stretch on which the draft was right."""
         tokens: list[int] = []
         unfed, cached = self._prompt, 0
         while len(tokens) < self._most_tokens:
             guesses = continuation(draft, tokens)[: min(DRAFT_TOKENS, self._most_tokens - len(tokens) - 1)]
-            feed["tokens"] = np.array([[*unfed, *guesses]], np.int64)
-            feed["positions"] = cached + np.arange(len(unfed) + len(guesses), dtype=np.int64)
-            logits, *present = self._decoder.run(None, feed, run)
+            logits, cache = self._step(feed, [[*unfed, *guesses]], cached, run)
             cached += len(unfed)
-            for row, guess in zip(logits[0, len(unfed) - 1 :, : self._end + 1], [*guesses, None], strict=True):
-                row[self._suppressed if tokens else self._suppressed + self._suppressed_first] = -np.inf
-                token = int(row.argmax())
-                if token == self._end:
+            for row, guess in zip(logits[0, len(unfed) - 1 :], [*guesses, None], strict=True):
+                scores = self._scores(row, first=not tokens)
+                if (token := int(scores.argmax())) == self._end:
                     return
                 tokens.append(token)
-                yield token, -math.log(np.exp(row - row[token]).sum())
+                yield token, float(scores[token])
                 if token != guess:
                     break
                 cached += 1
             unfed = tokens[-1:]
-            feed |= {name: cache[:, :, :cached] for name, cache in zip(self._no_past, present, strict=True)}
+            feed = feed | {name: layer[:, :, :cached] for name, layer in cache.items()}
+
+    def _search(self, feed: Feed, run: Any) -> Iterator[tuple[int, float]]:
+        """Beam search: slower, and a little more often right."""
+        beams: list[list[int]] = [[]]
+        totals = np.zeros(1, np.float32)
+        finished: list[tuple[float, list[int]]] = []
+        while len(finished) < self._beams and (length := len(beams[0])) < self._most_tokens:
+            unfed = [beam[-1:] or self._prompt for beam in beams]
+            logits, cache = self._step(feed, unfed, len(self._prompt) + length - len(unfed[0]), run)
+            scores = totals[:, None] + self._scores(logits[:, -1], first=not length)
+            best = np.argpartition(-scores, 2 * self._beams, axis=None)[: 2 * self._beams]
+            going: list[tuple[int, int]] = []
+            for parent, token in sorted((divmod(int(n), scores.shape[1]) for n in best), key=lambda at: -scores[at]):
+                if len(going) < self._beams and token == self._end:
+                    finished.append((float(scores[parent, token]) / (length + 1), beams[parent]))
+                elif len(going) < self._beams:
+                    going.append((parent, token))
+            beams, totals = [[*beams[parent], token] for parent, token in going], np.array([scores[at] for at in going])
+            feed = feed | {name: layer[[parent for parent, _ in going]] for name, layer in cache.items()}
+            if repeated_tail(beams[0], STUCK_TOKENS, times=4):
+                break
+        mean, tokens = max(finished, default=(float(totals[0]) / len(beams[0]), beams[0]))
+        return ((token, mean) for token in tokens)
 
 
 def _prompt(config: dict[str, Any], language: str) -> list[int]:
@@ -118,7 +150,7 @@ def continuation(draft: Sequence[int], tokens: list[int]) -> Sequence[int]:
     return draft[min(places, key=lambda place: abs(place - len(tokens))) :] if places else ()
 
 
-def repeated_tail(tokens: list[int], shortest: int, times: int = 2) -> int:
+def repeated_tail(tokens: list[int], shortest: int, times: int) -> int:
     """How many final tokens only repeat a phrase said `times` times over `shortest` tokens or more; else 0."""
     for period in range(1, len(tokens) // times + 1):
         count = max(times, math.ceil(shortest / period))

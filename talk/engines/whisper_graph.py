@@ -56,8 +56,8 @@ def _encoder(g: _Graph, config: dict[str, Any]) -> _Graph:
 
 def _decoder(g: _Graph, config: dict[str, Any]) -> _Graph:
     """New tokens and the cache in; out, a row of logits for each token, then the longer cache."""
-    heads = config["decoder_attention_heads"]
-    tokens = g.input("tokens", TensorProto.INT64, 1, "new")
+    heads, width = config["decoder_attention_heads"], config["d_model"]
+    tokens = g.input("tokens", TensorProto.INT64, "beams", "new")
     positions = g.input("positions", TensorProto.INT64, "new")
     embedded = g.op("Gather", g.weight("decoder.embed_tokens.weight").astype(np.float16), tokens)
     placed = g.op("Gather", g.weight("decoder.embed_positions.weight"), positions)
@@ -66,15 +66,17 @@ def _decoder(g: _Graph, config: dict[str, Any]) -> _Graph:
     for n in range(config["decoder_layers"]):
         layer = f"decoder.layers.{n}"
         past, audio = (
-            [g.input(f"{of}_{part}{n}", TensorProto.FLOAT, 1, heads, of, config["d_model"] // heads) for part in "kv"]
-            for of in ("past", "audio")
+            [g.input(f"{of}_{part}{n}", TensorProto.FLOAT, batch, heads, of, width // heads) for part in "kv"]
+            for of, batch in (("past", "beams"), ("audio", "one"))
         )
         outputs = [f"said{n}", g.output(f"present_k{n}"), g.output(f"present_v{n}")]
         inputs = (*g.own_qkv(x, layer), "", "", "", *past)
         said = g.op("MultiHeadAttention", *inputs, num_heads=heads, unidirectional=1, outputs=outputs)
         x = g.op("Add", x, g.linear(said, f"{layer}.self_attn.out_proj"))
         query = g.linear(g.norm(x, f"{layer}.encoder_attn_layer_norm"), f"{layer}.encoder_attn.q_proj")
-        heard = g.op("MultiHeadAttention", query, *audio, num_heads=heads)
+        # Every beam attends to the same audio, so they go through as one sequence.
+        query = g.op("Reshape", query, np.array([1, -1, width], np.int64))
+        heard = g.op("Reshape", g.op("MultiHeadAttention", query, *audio, num_heads=heads), g.op("Shape", x))
         x = g.feed_forward(g.op("Add", x, g.linear(heard, f"{layer}.encoder_attn.out_proj")), layer)
     g.linear(g.norm(x, "decoder.layer_norm"), "decoder.embed_tokens", outputs=["logits"])
     return g
@@ -135,4 +137,6 @@ class _Graph:
 
     def feed_forward(self, x: str, layer: str) -> str:
         wide = self.op("Gelu", self.linear(self.norm(x, f"{layer}.final_layer_norm"), f"{layer}.fc1"))
-        return self.op("Add", x, self.linear(wide, f"{layer}.fc2"))
+        # This one stays in floats: a few of its inputs are so large that eight bits leave nothing for the rest.
+        weight, bias = self.weight_and_bias(f"{layer}.fc2")
+        return self.op("Add", x, self.op("Add", self.op("MatMul", wide, weight.T), bias))

@@ -18,7 +18,7 @@ from talk.turn.overlap import is_noise
 def transcribe_file(path: Path, settings: Settings) -> str:
     pieces = read_pieces(path, RATE)
     first = next(pieces)  # so that a bad file is named before any model is fetched
-    recognizer, cancel = choose.recognizer(settings)(), Cancel()
+    recognizer, cancel = choose.recognizer(settings, unhurried=True)(), Cancel()
     dictation, detector, voice_s = Dictation(), Detector(settings.vad_threshold), 0.0
     for count, frame in enumerate(_frames(chain([first], pieces)), 1):
         detector.voiced(frame)

@@ -1,0 +1,83 @@
+"""Synthesize user turns for measure.py: `make_turns.py FOLDER`. None of these voices is talk's own."""
+
+import csv
+import sys
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from talk.audio.samples import RATE, silence
+from talk.engines import choose
+from talk.settings import Settings
+from talk.sim.user import spoken
+
+VOICES = ("en_US-kristin-medium", "en_US-norman-medium", "en_GB-cori-high", "en_US-bryce-medium", "en_US-john-medium")
+TURNS = {
+    "request": [
+        "Which planet is closest to the sun?",
+        "Install the missing package.",
+        "Could you explain this error message?",
+        "Where is the password checked?",
+        "Add a test for the empty list.",
+        "Do we still need that helper?",
+        "Look through the server logs from last night, and if anything timed out, write me a short summary.",
+        "Merge my branch into the release branch.",
+        "That looks wrong to me.",
+        "Set an alarm for twenty minutes.",
+        "The page feels slow on my phone, so profile it and tell me which part takes the most time.",
+        "Turn off the kitchen lights.",
+    ],
+    "hesitation": [
+        "Write an email to |1.4| my manager.",
+        "Replace the loop with |1.1| a dictionary lookup.",
+        "What happened to the |0.9| nightly build?",
+        "I was thinking that |1.2| we could drop the cache.",
+        "Copy the report |0.7| into the shared folder.",
+        "Restart the server but |1.5| keep the database running.",
+        "It crashes because |1.0| the list is empty.",
+        "If the tests pass |0.8| deploy it to staging.",
+    ],
+    "interruption": [
+        "Hold on, that is not what I asked.",
+        "Skip the summary for now.",
+        "Sorry, which file was that?",
+        "Never mind, I found it.",
+    ],
+    "backchannel": ["Sure.", "I see.", "Got it.", "Yep."],
+    "pair": [
+        "Open the settings file. |0.6| Change the port number.",
+        "Is the server running? |0.6| Check the logs too.",
+        "The build is broken. |0.6| Find out why.",
+        "Delete the old branch. |0.6| Leave the tags alone.",
+    ],
+}
+
+
+def speech(voice, text):
+    """The text, with `|seconds|` as a pause of exactly that length."""
+    parts = []
+    for n, part in enumerate(text.split("|")):
+        if n % 2:
+            parts.append(silence(round(float(part) * RATE)))
+        else:
+            audio = spoken(voice, part.strip(), RATE)
+            parts.append(audio[: np.flatnonzero(np.abs(audio) > 0.03 * np.abs(audio).max())[-1]])
+    return np.concatenate(parts)
+
+
+def main(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    voices = cycle([choose.synthesizer(Settings(voice=name, seed=1))() for name in VOICES])
+    with (folder / "turns.tsv").open("w", newline="") as file:
+        table = csv.writer(file, delimiter="\t")
+        table.writerow(["path", "kind", "text"])
+        for kind, texts in TURNS.items():
+            for n, text in enumerate(texts):
+                soundfile.write(folder / f"{kind}-{n:02}.flac", speech(next(voices), text), RATE)
+                table.writerow([f"{kind}-{n:02}.flac", kind, "|".join(text.split("|")[::2])])
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,254 @@
+"""Measure a voice program in the virtual room: `measure.py TEST [options] -- COMMAND...`.
+
+COMMAND is a long-running voice loop, with `{chat}` standing for the scripted chat server's URL,
+except in `listen` and `dictation` (it prints one transcript and exits) and `speak` (`{text}` is what it says).
+The last line printed is the result, as JSON.
+"""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from chat import REPLIES, Chat
+from room import RATE, Room, load
+
+Result = dict[str, float]
+STORY = (
+    "The release went out on Tuesday and most people upgraded within a day. Two of them reported slow start times, "
+    "which we traced to a large cache that was rebuilt on every launch. The fix is small and it is ready for review. "
+    "After that we can return to the search feature, which still needs better ranking for very short queries."
+)
+
+
+class Trial:
+    def __init__(self, room: Room, args: argparse.Namespace) -> None:
+        self.room, self.args = room, args
+
+    def turns(self, kind: str) -> list[tuple[str, np.ndarray]]:
+        rows = csv.DictReader((self.args.turns / "turns.tsv").open(), delimiter="\t")
+        return [(r["text"], load(self.args.turns / r["path"])) for r in rows if r["kind"] == kind][: self.args.n]
+
+    @contextmanager
+    def running(self, stdout: int | None = None, **fields: str) -> Iterator[subprocess.Popen[bytes]]:
+        command = self.args.command
+        for name, value in fields.items():
+            command = [word.replace(f"{{{name}}}", value) for word in command]
+        with self.args.log.open("ab") as log:
+            env = {**os.environ, **self.room.env}
+            process = subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=stdout or log, stderr=log)
+        try:
+            yield process
+        finally:
+            process.send_signal(signal.SIGINT)
+            try:
+                process.wait(3)
+            except subprocess.TimeoutExpired:
+                process.kill()
+
+    def await_microphone(self, process: subprocess.Popen[bytes]) -> None:
+        asked = self.room.now
+        while not self.room.microphone_open():
+            if process.poll() is not None or self.room.now > asked + 120:
+                sys.exit(f"the program never opened the microphone; see --log (exit status {process.poll()})")
+            self.room.wait(0.1)
+
+    @contextmanager
+    def conversation(self, reply: str | None = None) -> Iterator[Chat]:
+        chat = Chat(reply)
+        with self.running(chat=chat.url) as process:
+            self.await_microphone(process)
+            self.room.last_sound(self.room.now, quiet=3)
+            yield chat
+        chat.shutdown()
+
+    def ask(self) -> float:
+        """Put a question and return when its reply began."""
+        began = self.room.first_sound(self.room.say(self.turns("request")[0][1]).end)
+        if began is None:
+            sys.exit("the program did not reply")
+        return began
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[a-z0-9']+", text.lower())
+
+
+def spread(seconds: list[float]) -> Result:
+    if not seconds:
+        sys.exit("nothing to time: the program never responded")
+    return {"median_ms": round(1000 * np.median(seconds)), "worst_ms": round(1000 * max(seconds)), "n": len(seconds)}
+
+
+def replies(trial: Trial, kind: str) -> Result:
+    room, waits, cut_off, split, missed = trial.room, [], 0, 0, 0
+    with trial.conversation() as chat:
+        for text, audio in trial.turns(kind):
+            said = room.say(audio)
+            began = room.first_sound(said.start)
+            if began is None:
+                missed += 1
+                continue
+            if began < said.end:
+                cut_off += 1
+            else:
+                waits.append(began - said.end)
+            room.last_sound(room.now, quiet=1.2 if began > said.end else 3)
+            split += began > said.end and len(chat.heard[-1].split()) < 0.7 * len(text.replace("|", "").split())
+            print(f"{began - said.end:6.2f} s  {text}  ->  {chat.heard[-1]}")
+    return {**spread(waits), "cut_off": cut_off, "split": split, "missed": missed}
+
+
+def latency(trial: Trial) -> Result:
+    """The user's last sound to the reply's first, on complete requests."""
+    return replies(trial, "request")
+
+
+def pauses(trial: Trial) -> Result:
+    """Requests with a hesitation. `cut_off`: the reply began too soon. `split`: it answered only a part."""
+    return replies(trial, "hesitation")
+
+
+def echo(trial: Trial) -> Result:
+    """A long reply and a silent user: the program should neither stall nor answer itself."""
+    with trial.conversation(STORY) as chat:
+        began = trial.ask()
+        asked = len(chat.heard)
+        ended = trial.room.last_sound(began, quiet=3, timeout=30)
+    gaps = np.diff(trial.room.sounding(began))
+    return {"spoke_s": round(ended - began, 1), "stalls": int((gaps > 0.7).sum()), "answered_itself": len(chat.heard) - asked}
+
+
+@dataclass(frozen=True)
+class Overlap:
+    quiet_after: float | None
+    went_on: bool
+    first_word_heard: bool
+
+
+def talk_over(trial: Trial, kind: str) -> Iterator[Overlap]:
+    """Speak each clip over a long reply. Any later reply is one word, so that its length tells the two apart."""
+    room = trial.room
+    for text, audio in trial.turns(kind):
+        with trial.conversation(STORY) as chat:
+            began = trial.ask()
+            chat.reply, asked = "Fine.", len(chat.heard)
+            room.wait(began + trial.args.after - room.now)
+            said = room.say(audio)
+            room.wait(5)
+            times = np.concatenate([[said.start], room.sounding(said.start), [room.now]])
+        was_speaking = (room.sounding(said.start - 0.4) < said.start).any()
+        silences = times[:-1][np.diff(times) > 0.4]
+        overlap = Overlap(
+            quiet_after=round(float(silences[0] - said.start), 2) if was_speaking and len(silences) else None,
+            went_on=bool((times > said.end).sum() > 150),
+            first_word_heard=words(text)[0] in words(" ".join(chat.heard[asked:][-1:])),
+        )
+        print(f"{overlap}  {text}  ->  {chat.heard[asked:]}")
+        yield overlap
+
+
+def barge(trial: Trial) -> Result:
+    """The user's first sound over a reply to the speaker's silence."""
+    overlaps = list(talk_over(trial, "interruption"))
+    stops = [o.quiet_after for o in overlaps if o.quiet_after is not None and not o.went_on]
+    lost = sum(not o.first_word_heard for o in overlaps)
+    return {**spread(stops), "missed": len(overlaps) - len(stops), "first_word_lost": lost}
+
+
+def backchannel(trial: Trial) -> Result:
+    """An "okay" over a reply: `derailed` counts the replies that did not go on."""
+    overlaps = list(talk_over(trial, "backchannel"))
+    return {"derailed": sum(not o.went_on for o in overlaps), "n": len(overlaps)}
+
+
+def transcripts(trial: Trial, clips: list[tuple[str, np.ndarray]]) -> Result:
+    """Run the command once per clip, after one run that only warms up."""
+    room, waits, cut_off, kept = trial.room, [], 0, 0
+    for n, (text, audio) in enumerate([clips[0], *clips]):
+        with trial.running(stdout=subprocess.PIPE) as process:
+            trial.await_microphone(process)
+            room.wait(1)
+            said = room.say(audio)
+            early = process.poll() is not None
+            while process.poll() is None and room.now < said.end + 15:
+                room.wait(0.01)
+            waited = room.now - said.end
+        printed = process.stdout.read().decode().strip()
+        if n:
+            cut_off += early
+            waits += [] if early else [waited]
+            matcher = SequenceMatcher(None, words(text), words(printed), autojunk=False)
+            kept += sum(block.size for block in matcher.get_matching_blocks())
+            print(f"{'early' if early else f'{waited:.2f} s':>8}  {text}  ->  {printed}")
+    return {**spread(waits), "cut_off": cut_off, "words_kept": round(kept / sum(len(words(text)) for text, _ in clips), 3)}
+
+
+def listen(trial: Trial) -> Result:
+    """The user's last sound to the command's exit, on short requests."""
+    return transcripts(trial, trial.turns("request"))
+
+
+def dictation(trial: Trial) -> Result:
+    """The same on recorded people, who pause between clauses. `cut_off`: it exited before they finished."""
+    rows = list(csv.DictReader((trial.args.read / "utterances.tsv").open(), delimiter="\t"))
+    spaced = rows[:: max(len(rows) // (trial.args.n or len(rows)), 1)][: trial.args.n]
+    return transcripts(trial, [(row["text"], load(trial.args.read / row["path"])) for row in spaced])
+
+
+def speak(trial: Trial) -> Result:
+    """The command's start to its first sound. The first run only warms up."""
+    room, waits = trial.room, []
+    for text in REPLIES[: 1 + (trial.args.n or len(REPLIES))]:
+        started = room.now
+        with trial.running(text=text) as process:
+            began = room.first_sound(started, timeout=60)
+            if began is None:
+                sys.exit("the program made no sound")
+            process.wait(30)
+        waits.append(began - started)
+        room.last_sound(began, quiet=0.5)
+    return spread(waits[1:])
+
+
+def main() -> None:
+    tests = {test.__name__: test for test in (latency, pauses, echo, barge, backchannel, listen, dictation, speak)}
+    listing = "\n".join(f"  {name:12} {test.__doc__}" for name, test in tests.items())
+    parser = argparse.ArgumentParser(description=__doc__, epilog=listing, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("test", choices=tests)
+    parser.add_argument("-n", type=int, help="use only N clips")
+    parser.add_argument("--turns", type=Path, help="a folder with turns.tsv, as make_turns.py writes it")
+    parser.add_argument("--read", type=Path, help="for dictation: a folder of recordings with utterances.tsv")
+    parser.add_argument("--echo", type=float, default=0.0, help="0 is headphones, 0.35 a laptop, 1 loud speakers")
+    parser.add_argument("--echo-ms", type=int, default=20)
+    parser.add_argument("--noise-db", type=float, default=-60.0)
+    parser.add_argument("--after", type=float, default=1.5, help="seconds into the reply at which the user speaks")
+    parser.add_argument("--log", type=Path, default=Path(os.devnull), help="the program's output")
+    parser.add_argument("--tape", type=Path, help="save speaker, microphone and user as a 3-channel WAV")
+    parser.add_argument("command", nargs="+")
+    args = parser.parse_args()
+    needed = {"speak": None, "dictation": "read"}.get(args.test, "turns")
+    if needed and not getattr(args, needed):
+        parser.error(f"{args.test} needs --{needed}")
+    with Room(args.echo, args.echo_ms, args.noise_db) as room:
+        result = tests[args.test](Trial(room, args))
+    if args.tape:
+        soundfile.write(args.tape, room.tape(), RATE)
+    print(json.dumps(result))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,11 @@
+# Installs what is missing, then runs talk with these arguments; `.\setup.ps1 test` runs the checks instead.
+foreach ($python in @($env:PYTHON, 'py', 'python3', 'python')) {
+    if (-not $python -or -not (Get-Command $python -ErrorAction SilentlyContinue)) { continue }
+    & $python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>$null
+    if ($LASTEXITCODE -ne 0) { continue }
+    $bootstrap = Join-Path $PSScriptRoot 'tools/bootstrap.py'
+    if ($MyInvocation.ExpectingInput) { $input | & $python $bootstrap @args } else { & $python $bootstrap @args }
+    exit $LASTEXITCODE
+}
+[Console]::Error.WriteLine('[talk] error: Python 3.11 or later was not found. Install it, or set PYTHON to its path.')
+exit 1
