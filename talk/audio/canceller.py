@@ -72,8 +72,9 @@ class Canceller:
         level = rms(rest)
         proven = len(self._misses) >= SPAN_FRAMES
         missed = float(np.percentile(self._misses, 90)) if proven else 1.0
-        stands_out = level > MARGIN * missed and _unexplained(mic, echo, self._last_echo) > 0.4 * level
-        survives_aec3 = rms(suppressed) > 0.5 * level
+        is_new = _unexplained(mic, echo, self._last_echo) > 0.4 * level
+        stands_out = is_new and level > MARGIN * missed
+        survives_aec3 = is_new and rms(suppressed) > 0.5 * level
         if not (stands_out or (survives_aec3 and level > HARMLESS)):
             self._misses.append(level)
         linear = stands_out or (missed < HARMLESS and (level < MARGIN * HARMLESS or survives_aec3))

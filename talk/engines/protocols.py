@@ -34,6 +34,7 @@ class Recognized:
     text: str = ""
     confidence: float = 1.0  # the geometric mean of the tokens' probabilities
     tokens: tuple[int, ...] = ()
+    rivals: tuple[tuple[str, float], ...] = ()  # the text with other last words that it may have had, and their odds
 
 
 class Recognizer(Protocol):

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -24,9 +24,16 @@ FULL_WINDOW_S = 30
 SHORTEST_WINDOW_S = 10  # on less, the decoder often falls into repeating itself
 TRAILING_SILENCE_S = 2
 DRAFT_TOKENS = 24  # checked in one pass; more would be wasted on every mismatch
+RIVAL_SCORE = math.log(0.02)
 STUCK_TOKENS = 48  # nobody really repeats a phrase for this long
 
 Feed = dict[str, Samples]
+
+
+class Step(NamedTuple):
+    token: int
+    score: float  # its log probability
+    rivals: tuple[tuple[int, float], ...] = ()
 
 
 class Whisper:
@@ -61,18 +68,29 @@ class Whisper:
             repeats = partial(repeated_tail, shortest=4, times=2)
             if window_s == FULL_WINDOW_S:
                 repeats = partial(repeated_tail, shortest=STUCK_TOKENS, times=4)
+            steps: list[Step] = []
             tokens: list[int] = []
-            total, surplus = 0.0, 0
-            for token, score in self._search(feed, run) if self._beams > 1 else self._follow(feed, draft.tokens, run):
-                tokens.append(token)
-                total += score
+            surplus = 0
+            for step in self._search(feed, run) if self._beams > 1 else self._follow(feed, draft.tokens, run):
+                steps.append(step)
+                tokens.append(step.token)
                 if surplus := repeats(tokens):
                     trace("whisper repeats itself on a window of %d s", window_s)
                     break
             if not surplus:
                 break
-        confidence, kept = math.exp(total / max(len(tokens), 1)), tokens[: len(tokens) - surplus]
-        return Recognized(self._tokenizer.decode(kept).strip(), confidence, tuple(kept))
+        return self._result(steps[: len(steps) - surplus])
+
+    def _result(self, steps: list[Step]) -> Recognized:
+        decode, tokens = self._tokenizer.decode, [step.token for step in steps]
+        last_word = next((n for n in reversed(range(len(tokens))) if decode(tokens[n : n + 1]).startswith(" ")), 0)
+        rivals = tuple(
+            (decode([*tokens[:n], token]).strip(), probability)
+            for n in range(last_word, len(steps))[:4]
+            for token, probability in steps[n].rivals
+        )
+        confidence = math.exp(sum(step.score for step in steps) / max(len(steps), 1))
+        return Recognized(decode(tokens).strip(), confidence, tuple(tokens), rivals)
 
     def _step(self, feed: Feed, tokens: list[list[int]], cached: int, run: Any) -> tuple[Samples, Feed]:
         """The logits after each new token, and the longer cache."""
@@ -87,7 +105,7 @@ class Whisper:
         logits -= np.log(np.exp(logits).sum(axis=-1, keepdims=True))
         return logits
 
-    def _follow(self, feed: Feed, draft: Sequence[int], run: Any) -> Iterator[tuple[int, float]]:
+    def _follow(self, feed: Feed, draft: Sequence[int], run: Any) -> Iterator[Step]:
         """Greedy decoding, which takes one pass for each stretch on which the draft was right."""
         tokens: list[int] = []
         unfed, cached = self._prompt, 0
@@ -100,14 +118,15 @@ class Whisper:
                 if (token := int(scores.argmax())) == self._end:
                     return
                 tokens.append(token)
-                yield token, float(scores[token])
+                close = (int(n) for n in np.flatnonzero(scores[: self._end] > RIVAL_SCORE) if n != token)
+                yield Step(token, float(scores[token]), tuple((n, math.exp(scores[n])) for n in close))
                 if token != guess:
                     break
                 cached += 1
             unfed = tokens[-1:]
             feed = feed | {name: layer[:, :, :cached] for name, layer in cache.items()}
 
-    def _search(self, feed: Feed, run: Any) -> Iterator[tuple[int, float]]:
+    def _search(self, feed: Feed, run: Any) -> Iterator[Step]:
         """Beam search: slower, and a little more often right."""
         beams: list[list[int]] = [[]]
         totals = np.zeros(1, np.float32)
@@ -128,7 +147,7 @@ class Whisper:
             if repeated_tail(beams[0], STUCK_TOKENS, times=4):
                 break
         mean, tokens = max(finished, default=(float(totals[0]) / len(beams[0]), beams[0]))
-        return ((token, mean) for token in tokens)
+        return (Step(token, mean) for token in tokens)
 
 
 def _prompt(config: dict[str, Any], language: str) -> list[int]:

@@ -145,7 +145,7 @@ class Conductor:
             if self._dictation:
                 self._dictation.add(frame)
             self._untold.append(frame)
-            self.tell(e.Frame(frame.at, frame.voiced, frame.echo_due))
+            self.tell(e.Frame(frame.at, frame.voiced, frame.echo_due, frame.probability))
 
     def _carry_out(self, action: e.Action) -> None:
         match action:

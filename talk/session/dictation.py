@@ -43,8 +43,8 @@ class Dictation:
             return Words(self._settled, self._upto)
         self._draft = latest = recognizer.transcribe(self.audio(), self._draft, cancel)
         if self._settled:
-            return Words(self._extended(latest, self._frames), self._upto)
-        return Words(latest.text, self._upto, latest.confidence)
+            return Words(self._extended(latest, self._frames), self._upto, rivals=latest.rivals)
+        return Words(latest.text, self._upto, latest.confidence, latest.rivals)
 
     def settle(self, recognizer: Recognizer, cancel: Cancel) -> None:
         while self._arrived:
@@ -64,7 +64,7 @@ class Dictation:
             self._waiting.clear()
 
     def _extended(self, heard: Recognized, frames: list[Heard]) -> str:
-        noise = is_noise(heard.text, heard.confidence, sum(frame.voiced for frame in frames) * FRAME_S)
+        noise = is_noise(heard.text, heard.confidence, max(frame.probability for frame in frames))
         return self._settled if noise else f"{self._settled} {heard.text}".strip()
 
 

@@ -19,14 +19,14 @@ def transcribe_file(path: Path, settings: Settings) -> str:
     pieces = read_pieces(path, RATE)
     first = next(pieces)  # so that a bad file is named before any model is fetched
     recognizer, cancel = choose.recognizer(settings, unhurried=True)(), Cancel()
-    dictation, detector, voice_s = Dictation(), Detector(settings.vad_threshold), 0.0
+    dictation, detector, peak = Dictation(), Detector(settings.vad_threshold), 0.0
     for count, frame in enumerate(_frames(chain([first], pieces)), 1):
         detector.voiced(frame)
-        voice_s += FRAME_S * detector.in_speech
-        dictation.add(Heard(count * FRAME_S, frame, detector.in_speech))
+        peak = max(peak, detector.probability)
+        dictation.add(Heard(count * FRAME_S, frame, detector.in_speech, detector.probability))
         dictation.settle(recognizer, cancel)
     heard = dictation.transcribe(recognizer, cancel)
-    return "" if is_noise(heard.text, heard.confidence, voice_s) else heard.text
+    return "" if is_noise(heard.text, heard.confidence, peak) else heard.text
 
 
 def _frames(pieces: Iterable[Samples]) -> Iterator[Samples]:

@@ -12,6 +12,7 @@ class Frame:
     at: float
     voiced: bool
     echo_due: bool = False
+    probability: float = 1.0  # of speech, by the detector
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Words:
     text: str
     upto: float
     confidence: float = 1.0
+    rivals: tuple[tuple[str, float], ...] = ()
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from talk.text.words import words
 
 UNFINISHED, UNSURE, FINISHED = 0.1, 0.5, 0.9
+RIVAL_WEIGHT = 8
 TAIL_CHARACTERS = 600  # the end of a long turn is all that matters
 
 # Words on which no English sentence ends.
@@ -58,15 +59,22 @@ class WordJudge:
         self._intents = intents
         self.has_rules = language == "en"
 
-    def __call__(self, text: str) -> Verdict:
-        sentence = _SENTENCE_END.split(text[-TAIL_CHARACTERS:].strip())[-1]
+    def __call__(self, text: str, rivals: Sequence[tuple[str, float]] = ()) -> Verdict:
+        """`rivals` are other readings of the last word, with their probabilities.
+
+        A recognizer favours whole sentences, and will turn "open the" into "open this". So even a weak rival counts.
+        """
+        verdict = self._by_words(_last_sentence(text))
+        doubt = sum(odds for rival, odds in rivals if self.has_rules and rival[-1:].isalpha() and _leads_on(rival))
+        return replace(verdict, complete=max(verdict.complete - RIVAL_WEIGHT * doubt, min(verdict.complete, UNFINISHED)))
+
+    def _by_words(self, sentence: str) -> Verdict:
         if sentence.endswith(("...", "…", ",", "-", "—", ":", "，", "、")):
             return Verdict(UNFINISHED, "incomplete")
         if not self.has_rules:
             return Verdict()
         said = " ".join(words(sentence))
-        leads_on = _LEADING.search(said) and not _STRANDED.search(said)
-        if leads_on or (_DANGLING.search(said) and not _ASKS_ABOUT_THAT.search(said)):
+        if _leads_on(sentence):
             return Verdict(UNFINISHED, "incomplete")
         # The request may follow its reason or its condition, so later clauses are tried too.
         for start in (0, *(clause.end() for clause in _CLAUSE.finditer(sentence))):
@@ -92,3 +100,13 @@ class WordJudge:
                 return Verdict(UNFINISHED, intent.name, detail)
             verdict = Verdict(FINISHED, intent.name, detail, tuple(dict.fromkeys(found)))
         return verdict
+
+
+def _last_sentence(text: str) -> str:
+    return _SENTENCE_END.split(text[-TAIL_CHARACTERS:].strip())[-1]
+
+
+def _leads_on(text: str) -> bool:
+    said = " ".join(words(_last_sentence(text)))
+    leading = _LEADING.search(said) and not _STRANDED.search(said)
+    return bool(leading or (_DANGLING.search(said) and not _ASKS_ABOUT_THAT.search(said)))

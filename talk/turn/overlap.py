@@ -19,8 +19,7 @@ SILENCERS = re.compile(
     r"((ok|okay|please) )?((stop( it)?|wait|(be )?quiet|enough|hold on|hang on|shut up) )+(please )?"
 )
 LONGEST_BACKCHANNEL = 60  # characters
-SHORTEST_WORD_S = 0.09
-BRIEF_S, BRIEF_CONFIDENCE = 0.25, 0.2
+SURE_DETECTOR, SURE_RECOGNIZER = 0.95, 0.5
 
 
 def opens_with_command(text: str) -> bool:
@@ -32,9 +31,9 @@ def only_silences(text: str) -> bool:
     return bool(SILENCERS.fullmatch(" ".join(words(text)) + " "))
 
 
-def is_noise(text: str, confidence: float, voice_s: float) -> bool:
-    """A sneeze lasts as long as "yes" does, but the recognizer is far less sure what it was."""
-    return voice_s < SHORTEST_WORD_S or not words(text) or (voice_s < BRIEF_S and confidence < BRIEF_CONFIDENCE)
+def is_noise(text: str, confidence: float, peak: float) -> bool:
+    """A sneeze lasts as long as "yes" does, but neither the detector at its `peak` nor the recognizer is sure of it."""
+    return not words(text) or (peak < SURE_DETECTOR and confidence < SURE_RECOGNIZER)
 
 
 def is_backchannel(text: str) -> bool:
@@ -42,15 +41,14 @@ def is_backchannel(text: str) -> bool:
     return len(said) <= LONGEST_BACKCHANNEL and bool(BACKCHANNELS.fullmatch(said))
 
 
-def interrupts(text: str, confidence: float) -> float:
+def interrupts(text: str, confidence: float, voice_s: float) -> float:
     """The probability that these words are meant to take the floor."""
-    count = len(words(text))
-    if not count or is_backchannel(text):
+    if not words(text) or is_backchannel(text):
         return 0.05
     if opens_with_command(text):
         return 0.99
-    # A cough, or a misheard "uh huh", comes out as a word or two that the recognizer is unsure of.
-    return min(0.95, confidence + 0.2 * count)
+    # A cough, or a misheard "uh huh", is short and leaves the recognizer unsure.
+    return min(0.95, confidence + 0.6 * voice_s)
 
 
 def echo_share(text: str, spoken: Sequence[str]) -> float:

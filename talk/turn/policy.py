@@ -16,10 +16,11 @@ from talk.text.stop_phrases import split_stop
 from talk.text.words import without_ending, words
 from talk.turn import events as e
 from talk.turn.judge import UNFINISHED, UNSURE, Verdict, WordJudge
-from talk.turn.overlap import SHORTEST_WORD_S, echo_share, interrupts, is_backchannel, is_noise, opens_with_command
+from talk.turn.overlap import echo_share, interrupts, is_backchannel, is_noise, opens_with_command
 from talk.turn.timing import Timing
 
 HOLD_AFTER_S = 0.06  # of voice
+SHORTEST_WORD_S = 0.09
 RELEASE_S = 0.24  # of quiet before a false alarm is let go
 LONGEST_HOLD_S = 3.0
 PARTIAL_EVERY_S, HELD_PARTIAL_EVERY_S = 1.0, 0.45
@@ -36,6 +37,7 @@ class _Utterance:
     last_voice: float
     voice_s: float = 0.0
     clear_voice_s: float = 0.0  # out of any echo's reach
+    peak: float = 0.0
     asked_at: float = 0.0
     awaiting: bool = False
     words: e.Words | None = None
@@ -112,7 +114,7 @@ class Policy:
             case e.Words() if utterance:
                 utterance.words, utterance.awaiting = event, False
                 if utterance.text != utterance.consulted:
-                    utterance.verdict = self._judge(utterance.text)
+                    utterance.verdict = self._judge(utterance.text, event.rivals)
                 yield e.Judged(utterance.text, utterance.verdict, self._window(utterance)[0])
             case e.Tone() if utterance:
                 utterance.tone = event
@@ -143,6 +145,7 @@ class Policy:
             yield self._begin()
         assert self._utterance
         self._utterance.last_voice = frame.at
+        self._utterance.peak = max(self._utterance.peak, frame.probability)
         self._utterance.voice_s += step
         self._utterance.clear_voice_s += 0 if frame.echo_due else step
 
@@ -182,13 +185,13 @@ class Policy:
         dismissal = self._dismissal(utterance)
         heard = utterance.words
         if heard and not dismissal:
-            likelihood = interrupts(heard.text, heard.confidence)
+            likelihood = interrupts(heard.text, heard.confidence, utterance.voice_s)
             commands = opens_with_command(heard.text)
             trusted = utterance.current or commands or heard.upto - utterance.began >= PARTIAL_TRUSTED_S
             if trusted and likelihood >= INTERRUPTS:
                 rejoins = bool(reply.answers) and not commands and utterance.began - reply.sounded_at < REJOIN_S
                 utterance.before = reply.answers if rejoins else ""
-                utterance.verdict = self._judge(utterance.text)
+                utterance.verdict = self._judge(utterance.text, heard.rivals)
                 self._reply = None
                 yield e.Interrupt(rejoins)
                 return
@@ -200,7 +203,7 @@ class Policy:
     def _dismissal(self, utterance: _Utterance) -> str | None:
         """Why the utterance is not the user's speech, on what is known so far."""
         heard = utterance.words
-        if not heard or is_noise(heard.text, heard.confidence, utterance.voice_s):
+        if not heard or is_noise(heard.text, heard.confidence, utterance.peak):
             return "noise"
         if utterance.clear_voice_s < SURELY_USER_S and echo_share(heard.text, self._spoken) >= IS_ECHO:
             return "echo"
