@@ -129,7 +129,11 @@ def echo(trial: Trial) -> Result:
         asked = len(chat.heard)
         ended = trial.room.last_sound(began, quiet=3, timeout=30)
     gaps = np.diff(trial.room.sounding(began))
-    return {"spoke_s": round(ended - began, 1), "stalls": int((gaps > 0.7).sum()), "answered_itself": len(chat.heard) - asked}
+    return {
+        "spoke_s": round(ended - began, 1),
+        "stalls": int((gaps > 0.7).sum()),
+        "answered_itself": len(chat.heard) - asked,
+    }
 
 
 @dataclass(frozen=True)
@@ -194,7 +198,11 @@ def transcripts(trial: Trial, clips: list[tuple[str, np.ndarray]]) -> Result:
             matcher = SequenceMatcher(None, words(text), words(printed), autojunk=False)
             kept += sum(block.size for block in matcher.get_matching_blocks())
             print(f"{'early' if early else f'{waited:.2f} s':>8}  {text}  ->  {printed}")
-    return {**spread(waits), "cut_off": cut_off, "words_kept": round(kept / sum(len(words(text)) for text, _ in clips), 3)}
+    return {
+        **spread(waits),
+        "cut_off": cut_off,
+        "words_kept": round(kept / sum(len(words(text)) for text, _ in clips), 3),
+    }
 
 
 def listen(trial: Trial) -> Result:

@@ -63,7 +63,7 @@ class Bench:
         return log
 
     def say(self, clip, reply="", after=0.0):
-        """Say the clip `after` seconds into the reply, or at its end if that is None. Gives the log and the clip's span."""
+        """Say the clip `after` seconds into the reply, or with None at its end. Gives the log and the clip's span."""
         room, span = self.room(), []
 
         def script(conductor):

@@ -73,7 +73,9 @@ def install_talk(testing: bool) -> None:
         return
     say(f"installing talk into {VENV} (once)")
     if not succeeds(sys.executable, "-m", "venv", *([] if PYTHON.exists() else ["--clear"]), VENV):
-        fail("cannot make a private environment. On Debian or Ubuntu, install python3-venv; the folder must be writable.")
+        fail(
+            "cannot make a private environment. On Debian or Ubuntu, install python3-venv; the folder must be writable."
+        )
     target = f"{ROOT}[test]" if testing else ROOT
     quiet = [] if sys.stderr.isatty() else ["--quiet"]
     if not succeeds(PYTHON, "-m", "pip", "install", "--disable-pip-version-check", *quiet, "--editable", target):

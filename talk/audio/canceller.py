@@ -77,7 +77,7 @@ class Canceller:
         survives_aec3 = is_new and rms(suppressed) > 0.5 * level
         if not (stands_out or (survives_aec3 and level > HARMLESS)):
             self._misses.append(level)
-        linear = stands_out or (missed < HARMLESS and (level < MARGIN * HARMLESS or survives_aec3))
+        linear = stands_out or not echo_due or (missed < HARMLESS and (level < MARGIN * HARMLESS or survives_aec3))
         return Cleaned(rest if linear else suppressed, stands_out or survives_aec3, echo_due, missed)
 
     def _learn(self, urgently: bool) -> None:

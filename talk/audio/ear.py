@@ -55,9 +55,10 @@ class Ear:
         at = self._frames * FRAME_S
         cleaned = self.canceller.process(mic, played, self._speech_waiting > 0)
         half_duplex = not (self._settings.barge_in and self._settings.aec)
-        audio = silence(FRAME) if at <= self._deaf_until or (half_duplex and cleaned.echo_due) else cleaned.audio
-        voiced = self._detector.voiced(audio)
-        if cleaned.echo_due:
-            voiced = voiced and cleaned.may_be_user and rms(audio) > self._settings.barge_floor
+        over_reply = cleaned.echo_due or self._speech_waiting > 0
+        audio = silence(FRAME) if at <= self._deaf_until or (half_duplex and over_reply) else cleaned.audio
+        voiced = self._detector.voiced(audio) and cleaned.may_be_user
+        if over_reply and rms(audio) <= self._settings.barge_floor:
+            voiced = False
         probability = self._detector.probability
         return Heard(at, audio, voiced, probability, cleaned.echo_due, cleaned.missed, self.canceller.delay_s)

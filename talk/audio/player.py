@@ -36,6 +36,10 @@ class Track:
     def finished(self) -> bool:
         return self.closed and self.played >= self.length
 
+    @property
+    def under_way(self) -> bool:
+        return self.played > 0 and not (self.held or self.finished)
+
     def read(self, count: int) -> Samples:
         out, edge = silence(count), round(EDGE_S * self.rate)
         if self.held:
@@ -70,4 +74,5 @@ class Player:
         track = self.track
         if track is None:
             return silence(count), False
-        return np.clip(track.read(count), -1, 1), track.is_speech and not track.finished
+        was_under_way = track.under_way
+        return np.clip(track.read(count), -1, 1), track.is_speech and (was_under_way or track.under_way)

@@ -18,7 +18,9 @@ def download(repo: str, name: str, afresh: bool = False, into: Path | None = Non
     cached = None if afresh or into else huggingface_hub.try_to_load_from_cache(repo, name)
     if isinstance(cached, str):
         return Path(cached)
-    with _explained(repo):
+    with _explained(f"{repo}/{name}"):
+        # Unlike the download, this does not spend half a minute retrying when there is no network.
+        huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(repo, name))
         return Path(huggingface_hub.hf_hub_download(repo, name, force_download=afresh, local_dir=into))
 
 

@@ -59,12 +59,10 @@ class Loop:
                 conductor.read_keyboard()
             for happening in conductor:
                 self._handle(happening)
-                if conductor.busy:
-                    continue
-                if self._lines:
+                while self._lines and not conductor.busy:
                     text, stops = split_stop(self._lines.popleft(), self._stage.settings.stop_phrases)
                     self._answer(e.EndTurn(text, "typing", ends_session=stops))
-                elif self._ending or done():
+                if not conductor.busy and (self._ending or done()):
                     break
             conductor.drain()
         return self._ending or "done"

@@ -16,7 +16,7 @@ TAIL_CHARACTERS = 600  # the end of a long turn is all that matters
 _DANGLING = re.compile(
     r"\b(a|an|the|my|your|our|their|its|every|and|or|but|because|whether|if|unless|although|than|nor|whereas"
     r"|of|into|onto|per|via|such as|um+|uh+|er|erm|hmm+|i|i'm|i'd|i'll|i've|we're|we'll|you're|let's|very|called|named"
-    r"|(is|was|think|thinks|thinking|thought|hoping|saying|so|sure|means?|seems|says?|said|guess|believe|noticed|fact|such) that"
+    r"|(is|was|think|thinks|thinking|thought|hoping|saying|so|sure|means?|seems|says?|said|guess|believe|noticed) that"
     r"|(want|need|like) (you|it|us) (too|two|2)|(can|could|would|will) you( please)?|i mean|you know|and then|and also"
     r"|it's|there's|(tell|show|ask) me (what|how|why|where|which|who)|(problem|thing|issue|question|point) (is|was))$"
 )
@@ -66,7 +66,9 @@ class WordJudge:
         """
         verdict = self._by_words(_last_sentence(text))
         doubt = sum(odds for rival, odds in rivals if self.has_rules and rival[-1:].isalpha() and _leads_on(rival))
-        return replace(verdict, complete=max(verdict.complete - RIVAL_WEIGHT * doubt, min(verdict.complete, UNFINISHED)))
+        return replace(
+            verdict, complete=max(verdict.complete - RIVAL_WEIGHT * doubt, min(verdict.complete, UNFINISHED))
+        )
 
     def _by_words(self, sentence: str) -> Verdict:
         if sentence.endswith(("...", "…", ",", "-", "—", ":", "，", "、")):

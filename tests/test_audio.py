@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+
+from talk.audio.devices import Device, choose
+from talk.audio.ear import Ear
+from talk.audio.files import read_audio
+from talk.audio.player import Player, Track
+from talk.audio.samples import RATE, resampled, rms
+from talk.audio.stream import Block
+from talk.errors import NoDevice, TalkError
+from talk.settings import Settings
+from talk.sim.room import Room
+
+FAR = "The release went out on Tuesday, and most people upgraded within a day. Two of them reported slow start times."
+
+
+def ramp(count):
+    return np.linspace(0.1, 0.9, count, dtype=np.float32)
+
+
+def test_a_hold_fades_out_and_resumes_where_it_stopped():
+    track = Track(1000)
+    track.add(ramp(100))
+    track.read(40)
+    track.held = True
+    tail = track.read(10)
+    assert tail[0] == ramp(100)[40]
+    assert not tail[4:].any()
+    assert not track.read(10).any()
+    track.held = False
+    assert np.array_equal(track.read(60)[5:], ramp(100)[45:])
+
+
+def test_running_dry_is_one_pause_and_not_a_stutter():
+    track = Track(1000)
+    track.add(ramp(15))
+    track.read(20)
+    for _ in range(5):
+        track.add(ramp(10))
+        assert not track.read(20).any()
+    track.add(ramp(400))
+    assert track.read(20).any()
+    assert track.gaps == 1
+
+
+def test_choosing_a_microphone():
+    def mic(index, name, default=False, virtual=False):
+        return Device("microphone", index, name, "ALSA", 1, 48_000, default, virtual)
+
+    remote, built_in, usb = mic(0, "NoMachine", default=True, virtual=True), mic(1, "Built-in"), mic(2, "USB Mic")
+    assert choose([remote, built_in, usb], "microphone", "") == built_in
+    assert choose([built_in, default := mic(2, "USB Mic", default=True)], "microphone", "") == default
+    assert choose([remote], "microphone", "") == remote
+    assert [choose([remote, built_in, usb], "microphone", query) for query in ("usb", "0")] == [usb, remote]
+    with pytest.raises(TalkError, match="talk devices"):
+        choose([usb], "microphone", "7")
+    with pytest.raises(NoDevice):
+        choose([], "microphone", "")
+
+
+def heard_in(room, far, near=None, drift=0.0, **settings):
+    """The ear's frames while `far` plays, and `near` is said from the fourth second."""
+    player, ear, frames = Player(), Ear(RATE, RATE, Settings(**settings)), []
+    player.track = Track(RATE)
+    player.track.add(far)
+    room.start(player, lambda block: frames.extend(ear.frames(block)))
+    talking = room.say(near) if near is not None else iter(())
+    while room.now < len(far) / RATE:
+        if room.now > 4:
+            next(talking, None)
+        room.echo_ms += drift * 10
+        room.step()
+    room.close()
+    return frames
+
+
+@pytest.mark.parametrize(("echo", "delay_ms"), [(0, 20), (0.35, 20), (1, 300)])
+def test_the_echo_is_not_voice_and_the_user_over_it_is(echo, delay_ms, clip):
+    far, near = read_audio(clip(FAR), RATE), read_audio(clip("No, leave them alone."), RATE)
+    voiced = [frame.at for frame in heard_in(Room(echo, delay_ms, RATE, False), far, near) if frame.voiced]
+    assert 4 < next(at for at in voiced if at > 2) < 4.3
+    assert max(voiced) < 4.2 + len(near) / RATE
+
+
+def test_drifting_clocks_do_not_make_the_echo_a_voice(clip):
+    frames = heard_in(Room(0.35, 120, RATE, False), np.tile(read_audio(clip(FAR), RATE), 2), drift=100e-6)
+    assert not any(frame.voiced for frame in frames if frame.at > 2)
+
+
+@pytest.mark.parametrize("settings", [{"aec": False}, {"barge_in": False}, {"barge_floor": 0.9}])
+def test_half_duplex_and_a_high_floor_hear_nothing_over_a_reply(settings, clip):
+    far, near = read_audio(clip(FAR), RATE), read_audio(clip("No, leave them alone."), RATE)
+    assert not any(frame.voiced for frame in heard_in(Room(0.35, 120, RATE, False), far, near, **settings))
+
+
+@pytest.mark.parametrize(("mic_rate", "speaker_rate"), [(8000, 48_000), (44_100, 16_000), (96_000, 44_100)])
+def test_two_devices_at_any_rates(mic_rate, speaker_rate, clip):
+    speech = read_audio(clip(FAR), RATE)[: 5 * RATE]
+    mic = resampled(0.4 * np.pad(speech, (RATE // 8, 0)), RATE, mic_rate)[: 5 * mic_rate].reshape(500, -1)
+    played = resampled(speech, RATE, speaker_rate).reshape(250, -1)  # it calls back half as often
+    ear = Ear(mic_rate, speaker_rate, Settings())
+    blocks = (Block(mic[n], played[n // 2][: 0 if n % 2 else None], True) for n in range(500))
+    late = [frame for block in blocks for frame in ear.frames(block) if frame.at > 2.5]
+    assert late[-1].at == pytest.approx(5, abs=0.1)
+    assert not any(frame.voiced for frame in late)
+    assert rms(np.concatenate([frame.audio for frame in late])) < 0.2 * rms(mic[250:].ravel())

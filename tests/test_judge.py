@@ -1,0 +1,78 @@
+import pytest
+from conftest import assert_fails, run
+from hypothesis import given
+from hypothesis import strategies as st
+
+from talk.session.intents import load_judge
+from talk.settings import Settings
+from talk.turn.judge import FINISHED, UNFINISHED, UNSURE
+from talk.turn.overlap import echo_share, interrupts
+
+JUDGE = load_judge(Settings(intents=""))
+
+
+@pytest.mark.parametrize(
+    ("text", "intent"),
+    [
+        ("Set a timer for 10 minutes.", "timer"),
+        ("Send a message to Sarah.", "message"),
+        ("Could you turn off the kitchen lights?", "lights"),
+        ("Play some jazz.", "music"),
+        ("What's the weather like?", "weather"),
+        ("What is this for?", "question"),
+        ("Why is that?", "question"),
+        ("Thank you.", "chit-chat"),
+        ("Turn it on.", "task"),
+        ("Undo that.", "task"),
+        ("If it fails, show me the log.", "task"),
+        ("It is late. Please commit this.", "task"),
+        ("Move this function into its own module.", "move"),
+    ],
+)
+def test_finished_requests(text, intent):
+    assert (JUDGE(text).complete, JUDGE(text).intent) == (FINISHED, intent)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Open the", "Set a timer for.", "Set a timer for ten.", "Send a message too.", "Turn on the lights."),
+        *("Delete it and", "I want you to.", "The problem is that.", "It is, um", "Move this function."),
+        *("If the tests pass.", "First the parser,", "Well I...", "What is the capital of?", "Can you?"),
+    ],
+)
+def test_unfinished_requests(text):
+    assert JUDGE(text).complete == UNFINISHED
+
+
+def test_a_statement_is_neither():
+    assert JUDGE("The build is broken.").complete == UNSURE
+
+
+def test_a_rival_last_word_that_leads_on_casts_doubt():
+    assert JUDGE("Can you open this?", [("Can you open the", 0.15)]).complete == UNFINISHED
+    assert JUDGE("Can you open this?", [("Can you open that", 0.4)]).complete == FINISHED
+
+
+def test_users_add_intents_beside_their_settings(tmp_path):
+    (tmp_path / "intents.yaml").write_text(
+        "deploy:\n  when: ^deploy\\b\n  needs:\n    target: [staging, Production]\n", "utf-8-sig"
+    )
+    judge = load_judge(Settings())
+    assert (judge("Deploy the site.").complete, judge("Deploy the site.").detail) == (UNFINISHED, "target")
+    assert judge("Deploy the site to production.").candidates == ("production",)
+    assert judge("Set a timer for 2 hours.").intent == "timer"
+
+
+@pytest.mark.parametrize(
+    ("content", "mention"),
+    [("a:\n  wen: b", "`when`"), ("a: b", "malformed"), ("a:\n  needs: {}", "malformed"), ("a:\n  when: (", "pattern")],
+)
+def test_a_bad_intents_file_is_named(content, mention, tmp_path, chat, prepared):
+    (tmp_path / "mine.yaml").write_text(content)
+    assert_fails(run("loop", "--sim", "--chat-url", chat.url, "--intents", "mine.yaml"), "mine.yaml", mention)
+
+
+@given(st.text() | st.lists(st.sampled_from(["set", "a", "timer", "to", "ah", "hm", ",", "If", "."])).map(" ".join))
+def test_the_judges_give_a_probability_for_any_text(text):
+    assert all(0 <= p <= 1 for p in (JUDGE(text).complete, interrupts(text, 0.5, 1), echo_share(text, ["a"])))
