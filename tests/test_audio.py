@@ -4,6 +4,7 @@ import pytest
 from talk.audio.devices import Device, choose
 from talk.audio.ear import Ear
 from talk.audio.files import read_audio
+from talk.audio.pairing import Pairing
 from talk.audio.player import Player, Track
 from talk.audio.samples import RATE, resampled, rms
 from talk.audio.stream import Block
@@ -98,9 +99,20 @@ def test_two_devices_at_any_rates(mic_rate, speaker_rate, clip):
     speech = read_audio(clip(FAR), RATE)[: 5 * RATE]
     mic = resampled(0.4 * np.pad(speech, (RATE // 8, 0)), RATE, mic_rate)[: 5 * mic_rate].reshape(500, -1)
     played = resampled(speech, RATE, speaker_rate).reshape(250, -1)  # it calls back half as often
-    ear = Ear(mic_rate, speaker_rate, Settings())
-    blocks = (Block(mic[n], played[n // 2][: 0 if n % 2 else None], True) for n in range(500))
-    late = [frame for block in blocks for frame in ear.frames(block) if frame.at > 2.5]
+    ear, pairing, late = Ear(mic_rate, speaker_rate, Settings()), Pairing(speaker_rate), []
+    for n in range(500):
+        if n % 2 == 0:
+            pairing.played(played[n // 2])
+        late += [frame for frame in ear.frames(Block(mic[n], pairing.take(0.01), True)) if frame.at > 2.5]
     assert late[-1].at == pytest.approx(5, abs=0.1)
     assert not any(frame.voiced for frame in late)
     assert rms(np.concatenate([frame.audio for frame in late])) < 0.2 * rms(mic[250:].ravel())
+
+
+@pytest.mark.parametrize("extra", [1, -1])
+def test_played_sound_stays_close_to_its_microphone_block_whichever_clock_is_fast(extra):
+    pairing, made, lags = Pairing(10_000), 0, []
+    for _ in range(3000):
+        pairing.played(np.arange(made, made := made + 100 + extra, dtype=np.float32))
+        lags.append(made - pairing.take(0.01).max())
+    assert max(lags[10:]) < 600

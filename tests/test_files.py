@@ -11,7 +11,7 @@ from talk.audio.files import read_audio
 from talk.text.words import words
 
 SENTENCE = "The build finished a minute ago and everything passed."
-THINGS = ["morning", "window", "garden", "river", "mountain", "kitchen", "yellow", "doctor", "summer", "paper"]
+THINGS = ["island", "window", "garden", "river", "mountain", "kitchen", "yellow", "doctor", "summer", "paper"]
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.wav", "PCM_16"), ("a b é.FLAC", "PCM_16"), ("a.opus", "OPUS")])

@@ -13,6 +13,7 @@ QUESTION = "What is the capital of France?"
 LONG = "The release went out on Tuesday, and most people upgraded within a day. " * 4
 # A busy machine stretches every pause that a test makes.
 PATIENT = {"VAD_MIN_SILENCE_MS": "1500"}
+CARD = "pcm.card { type pulse }"  # to PortAudio, a sound card and no sound server
 
 
 def pitch(room, start, end):
@@ -31,15 +32,17 @@ def test_listen_cues_keeps_speech_from_before_the_models_load_and_prints_it(room
     assert pitch(room, cue, cue + 0.15) == pytest.approx(660, abs=10)
 
 
-@pytest.mark.parametrize("devices", [(), ("--mic-device", "pulse", "--speaker-device", "default")], ids=["one", "two"])
-def test_speak_beeps_and_prints_the_answer(devices, room):
-    answer = room.voice("Please open the second file.")
-    process = room.start("speak", "--json", *devices, "Which file shall I open?", **PATIENT)
+@pytest.mark.parametrize(("mic", "speaker"), [("", ""), ("card", "card"), ("pulse", "card")])
+def test_speak_beeps_and_prints_the_answer_on_one_device_or_two(mic, speaker, room, tmp_path):
+    (tmp_path / ".asoundrc").write_text(CARD)
+    devices = {"MIC_QUERY": mic, "TALK_SPEAKER_DEVICE": speaker, "HOME": str(tmp_path)}
+    answer = room.voice(QUESTION)
+    process = room.start("speak", "--json", "Is there anything else?", **devices, **PATIENT)
     room.sound(0)
     room.until(lambda: abs(pitch(room, room.now - 0.15, room.now) - 880) < 5)
     room.say(answer)
     result = json.loads(process.communicate(timeout=60)[0])
-    assert (result["outcome"], words(result["text"])) == ("turn", words("Please open the second file."))
+    assert (result["outcome"], words(result["text"])) == ("turn", words(QUESTION))
 
 
 def test_speak_can_be_interrupted(room):
@@ -139,3 +142,11 @@ def test_devices_and_status(room, chat):
     assert "scripted" in out
     assert "hunter2" not in out
     assert "no microphone matches" in room.start("listen", MIC_QUERY="absent").communicate(timeout=60)[1]
+
+
+def test_a_sound_server_that_dies_is_one_line(room):
+    process = room.start("listen")
+    room.sound(0)
+    room._server.kill()
+    out, err = process.communicate(timeout=60)
+    assert (process.returncode, out, err.count("\n"), "unexpected" in err) == (1, "", 1, False)

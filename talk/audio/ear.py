@@ -11,8 +11,6 @@ from talk.audio.samples import FRAME, FRAME_S, RATE, Fifo, Resampler, Samples, r
 from talk.audio.stream import Block
 from talk.settings import Settings
 
-MOST_BACKLOG = RATE // 10  # of playback waiting for its microphone frame; the rest is clock drift
-
 
 @dataclass(frozen=True)
 class Heard:
@@ -41,12 +39,10 @@ class Ear:
 
     def frames(self, block: Block) -> Iterator[Heard]:
         self._mic.put(self._resample_mic(block.mic))
-        self._played.put(self._resample_played(block.played))
+        self._played.put(self._resample_played(block.played if len(block.played) else silence(len(block.mic))))
         if block.is_speech:
             self._speech_waiting = len(self._played) + FRAME
-        if len(self._played) - len(self._mic) > MOST_BACKLOG:
-            self._played.take(MOST_BACKLOG // 2)
-        while len(self._mic) >= FRAME:
+        while min(len(self._mic), len(self._played)) >= FRAME:
             yield self._frame(self._mic.take(FRAME), self._played.take(FRAME))
             self._speech_waiting -= FRAME
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -10,17 +10,24 @@ from typing import Any, Protocol
 import numpy as np
 
 from talk.audio.devices import Device, cannot_open, portaudio, usable_channels
+from talk.audio.pairing import Pairing
 from talk.audio.player import Player
 from talk.audio.samples import Samples, silence
+from talk.errors import TalkError
+from talk.log import trace
 
 BLOCK_S = 0.01
-OUTPUT_LATENCY_S = 0.04
-INPUT_LATENCY_S = 0.04
+LATENCY_S = 0.04
+STALLED_CHECKS, CHECK_EVERY_S = 8, 0.25  # counted, so that time for which the process was asleep is no stall
+MOST_REOPENINGS = 2
+# ALSA's names for the sound server, behind which are two devices. As one stream, a late speaker would cost the
+# microphone its samples too.
+SOUND_SERVERS = ("default", "pulse", "pipewire")
 
 
 @dataclass(frozen=True)
 class Block:
-    """What the microphone gave, with what went to the speaker since the block before. Either can be empty."""
+    """What the microphone gave and what went to the speaker meanwhile. One is empty if there is no such device."""
 
     mic: Samples
     played: Samples
@@ -37,6 +44,9 @@ class Audio(Protocol):
 
     def start(self, player: Player, deliver: Callable[[Block], None]) -> None: ...
 
+    def keep_running(self) -> None:
+        """Called often. Mends a stalled device, or raises."""
+
     def close(self) -> None: ...
 
 
@@ -47,58 +57,81 @@ class Stream:
         self.latency_s = 0.0
         self.underruns = 0
         self._streams: list[Any] = []
-        self._unpaired: deque[tuple[Samples, bool]] = deque()
+        self._is_speech = False
+        self._checked_at = 0.0
+        self._reopenings = 0.0  # forgiven little by little while all is well
 
     def start(self, player: Player, deliver: Callable[[Block], None]) -> None:
         self._player, self._deliver = player, deliver
-        sd, mic, speaker = portaudio(), self._mic, self._speaker
-        if mic and speaker and mic.index == speaker.index:
-            self._open(sd.Stream, self._exchange, mic, speaker)
+        self._pairing = Pairing(self.speaker_rate)
+        mic, speaker = self._mic, self._speaker
+        self._quiet_checks = {device.role: 0 for device in (mic, speaker) if device}
+        if mic and speaker and mic.index == speaker.index and mic.name not in SOUND_SERVERS:
+            self._open(portaudio().Stream, self._exchange, mic, speaker)
             return
         if speaker:
-            self._open(sd.OutputStream, self._play, speaker)
+            self._open(portaudio().OutputStream, self._play, speaker)
         if mic:
-            self._open(sd.InputStream, self._capture, mic)
+            self._open(portaudio().InputStream, self._capture, mic)
 
     def _open(self, kind: Any, callback: Callable[..., None], *devices: Device) -> None:
-        def each(value: Callable[[Device], object]) -> object:
-            return value(devices[0]) if len(devices) == 1 else tuple(map(value, devices))
-
-        sd = portaudio()
+        trace("opening %s", devices)
+        channels, rate = [usable_channels(device) for device in devices], devices[0].rate
         try:
             stream = kind(
-                device=each(lambda device: device.index),
-                channels=each(usable_channels),
-                latency=each(lambda device: OUTPUT_LATENCY_S if device.role == "speaker" else INPUT_LATENCY_S),
-                samplerate=devices[0].rate,
-                blocksize=round(devices[0].rate * BLOCK_S),
+                device=devices[0].index,
+                channels=channels if channels[1:] else channels[0],
+                samplerate=rate,
+                blocksize=round(rate * BLOCK_S),
+                latency=LATENCY_S,
                 dtype="float32",
                 callback=callback,
             )
             self._streams.append(stream)
             stream.start()
-        except sd.PortAudioError as error:
+        except portaudio().PortAudioError as error:
             raise cannot_open(devices[0], error) from None
         self.latency_s = max(self.latency_s, float(np.max(stream.latency)))
+
+    def keep_running(self) -> None:
+        if time.monotonic() - self._checked_at < CHECK_EVERY_S:
+            return
+        self._checked_at = time.monotonic()
+        for role, count in self._quiet_checks.items():
+            self._quiet_checks[role] += 1
+            if count > STALLED_CHECKS or not all(stream.active for stream in self._streams):
+                self._reopenings += 1
+                if self._reopenings > MOST_REOPENINGS:
+                    raise TalkError(f"the {role} has stopped", "Check its cable and the sound server, then try again.")
+                self.close()
+                self.start(self._player, self._deliver)
+                return
+        self._reopenings = max(self._reopenings - 0.01, 0)
 
     def close(self) -> None:
         while self._streams:
             self._streams.pop().close()
 
-    def _exchange(self, captured: Samples, out: Samples, count: int, time: object, status: Any) -> None:
-        self._play(out, count, time, status)
-        self._capture(captured, count, time, status)
-
-    def _play(self, out: Samples, count: int, _time: object, status: Any) -> None:
-        samples, is_speech = self._player.fill(count)
+    def _fill(self, out: Samples, status: Any) -> Samples:
+        samples, self._is_speech = self._player.fill(len(out))
         out[:] = samples[:, None]
-        self.underruns += bool(status.output_underflow and is_speech)
-        if self._mic:
-            self._unpaired.append((samples, is_speech))
-        else:
-            self._deliver(Block(silence(), samples, is_speech))
+        self.underruns += bool(status.output_underflow and self._is_speech)
+        self._quiet_checks["speaker"] = 0
+        return samples
 
-    def _capture(self, captured: Samples, _count: int, _time: object, _status: Any) -> None:
-        played = [self._unpaired.popleft() for _ in range(len(self._unpaired))]
-        samples = np.concatenate([silence(), *(samples for samples, _ in played)])
-        self._deliver(Block(captured.mean(axis=1), samples, any(is_speech for _, is_speech in played)))
+    def _hand_on(self, captured: Samples, played: Samples) -> None:
+        self._quiet_checks["microphone"] = 0
+        self._deliver(Block(captured.mean(axis=1), played, self._is_speech))
+
+    def _exchange(self, captured: Samples, out: Samples, _count: int, _time: object, status: Any) -> None:
+        self._hand_on(captured, self._fill(out, status))
+
+    def _play(self, out: Samples, _count: int, _time: object, status: Any) -> None:
+        samples = self._fill(out, status)
+        if self._mic:
+            self._pairing.played(samples)
+        else:
+            self._deliver(Block(silence(), samples, self._is_speech))
+
+    def _capture(self, captured: Samples, count: int, _time: object, _status: Any) -> None:
+        self._hand_on(captured, self._pairing.take(count / self.mic_rate))

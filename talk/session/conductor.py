@@ -13,7 +13,6 @@ from talk.audio.ear import Ear, Heard
 from talk.audio.player import Player, Track
 from talk.audio.stream import Block
 from talk.engines.protocols import Cancel
-from talk.errors import TalkError
 from talk.log import trace
 from talk.session import happenings as h
 from talk.session.dictation import LEAD_FRAMES, Dictation
@@ -26,8 +25,6 @@ from talk.turn.policy import Policy
 from talk.turn.timing import Timing
 
 Watcher = Callable[[h.Happening], None]
-
-STALLED_S = 8.0
 
 
 class Conductor:
@@ -46,7 +43,7 @@ class Conductor:
         self._lead: deque[Heard] = deque(maxlen=LEAD_FRAMES + 1)
         self._dictation: Dictation | None = None
         self._recognition = Cancel()
-        self._last_block_at: float | None = None
+        self._live = False
         self.reply: Reply | None = None
 
     def __enter__(self) -> Conductor:
@@ -55,7 +52,6 @@ class Conductor:
         except BaseException:
             self._stage.audio.close()
             raise
-        self._opened_at = self._jobs.now()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -65,18 +61,15 @@ class Conductor:
             self.reply.cancel()
 
     def __iter__(self) -> Iterator[h.Happening]:
-        audio = self._stage.audio
         while True:
             while self._untold:
                 happening = self._untold.popleft()
                 for watcher in self._watchers:
                     watcher(happening)
                 yield happening
-            busy = self._jobs.run_next()
+            self._jobs.run_next()
             self._follow_reply()
-            silent_s = self._jobs.now() - (self._last_block_at or self._opened_at)
-            if not busy and (audio.mic_rate or audio.speaker_rate) and silent_s > STALLED_S:
-                raise TalkError("the audio device has stopped", "Check its cable and the sound server, then try again.")
+            self._stage.audio.keep_running()
 
     @property
     def busy(self) -> bool:
@@ -137,9 +130,9 @@ class Conductor:
             self._carry_out(action)
 
     def _take_block(self, block: Block) -> None:
-        if self._last_block_at is None:
+        if not self._live:
+            self._live = True
             self._untold.append(h.Live())
-        self._last_block_at = self._jobs.now()
         for frame in self._ear.frames(block) if self._ear else ():
             self._lead.append(frame)
             if self._dictation:

@@ -16,6 +16,8 @@ from talk.turn.overlap import is_noise
 LEAD_FRAMES = 14  # kept from before the detector notices speech
 TRAIL_FRAMES = 26  # and after; the middle of a longer silence is left out
 LONGEST_FRAMES = round(24 / FRAME_S)
+# Cut well short of that: on a run of similar sentences, Whisper skips one now and then in a longer window.
+CUT_FROM, CUT_TO = round(11 / FRAME_S), round(17 / FRAME_S)
 PAUSE_FRAMES = 9
 
 
@@ -50,7 +52,7 @@ class Dictation:
         while self._arrived:
             self._keep(self._arrived.popleft())
         while len(self._frames) > LONGEST_FRAMES:
-            head = self._frames[: _best_pause(self._frames[:LONGEST_FRAMES])]
+            head = self._frames[: CUT_FROM + _best_pause(self._frames[CUT_FROM:CUT_TO])]
             self._settled = self._extended(recognizer.transcribe(_joined(head), self._draft, cancel), head)
             self._frames, self._draft = self._frames[len(head) :], Recognized()
 
@@ -73,9 +75,6 @@ def _joined(frames: list[Heard]) -> Samples:
 
 
 def _best_pause(frames: list[Heard]) -> int:
-    """The middle of the quietest stretch in the second half."""
-    half = len(frames) // 2
-    busy = np.convolve(
-        [frame.voiced + 10 * rms(frame.audio) for frame in frames[half:]], np.ones(PAUSE_FRAMES), "valid"
-    )
-    return half + int(busy.argmin()) + PAUSE_FRAMES // 2
+    """The middle of the quietest stretch."""
+    busy = np.convolve([frame.voiced + 10 * rms(frame.audio) for frame in frames], np.ones(PAUSE_FRAMES), "valid")
+    return int(busy.argmin()) + PAUSE_FRAMES // 2

@@ -33,14 +33,13 @@ class Jobs:
         """Have the session's thread make this call. Safe from any thread."""
         self._inbox.put(call)
 
-    def run_next(self) -> bool:
-        """Make the next call in the inbox, waiting a little for one. False if none came."""
+    def run_next(self) -> None:
+        """Make the next call in the inbox, waiting a little for one."""
         try:
             call = self._inbox.get(timeout=POLL_S)
         except queue.Empty:
-            return False
+            return
         call()
-        return True
 
     def start(
         self,

@@ -25,11 +25,10 @@ class VirtualJobs(Jobs):
     def post(self, call: Call) -> None:
         heapq.heappush(self._due, (self.now() + self._lag, next(self._order), call))
 
-    def run_next(self) -> bool:
+    def run_next(self) -> None:
         while not self._due or self._due[0][0] > self.now():
             self._room.step()
         heapq.heappop(self._due)[2]()
-        return True
 
     def _dispatch(self, lane: str | None, job: Call) -> None:
         self._lag = self._lags.get(lane, 0.0)

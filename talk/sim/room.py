@@ -43,6 +43,9 @@ class Room:
         self._thread = threading.Thread(target=self._keep_pace, daemon=True)
         self._thread.start()
 
+    def keep_running(self) -> None:
+        pass
+
     def close(self) -> None:
         self._closed.set()
         self._thread.join()
