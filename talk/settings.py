@@ -62,7 +62,7 @@ class Settings:
     vad_threshold: float = setting(0.5, FloatRange(0.01, 0.99), "VAD_THRESHOLD", "--vad-threshold",
         "How sure the detector must be that a sound is speech. Raise it to ignore voices in the background.")
     endpoint_ms: int | None = setting(None, MILLISECONDS, "VAD_MIN_SILENCE_MS", "--endpoint-ms",
-        "Quiet that ends a turn whose words settle nothing. 0 leaves it to the judges. Unset: 800 in loop, else 1100.")
+        "Quiet that ends a turn whose words settle nothing. 0 leaves it to the judges. Unset: 800 in loop, else 1200.")
     speculate_ms: int = setting(100, MILLISECONDS, "TALK_SPECULATE_MS", "--speculate-ms",
         "Quiet after which loop starts on a reply, unheard until the turn ends. 0 turns that off.")
     pace: str = setting("normal", Choice(["quick", "normal", "patient"]), "TALK_PACE", "--pace",
@@ -113,7 +113,7 @@ class Settings:
     chat_port: int = setting(0, IntRange(0, 65535), "TALK_CHAT_PORT", "--chat-port",
         "Loopback port of the hosted model. 0 takes the first free one from 8137 to 8168.")
     chat_url: str = setting("", STRING, "TALK_CHAT_URL", "--chat-url",
-        "An OpenAI-compatible server to use instead, such as http://127.0.0.1:8080/v1.")
+        "An OpenAI-compatible server to use instead, such as http://127.0.0.1:8080/v1.", secret=True)
     chat_model: str = setting("", STRING, "TALK_CHAT_MODEL", "--chat-model",
         "Model to ask that server for. Unset: the first one that it lists.")
     chat_api_key: str = setting("", STRING, "TALK_CHAT_API_KEY", "--chat-api-key",
@@ -142,29 +142,30 @@ SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in fields(Se
 def settings_file() -> Path:
     import platformdirs
 
-    return Path(
-        os.environ.get("TALK_CONFIG") or platformdirs.user_config_path("talk", False) / "settings.yaml"
-    ).expanduser()
+    named = os.environ.get("TALK_CONFIG")
+    return user_path(named) if named else platformdirs.user_config_path("talk", False) / "settings.yaml"
 
 
 def load_settings(flags: Mapping[str, object]) -> Settings:
-    return Settings(**{name: value for name, (value, _) in chosen_values(flags).items()})
-
-
-def chosen_values(flags: Mapping[str, object]) -> dict[str, tuple[Any, str]]:
-    """Each setting that is not left to its default, with where its value came from."""
     path = settings_file()
-    given = {name: (value, f"{name} in {path}") for name, value in _read_file(path).items()}
-    for name, spec in SPECS.items():
-        for variable in reversed(spec.env):
-            if value := os.environ.get(variable, "").strip():
-                given[name] = (value, variable)
-        if flags.get(name) is not None:
-            given[name] = (flags[name], str(spec.flag))
-    # A hosted model and a server exclude each other, so a flag for one overrides a standing choice of the other.
-    if flags.get("chat") and not flags.get("chat_url"):
-        given.pop("chat_url", None)
-    return {name: (_convert(name, value, source), source) for name, (value, source) in given.items()}
+    in_file = {name: (value, f"{name} in {path}") for name, value in _read_file(path).items()}
+    in_environment = {
+        name: (value, variable)
+        for name, spec in SPECS.items()
+        for variable in reversed(spec.env)
+        if (value := os.environ.get(variable, "").strip())
+    }
+    in_flags = {name: (value, str(SPECS[name].flag)) for name, value in flags.items() if value is not None}
+    given: dict[str, tuple[object, str]] = {}
+    for layer in (in_file, in_environment, in_flags):
+        if "chat" in layer:  # choosing a hosted model overrides a weaker choice of a server
+            given.pop("chat_url", None)
+        given.update(layer)
+    return Settings(**{name: _convert(name, value, source) for name, (value, source) in given.items()})
+
+
+def user_path(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own raises on an unknown ~name)
 
 
 def _convert(name: str, value: object, source: str) -> Any:

@@ -55,7 +55,7 @@ def test_the_request_carries_the_settings_and_no_other_key(chat):
     flags = ("--chat-url", chat.url, "--chat-model", "mine", "--system", "Rhyme.", "--max-reply", 9, "--seed", 4)
     strangers = dict.fromkeys(("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_ADMIN_KEY"), "secret")
     run("loop", *flags, stdin="hi", HTTP_PROXY=f"http://127.0.0.1:{free_port()}", **strangers)
-    run("loop", *flags, "--chat-api-key", "ours", stdin="hi")
+    run("loop", *flags, "--chat-api-key", "ours\r", stdin="hi")
     (keyless, request), (keyed, _) = seen
     assert "secret" not in str(keyless)
     assert keyed["Authorization"] == "Bearer ours"

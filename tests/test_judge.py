@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from talk.session.intents import load_judge
 from talk.settings import Settings
 from talk.turn.judge import FINISHED, UNFINISHED, UNSURE
-from talk.turn.overlap import echo_share, interrupts
+from talk.turn.overlap import echo_share, interrupts, is_backchannel
 
 JUDGE = load_judge(Settings(intents=""))
 
@@ -43,6 +43,10 @@ def test_finished_requests(text, intent):
 )
 def test_unfinished_requests(text):
     assert JUDGE(text).complete == UNFINISHED
+
+
+def test_a_long_stammer_is_no_backchannel():
+    assert not is_backchannel("uh " * 200 + "what")
 
 
 def test_a_statement_is_neither():

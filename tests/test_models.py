@@ -91,3 +91,10 @@ def test_models_that_do_not_exist(refusing_hub, tmp_path, monkeypatch):
 
 def test_an_unknown_language(clip):
     assert_fails(run("listen", "--lang", "xx", "--file", clip("Okay.")), "`xx`", "es")
+
+
+def test_the_optional_model_is_done_without_when_there_is_no_network(own_models, chat, tmp_path):
+    offline = {"HF_ENDPOINT": "http://127.0.0.1:1", "HF_HUB_CACHE": str(tmp_path / "hub"), "TALK_SMART_TURN": "1"}
+    chat.reply = "Paris."
+    result = run("loop", "--sim", "--chat-url", chat.url, **offline)
+    assert (result.returncode, result.stderr.count("the words alone will end each turn")) == (0, 1)

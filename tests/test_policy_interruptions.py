@@ -27,7 +27,9 @@ def test_a_backchannel_lets_the_reply_resume(text):
 
 def test_a_cough_or_endless_wordless_sound_lets_it_resume():
     assert Story().reply(REPLY).say("Daher", confidence=0.1).quiet(0.3).floor == ["Hold", "Resume"]
-    assert Story().reply(REPLY).sound(4).floor[:2] == ["Hold", "Resume"]
+    story = Story().reply(REPLY).sound(20)
+    assert story.floor == ["Hold", "Resume"]
+    assert story.say("Stop it now please").floor[-1] == "Interrupt"
 
 
 def test_a_command_interrupts_sooner_than_other_words():
@@ -44,12 +46,16 @@ def test_a_user_who_repeats_the_reply_is_heard():
     assert Story().reply(REPLY).say("On", echo_due=True).say("Tuesday?").quiet(1).turns == ["On Tuesday?"]
 
 
-@pytest.mark.parametrize(("spoken", "word"), [("I am going to", "No."), ("The next step", "Stop.")])
+@pytest.mark.parametrize(
+    ("spoken", "word"), [("I am going to", "No."), ("The next step", "Stop."), ("There is no backup of it", "No!")]
+)
 def test_a_short_command_is_not_dropped_by_a_near_match(spoken, word):
     assert Story().reply(spoken).say(word, echo_due=True).quiet(1).turns == [word]
 
 
-@pytest.mark.parametrize(("last", "turns"), [("Shall I deploy?", ["Okay."]), ("It is deployed.", [])])
+@pytest.mark.parametrize(
+    ("last", "turns"), [("Shall I deploy?", ["Okay."]), ("Deploy? Just say so.", ["Okay."]), ("It is deployed.", [])]
+)
 def test_okay_over_the_last_word_answers_only_a_question(last, turns):
     story = Story().reply(last, closing=True).say("Okay.", echo_due=True).tell(e.ReplyEnded()).quiet(2)
     assert (story.floor, story.turns) == ([], turns)
@@ -66,9 +72,26 @@ def test_going_on_after_the_reply_began_makes_one_turn(heard):
     assert story.turns[-1] == "Run the tests for the parser."
 
 
-@pytest.mark.parametrize(("heard", "text"), [(REPLY, "Use the other branch."), ("Sure", "Wait, use the other branch.")])
+@pytest.mark.parametrize(
+    ("heard", "text"),
+    [(REPLY, "Use the other branch."), ("Sure", "Wait, use the other branch."), ("Sure", "Okay, please stop.")],
+)
 def test_an_answer_to_the_reply_is_a_turn_of_its_own(heard, text):
     assert Story().say("Run the tests").quiet(0.4).reply(heard).say(text).quiet(1).turns[-1] == text
+
+
+@pytest.mark.parametrize("rest", ["but don't push it.", "good"])
+def test_any_words_before_the_reply_sounds_go_on_with_the_turn(rest):
+    assert Story().say("Make it look").quiet(0.4).reply().say(rest).quiet(1).turns[-1] == f"Make it look {rest}"
+
+
+def test_no_straight_after_yes_or_no_is_a_turn():
+    story = Story().reply("Yes or no?").quiet(0.35).tell(e.ReplyEnded())
+    assert story.say("No.", echo_due=True).quiet(1).turns == ["No."]
+
+
+def test_stop_needs_no_end_phrase():
+    assert Story(end_phrase="over").reply(REPLY).say("Stop.").quiet(1).turns == ["Stop."]
 
 
 def test_the_key_interrupts_and_voice_does_not_under_push_to_talk():
@@ -97,7 +120,7 @@ def test_any_story_keeps_the_rules(steps, timing, recognition_s, tone):
         elif step == "reply" and story.policy.idle:
             story.reply("Well")
         elif step == "closing":
-            story.tell(e.Spoke("done.", closing=True))
+            story.tell(e.Closing())
         elif step == "ended" and story.floor[-1:] != ["Hold"]:
             story.tell(e.ReplyEnded())
         elif step == "opinion":

@@ -104,3 +104,9 @@ def test_history_alternates_roles_and_is_capped():
     messages = history.messages("next")
     assert [message["role"] for message in messages] == ["system", *["user", "assistant"] * 9, "user"]
     assert [message["content"] for message in messages[-2:]] == ["a39", "unanswered next"]
+
+
+def test_a_turn_too_large_to_answer_does_not_spoil_the_next():
+    history = History("")
+    history.add("x" * 30_000, "")
+    assert history.messages("hi") == [{"role": "user", "content": "hi"}]

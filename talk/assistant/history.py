@@ -26,6 +26,8 @@ class History:
                     {"role": "assistant", "content": answer},
                 ]
                 unanswered = []
+        while sum(map(len, unanswered)) > MOST_CHARACTERS:  # perhaps the very reason that they went unanswered
+            del unanswered[0]
         messages.append({"role": "user", "content": " ".join([*unanswered, user])})
         while messages[1:] and (len(messages) > MOST_MESSAGES or _size(messages) > MOST_CHARACTERS):
             del messages[:2]

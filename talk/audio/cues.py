@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from talk.audio.samples import Samples, faded, silence
-from talk.settings import Settings
+from talk.settings import Settings, user_path
 
 SYSTEM_SOUNDS = Path("/System/Library/Sounds")
 SWEEP_S, SWEEP_FROM_HZ, SWEEP_TO_HZ = 0.3, 150, 7000
@@ -23,7 +23,7 @@ def ready_cue(settings: Settings, rate: int, sweep: bool = False) -> Samples:
         return silence()
     from talk.audio.files import read_audio
 
-    return read_audio(SYSTEM_SOUNDS / name if (SYSTEM_SOUNDS / name).is_file() else Path(name).expanduser(), rate)
+    return read_audio(SYSTEM_SOUNDS / name if (SYSTEM_SOUNDS / name).is_file() else user_path(name), rate)
 
 
 def _beep(hertz: float, seconds: float, rate: int) -> Samples:

@@ -18,8 +18,8 @@ OPUS_RATE = 48_000
 def read_pieces(path: Path, rate: int) -> Iterator[Samples]:
     """The file as mono at `rate`, about a second at a time."""
     try:
-        path.open("rb").close()  # libsndfile calls every such failure a "System error"
-        with soundfile.SoundFile(path) as file:
+        # Opened here, as libsndfile would call every failure to do so a "System error".
+        with path.open("rb") as opened, soundfile.SoundFile(opened) as file:
             resample = Resampler(file.samplerate, rate)
             while len(piece := file.read(file.samplerate, "float32", always_2d=True)):
                 yield resample(np.nan_to_num(piece.mean(axis=1), posinf=0, neginf=0))

@@ -99,7 +99,7 @@ class Stream:
         self._checked_at = time.monotonic()
         for role, count in self._quiet_checks.items():
             self._quiet_checks[role] += 1
-            if count > STALLED_CHECKS or not all(stream.active for stream in self._streams):
+            if count > STALLED_CHECKS:
                 self._reopenings += 1
                 if self._reopenings > MOST_REOPENINGS:
                     raise TalkError(f"the {role} has stopped", "Check its cable and the sound server, then try again.")

@@ -18,6 +18,8 @@ from talk.cli.speak import speak
 from talk.cli.status import status
 from talk.errors import TalkError
 
+TERMINATED = 128 + signal.SIGTERM
+
 
 @click.group(
     commands=[listen, speak, loop, devices, status, models], context_settings={"help_option_names": ["-h", "--help"]}
@@ -35,7 +37,7 @@ def talk() -> None:
 def main() -> NoReturn:
     output.use_utf8()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its spare threads only spin, on cores that the models need
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
     status = _run()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
@@ -57,6 +59,10 @@ def _run() -> int:
     except (KeyboardInterrupt, click.Abort):
         output.failure("cancelled", "ended from the keyboard. Do not listen again.")
         return 130
+    except SystemExit as leaving:  # click leaves this way too, when nobody reads stdout any more
+        if leaving.code == TERMINATED:
+            output.failure("stopped", "another program ended this command, perhaps on a timeout. You may listen again.")
+        return leaving.code if isinstance(leaving.code, int) else 1
     except TalkError as error:
         output.failure("error", str(error))
     except Exception as error:

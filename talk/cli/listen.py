@@ -14,7 +14,7 @@ from talk.settings import Settings
 def listen(settings: Settings, file: Path | None, as_json: bool) -> None:
     """Wait for one spoken turn and print it."""
     from talk.session.exchange import Outcome, exchange
-    from talk.session.farewell import remember_ending, take_farewell
+    from talk.session.farewell import remember_ending
     from talk.session.stage import Stage, find_audio
 
     if file:
@@ -26,7 +26,6 @@ def listen(settings: Settings, file: Path | None, as_json: bool) -> None:
     audio, absent = find_audio(settings)
     if "microphone" in absent:
         raise absent["microphone"]
-    take_farewell()  # a new session has begun
     result = exchange(Stage.with_engines(settings, audio, speaks=False), watchers=watchers(settings))
     remember_ending(result)
     output.report(result)

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from talk.cli.output import route_logs
-from talk.settings import SPECS, Settings, load_settings
+from talk.settings import SPECS, Settings, load_settings, user_path
 
 if TYPE_CHECKING:
     from talk.session.conductor import Watcher
@@ -68,5 +67,5 @@ def watchers(settings: Settings) -> list[Watcher]:
     if settings.timeline:
         from talk.tui.timeline import Timeline
 
-        chosen.append(Timeline(Path(settings.timeline).expanduser()))
+        chosen.append(Timeline(user_path(settings.timeline)))
     return chosen

@@ -25,27 +25,28 @@ def speak(settings: Settings, text: tuple[str, ...], file: Path | None, as_json:
     said = _checked(text)
 
     from talk.session.exchange import Outcome, exchange, write_speech
-    from talk.session.farewell import remember_ending, take_farewell
+    from talk.session.farewell import farewell_due, remember_ending
     from talk.session.stage import Stage, find_audio
 
     if file:
         write_speech(said, file, settings)
         output.report(Outcome("written"))
         return
-    is_farewell = take_farewell() and settings.auto_listen
+    is_farewell = settings.auto_listen and farewell_due()
     audio, absent = find_audio(settings, mic=settings.auto_listen and not is_farewell)
     if "speaker" in absent:
         raise TalkError(absent["speaker"].cause, "Connect one, or write the speech to a file with -o.")
     result = exchange(Stage.with_engines(settings, audio), said, watchers(settings))
     if "microphone" in absent:
         raise TalkError(f"the text was spoken, but {absent['microphone'].cause}", "Connect one, or use --no-listen.")
-    remember_ending(result)
+    if settings.auto_listen:
+        remember_ending(result)
     output.report(Outcome("ended", reason="stop phrase") if is_farewell else result)
 
 
 def _checked(arguments: tuple[str, ...]) -> str:
     text = " ".join(arguments)
-    if text == "-" or not (arguments or sys.stdin is None or sys.stdin.isatty()):
+    if sys.stdin and (text == "-" or not (arguments or sys.stdin.isatty())):
         try:
             text = sys.stdin.read(MOST_CHARACTERS + 1)
         except UnicodeDecodeError:

@@ -11,7 +11,7 @@ import platformdirs
 
 from talk.engines.store import Model
 from talk.errors import TalkError
-from talk.settings import Settings
+from talk.settings import Settings, user_path
 from talk.text.languages import language_code
 
 CHAT_MODELS = ("unsloth/Qwen3-1.7B-GGUF:Q4_K_M", "HuggingFaceTB/SmolLM2-135M-Instruct")
@@ -28,7 +28,7 @@ VOICES = {name[:2]: f"{name}-medium" for name in (
 
 
 def models_root(settings: Settings) -> Path:
-    return Path(settings.models_dir or platformdirs.user_cache_path("talk", False) / "models").expanduser()
+    return user_path(settings.models_dir or str(platformdirs.user_cache_path("talk", False) / "models"))
 
 
 def _download(repo: str, name: str, afresh: bool, into: Path | None = None) -> Path:
@@ -45,7 +45,7 @@ def _existing(path: Path, remedy: str) -> Path:
 
 def recognizer_model(settings: Settings) -> Model:
     name = settings.stt_model
-    folder = Path(name).expanduser()
+    folder = user_path(name)
     is_size = re.fullmatch(r"(tiny|base|small|medium|large)([.-][\w-]+)?", name)
     is_local = not is_size and (folder.is_dir() or folder.is_absolute() or name.startswith("."))
     if not is_local and "/" not in name:
@@ -71,7 +71,7 @@ def voice_model(settings: Settings) -> Model:
     local = None
     if name.endswith(".onnx"):
         remedy = "A Piper voice is an .onnx file with its .onnx.json beside it."
-        local = _existing(Path(name).expanduser(), remedy)
+        local = _existing(user_path(name), remedy)
         _existing(Path(f"{local}.json"), remedy)
     elif not re.fullmatch(r"[a-z]{2,3}_[A-Z]{2}-\w+-\w+", name):
         raise TalkError(f"`{name}` is not a Piper voice", "Give a name such as en_US-john-medium, or an .onnx file.")
@@ -95,7 +95,7 @@ def turn_models(settings: Settings) -> list[Model]:
         return []
     local = None
     if settings.smart_turn_model:
-        local = _existing(Path(settings.smart_turn_model).expanduser(), "Check TALK_SMART_TURN_MODEL.")
+        local = _existing(user_path(settings.smart_turn_model), "Check TALK_SMART_TURN_MODEL.")
 
     def build(into: Path, afresh: bool) -> None:
         shutil.copyfile(local or _download(*SMART_TURN, afresh), into / "model.onnx")
@@ -105,7 +105,7 @@ def turn_models(settings: Settings) -> list[Model]:
 
 def chat_file(settings: Settings) -> Path | None:
     """The user's own GGUF file, which is used where it lies."""
-    path = Path(settings.chat).expanduser()
+    path = user_path(settings.chat)
     if path.is_file() or (path.suffix == ".gguf" and ":" not in settings.chat[2:]):
         return _existing(path, "Give --chat a GGUF file, or a hub name such as owner/repo.")
     return None

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 import openai
 
@@ -23,14 +23,17 @@ class OpenAIChat:
     def __init__(self, url: str, key: str, model: str, settings: Settings) -> None:
         host = _host(url)
         self._place = f"the chat server at {url.replace(host.netloc, host.netloc.rpartition('@')[2]).partition('?')[0]}"
-        self._key = key
+        self._key = key = key.strip()
+        if not (key.isascii() and key.isprintable()):
+            raise TalkError("the chat key has a character that no key has", "Copy it again, without quotes.")
         is_local = host.hostname in ("localhost", "127.0.0.1", "::1")
         if host.hostname != "api.openai.com":
             # The library sends these to whichever server it is pointed at.
             for variable in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS", "OPENAI_ADMIN_KEY"):
                 os.environ.pop(variable, None)
         self._client = openai.OpenAI(
-            base_url=url.rstrip("/").removesuffix("/chat/completions"),
+            base_url=url.partition("?")[0].rstrip("/").removesuffix("/chat/completions"),
+            default_query=dict(parse_qsl(host.query)),
             api_key=key or "none",
             timeout=TIMEOUT,
             max_retries=0 if is_local else 1,
@@ -83,7 +86,7 @@ class OpenAIChat:
             raise TalkError(f"{self._place} failed: {said:.200}", "Check --chat-model and the server's log.") from None
 
 
-def _host(url: str) -> Any:
+def _host(url: str) -> SplitResult:
     try:
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:

@@ -7,6 +7,7 @@ import json
 import re
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -49,6 +50,10 @@ class Model:
     def refused(self) -> bool:
         return not self.ready and self._beside("refused").exists()
 
+    def mark_refused(self) -> None:
+        with suppress(OSError):  # in a read-only folder it is merely asked for again
+            self._beside("refused").touch()
+
     def state(self) -> str:
         """ready, damaged, refused or missing. Reads the whole model."""
         if not self.ready:
@@ -74,7 +79,7 @@ class Model:
                 if afresh or not self.ready:  # another first run may have done it meanwhile
                     self._build(afresh)
         except Refused:
-            self._beside("refused").touch()
+            self.mark_refused()
             raise
         except OSError as error:
             remedy = "Free some space, or set TALK_MODELS_DIR and HF_HOME to folders that you can write to."
@@ -123,6 +128,11 @@ def first_available(models: Sequence[Model], otherwise: str) -> Model | None:
                 return model
             except Refused:
                 notice(f"the model hub does not offer {model.name} here; {otherwise}. `talk models pull` asks again.")
+            except TalkError as error:
+                if not model.optional:
+                    raise
+                model.mark_refused()
+                notice(f"{error.cause}; {otherwise}. `talk models pull` asks again.")
     return None
 
 

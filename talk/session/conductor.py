@@ -151,6 +151,8 @@ class Conductor:
             case e.Discard() | e.EndTurn():
                 self._recognition.request()
                 self._dictation = None
+                while any(frame.voiced for frame in self._lead):  # or its last word would open the next one
+                    self._lead.popleft()
             case e.Hold() | e.Resume() if self.reply:
                 self.reply.track.held = isinstance(action, e.Hold)
             case e.Interrupt():
@@ -176,6 +178,8 @@ class Conductor:
             for spoke in reply.newly_said():
                 self._untold.append(spoke)
                 self.tell(spoke)
+            if reply.closing:
+                self.tell(e.Closing())
             if self.reply and reply.track.finished:
                 self._end_reply(reply)
 

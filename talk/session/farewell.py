@@ -16,17 +16,15 @@ def _marker() -> Path:
 
 
 def remember_ending(result: Outcome) -> None:
-    if result.outcome == "ended" and result.text:
-        with suppress(OSError):  # the turn must be delivered whatever the disk's state
+    with suppress(OSError):  # the turn must be delivered whatever the disk's state
+        _marker().unlink(missing_ok=True)
+        if result.outcome == "ended" and result.text:
             _marker().parent.mkdir(parents=True, exist_ok=True)
             _marker().touch()
 
 
-def take_farewell() -> bool:
-    """Whether a last reply is due. Asking clears it."""
+def farewell_due() -> bool:
     try:
-        age = time.time() - _marker().stat().st_mtime
-        _marker().unlink()
+        return time.time() - _marker().stat().st_mtime < LASTS_S
     except OSError:
         return False
-    return age < LASTS_S

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from talk.errors import TalkError
-from talk.settings import Settings, settings_file
+from talk.settings import Settings, settings_file, user_path
 from talk.text.languages import language_code
 from talk.turn import judge
 from talk.yaml_file import read_mapping, unknown_key
@@ -14,7 +14,7 @@ KEYS = ("when", "needs")
 
 
 def load_judge(settings: Settings) -> judge.WordJudge:
-    own = Path(settings.intents).expanduser() if settings.intents else settings_file().with_name("intents.yaml")
+    own = user_path(settings.intents) if settings.intents else settings_file().with_name("intents.yaml")
     intents = _read(own) if settings.intents or own.exists() else {}
     intents |= {name: intent for name, intent in _read(BUILT_IN).items() if name not in intents}
     return judge.WordJudge(list(intents.values()), language_code(settings.lang))

@@ -71,6 +71,10 @@ class Reply:
                 self._begin(piece)
         self.track.closed = self._written and not (self._pieces or self._synthesis)
 
+    @property
+    def closing(self) -> bool:
+        return self.track.closed and self.track.played > 0 and self.track.buffered_s < CLOSING_S
+
     def newly_said(self) -> Iterator[Spoke]:
         track = self.track
         if track.played and self.audible_at is None:
@@ -78,7 +82,7 @@ class Reply:
         while self._placed and (self._placed[0][0] < track.played or not self._voice or track.finished):
             _, word = self._placed.popleft()
             self.said.append(word)
-            yield Spoke(word, track.closed and (not self._placed or track.buffered_s < CLOSING_S))
+            yield Spoke(word)
 
     def _begin(self, piece: str) -> None:
         trace("synthesizing %d words", len(piece.split()))

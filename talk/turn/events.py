@@ -53,10 +53,14 @@ class ReplyBegan:
 
 @dataclass(frozen=True)
 class Spoke:
-    """A word of the reply has started to sound. `closing`: the reply is about to end."""
+    """A word of the reply has started to sound."""
 
     word: str
-    closing: bool = False
+
+
+@dataclass(frozen=True)
+class Closing:
+    """The reply is so near its end that a voice need not hold it."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class ReplyEnded:
     pass
 
 
-Event = Frame | Words | Tone | Opinion | Pressed | ReplyBegan | Spoke | ReplyEnded
+Event = Frame | Words | Tone | Opinion | Pressed | ReplyBegan | Spoke | Closing | ReplyEnded
 
 
 @dataclass(frozen=True)

@@ -11,19 +11,23 @@ COMMANDS = re.compile(
     r"|para|espera|basta|alto|halt|stopp|nein|warte|non|arrete|attends)\b"
 )
 BACKCHANNELS = re.compile(
-    r"((ok|okay|kay|o k|yeah|yea|yah|ya|yep|yup|yes|right|write|alright|all right|sure|cool|nice|good|great|fine|true"
+    r"(?>(ok|okay|kay|o k|yeah|yea|yah|ya|yep|yup|yes|right|write|alright|all right|sure|cool|nice|good|great|fine|true"
     r"|wow|i see|got it|gotcha|makes sense|exactly|interesting|thanks|thank you|[aou]+h*|[aeou]*h+[aeu]*h*|[hmu]+|aha"
     r"|ahem|ugh|achoo|si|vale|claro|ja|oui|d'accord)\b ?)+"
 )
 SILENCERS = re.compile(
     r"((ok|okay|please) )?((stop( it)?|wait|(be )?quiet|enough|hold on|hang on|shut up) )+(please )?"
 )
-LONGEST_BACKCHANNEL = 60  # characters
 SURE_DETECTOR, SURE_RECOGNIZER = 0.95, 0.5
 
 
 def opens_with_command(text: str) -> bool:
     return bool(COMMANDS.search(" ".join(words(text)[:2])))
+
+
+def turns_away(text: str) -> bool:
+    """Whether these words drop the request before them, where "but don't push it" would only add to it."""
+    return bool(COMMANDS.match(" ".join(words(text)))) or only_silences(text)
 
 
 def only_silences(text: str) -> bool:
@@ -37,8 +41,7 @@ def is_noise(text: str, confidence: float, peak: float) -> bool:
 
 
 def is_backchannel(text: str) -> bool:
-    said = " ".join(words(text))
-    return len(said) <= LONGEST_BACKCHANNEL and bool(BACKCHANNELS.fullmatch(said))
+    return bool(BACKCHANNELS.fullmatch(" ".join(words(text))))
 
 
 def interrupts(text: str, confidence: float, voice_s: float) -> float:

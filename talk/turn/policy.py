@@ -16,7 +16,15 @@ from talk.text.stop_phrases import split_stop
 from talk.text.words import without_ending, words
 from talk.turn import events as e
 from talk.turn.judge import UNFINISHED, UNSURE, Verdict, WordJudge
-from talk.turn.overlap import echo_share, interrupts, is_backchannel, is_noise, opens_with_command
+from talk.turn.overlap import (
+    echo_share,
+    interrupts,
+    is_backchannel,
+    is_noise,
+    only_silences,
+    opens_with_command,
+    turns_away,
+)
 from talk.turn.timing import Timing
 
 HOLD_AFTER_S = 0.06  # of voice
@@ -27,6 +35,8 @@ PARTIAL_EVERY_S, HELD_PARTIAL_EVERY_S = 1.0, 0.45
 PARTIAL_TRUSTED_S = 0.7  # less voice than this, cut off mid-word, is misheard too often
 SURELY_USER_S = 0.12  # of voice at times when no echo can arrive
 REJOIN_S = 1.2  # of a reply heard, after which the user is answering it rather than going on
+ECHO_REACH_S = 0.6  # from the start of a short word to the start of its echo
+QUESTION_STANDS_WORDS = 12
 CONSULT_EVERY_S = 0.42
 INTERRUPTS, IS_ECHO = 0.8, 0.6
 
@@ -45,12 +55,14 @@ class _Utterance:
     verdict: Verdict = field(default_factory=Verdict)
     before: str = ""  # the part of the turn that was ended too soon
     over_statement: bool = False
+    interrupted: bool = False
     speculated: str | None = None
     consulted: str = ""
 
     @property
     def text(self) -> str:
-        return f"{self.before} {self.words.text if self.words else ''}".strip()
+        heard = self.words.text if self.words else ""
+        return f"{self.before} {heard}".strip() if self.before and not only_silences(heard) else heard
 
     @property
     def current(self) -> bool:
@@ -69,7 +81,8 @@ class _Reply:
     sounded_at: float = math.inf
     held: bool = False
     closing: bool = False
-    asks: bool = False
+    since_question: float = math.inf  # in words
+    droned_at: float = -math.inf  # the last frame of a voice that has proved to have no words
 
 
 class Policy:
@@ -84,7 +97,7 @@ class Policy:
         self._utterance: _Utterance | None = None
         self._reply: _Reply | None = None
         self._last_turn = ""
-        self._spoken: deque[str] = deque(maxlen=12)
+        self._spoken: deque[tuple[float, str]] = deque(maxlen=12)
         self._pressed = False
         self._consulting, self._consulted_at = False, -math.inf
 
@@ -128,13 +141,14 @@ class Policy:
             case e.ReplyBegan():
                 self._reply, self._last_turn = _Reply(self._last_turn), ""
             case e.Spoke() if self._reply:
-                self._spoken.extend(words(event.word))
+                self._spoken.extend((self._now, word) for word in words(event.word))
                 self._reply.sounded_at = min(self._reply.sounded_at, self._now)
-                self._reply.closing = event.closing
-                self._reply.asks = "?" in event.word or "？" in event.word
+                self._reply.since_question = 0 if {"?", "？"} & set(event.word) else self._reply.since_question + 1
+            case e.Closing() if self._reply:
+                self._reply.closing = True
             case e.ReplyEnded():
                 if utterance and self._reply:
-                    utterance.over_statement = not self._reply.asks
+                    utterance.over_statement = self._reply.since_question > QUESTION_STANDS_WORDS
                 self._reply, self._idle_since = None, self._now
 
     def _frame(self, frame: e.Frame) -> Iterator[e.Action]:
@@ -179,33 +193,43 @@ class Policy:
 
     def _contest(self, utterance: _Utterance, reply: _Reply) -> Iterator[e.Action]:
         """Someone may be talking over the reply."""
-        if not reply.held and utterance.voice_s >= HOLD_AFTER_S:
+        if utterance.last_voice - reply.droned_at < RELEASE_S:
+            reply.droned_at = utterance.last_voice
+        elif not reply.held and utterance.voice_s >= HOLD_AFTER_S:
             reply.held = True
             yield e.Hold()
-        dismissal = self._dismissal(utterance)
-        heard = utterance.words
-        if heard and not dismissal:
-            likelihood = interrupts(heard.text, heard.confidence, utterance.voice_s)
-            commands = opens_with_command(heard.text)
-            trusted = utterance.current or commands or heard.upto - utterance.began >= PARTIAL_TRUSTED_S
-            if trusted and likelihood >= INTERRUPTS:
-                rejoins = bool(reply.answers) and not commands and utterance.began - reply.sounded_at < REJOIN_S
-                utterance.before = reply.answers if rejoins else ""
-                utterance.verdict = self._judge(utterance.text, heard.rivals)
-                self._reply = None
-                yield e.Interrupt(rejoins)
-                return
-        over = self._quiet(utterance) >= RELEASE_S and utterance.settled
-        wordless = heard is not None and heard.upto - utterance.began >= LONGEST_HOLD_S
-        if over or wordless:
+        dismissal, heard = self._dismissal(utterance), utterance.words
+        if heard and not dismissal and self._takes_floor(utterance, heard, reply):
+            goes_on = not (turns_away(heard.text) or self._delivered(utterance) == ("", True))
+            rejoins = bool(reply.answers) and goes_on and utterance.began - reply.sounded_at < REJOIN_S
+            utterance.before, utterance.interrupted = reply.answers if rejoins else "", True
+            utterance.verdict = self._judge(utterance.text, heard.rivals)
+            self._reply = None
+            yield e.Interrupt(rejoins)
+        elif self._quiet(utterance) >= RELEASE_S and utterance.settled:
             yield from self._discard(dismissal or "backchannel")
+        elif heard and heard.upto - utterance.began >= LONGEST_HOLD_S:
+            reply.droned_at = utterance.last_voice
+            yield from self._discard(dismissal or "backchannel")
+
+    def _takes_floor(self, utterance: _Utterance, heard: e.Words, reply: _Reply) -> bool:
+        if not (
+            utterance.current or opens_with_command(heard.text) or heard.upto - utterance.began >= PARTIAL_TRUSTED_S
+        ):
+            return False
+        # Until the reply sounds there is nothing to agree with, so even "good" is the turn going on.
+        unheard = bool(reply.answers) and reply.sounded_at == math.inf
+        return unheard or interrupts(heard.text, heard.confidence, utterance.voice_s) >= INTERRUPTS
 
     def _dismissal(self, utterance: _Utterance) -> str | None:
         """Why the utterance is not the user's speech, on what is known so far."""
         heard = utterance.words
         if not heard or is_noise(heard.text, heard.confidence, utterance.peak):
             return "noise"
-        if utterance.clear_voice_s < SURELY_USER_S and echo_share(heard.text, self._spoken) >= IS_ECHO:
+        # "No" and "stop" are too common in replies, and matter too much, to be dropped for any but the latest words.
+        since = utterance.began - ECHO_REACH_S if opens_with_command(heard.text) or is_backchannel(heard.text) else 0
+        spoken = [word for at, word in self._spoken if at >= since]
+        if utterance.clear_voice_s < SURELY_USER_S and echo_share(heard.text, spoken) >= IS_ECHO:
             return "echo"
         return "backchannel" if utterance.over_statement and is_backchannel(heard.text) else None
 
@@ -250,7 +274,7 @@ class Policy:
         if self._delivered(utterance)[1]:
             # Not at once: "stop talking" may be the start of "stop talking to Redis".
             return timing.plain_s, "stop phrase"
-        if settings.end_phrase:
+        if settings.end_phrase and not (utterance.interrupted and only_silences(utterance.text)):
             if without_ending(utterance.text, settings.end_phrase) is not None:
                 return timing.complete_s, "end phrase"
             return settings.idle_timeout_s or math.inf, "idle timeout"

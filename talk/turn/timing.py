@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from talk.settings import Settings
 
 PACES = {"quick": 0.7, "normal": 1.0, "patient": 1.6}
+SHORT_REQUEST_S, GROWS_FOR_S = 4, 5.5
 SURELY_COMPLETE, SURELY_NOT = 0.85, 0.25
 SOUNDS_COMPLETE, SOUNDS_UNFINISHED = 0.9, 0.05
 
@@ -32,12 +33,12 @@ class Timing:
     @staticmethod
     def for_listen(settings: Settings) -> Timing:
         """Patient, because a transcript cannot be taken back. A pause that the user has set is never undercut."""
-        plain, long, pace = _windows(settings, 1.1)
+        plain, long, pace = _windows(settings, 1.2)
         return Timing(plain if settings.endpoint_ms else 0.72 * pace, plain, long, 0.2, growth=0.1 * pace)
 
     def window(self, complete: float, tone: float | None, talked_s: float, has_rules: bool) -> tuple[float, str]:
         """The quiet to wait for, and the name of the reason."""
-        extra = self.growth * min(max(talked_s - 3, 0), 4)
+        extra = self.growth * min(max(talked_s - SHORT_REQUEST_S, 0), GROWS_FOR_S)
         sounds_unfinished = tone is not None and tone < SOUNDS_UNFINISHED
         sounds_complete = tone is not None and tone > SOUNDS_COMPLETE and self.tone_shortens and has_rules
         if complete <= SURELY_NOT:
