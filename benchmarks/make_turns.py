@@ -10,10 +10,13 @@ import soundfile
 
 from talk.audio.samples import RATE, silence
 from talk.engines import choose
+from talk.engines.protocols import Cancel, Recognized
 from talk.settings import Settings
 from talk.sim.user import spoken
+from talk.text.words import words
 
 VOICES = ("en_US-kristin-medium", "en_US-norman-medium", "en_GB-cori-high", "en_US-bryce-medium", "en_US-john-medium")
+OVER_A_REPLY = ("interruption", "backchannel")
 TURNS = {
     "request": [
         "Which planet is closest to the sun?",
@@ -67,7 +70,12 @@ def speech(voice, text):
     return np.concatenate(parts)
 
 
+def opens_clearly(recognizer, audio, text):
+    return words(recognizer.transcribe(audio, Recognized(), Cancel()).text)[:1] == words(text)[:1]
+
+
 def main(folder):
+    recognizer = choose.recognizer(Settings())()
     folder.mkdir(parents=True, exist_ok=True)
     voices = cycle([choose.synthesizer(Settings(voice=name, seed=1))() for name in VOICES])
     with (folder / "turns.tsv").open("w", newline="") as file:
@@ -75,7 +83,10 @@ def main(folder):
         table.writerow(["path", "kind", "text"])
         for kind, texts in TURNS.items():
             for n, text in enumerate(texts):
-                soundfile.write(folder / f"{kind}-{n:02}.flac", speech(next(voices), text), RATE)
+                takes = (speech(next(voices), text) for _ in VOICES)
+                # Some voices garble a short text. A clip that is scored on its first word has to say that word.
+                take = next(each for each in takes if kind not in OVER_A_REPLY or opens_clearly(recognizer, each, text))
+                soundfile.write(folder / f"{kind}-{n:02}.flac", take, RATE)
                 table.writerow([f"{kind}-{n:02}.flac", kind, "|".join(text.split("|")[::2])])
 
 

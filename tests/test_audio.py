@@ -99,11 +99,12 @@ def test_two_devices_at_any_rates(mic_rate, speaker_rate, clip):
     speech = read_audio(clip(FAR), RATE)[: 5 * RATE]
     mic = resampled(0.4 * np.pad(speech, (RATE // 8, 0)), RATE, mic_rate)[: 5 * mic_rate].reshape(500, -1)
     played = resampled(speech, RATE, speaker_rate).reshape(250, -1)  # it calls back half as often
-    ear, pairing, late = Ear(mic_rate, speaker_rate, Settings()), Pairing(speaker_rate), []
+    ear, pairing, late = Ear(mic_rate, speaker_rate, Settings()), Pairing(mic_rate, speaker_rate), []
     for n in range(500):
         if n % 2 == 0:
             pairing.played(played[n // 2])
-        late += [frame for frame in ear.frames(Block(mic[n], pairing.take(0.01), True)) if frame.at > 2.5]
+        for pair in pairing.captured(mic[n]):
+            late += [frame for frame in ear.frames(Block(*pair, True)) if frame.at > 2.5]
     assert late[-1].at == pytest.approx(5, abs=0.1)
     assert not any(frame.voiced for frame in late)
     assert rms(np.concatenate([frame.audio for frame in late])) < 0.2 * rms(mic[250:].ravel())
@@ -111,8 +112,27 @@ def test_two_devices_at_any_rates(mic_rate, speaker_rate, clip):
 
 @pytest.mark.parametrize("extra", [1, -1])
 def test_played_sound_stays_close_to_its_microphone_block_whichever_clock_is_fast(extra):
-    pairing, made, lags = Pairing(10_000), 0, []
+    pairing, made, lags = Pairing(10_000, 10_000), 0, []
     for _ in range(3000):
         pairing.played(np.arange(made, made := made + 100 + extra, dtype=np.float32))
-        lags.append(made - pairing.take(0.01).max())
-    assert max(lags[10:]) < 600
+        lags += [made - played.max() for _, played in pairing.captured(ramp(100)) if played.all()]
+    assert len(lags) > 2900
+    assert max(lags) < 600
+
+
+def test_a_late_speaker_callback_does_not_move_the_echo():
+    pairing, sound, pairs = Pairing(1000, 1000), ramp(2000).reshape(200, 10), []
+    for n in range(200):
+        for due in range(100, 109) if n == 108 else [] if 100 <= n < 108 else [n]:
+            pairing.played(sound[due])
+        pairs += pairing.captured(sound[n])
+    assert len(pairs) == 200
+    assert all(np.array_equal(*pair) for pair in pairs)
+
+
+def test_a_long_interruption_does_not_cost_the_canceller_what_it_has_learnt(clip):
+    far, near = read_audio(clip(FAR), RATE), read_audio(clip("No, leave them alone."), RATE)
+    played = np.concatenate([far[: int(4.3 * RATE)], np.zeros(3 * RATE, np.float32), far[: 2 * RATE]])
+    after = [frame for frame in heard_in(Room(0.35, 120, RATE, False), played, near) if frame.at > 7]
+    assert not any(frame.voiced for frame in after)
+    assert max(frame.missed for frame in after) < 0.01

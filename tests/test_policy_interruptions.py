@@ -90,6 +90,11 @@ def test_no_straight_after_yes_or_no_is_a_turn():
     assert story.say("No.", echo_due=True).quiet(1).turns == ["No."]
 
 
+def test_an_unclear_word_within_the_echos_reach_is_not_the_users():
+    story = Story().reply("Fine.", closing=True).say("Fogline.", echo_due=True, confidence=0.3).tell(e.ReplyEnded())
+    assert story.quiet(3).turns == []
+
+
 def test_stop_needs_no_end_phrase():
     assert Story(end_phrase="over").reply(REPLY).say("Stop.").quiet(1).turns == ["Stop."]
 

@@ -19,6 +19,7 @@ AEC3_STEP = RATE // 100
 SOUNDING = 1e-3  # RMS of playback that can be heard again
 MARGIN = 3.0  # how far a voice must stand above the model's recent misses
 HARMLESS = 0.006  # misses below this RMS do not disturb recognition
+USER_LINGERS_FRAMES = 6  # a word's softer sounds, between those that stand out, are no echo to learn from either
 UNKNOWN_DELAY_S = 0.3
 RING_S = 0.15
 _TAPER = np.hanning(FRAME).astype(np.float32)
@@ -40,9 +41,8 @@ class Canceller:
         self._aec3 = _Aec3()
         self._path = EchoPath()
         self._misses: deque[float] = deque(maxlen=FITTED_FRAMES // 2)
-        self._since_sound = self._since_speech = 1_000_000
+        self._since_sound = self._since_speech = self._since_user = 1_000_000
         self._since_fit = 0
-        self._last_echo = silence(FRAME)
         self.delay_s: float | None = None
 
     def expect_sweep(self) -> None:
@@ -59,23 +59,25 @@ class Canceller:
         suppressed = self._aec3.process(mic, played)
         if self._since_sound > SPAN_FRAMES:
             return Cleaned(mic)
-        echo = self._path.predict(played, mic)
-        rest = mic - echo
+        echoes = self._path.predict(played, mic)
+        rest = mic - echoes[1]
         # A cue is no speech, so the detector can be left to pass over it, and the user's first word stays whole.
-        cleaned = Cleaned(rest) if self._since_speech > SPAN_FRAMES else self._choose(mic, echo, suppressed, echo_due)
-        self._last_echo = echo
+        cleaned = Cleaned(rest) if self._since_speech > SPAN_FRAMES else self._choose(mic, echoes, suppressed, echo_due)
         self._learn(rms(rest) > HARMLESS and not cleaned.may_be_user)
         return cleaned
 
-    def _choose(self, mic: Samples, echo: Samples, suppressed: Samples, echo_due: bool) -> Cleaned:
-        rest = mic - echo
+    def _choose(self, mic: Samples, echoes: Samples, suppressed: Samples, echo_due: bool) -> Cleaned:
+        rest = mic - echoes[1]
         level = rms(rest)
         proven = len(self._misses) >= SPAN_FRAMES
         missed = float(np.percentile(self._misses, 90)) if proven else 1.0
-        is_new = _unexplained(mic, echo, self._last_echo) > 0.4 * level
+        is_new = _unexplained(mic, echoes) > 0.4 * level
         stands_out = is_new and level > MARGIN * missed
         survives_aec3 = is_new and rms(suppressed) > 0.5 * level
-        if not (stands_out or (survives_aec3 and level > HARMLESS)):
+        self._since_user = 0 if stands_out or (survives_aec3 and level > HARMLESS) else self._since_user + 1
+        if self._since_user < USER_LINGERS_FRAMES:
+            self._path.doubt_last_frame()
+        else:
             self._misses.append(level)
         linear = stands_out or not echo_due or (missed < HARMLESS and (level < MARGIN * HARMLESS or survives_aec3))
         return Cleaned(rest if linear else suppressed, stands_out or survives_aec3, echo_due, missed)
@@ -92,10 +94,10 @@ class Canceller:
                 self._misses.extend(self._path.fit())
 
 
-def _unexplained(mic: Samples, echo: Samples, last_echo: Samples) -> float:
+def _unexplained(mic: Samples, echoes: Samples) -> float:
     """The RMS of what the microphone has beyond the echo's spectrum. Ignoring phase, it survives a change of delay."""
-    heard, *echoes = (np.add.reduceat(np.abs(np.fft.rfft(x * _TAPER)) ** 2, _BANDS) for x in (mic, echo, last_echo))
-    surplus = np.maximum(heard - 2 * np.maximum(*echoes), 0).sum()
+    power = np.add.reduceat(np.abs(np.fft.rfft(np.vstack([mic, echoes]) * _TAPER)) ** 2, _BANDS, axis=1)
+    surplus = np.maximum(power[0] - 2 * power[1:].max(axis=0), 0).sum()
     return float(np.sqrt(surplus * 2 / (FRAME * (_TAPER @ _TAPER))))
 
 

@@ -13,9 +13,10 @@ SPAN_FRAMES = 20  # 640 ms: the devices' buffers, the way through the air and th
 FITTED_FRAMES = 76
 TAPS, FITTED = SPAN_FRAMES * FRAME, FITTED_FRAMES * FRAME
 SIZE = TAPS + FITTED
-SHORT = 24 * FRAME  # the transform that predicts a single frame
+SHORT = 24 * FRAME  # the transform for a prediction
 STEPS = 4  # of conjugate gradients in each fit, which starts from the one before
-TAP_VARIANCE = 1e-3  # the prior that keeps taps small until there is evidence for them
+TAP_VARIANCE = 1e-3  # the prior that keeps each tap where it is, unless there is evidence for moving it
+DOUBTED = 0.01
 _BY_AGE = np.geomspace(0.1, 1, FITTED_FRAMES, dtype=np.float32)
 
 
@@ -23,16 +24,22 @@ class EchoPath:
     def __init__(self) -> None:
         self._played = silence(SIZE)
         self._heard = silence(FITTED)
+        self._trust = silence(FITTED_FRAMES)
         self._filled = 0
         self._response = silence(TAPS)
         self._spectrum = rfft(self._response, SHORT)
 
     def predict(self, played: Samples, heard: Samples) -> Samples:
-        """Remember one more frame, and give the echo expected in it."""
+        """Remember one more frame, and give the echo expected in the frame before it, in it and in the next."""
         self._played = np.concatenate([self._played[FRAME:], played])
         self._heard = np.concatenate([self._heard[FRAME:], heard])
+        self._trust = np.append(self._trust[1:], np.float32(1))
         self._filled = min(self._filled + FRAME, FITTED)
-        return _waveform(rfft(self._played[-SHORT:]) * self._spectrum)[-FRAME:]
+        return _waveform(rfft(self._played[FRAME - SHORT :], SHORT) * self._spectrum)[-3 * FRAME :].reshape(3, FRAME)
+
+    def doubt_last_frame(self) -> None:
+        """It seems to hold the user's voice. It still counts a little, in case it is the echo that has changed."""
+        self._trust[-1] = DOUBTED
 
     def delay_s(self) -> float | None:
         """When the strongest echo arrives, if one stands out."""
@@ -47,15 +54,17 @@ class EchoPath:
             return _waveform(played * rfft(response, SIZE))[TAPS:]
 
         error = self._heard - echo_of(self._response)
-        # Frames that the model explains badly probably hold the user's voice, and count for less.
-        usual = 2 * rms(error[-self._filled :]) + 0.1 * rms(self._heard[-self._filled :]) + 3e-4
-        weights = np.repeat(_BY_AGE / (_levels(error) + usual) ** 2, FRAME)
+        # Frames that the model explains badly may hold a noise of the room's, and count for less.
+        left = _levels(error)
+        usual_left, usual_heard = (np.sqrt(np.average(x**2, weights=self._trust)) for x in (left, _levels(self._heard)))
+        weights = np.repeat(_BY_AGE * self._trust / (left + 2 * usual_left + 0.1 * usual_heard + 3e-4) ** 2, FRAME)
         power = np.convolve(np.abs(played) ** 2, np.ones(24, np.float32), "same")
         whitening = 1 / (power + 0.3 * power.mean() + 1e-12)
+        before = self._response.copy()
         direction, last_slope = silence(TAPS), np.inf
         for _ in range(STEPS):
             pull = _waveform(played.conj() * rfft(np.concatenate([silence(TAPS), weights * error])))[:TAPS]
-            gradient = pull - self._response / TAP_VARIANCE
+            gradient = pull - (self._response - before) / TAP_VARIANCE
             whitened = _waveform(whitening * rfft(gradient, SIZE))[:TAPS]
             slope = float(gradient @ whitened)
             if slope < 1e-12:

@@ -1,42 +1,56 @@
-"""Keeps what was played in step with what was captured, when they come from two streams with two clocks."""
+"""Keeps what was played in step with what was captured, when they come from two streams with two clocks.
+
+Every sample added or dropped moves the echo, which the canceller must then learn again. So jitter is waited out,
+and only a difference that lasts is corrected.
+"""
 
 from collections import deque
+from collections.abc import Iterator
 
 from talk.audio.samples import Fifo, Samples, silence
+from talk.log import trace
 
-# Played sound waits this long for its microphone block, which absorbs the callbacks' jitter. It must stay under the
-# speaker's latency, or an echo would reach the canceller before its source.
-SLACK_S, MOST_SLACK_S = 0.02, 0.04
-WATCHED_BLOCKS = 100
+# How far the played sound runs ahead. It must stay under the speaker's latency, or an echo would reach the
+# canceller before its source.
+SLACK_S, MOST_SLACK_S = 0.015, 0.04
+WATCHED_BLOCKS = 25
 
 
 class Pairing:
-    """`played` belongs to the speaker's thread and `take` to the microphone's."""
+    """`played` belongs to the speaker's thread and `captured` to the microphone's."""
 
-    def __init__(self, rate: int) -> None:
-        self._rate = rate
+    def __init__(self, mic_rate: int, speaker_rate: int) -> None:
+        self._rate, self._ratio = speaker_rate, speaker_rate / mic_rate
         self._arrived: deque[Samples] = deque()
-        self._waiting = Fifo()
-        self._backlogs: deque[int] = deque(maxlen=WATCHED_BLOCKS)
-        self._owed = 0.0
-        self._started = False
+        self._played = Fifo()
+        self._captured: deque[tuple[Samples, int]] = deque()  # each with the count of played samples that it spans
+        self._leads: deque[int] = deque(maxlen=WATCHED_BLOCKS)
+        self._fraction = 0.0
 
     def played(self, samples: Samples) -> None:
         self._arrived.append(samples)
 
-    def take(self, seconds: float) -> Samples:
-        """What was played while the microphone captured its next `seconds`."""
-        count, self._owed = divmod(self._owed + seconds * self._rate + 1e-6, 1)
-        slack = round(SLACK_S * self._rate)
-        if not self._started:
-            self._waiting.put(silence(slack + int(count)))
+    def captured(self, samples: Samples) -> Iterator[tuple[Samples, Samples]]:
+        """The microphone's blocks that can now be paired, each with what was played meanwhile."""
+        count, self._fraction = divmod(self._fraction + len(samples) * self._ratio + 1e-6, 1)
+        self._captured.append((samples, int(count)))
         while self._arrived:
-            self._waiting.put(self._arrived.popleft())
-        self._backlogs.append(len(self._waiting) - int(count))
-        # A backlog that comes and goes is jitter. One that stays is an early start, or a speaker whose clock is fast.
-        lasting = len(self._backlogs) == WATCHED_BLOCKS and min(self._backlogs) > MOST_SLACK_S * self._rate
-        if lasting or not self._started:
-            self._waiting.take(min(self._backlogs) - slack)
-            self._backlogs.clear()
-            self._started = True
-        return self._waiting.take(int(count))
+            self._played.put(self._arrived.popleft())
+        self._correct()
+        while self._captured and self._captured[0][1] <= len(self._played):
+            mic, span = self._captured.popleft()
+            yield mic, self._played.take(span)
+
+    def _correct(self) -> None:
+        leads, slack = self._leads, round(SLACK_S * self._rate)
+        leads.append(len(self._played) - sum(span for _, span in self._captured))
+        if len(leads) < WATCHED_BLOCKS:
+            return
+        if max(leads) < 0:
+            self._played.put(silence(slack - max(leads)))
+        elif min(leads) > MOST_SLACK_S * self._rate:
+            self._played.take(min(leads) - slack)
+        else:
+            return
+        trace("realigned a speaker that was %d to %d samples ahead", min(leads), max(leads))
+        leads.clear()

@@ -63,7 +63,7 @@ class Stream:
 
     def start(self, player: Player, deliver: Callable[[Block], None]) -> None:
         self._player, self._deliver = player, deliver
-        self._pairing = Pairing(self.speaker_rate)
+        self._pairing = Pairing(self.mic_rate or 1, self.speaker_rate)
         mic, speaker = self._mic, self._speaker
         self._quiet_checks = {device.role: 0 for device in (mic, speaker) if device}
         if mic and speaker and mic.index == speaker.index and mic.name not in SOUND_SERVERS:
@@ -119,12 +119,12 @@ class Stream:
         self._quiet_checks["speaker"] = 0
         return samples
 
-    def _hand_on(self, captured: Samples, played: Samples) -> None:
+    def _mono(self, captured: Samples) -> Samples:
         self._quiet_checks["microphone"] = 0
-        self._deliver(Block(captured.mean(axis=1), played, self._is_speech))
+        return np.asarray(captured.mean(axis=1))
 
     def _exchange(self, captured: Samples, out: Samples, _count: int, _time: object, status: Any) -> None:
-        self._hand_on(captured, self._fill(out, status))
+        self._deliver(Block(self._mono(captured), self._fill(out, status), self._is_speech))
 
     def _play(self, out: Samples, _count: int, _time: object, status: Any) -> None:
         samples = self._fill(out, status)
@@ -133,5 +133,6 @@ class Stream:
         else:
             self._deliver(Block(silence(), samples, self._is_speech))
 
-    def _capture(self, captured: Samples, count: int, _time: object, _status: Any) -> None:
-        self._hand_on(captured, self._pairing.take(count / self.mic_rate))
+    def _capture(self, captured: Samples, _count: int, _time: object, _status: Any) -> None:
+        for mic, played in self._pairing.captured(self._mono(captured)):
+            self._deliver(Block(mic, played, self._is_speech))

@@ -1,5 +1,6 @@
 """The commands. Each imports what is heavy only when it runs."""
 
+import gc
 import os
 import signal
 import sys
@@ -37,6 +38,7 @@ def talk() -> None:
 def main() -> NoReturn:
     output.use_utf8()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its spare threads only spin, on cores that the models need
+    gc.set_threshold(20_000, 50, 100)  # a full collection stops the audio callbacks for longer than their buffer lasts
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
     status = _run()
     for stream in (sys.stdout, sys.stderr):

@@ -16,7 +16,7 @@ BACKCHANNELS = re.compile(
     r"|ahem|ugh|achoo|si|vale|claro|ja|oui|d'accord)\b ?)+"
 )
 SILENCERS = re.compile(
-    r"((ok|okay|please) )?((stop( it)?|wait|(be )?quiet|enough|hold on|hang on|shut up) )+(please )?"
+    r"((ok|okay|please) ){0,2}((stop( it)?|wait|(be )?quiet|enough|hold on|hang on|shut up) )+(please )?"
 )
 SURE_DETECTOR, SURE_RECOGNIZER = 0.95, 0.5
 

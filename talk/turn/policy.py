@@ -36,6 +36,7 @@ PARTIAL_TRUSTED_S = 0.7  # less voice than this, cut off mid-word, is misheard t
 SURELY_USER_S = 0.12  # of voice at times when no echo can arrive
 REJOIN_S = 1.2  # of a reply heard, after which the user is answering it rather than going on
 ECHO_REACH_S = 0.6  # from the start of a short word to the start of its echo
+CLEAR_OVER_ECHO = 0.5
 QUESTION_STANDS_WORDS = 12
 CONSULT_EVERY_S = 0.42
 INTERRUPTS, IS_ECHO = 0.8, 0.6
@@ -226,12 +227,18 @@ class Policy:
         heard = utterance.words
         if not heard or is_noise(heard.text, heard.confidence, utterance.peak):
             return "noise"
-        # "No" and "stop" are too common in replies, and matter too much, to be dropped for any but the latest words.
-        since = utterance.began - ECHO_REACH_S if opens_with_command(heard.text) or is_backchannel(heard.text) else 0
-        spoken = [word for at, word in self._spoken if at >= since]
-        if utterance.clear_voice_s < SURELY_USER_S and echo_share(heard.text, spoken) >= IS_ECHO:
+        if utterance.clear_voice_s < SURELY_USER_S and self._is_echo(heard, utterance.began):
             return "echo"
         return "backchannel" if utterance.over_statement and is_backchannel(heard.text) else None
+
+    def _is_echo(self, heard: e.Words, began: float) -> bool:
+        """Of words that were all said while an echo could arrive."""
+        if opens_with_command(heard.text) or is_backchannel(heard.text):
+            # "No" and "yes" are too common in replies, and matter too much, to be dropped for any but the latest words.
+            return echo_share(heard.text, [word for at, word in self._spoken if at >= began - ECHO_REACH_S]) >= IS_ECHO
+        # What the canceller leaves of a word is often misheard as another, but seldom with confidence.
+        garbled = len(words(heard.text)) <= 2 and heard.confidence < CLEAR_OVER_ECHO
+        return garbled or echo_share(heard.text, [word for _, word in self._spoken]) >= IS_ECHO
 
     def _close(self, utterance: _Utterance) -> Iterator[e.Action]:
         """The floor is the user's: is their turn over?"""
