@@ -55,6 +55,7 @@ def test_a_statement_is_neither():
 
 def test_a_rival_last_word_that_leads_on_casts_doubt():
     assert JUDGE("Can you open this?", [("Can you open the", 0.15)]).complete == UNFINISHED
+    assert JUDGE("Can you open this door?", [("Can you open this?", 0.2)]).complete == UNFINISHED
     assert JUDGE("Can you open this?", [("Can you open that", 0.4)]).complete == FINISHED
 
 

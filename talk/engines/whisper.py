@@ -118,7 +118,7 @@ class Whisper:
                 if (token := int(scores.argmax())) == self._end:
                     return
                 tokens.append(token)
-                close = (int(n) for n in np.flatnonzero(scores[: self._end] > RIVAL_SCORE) if n != token)
+                close = (int(n) for n in np.flatnonzero(scores > RIVAL_SCORE) if n != token)
                 yield Step(token, float(scores[token]), tuple((n, math.exp(scores[n])) for n in close))
                 if token != guess:
                     break

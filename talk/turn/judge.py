@@ -62,10 +62,13 @@ class WordJudge:
     def __call__(self, text: str, rivals: Sequence[tuple[str, float]] = ()) -> Verdict:
         """`rivals` are other readings of the last word, with their probabilities.
 
-        A recognizer favours whole sentences, and will turn "open the" into "open this". So even a weak rival counts.
+        A recognizer favours whole sentences, and turns "open the" into "open this" or "open the door". So even a weak
+        rival counts, if it leads on or lacks the last word.
         """
         verdict = self._by_words(_last_sentence(text))
-        doubt = sum(odds for rival, odds in rivals if self.has_rules and rival[-1:].isalpha() and _leads_on(rival))
+        doubt = sum(
+            odds for rival, odds in rivals if self.has_rules and (_leads_on(rival) or _stops_short(rival, text))
+        )
         return replace(
             verdict, complete=max(verdict.complete - RIVAL_WEIGHT * doubt, min(verdict.complete, UNFINISHED))
         )
@@ -112,3 +115,10 @@ def _leads_on(text: str) -> bool:
     said = " ".join(words(_last_sentence(text)))
     leading = _LEADING.search(said) and not _STRANDED.search(said)
     return bool(leading or (_DANGLING.search(said) and not _ASKS_ABOUT_THAT.search(said)))
+
+
+def _stops_short(rival: str, text: str) -> bool:
+    """Whether the rival is the text without its last word. It may lack the text's beginning too."""
+    ending = words(rival[-TAIL_CHARACTERS:])[-3:]
+    stops = bool(ending) and not rival.endswith((",", "-"))
+    return stops and words(text[-TAIL_CHARACTERS:])[-len(ending) - 1 : -1] == ending

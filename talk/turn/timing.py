@@ -9,7 +9,7 @@ from talk.settings import Settings
 
 PACES = {"quick": 0.7, "normal": 1.0, "patient": 1.6}
 SHORT_REQUEST_S, GROWS_FOR_S = 4, 5.5
-SURELY_COMPLETE, SURELY_NOT = 0.85, 0.25
+SURELY_COMPLETE, EVEN_ODDS, SURELY_NOT = 0.85, 0.5, 0.25
 SOUNDS_COMPLETE, SOUNDS_UNFINISHED = 0.9, 0.05
 
 
@@ -45,9 +45,9 @@ class Timing:
             return max(self.long_s, self.plain_s + extra), "long pause"
         if complete >= SURELY_COMPLETE and not sounds_unfinished:
             return self.complete_s + extra, "complete"
-        if complete < SURELY_COMPLETE and sounds_complete:
+        if EVEN_ODDS <= complete < SURELY_COMPLETE and sounds_complete:
             return self.complete_s + extra, "tone"
-        if complete < SURELY_COMPLETE and sounds_unfinished:
+        if complete < EVEN_ODDS or (complete < SURELY_COMPLETE and sounds_unfinished):
             return min(1.5 * self.plain_s, self.long_s) + extra, "pause"
         return self.plain_s + extra, "pause"
 
