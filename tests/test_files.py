@@ -69,3 +69,7 @@ def test_speed(prepared):
     for speed in (1, 2):
         run("speak", "-o", f"{speed}.wav", "--speed", speed, SENTENCE)
     assert soundfile.info("2.wav").duration < 0.8 * soundfile.info("1.wav").duration
+
+
+def test_a_recording_can_be_piped_in(clip):
+    assert words(run("listen", "--file", "/dev/stdin", stdin=clip(SENTENCE).read_bytes()).stdout) == words(SENTENCE)

@@ -1,6 +1,7 @@
 """Audio files, read and written a piece at a time so that their length does not matter."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,8 +19,9 @@ OPUS_RATE = 48_000
 def read_pieces(path: Path, rate: int) -> Iterator[Samples]:
     """The file as mono at `rate`, about a second at a time."""
     try:
-        # Opened here, as libsndfile would call every failure to do so a "System error".
-        with path.open("rb") as opened, soundfile.SoundFile(opened) as file:
+        if not path.is_fifo():
+            path.open("rb").close()  # libsndfile would call every failure to do so a "System error"
+        with soundfile.SoundFile(path if sys.platform == "win32" else os.fsencode(path)) as file:
             resample = Resampler(file.samplerate, rate)
             while len(piece := file.read(file.samplerate, "float32", always_2d=True)):
                 yield resample(np.nan_to_num(piece.mean(axis=1), posinf=0, neginf=0))

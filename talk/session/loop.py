@@ -73,7 +73,7 @@ class Loop:
                 self._greet()
             case h.Typed(line):
                 self._typed(line)
-            case e.Judged(text) if not self.conductor.reply:
+            case e.Judged(text):
                 self._screen.live(text)
             case e.Discard():
                 self._screen.live("")

@@ -41,11 +41,13 @@ class JsonScreen(PlainScreen):
 class TerminalScreen(PlainScreen):
     def __init__(self) -> None:
         self._dim, self._plain = ("", "") if os.environ.get("NO_COLOR") else ("\x1b[2m", "\x1b[0m")
-        self._showing = False
+        self._showing = self._in_reply = False
 
     def live(self, text: str) -> None:
         from rich.cells import cell_len
 
+        if self._in_reply:
+            return
         if text or self._showing:
             width = shutil.get_terminal_size().columns - 3
             tail = printable(text)[-width:]
@@ -59,9 +61,13 @@ class TerminalScreen(PlainScreen):
             super().user(text, typed)
 
     def word(self, word: str) -> None:
+        self.live("")
+        self._in_reply = True
         print(printable(word), end=" ", flush=True)
 
     def turn(self, report: TurnReport) -> None:
+        self.live("")
+        self._in_reply = False
         print("[interrupted]" * report.interrupts, flush=True)
         print(f"{self._dim}{report}{self._plain}" if sys.stderr.isatty() else report, file=sys.stderr, flush=True)
 
