@@ -95,6 +95,11 @@ def test_an_unclear_word_within_the_echos_reach_is_not_the_users():
     assert story.quiet(3).turns == []
 
 
+def test_an_unclear_word_straight_after_the_reply_is_the_users():
+    story = Story().reply("How many?").tell(e.ReplyEnded()).say("Five.", echo_due=True, confidence=0.3)
+    assert story.quiet(3).turns == ["Five."]
+
+
 def test_stop_needs_no_end_phrase():
     assert Story(end_phrase="over").reply(REPLY).say("Stop.").quiet(1).turns == ["Stop."]
 

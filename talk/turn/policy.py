@@ -55,6 +55,7 @@ class _Utterance:
     tone: e.Tone | None = None
     verdict: Verdict = field(default_factory=Verdict)
     before: str = ""  # the part of the turn that was ended too soon
+    began_over_reply: bool = False
     over_statement: bool = False
     interrupted: bool = False
     speculated: str | None = None
@@ -165,7 +166,7 @@ class Policy:
         self._utterance.clear_voice_s += 0 if frame.echo_due else step
 
     def _begin(self) -> e.Begin:
-        self._utterance = _Utterance(self._now, self._now, asked_at=self._now)
+        self._utterance = _Utterance(self._now, self._now, asked_at=self._now, began_over_reply=bool(self._reply))
         return e.Begin()
 
     def _press(self) -> Iterator[e.Action]:
@@ -227,17 +228,18 @@ class Policy:
         heard = utterance.words
         if not heard or is_noise(heard.text, heard.confidence, utterance.peak):
             return "noise"
-        if utterance.clear_voice_s < SURELY_USER_S and self._is_echo(heard, utterance.began):
+        if utterance.clear_voice_s < SURELY_USER_S and self._is_echo(utterance, heard):
             return "echo"
         return "backchannel" if utterance.over_statement and is_backchannel(heard.text) else None
 
-    def _is_echo(self, heard: e.Words, began: float) -> bool:
+    def _is_echo(self, utterance: _Utterance, heard: e.Words) -> bool:
         """Of words that were all said while an echo could arrive."""
         if opens_with_command(heard.text) or is_backchannel(heard.text):
             # "No" and "yes" are too common in replies, and matter too much, to be dropped for any but the latest words.
-            return echo_share(heard.text, [word for at, word in self._spoken if at >= began - ECHO_REACH_S]) >= IS_ECHO
+            latest = [word for at, word in self._spoken if at >= utterance.began - ECHO_REACH_S]
+            return echo_share(heard.text, latest) >= IS_ECHO
         # What the canceller leaves of a word is often misheard as another, but seldom with confidence.
-        garbled = len(words(heard.text)) <= 2 and heard.confidence < CLEAR_OVER_ECHO
+        garbled = utterance.began_over_reply and len(words(heard.text)) <= 2 and heard.confidence < CLEAR_OVER_ECHO
         return garbled or echo_share(heard.text, [word for _, word in self._spoken]) >= IS_ECHO
 
     def _close(self, utterance: _Utterance) -> Iterator[e.Action]:
