@@ -55,7 +55,7 @@ class _Utterance:
     tone: e.Tone | None = None
     verdict: Verdict = field(default_factory=Verdict)
     before: str = ""  # the part of the turn that was ended too soon
-    began_over_reply: bool = False
+    follows_reply: bool = False
     over_statement: bool = False
     interrupted: bool = False
     speculated: str | None = None
@@ -98,6 +98,7 @@ class Policy:
         self._now = self._idle_since = 0.0
         self._utterance: _Utterance | None = None
         self._reply: _Reply | None = None
+        self._reply_ended_at = -math.inf
         self._last_turn = ""
         self._spoken: deque[tuple[float, str]] = deque(maxlen=12)
         self._pressed = False
@@ -151,7 +152,7 @@ class Policy:
             case e.ReplyEnded():
                 if utterance and self._reply:
                     utterance.over_statement = self._reply.since_question > QUESTION_STANDS_WORDS
-                self._reply, self._idle_since = None, self._now
+                self._reply, self._idle_since, self._reply_ended_at = None, self._now, self._now
 
     def _frame(self, frame: e.Frame) -> Iterator[e.Action]:
         step, self._now = frame.at - self._now, frame.at
@@ -166,7 +167,8 @@ class Policy:
         self._utterance.clear_voice_s += 0 if frame.echo_due else step
 
     def _begin(self) -> e.Begin:
-        self._utterance = _Utterance(self._now, self._now, asked_at=self._now, began_over_reply=bool(self._reply))
+        follows = not self._reply and self._now - self._reply_ended_at < ECHO_REACH_S
+        self._utterance = _Utterance(self._now, self._now, asked_at=self._now, follows_reply=follows)
         return e.Begin()
 
     def _press(self) -> Iterator[e.Action]:
@@ -234,12 +236,12 @@ class Policy:
 
     def _is_echo(self, utterance: _Utterance, heard: e.Words) -> bool:
         """Of words that were all said while an echo could arrive."""
-        if opens_with_command(heard.text) or is_backchannel(heard.text):
-            # "No" and "yes" are too common in replies, and matter too much, to be dropped for any but the latest words.
+        if utterance.follows_reply or opens_with_command(heard.text) or is_backchannel(heard.text):
+            # An answer, a "no" or a "yes" matters too much to be dropped for any but the very latest words.
             latest = [word for at, word in self._spoken if at >= utterance.began - ECHO_REACH_S]
             return echo_share(heard.text, latest) >= IS_ECHO
         # What the canceller leaves of a word is often misheard as another, but seldom with confidence.
-        garbled = utterance.began_over_reply and len(words(heard.text)) <= 2 and heard.confidence < CLEAR_OVER_ECHO
+        garbled = len(words(heard.text)) <= 2 and heard.confidence < CLEAR_OVER_ECHO
         return garbled or echo_share(heard.text, [word for _, word in self._spoken]) >= IS_ECHO
 
     def _close(self, utterance: _Utterance) -> Iterator[e.Action]:
