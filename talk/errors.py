@@ -15,3 +15,7 @@ class NoDevice(TalkError):
 
 class Refused(TalkError):
     """The model hub answered, and said no."""
+
+
+class Unprepared(TalkError):
+    """The service lacks a model. Fetching it is left to the command, which can show progress and be cancelled."""

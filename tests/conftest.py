@@ -32,7 +32,10 @@ def own_environment(monkeypatch, tmp_path):
         monkeypatch.delenv(variable, raising=False)
     (tmp_path / "settings.yaml").touch()
     monkeypatch.setenv("TALK_CONFIG", str(tmp_path / "settings.yaml"))
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    for variable in ("CONFIG_HOME", "DATA_HOME", "STATE_HOME", "RUNTIME_DIR"):
+        monkeypatch.setenv(f"XDG_{variable}", str(tmp_path / variable.lower()))
+    monkeypatch.setenv("TALK_BUS_DIR", str(tmp_path / "bus"))
+    monkeypatch.setenv("TALK_AUDIO_DIR", str(tmp_path / "archive"))
     monkeypatch.setenv("TALK_MODELS_DIR", MODELS)
     monkeypatch.setenv("TALK_SMART_TURN", "0")
     monkeypatch.setenv("TALK_SEED", "1")

@@ -72,8 +72,8 @@ def test_a_damaged_model_is_named_and_repaired(own_models, tmp_path):
     assert run(*speak, TALK_VOICE="mine.onnx").returncode == 0
     next(own_models.glob("mine*/vocoder.onnx")).write_bytes(b"cut short")
     assert_fails(run(*speak, TALK_VOICE="mine.onnx"), "does not load", "talk models pull")
-    assert states(run("models", "list", "--json", "--voice", "mine.onnx"))["mine.onnx"] == "damaged"
-    assert states(run("models", "pull", "--json", "--voice", "mine.onnx"))["mine.onnx"] == "ready"
+    assert states(run("models", "list", "--json", "--voice", "mine.onnx"))[str(tmp_path / "mine.onnx")] == "damaged"
+    assert states(run("models", "pull", "--json", "--voice", "mine.onnx"))[str(tmp_path / "mine.onnx")] == "ready"
     assert run(*speak, TALK_VOICE="mine.onnx").returncode == 0
 
 
@@ -84,7 +84,7 @@ def test_models_that_do_not_exist(refusing_hub, tmp_path, monkeypatch):
     speak = ("speak", "-o", "a.wav", "Hello")
     assert_fails(run(*speak, "--voice", "eve"), "not a Piper voice")
     assert_fails(run(*speak, "--voice", "en_US-nobody-medium"), "en_US-nobody-medium", "does not offer")
-    assert_fails(run(*speak, "--voice", "bad.onnx"), "cannot use bad.onnx")
+    assert_fails(run(*speak, "--voice", "bad.onnx"), "cannot use", "bad.onnx")
     assert_fails(run(*speak, "--lang", "klingon"), "no default voice")
     assert_fails(run("models", "pull", "--stt-model", tmp_path), "model.safetensors")
 

@@ -18,8 +18,10 @@ class Track:
     def __init__(self, rate: int, is_speech: bool = True) -> None:
         self.rate, self.is_speech = rate, is_speech
         self.cushion_s = 0.0
-        self.held = False
+        self.held = False  # for a voice
+        self.waiting = False  # for the audio lock, or for `speak --resume`
         self.closed = False
+        self.tape: deque[Samples] | None = None  # gets what has been played
         self.length = self.played = self.gaps = 0
         self._chunks: deque[Samples] = deque()
         self._sounding = False
@@ -38,11 +40,11 @@ class Track:
 
     @property
     def under_way(self) -> bool:
-        return self.played > 0 and not (self.held or self.finished)
+        return self.played > 0 and not (self.held or self.waiting or self.finished)
 
     def read(self, count: int) -> Samples:
         out, edge = silence(count), round(EDGE_S * self.rate)
-        if self.held:
+        if self.held or self.waiting:
             if self._sounding and self._chunks:
                 tail = self._chunks[0][: min(edge, count)]
                 out[: len(tail)] = faded(tail, fall=len(tail))
@@ -59,6 +61,8 @@ class Track:
             filled += taken
             if taken < len(chunk):
                 self._chunks.appendleft(chunk[taken:])
+        if filled and self.tape is not None:
+            self.tape.append(out[:filled])
         self.played += filled
         self._sounding = filled == count
         self.gaps += not (self._sounding or self.closed)

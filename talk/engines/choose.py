@@ -20,7 +20,7 @@ def recognizer(settings: Settings, unhurried: bool = False) -> Callable[[], Reco
 
         return Whisper(folder, language_code(settings.lang), settings.threads, beams=5 if unhurried else 1)
 
-    return models.recognizer_model(settings).loader(load)
+    return models.recognizer_model(settings).loader(load, settings.lang, settings.threads, unhurried)
 
 
 def synthesizer(settings: Settings) -> Callable[[], Synthesizer]:
@@ -29,7 +29,7 @@ def synthesizer(settings: Settings) -> Callable[[], Synthesizer]:
 
         return Piper(folder, settings.speed, settings.threads, settings.seed)
 
-    return models.voice_model(settings).loader(load)
+    return models.voice_model(settings).loader(load, settings.speed, settings.threads, settings.seed)
 
 
 def turn_ear(settings: Settings) -> Callable[[], TurnEar] | None:
@@ -39,7 +39,7 @@ def turn_ear(settings: Settings) -> Callable[[], TurnEar] | None:
         return SmartTurn(folder, settings.threads)
 
     model = first_available(models.turn_models(settings), "the words alone will end each turn")
-    return model.loader(load) if model else None
+    return model.loader(load, settings.threads) if model else None
 
 
 def chat(settings: Settings) -> Callable[[], Chat]:

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from talk.engines.once import once
-from talk.errors import Refused, TalkError
+from talk.engines.shelf import shelf
+from talk.errors import Refused, TalkError, Unprepared
 from talk.log import notice
 
 T = TypeVar("T")
@@ -71,6 +72,8 @@ class Model:
     def prepare(self, afresh: bool = False) -> Path:
         if self.ready and not afresh:
             return self.folder
+        if shelf.in_service:
+            raise Unprepared(f"the {self.role} model {self.name} is missing", "Run `talk models pull`.")
         from filelock import FileLock
 
         try:
@@ -102,8 +105,11 @@ class Model:
         partial.rename(self.folder)
         self._beside("refused").unlink(missing_ok=True)
 
-    def loader(self, engine: Callable[[Path], T]) -> Callable[[], T]:
-        """Prepares the model now. The function returned loads it the first time that it is called."""
+    def loader(self, engine: Callable[[Path], T], *options: object) -> Callable[[], T]:
+        """Prepares the model now. The function returned loads it the first time that it is called.
+
+        `options` are whatever else the engine depends on: the service keeps one for as long as they stay the same.
+        """
         folder = self.prepare()
 
         @once
@@ -116,7 +122,7 @@ class Model:
                 cause = f"the {self.role} model in {folder} does not load: {error!s:.200}"
                 raise TalkError(cause, "Run `talk models pull` to repair it.") from error
 
-        return load
+        return shelf.keep(self.role, (folder, *options), load)
 
 
 def first_available(models: Sequence[Model], otherwise: str) -> Model | None:
@@ -129,7 +135,7 @@ def first_available(models: Sequence[Model], otherwise: str) -> Model | None:
             except Refused:
                 notice(f"the model hub does not offer {model.name} here; {otherwise}. `talk models pull` asks again.")
             except TalkError as error:
-                if not model.optional:
+                if not model.optional or isinstance(error, Unprepared):
                     raise
                 model.mark_refused()
                 notice(f"{error.cause}; {otherwise}. `talk models pull` asks again.")

@@ -43,7 +43,7 @@ class Conductor:
         self._lead: deque[Heard] = deque(maxlen=LEAD_FRAMES + 1)
         self._dictation: Dictation | None = None
         self._recognition = Cancel()
-        self._live = False
+        self._live = self._muted = False
         self.reply: Reply | None = None
 
     def __enter__(self) -> Conductor:
@@ -110,6 +110,14 @@ class Conductor:
         if self.reply:
             self.reply.cancel()
             self._end_reply(self.reply)
+
+    @property
+    def muted(self) -> bool:
+        return self._muted
+
+    def set_muted(self, muted: bool) -> None:
+        """Close or reopen the microphone, with a cue."""
+        self._muted = muted
 
     def cue(self, deaf_s: float = 0.0) -> None:
         if self._cue is not None and len(self._cue):

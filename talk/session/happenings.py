@@ -20,6 +20,30 @@ class Loaded:
 
 
 @dataclass(frozen=True)
+class Muted:
+    """The microphone has been closed, or opened again."""
+
+    muted: bool
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """The reply waits for another speaker."""
+
+    holder: str
+
+
+@dataclass(frozen=True)
+class Stopped:
+    """Someone ran `talk stop`."""
+
+
+@dataclass(frozen=True)
+class Tick:
+    """Comes many times a second, whether or not a device is open."""
+
+
+@dataclass(frozen=True)
 class ReplyOver:
     reply: Reply
 
@@ -29,4 +53,4 @@ class Typed:
     line: str | None  # None at the end of the input
 
 
-Happening = Action | Heard | Tone | Spoke | Live | Loaded | ReplyOver | Typed
+Happening = Action | Heard | Tone | Spoke | Live | Loaded | Muted | Waiting | Stopped | Tick | ReplyOver | Typed

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -32,8 +33,11 @@ class Reply:
     With no voice, each word counts as said as soon as it is written.
     """
 
-    def __init__(self, jobs: Jobs, voice: Voice | None, eager: bool = False) -> None:
+    def __init__(self, jobs: Jobs, voice: Voice | None, eager: bool = False, skip: int = 0) -> None:
+        """`skip` is the `pieces_played` of an earlier reply with the same text, which this one takes up."""
         self._jobs, self._voice = jobs, voice
+        self._to_skip, self._piece_ends = skip, [0] * skip
+        self.text = ""  # as it was written
         self._splitter = Splitter(eager)
         self._pieces: deque[str] = deque()
         self._previous = ""
@@ -51,6 +55,7 @@ class Reply:
         self.audible_at: float | None = None
 
     def write(self, text: str) -> None:
+        self.text += text
         self._pieces += self._splitter.feed(text)
         self.advance()
 
@@ -67,9 +72,16 @@ class Reply:
 
     def advance(self) -> None:
         while self._pieces and not self._synthesis and self.track.buffered_s < AHEAD_S:
-            if piece := speakable(self._pieces.popleft()):
+            piece = speakable(self._pieces.popleft())
+            if piece and self._to_skip:
+                self._to_skip -= 1
+            elif piece:
                 self._begin(piece)
         self.track.closed = self._written and not (self._pieces or self._synthesis)
+
+    @property
+    def pieces_played(self) -> int:
+        return bisect_right(self._piece_ends, self.track.played)
 
     @property
     def closing(self) -> bool:
@@ -113,6 +125,7 @@ class Reply:
 
     def _piece_done(self) -> None:
         self._synthesis = None
+        self._piece_ends.append(self.track.length)
         self._place_rest()
         self.advance()
 

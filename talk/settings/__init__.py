@@ -1,0 +1,87 @@
+"""Every setting, declared once. A flag beats the environment, which beats the YAML file."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from talk.errors import TalkError
+from talk.settings.agents import Agents
+from talk.settings.assistant import Assistant
+from talk.settings.spec import LIST, Spec, user_path
+from talk.settings.speech import Speech
+from talk.settings.words import Words
+
+__all__ = ["SPECS", "Settings", "load_settings", "settings_file", "user_path"]
+
+
+@dataclass(frozen=True)
+class Settings(Agents, Assistant, Words, Speech):
+    folder: str = ""  # where the command was run: the service has a working folder of its own
+
+
+SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in fields(Settings) if each.metadata}
+
+
+def settings_file() -> Path:
+    import platformdirs
+
+    named = os.environ.get("TALK_CONFIG")
+    return user_path(named) if named else platformdirs.user_config_path("talk", False) / "settings.yaml"
+
+
+def load_settings(flags: Mapping[str, object]) -> Settings:
+    path = settings_file()
+    in_file = {name: (value, f"{name} in {path}") for name, value in _read_file(path).items()}
+    in_environment = {
+        name: (value, variable)
+        for name, spec in SPECS.items()
+        for variable in reversed(spec.env)
+        if (value := os.environ.get(variable, "").strip())
+    }
+    in_flags = {name: (value, str(SPECS[name].flag)) for name, value in flags.items() if value is not None}
+    given: dict[str, tuple[object, str]] = {}
+    for layer in (in_file, in_environment, in_flags):
+        if "chat" in layer:  # choosing a hosted model overrides a weaker choice of a server
+            given.pop("chat_url", None)
+        given.update(layer)
+    values = {name: _convert(name, value, source) for name, (value, source) in given.items()}
+    return Settings(**values, folder=str(Path.cwd()))
+
+
+def _convert(name: str, value: object, source: str) -> Any:
+    remedy = "Correct it, or leave it out to get the default."
+    try:
+        converted = SPECS[name].type.convert(value, None, None)
+    except click.BadParameter as error:
+        raise TalkError(f"{source}: {error.message}", remedy) from None
+    if isinstance(converted, float) and not math.isfinite(converted):
+        raise TalkError(f"{source}: {value} is not a finite number", remedy)
+    return converted
+
+
+def _read_file(path: Path) -> dict[str, object]:
+    if not path.exists() and not os.environ.get("TALK_CONFIG"):
+        return {}
+    from talk.yaml_file import read_mapping, unknown_key
+
+    values: dict[str, object] = {}
+    for key, value in read_mapping(path).items():
+        name = key.lower().replace("-", "_")
+        if name not in SPECS:
+            raise unknown_key(key, SPECS, path, {env: name for name, spec in SPECS.items() for env in spec.env})
+        if SPECS[name].type is LIST and isinstance(value, dict):
+            value = [f"{left}={right}" for left, right in value.items()]
+        if SPECS[name].type is LIST and isinstance(value, list):
+            value = "|".join(map(str, value))
+        if not isinstance(value, str):
+            raise TalkError(f"{key} in {path} takes a single value", f"Write it as `{key}: value`.")
+        if value.strip() not in ("", "~", "null"):
+            values[name] = value.strip()
+    return values

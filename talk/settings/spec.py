@@ -1,0 +1,62 @@
+"""How a setting is declared, and the kinds of value that it can have."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import field
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import click
+
+T = TypeVar("T")
+
+
+class Spec(NamedTuple):
+    type: click.ParamType[Any]
+    help: str
+    env: tuple[str, ...]
+    flag: str | None
+    secret: bool
+
+
+def setting(default: T, kind: click.ParamType[Any], env: str, flag: str | None, help: str, secret: bool = False) -> T:
+    return field(
+        default=default, repr=not secret, metadata={"spec": Spec(kind, help, tuple(env.split()), flag, secret)}
+    )
+
+
+def user_path(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own raises on an unknown ~name)
+
+
+class _Place(click.ParamType[str]):
+    """Made absolute, so that it means the same to the service as in the folder where it was given."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        path = user_path(value)
+        # A folder that happens to be called `base` is not the model of that name.
+        is_there = os.path.lexists(path) and value not in ("tiny", "base", "small", "medium", "large")
+        is_path = self is PATH or is_there or value.startswith((".", "~")) or value.endswith(".onnx")
+        return str(path.absolute()) if value and is_path else str(value)
+
+
+class _Bitrate(click.ParamType[int]):
+    name = "bitrate"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        given = re.fullmatch(r"(\d+(?:\.\d+)?) ?(k(?:bps|b/s|bit/s)?)?", str(value).lower())
+        bits = float(given[1]) * (1000 if given[2] else 1) if given else 0
+        if not 6000 <= bits <= 256_000:
+            self.fail(f"{value} is not a bitrate from 6k to 256k.")
+        return round(bits)
+
+
+LIST = click.types.StringParamType()  # items between `|`; in the settings file also a list or a mapping
+BITRATE = _Bitrate()
+PATH, NAME_OR_PATH = _Place("path"), _Place("name")
+MILLISECONDS, SECONDS = click.IntRange(0, 60_000), click.FloatRange(0)
