@@ -1,10 +1,8 @@
 """The two ways of writing to stderr: a `[talk]` line for the user, and a trace for `TALK_DEBUG=1`."""
 
-import logging
 import re
 import sys
-
-trace = logging.getLogger("talk").debug
+from collections.abc import Callable
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -14,5 +12,23 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(" ", text)
 
 
-def notice(message: str) -> None:
+def printable_lines(text: str) -> str:
+    return "\n".join(printable(line.expandtabs(4)) for line in text.splitlines())
+
+
+def to_stderr(message: str) -> None:
     print(f"[talk] {printable(message)}", file=sys.stderr, flush=True)
+
+
+# The service has no stderr, and passes both on to the commands.
+notices: Callable[[str], None] = to_stderr
+traces: list[Callable[[str], None]] = []
+
+
+def notice(message: str) -> None:
+    notices(message)
+
+
+def trace(message: str, *values: object) -> None:
+    for each in traces:
+        each(message % values)

@@ -26,17 +26,19 @@ A switch takes `1`, `true`, `yes` or `on`, and their opposites, in any case. An 
 
 
 def _commands(command: click.Command, path: str) -> Iterator[str]:
-    if isinstance(command, click.Group):
-        for name, each in command.commands.items():
-            yield from _commands(each, f"{path} {name}")
-        return
     context = click.Context(command, info_name=path)
+    if isinstance(command, click.Group):
+        for name in command.list_commands(context):
+            if each := command.get_command(context, name):
+                yield from _commands(each, f"{path} {name}")
+        return
     yield f"\n### `{path} {' '.join(command.collect_usage_pieces(context))}`\n\n"
     yield "\n".join(line.strip() for line in (command.help or "").strip().splitlines()) + "\n\n"
     for option in command.params:
         if option.name not in SPECS and (record := option.get_help_record(context)):
             yield f"- `{record[0]}`: {record[1]}\n"
-    yield f"- Settings: {', '.join(f'`{option.opts[0]}`' for option in command.params if option.name in SPECS)}\n"
+    if flags := [f"`{option.opts[0]}`" for option in command.params if option.name in SPECS]:
+        yield f"- Settings: {', '.join(flags)}\n"
 
 
 def page() -> str:

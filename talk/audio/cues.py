@@ -1,7 +1,8 @@
-"""The sounds that tell the user that the microphone is live."""
+"""The sounds that tell the user what the microphone is doing."""
 
 import sys
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -10,6 +11,15 @@ from talk.settings import Settings, user_path
 
 SYSTEM_SOUNDS = Path("/System/Library/Sounds")
 SWEEP_S, SWEEP_FROM_HZ, SWEEP_TO_HZ = 0.3, 150, 7000
+NOTE_S = 0.07
+
+Signal = Literal["heard", "muted", "unmuted", "ended"]
+SIGNALS = {  # the level, and the notes in Hz
+    "heard": (0.04, [1320]),
+    "muted": (0.1, [660, 440]),
+    "unmuted": (0.1, [440, 660]),
+    "ended": (0.1, [660, 550, 440]),
+}
 
 
 def ready_cue(settings: Settings, rate: int, sweep: bool = False) -> Samples:
@@ -26,9 +36,14 @@ def ready_cue(settings: Settings, rate: int, sweep: bool = False) -> Samples:
     return read_audio(SYSTEM_SOUNDS / name if (SYSTEM_SOUNDS / name).is_file() else user_path(name), rate)
 
 
-def _beep(hertz: float, seconds: float, rate: int) -> Samples:
+def signal_cue(name: Signal, settings: Settings, rate: int) -> Samples:
+    level, notes = SIGNALS[name]
+    return np.concatenate([_beep(hertz, NOTE_S, rate, level) for hertz in notes]) if settings.ready_cue else silence()
+
+
+def _beep(hertz: float, seconds: float, rate: int, level: float = 0.12) -> Samples:
     times = np.arange(round(seconds * rate)) / rate
-    return faded((0.12 * np.sin(2 * np.pi * hertz * times)).astype(np.float32), rate // 100, rate // 100)
+    return faded((level * np.sin(2 * np.pi * hertz * times)).astype(np.float32), rate // 100, rate // 100)
 
 
 def _sweep(rate: int) -> Samples:

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import re
+import sys
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 from talk.errors import NoDevice, TalkError
 
 Role = Literal["microphone", "speaker"]
+ROLES: tuple[Role, ...] = ("microphone", "speaker")
+SOUND_SERVERS = ("default", "pulse", "pipewire")  # ALSA's names for one
 
 VIRTUAL = re.compile(
     r"nomachine|virtualbox|vmware|blackhole|soundflower|loopback|monitor of|stereo mix|vb-audio|zoomaudio|teams audio",
@@ -35,6 +40,18 @@ def portaudio() -> Any:
         remedy = "Install PortAudio (Debian: `sudo apt install libportaudio2`) and check that the sound server runs."
         raise NoDevice(f"audio is unavailable: {error}", remedy) from None
     return sounddevice
+
+
+def rescan() -> None:
+    """PortAudio lists the devices only as it starts. None may be open."""
+    if sd := sys.modules.get("sounddevice"):
+        usable_channels.cache_clear()
+        with suppress(sd.PortAudioError):  # the last start may have failed
+            sd._terminate()
+        try:
+            sd._initialize()
+        except sd.PortAudioError as error:
+            raise NoDevice(f"audio is unavailable: {error}", "Check that the sound server runs.") from None
 
 
 def list_devices(role: Role) -> list[Device]:
@@ -73,6 +90,7 @@ def choose(devices: list[Device], role: Role, query: str) -> Device:
     )
 
 
+@cache  # asking opens the device
 def usable_channels(device: Device) -> int:
     """Two where there are two, since a microphone may be wired to either; all of them if the device insists."""
     sd = portaudio()

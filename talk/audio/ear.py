@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from talk.audio.canceller import Canceller
 from talk.audio.detector import Detector
@@ -25,17 +26,31 @@ class Heard:
 
 class Ear:
     def __init__(self, mic_rate: int, speaker_rate: int, settings: Settings) -> None:
-        self._settings = settings
-        self._resample_mic, self._resample_played = Resampler(mic_rate, RATE, "LQ"), Resampler(speaker_rate, RATE, "LQ")
-        self._mic, self._played = Fifo(), Fifo()
-        self._detector = Detector(settings.vad_threshold)
+        self._settings, self._rates = settings, (mic_rate, speaker_rate)
         self._frames = 0
+        self._deaf_until = self._missed_s = 0.0
+        self.restart()
+
+    @cached_property
+    def _detector(self) -> Detector:
+        return Detector(self._settings.vad_threshold)
+
+    def restart(self) -> None:
+        """A microphone that is opened anew has another delay from the speaker."""
+        self._resample_mic, self._resample_played = (Resampler(rate, RATE, "LQ") for rate in self._rates)
+        self._mic, self._played = Fifo(), Fifo()
         self._speech_waiting = 0
-        self.canceller = Canceller(settings.aec)
-        self._deaf_until = 0.0
+        self.canceller = Canceller(self._settings.aec)
 
     def ignore(self, seconds: float) -> None:
-        self._deaf_until = self._frames * FRAME_S + seconds if seconds else 0.0
+        self._deaf_until = max(self._deaf_until, self._frames * FRAME_S + seconds)
+
+    def blanks(self, seconds: float) -> Iterator[Heard]:
+        """Keeps time going while the microphone is closed, so that a turn under way comes to its end."""
+        count, self._missed_s = divmod(self._missed_s + min(seconds, 1), FRAME_S)
+        for _ in range(int(count)):
+            self._frames += 1
+            yield Heard(self._frames * FRAME_S, silence(FRAME), False, 0.0)
 
     def frames(self, block: Block) -> Iterator[Heard]:
         self._mic.put(self._resample_mic(block.mic))

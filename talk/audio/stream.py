@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from talk.audio.devices import Device, cannot_open, portaudio, usable_channels
+from talk.audio.devices import ROLES, SOUND_SERVERS, Device, Role, cannot_open, portaudio, usable_channels
 from talk.audio.pairing import Pairing
 from talk.audio.player import Player
 from talk.audio.samples import Samples, silence
@@ -20,9 +20,6 @@ BLOCK_S = 0.01
 LATENCY_S = 0.04
 STALLED_CHECKS, CHECK_EVERY_S = 8, 0.25  # counted, so that time for which the process was asleep is no stall
 MOST_REOPENINGS = 2
-# ALSA's names for the sound server, behind which are two devices. As one stream, a late speaker would cost the
-# microphone its samples too.
-SOUND_SERVERS = ("default", "pulse", "pipewire")
 
 
 @dataclass(frozen=True)
@@ -56,20 +53,46 @@ class Stream:
         self.mic_rate, self.speaker_rate = (device.rate if device else 0 for device in (mic, speaker))
         self.latency_s = 0.0
         self.underruns = 0
-        self._streams: list[Any] = []
+        self._streams: dict[Role, Any] = {}  # a duplex stream is under the microphone
+        self._mic_is_on = True
+        self._running = False
+        self._quiet_checks: dict[Role, int] = {}
         self._is_speech = False
         self._checked_at = 0.0
         self._reopenings = 0.0  # forgiven little by little while all is well
 
+    @property
+    def follows_system(self) -> bool:
+        """Whether a sound server stands between, which finds new devices by itself."""
+        return all(device and device.name in SOUND_SERVERS for device in (self._mic or self._speaker, self._speaker))
+
     def start(self, player: Player, deliver: Callable[[Block], None]) -> None:
         self._player, self._deliver = player, deliver
-        self._pairing = Pairing(self.mic_rate or 1, self.speaker_rate)
+        self._running = True
+        self._open_missing()
+
+    def switch_mic(self, on: bool) -> None:
+        """Off, the device is really closed, and the system's indicator goes out."""
+        self._mic_is_on = on
+        if self._running:
+            for role in ROLES if self._is_duplex else ROLES[:1]:
+                self._close(role)
+            self._open_missing()
+
+    @property
+    def _is_duplex(self) -> bool:
+        """Behind a sound server are two devices. As one stream, a late speaker would cost the microphone samples."""
         mic, speaker = self._mic, self._speaker
+        return bool(mic and speaker and mic.index == speaker.index and mic.name not in SOUND_SERVERS)
+
+    def _open_missing(self) -> None:
+        self._pairing = Pairing(self.mic_rate or 1, self.speaker_rate)
+        mic, speaker = self._mic if self._mic_is_on else None, self._speaker
         self._quiet_checks = {device.role: 0 for device in (mic, speaker) if device}
-        if mic and speaker and mic.index == speaker.index and mic.name not in SOUND_SERVERS:
+        if mic and speaker and self._is_duplex:
             self._open(portaudio().Stream, self._exchange, mic, speaker)
             return
-        if speaker:
+        if speaker and "speaker" not in self._streams:
             self._open(portaudio().OutputStream, self._play, speaker)
         if mic:
             self._open(portaudio().InputStream, self._capture, mic)
@@ -87,7 +110,7 @@ class Stream:
                 dtype="float32",
                 callback=callback,
             )
-            self._streams.append(stream)
+            self._streams[devices[0].role] = stream
             stream.start()
         except portaudio().PortAudioError as error:
             raise cannot_open(devices[0], error) from None
@@ -109,8 +132,13 @@ class Stream:
         self._reopenings = max(self._reopenings - 0.01, 0)
 
     def close(self) -> None:
-        while self._streams:
-            self._streams.pop().close()
+        self._running = False
+        for role in ROLES:
+            self._close(role)
+
+    def _close(self, role: Role) -> None:
+        if stream := self._streams.pop(role, None):
+            stream.close()
 
     def _fill(self, out: Samples, status: Any) -> Samples:
         samples, self._is_speech = self._player.fill(len(out))
@@ -128,7 +156,7 @@ class Stream:
 
     def _play(self, out: Samples, _count: int, _time: object, status: Any) -> None:
         samples = self._fill(out, status)
-        if self._mic:
+        if self._mic and self._mic_is_on:
             self._pairing.played(samples)
         else:
             self._deliver(Block(silence(), samples, self._is_speech))

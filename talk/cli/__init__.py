@@ -1,30 +1,40 @@
 """The commands. Each imports what is heavy only when it runs."""
 
-import gc
 import os
 import signal
 import sys
 from contextlib import suppress
+from importlib import import_module
 from typing import NoReturn
 
 import click
 
 from talk import __version__
 from talk.cli import output
-from talk.cli.devices import devices
-from talk.cli.listen import listen
-from talk.cli.loop import loop
-from talk.cli.models import models
-from talk.cli.speak import speak
-from talk.cli.status import status
 from talk.errors import TalkError
+from talk.process import tune
 
 TERMINATED = 128 + signal.SIGTERM
+# Each command's file. Only that of the one being run is imported.
+COMMANDS = {
+    "listen": "listen", "speak": "speak", "loop": "loop", "stop": "controls", "mute": "controls", "unmute": "controls",
+    "bus": "bus", "archive": "archive", "archive-merge": "archive", "install": "install", "uninstall": "install",
+    "hook": "hook", "devices": "devices", "status": "status", "models": "models", "service": "service",
+}  # fmt: skip
 
 
-@click.group(
-    commands=[listen, speak, loop, devices, status, models], context_settings={"help_option_names": ["-h", "--help"]}
-)
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"talk.cli.{COMMANDS[cmd_name]}"), cmd_name.replace("-", "_"))
+        return command
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="talk %(version)s")
 def talk() -> None:
     """Work with coding agents by voice. Everything runs on this machine.
@@ -37,8 +47,7 @@ def talk() -> None:
 
 def main() -> NoReturn:
     output.use_utf8()
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its spare threads only spin, on cores that the models need
-    gc.set_threshold(20_000, 50, 100)  # a full collection stops the audio callbacks for longer than their buffer lasts
+    tune()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
     status = _run()
     for stream in (sys.stdout, sys.stderr):

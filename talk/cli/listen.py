@@ -2,30 +2,52 @@ from pathlib import Path
 
 import click
 
+from talk.calls.outcome import Outcome
 from talk.cli import output
-from talk.cli.options import DEVICES, HEARING, watchers, with_settings
+from talk.cli.conversing import converse
+from talk.cli.options import CALLING, DEVICES, HEARING, with_settings
+from talk.errors import TalkError
 from talk.settings import Settings
+
+SMALL_FILE = 2_000_000
 
 
 @click.command()
 @click.option("--file", type=Path, metavar="AUDIO", help="Transcribe this audio file instead, whatever its length.")
+@click.option("--last", is_flag=True, help="Print this agent's last turn again, without listening.")
 @output.json_option
-@with_settings(DEVICES, HEARING)
-def listen(settings: Settings, file: Path | None, as_json: bool) -> None:
+@with_settings(CALLING, DEVICES, HEARING)
+def listen(settings: Settings, file: Path | None, last: bool, as_json: bool) -> None:
     """Wait for one spoken turn and print it."""
-    from talk.session.exchange import Outcome, exchange
-    from talk.session.farewell import remember_ending
-    from talk.session.stage import Stage, find_audio
-
+    if file and last:
+        raise click.UsageError("Give --file or --last, not both.")
     if file:
-        from talk.session.recording import transcribe_file
+        from talk.service.client import run_errand
 
-        text = transcribe_file(file, settings)
-        output.report(Outcome("turn" if text else "empty", text))
-        return
-    audio, absent = find_audio(settings)
-    if "microphone" in absent:
-        raise absent["microphone"]
-    result = exchange(Stage.with_engines(settings, audio, speaks=False), watchers=watchers(settings))
-    remember_ending(result)
-    output.report(result)
+        # /dev/stdin and its like mean something else in the service.
+        is_small = (
+            file.is_file() and file.stat().st_size < SMALL_FILE and file.absolute().parts[1] not in ("dev", "proc")
+        )
+        output.report(run_errand("transcribe", settings, file, is_small=is_small))
+    elif last:
+        output.report(Outcome("turn", _last_turn(settings)))
+    else:
+        converse(settings)
+
+
+def _last_turn(settings: Settings) -> str:
+    from talk.calls import mailbox, on_bus
+    from talk.calls.caller import find_host, identified
+
+    settings = identified(settings, find_host())
+    if not settings.uses_mic:
+        text = on_bus.last_read(settings)
+    elif settings.socket:
+        from talk.service.client import last_turn
+
+        text = last_turn(settings)
+    else:
+        text = (mailbox.load(settings.agent) or mailbox.Mailbox("")).last
+    if not text:
+        raise TalkError(f"{settings.agent} has had no turn yet", "Run `talk listen`.")
+    return text

@@ -14,6 +14,7 @@ from talk.settings import SPECS, Settings, load_settings, user_path
 if TYPE_CHECKING:
     from talk.session.conductor import Watcher
 
+CALLING = "wait_s stay agent"
 DEVICES = "mic_device speaker_device"
 HEARING = (
     "lang stt_model threads vad_threshold endpoint_ms pace end_phrase push_to_talk intents idle_timeout_s "
@@ -57,12 +58,14 @@ def with_settings(*groups: str) -> Callable[[Command], Command]:
 
 
 def watchers(settings: Settings) -> list[Watcher]:
-    from talk.tui.probes import AecProbe, EouProbe
-
     chosen: list[Watcher] = []
     if settings.aec_debug:
+        from talk.tui.probes import AecProbe
+
         chosen.append(AecProbe(settings.barge_floor))
     if settings.eou_probe:
+        from talk.tui.probes import EouProbe
+
         chosen.append(EouProbe())
     if settings.timeline:
         from talk.tui.timeline import Timeline

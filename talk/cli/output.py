@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import io
 import json
-import logging
 import os
 import sys
+from collections.abc import Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import click
 
-from talk.log import notice, printable
+from talk import log
+from talk.calls.outcome import Outcome, advice
+from talk.log import notice, printable, printable_lines
 
 if TYPE_CHECKING:
-    from talk.session.exchange import Outcome
-
-QUOTED_WORDS = 12
+    from talk.bus.message import Message
 
 _as_json = False
 
@@ -40,9 +41,12 @@ def use_utf8() -> None:
 
 def route_logs(debug: bool) -> None:
     """ALSA, llama.cpp and others write straight to descriptor 2, so talk moves to a copy and leaves them the void."""
+    import logging
+
     if debug:
         logging.basicConfig(format="[debug] %(relativeCreated)7.0f ms %(threadName)s: %(message)s")
         logging.getLogger("talk").setLevel(logging.DEBUG)
+        log.traces.append(logging.getLogger("talk").debug)
         return
     logging.disable()
     logging.captureWarnings(True)
@@ -51,11 +55,15 @@ def route_logs(debug: bool) -> None:
 
 
 def debugging() -> bool:
-    return logging.getLogger("talk").level == logging.DEBUG
+    return bool(log.traces)
 
 
 def print_json(**fields: object) -> None:
     print(json.dumps(fields, ensure_ascii=False))
+
+
+def wants_json() -> bool:
+    return _as_json
 
 
 def failure(outcome: str, message: str) -> None:
@@ -64,23 +72,19 @@ def failure(outcome: str, message: str) -> None:
         print_json(outcome=outcome, text="", message=message)
 
 
-def report(result: Outcome) -> None:
-    if result.interrupted_after is not None:
-        said = result.interrupted_after.split()
-        quoted = "… " * (len(said) > QUOTED_WORDS) + " ".join(said[-QUOTED_WORDS:])
-        where = f'after "{quoted}"' if said else "before the first word"
-        notice(f"interrupted {where}. The user did not hear the rest; answer what they said.")
-    if result.outcome == "ended":
-        last_reply = (
-            "Act on what the user said first; your reply will not listen" if result.text else "Do not listen again"
-        )
-        notice(f"ended ({result.reason}). {last_reply}.")
-    elif result.outcome == "empty":
-        notice("no speech was found in the file. If it has some, lower --vad-threshold.")
+def report(result: Outcome, again: str = "talk listen", messages: Sequence[Message] = ()) -> None:
+    """Flushed, because whoever kept the turn lets go of it next."""
+    for line in (*advice(result, again), *(f"from {author} on the bus" for author in authors(messages))):
+        notice(line)
     if _as_json:
-        print_json(**vars(result))
+        print_json(**result._asdict(), **({"messages": [each._asdict() for each in messages]} if messages else {}))
     elif result.text:
-        print(printable(result.text))
+        print(printable_lines(result.text))
+    sys.stdout.flush()
+
+
+def authors(messages: Sequence[Message]) -> list[str]:
+    return [", then ".join(author for author, _ in groupby(each.agent for each in messages))] if messages else []
 
 
 def table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> None:

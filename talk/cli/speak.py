@@ -1,60 +1,55 @@
-import sys
 from pathlib import Path
 
 import click
 
 from talk.cli import output
-from talk.cli.options import DEVICES, HEARING, SPEAKING, watchers, with_settings
+from talk.cli.conversing import converse
+from talk.cli.options import CALLING, DEVICES, HEARING, SPEAKING, with_settings
+from talk.cli.text import given_text
 from talk.errors import TalkError
 from talk.settings import Settings
-from talk.text.speakable import speakable
 
-MOST_CHARACTERS = 1_000_000
+SMALL_TEXT = 1000
 
 
 @click.command()
 @click.argument("text", nargs=-1)
 @click.option("-o", "--output", "file", type=Path, metavar="FILE", help="Write a .wav, .flac or .opus file instead.")
+@click.option("--pause", is_flag=True, help="Pause whatever is being said, by any command.")
+@click.option("--resume", is_flag=True, help="Go on with it.")
 @output.json_option
-@with_settings("auto_listen", SPEAKING, DEVICES, HEARING)
-def speak(settings: Settings, text: tuple[str, ...], file: Path | None, as_json: bool) -> None:
+@with_settings("auto_listen", CALLING, SPEAKING, DEVICES, HEARING)
+def speak(
+    settings: Settings, text: tuple[str, ...], file: Path | None, pause: bool, resume: bool, as_json: bool
+) -> None:
     """Say TEXT, then listen and print the answer.
 
     With `-`, the text is read from standard input. Put `--` before a text that starts with a dash.
     """
-    said = _checked(text)
+    if pause or resume:
+        if text or file or (pause and resume):
+            raise click.UsageError("--pause and --resume each stand alone.")
+        from talk.cli.controls import give
 
-    from talk.session.exchange import Outcome, exchange, write_speech
-    from talk.session.farewell import farewell_due, remember_ending
-    from talk.session.stage import Stage, find_audio
+        give(settings, "pause" if pause else "resume")
+    elif file:
+        from talk.service.client import run_errand
 
-    if file:
-        write_speech(said, file, settings)
-        output.report(Outcome("written"))
-        return
-    is_farewell = settings.auto_listen and farewell_due()
-    audio, absent = find_audio(settings, mic=settings.auto_listen and not is_farewell)
-    if "speaker" in absent:
-        raise TalkError(absent["speaker"].cause, "Connect one, or write the speech to a file with -o.")
-    result = exchange(Stage.with_engines(settings, audio), said, watchers(settings))
-    if "microphone" in absent:
-        raise TalkError(f"the text was spoken, but {absent['microphone'].cause}", "Connect one, or use --no-listen.")
-    if settings.auto_listen:
-        remember_ending(result)
-    output.report(Outcome("ended", reason="stop phrase") if is_farewell else result)
+        said = _speakable(text)
+        # A seed repeats a run only in a model that is loaded anew.
+        output.report(run_errand("write", settings, file, said, len(said) < SMALL_TEXT and settings.seed is None))
+    else:
+        is_heard = not settings.silent
+        converse(settings, _speakable(text) if is_heard else given_text(text), settings.auto_listen)
 
 
-def _checked(arguments: tuple[str, ...]) -> str:
-    text = " ".join(arguments)
-    if sys.stdin and (text == "-" or not (arguments or sys.stdin.isatty())):
-        try:
-            text = sys.stdin.read(MOST_CHARACTERS + 1)
-        except UnicodeDecodeError:
-            text = "\0"
-        if "\0" in text:  # as in UTF-16
-            raise TalkError("standard input is not UTF-8 text", "Convert it to UTF-8.")
-    if len(text) > MOST_CHARACTERS:
-        raise TalkError(f"the text is over {MOST_CHARACTERS:,} characters long", "Say it in parts.")
-    if not any(map(speakable, text.splitlines())):
+def _speakable(arguments: tuple[str, ...]) -> str:
+    from talk.text.sentences import Splitter
+    from talk.text.speakable import speakable
+
+    text, splitter = given_text(arguments), Splitter()
+    # Only as far as the first word, so that a long text starts as soon as a short one.
+    parts = (splitter.feed(text[at : at + 500]) for at in range(0, len(text), 500))
+    if not any(speakable(piece) for part in parts for piece in part) and not any(map(speakable, splitter.finish())):
         raise TalkError("there are no words to say", "Give them as an argument, or `-` to read standard input.")
     return text

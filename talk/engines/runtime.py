@@ -3,10 +3,14 @@
 import os
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import onnxruntime
 
+from talk.engines.shelf import shelf
+
 onnxruntime.disable_telemetry_events()
+_open: WeakValueDictionary[object, Any] = WeakValueDictionary()
 
 
 def thread_count(threads: int) -> int:
@@ -16,6 +20,13 @@ def thread_count(threads: int) -> int:
 
 
 def open_graph(path: Path, threads: int) -> Any:
+    """In the service, engines that differ only in their options share one copy."""
+    key = (path, path.stat().st_mtime_ns, threads)
+    _open[key] = graph = (shelf.in_service and _open.get(key)) or _load(path, threads)
+    return graph
+
+
+def _load(path: Path, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = thread_count(threads)
     # Otherwise a model's threads keep spinning after its run, on the cores that the next model needs.

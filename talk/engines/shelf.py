@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-ROOM_FOR = {"voice": 3}  # agents may each have their own; of any other role, only the latest is kept
+ROOM_FOR = {"voice": 3, "recognition": 2}  # agents may each have a voice, and files are recognized in another way
 
 
 class Shelf:

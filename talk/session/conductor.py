@@ -5,13 +5,14 @@ from __future__ import annotations
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
-from talk.audio.cues import ready_cue
+from talk.audio.cues import Signal, ready_cue, signal_cue
 from talk.audio.ear import Ear, Heard
-from talk.audio.player import Player, Track
-from talk.audio.stream import Block
+from talk.audio.mixer import Mixer
+from talk.audio.stream import Block, Stream
+from talk.calls import controls
 from talk.engines.protocols import Cancel
 from talk.log import trace
 from talk.session import happenings as h
@@ -19,12 +20,15 @@ from talk.session.dictation import LEAD_FRAMES, Dictation
 from talk.session.intents import load_judge
 from talk.session.keyboard import typed_lines
 from talk.session.reply import Reply, Voice
+from talk.session.sharing import Sharing
 from talk.session.stage import Stage
 from talk.turn import events as e
 from talk.turn.policy import Policy
 from talk.turn.timing import Timing
 
 Watcher = Callable[[h.Happening], None]
+
+TICK_S = 0.03
 
 
 class Conductor:
@@ -36,26 +40,39 @@ class Conductor:
         consults = settings.chat_judge and stage.chat is not None
         self.policy = Policy(settings, timing, load_judge(settings), stage.turn_ear is not None, consults)
         self._ear = Ear(audio.mic_rate, audio.speaker_rate or audio.mic_rate, settings) if audio.mic_rate else None
-        self._player = Player()
+        self._player = Mixer()
+        self._sharing = Sharing(settings) if isinstance(audio, Stream) else None  # a simulated room is shared by none
+        self.speaker_name = settings.agent or "talk loop"  # for those who wait for it
+        self.recognizer = stage.recognizer
         self._cue = ready_cue(settings, audio.speaker_rate, sweep) if audio.speaker_rate else None
         self._cue_sweeps = sweep and settings.beep
         self._untold: deque[h.Happening] = deque()
         self._lead: deque[Heard] = deque(maxlen=LEAD_FRAMES + 1)
         self._dictation: Dictation | None = None
         self._recognition = Cancel()
-        self._live = self._muted = False
+        self._live = False
+        self._ticked_at = self._jobs.now()
+        self._wants_mic = self._hears = True
+        self._muted = bool(self._sharing and self._sharing.muted)
         self.reply: Reply | None = None
 
     def __enter__(self) -> Conductor:
         try:
+            if self._muted and self._ear:
+                self._untold.append(h.Muted(True))
+            self._tick()
+            self._switch_mic(always=True)
             self._stage.audio.start(self._player, lambda block: self._jobs.post(partial(self._take_block, block)))
         except BaseException:
-            self._stage.audio.close()
+            self.__exit__()
             raise
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stage.audio.close()
+        self._ear = None  # for blocks that are still in the inbox
+        if self._sharing:
+            self._sharing.close()
         self._recognition.request()
         if self.reply:
             self.reply.cancel()
@@ -68,13 +85,24 @@ class Conductor:
                     watcher(happening)
                 yield happening
             self._jobs.run_next()
+            if self._jobs.now() - self._ticked_at >= TICK_S:
+                self._tick()
             self._follow_reply()
             self._stage.audio.keep_running()
 
     @property
     def busy(self) -> bool:
         """Whether a reply is under way, or something has happened that the caller has yet to hear of."""
-        return bool(self.reply or self._untold)
+        return bool(self.reply or any(not isinstance(each, h.Tick) for each in self._untold))
+
+    @property
+    def cueing(self) -> bool:
+        return self._player.cueing
+
+    @property
+    def hears(self) -> bool:
+        """Whether the microphone is open and running."""
+        return self._ear is not None and self._hears and self._live
 
     def drain(self) -> None:
         """Closing discards what the device has yet to play."""
@@ -103,8 +131,16 @@ class Conductor:
         return Reply(self._jobs, voice, eager)
 
     def say(self, reply: Reply) -> None:
+        reply.track.tape, reply.track.waiting = deque(), not self.claim_floor()
         self.reply, self._player.track = reply, reply.track
         self.tell(e.ReplyBegan())
+
+    def claim_floor(self) -> bool:
+        """Queue for the audio lock, and say whether speech may sound now. The claim lapses unless it is repeated."""
+        if not (self._sharing and self._stage.audio.speaker_rate):
+            return True
+        self._untold += self._sharing.claim(self.speaker_name)
+        return self._sharing.may_speak
 
     def cut_reply(self) -> None:
         if self.reply:
@@ -117,13 +153,26 @@ class Conductor:
 
     def set_muted(self, muted: bool) -> None:
         """Close or reopen the microphone, with a cue."""
-        self._muted = muted
+        if self._sharing:
+            controls.give("mute" if muted else "unmute")
+            self._tick()
+        elif muted != self._muted:
+            self._untold.append(h.Muted(muted))
+            self._follow_mute(muted)
+
+    def want_mic(self, wanted: bool) -> None:
+        self._wants_mic = wanted
+        self._switch_mic()
+
+    def signal(self, name: Signal) -> None:
+        if rate := self._stage.audio.speaker_rate:
+            self._player.cue(signal_cue(name, self._stage.settings, rate), rate)
 
     def cue(self, deaf_s: float = 0.0) -> None:
+        if self._muted:
+            return
         if self._cue is not None and len(self._cue):
-            track = Track(self._stage.audio.speaker_rate, is_speech=False)
-            track.add(self._cue)
-            track.closed, self._player.track = True, track
+            self._player.cue(self._cue, self._stage.audio.speaker_rate)
             if self._ear and self._cue_sweeps:
                 self._ear.canceller.expect_sweep()
         elif self._stage.settings.ready_cue and sys.stderr.isatty():
@@ -138,15 +187,54 @@ class Conductor:
             self._carry_out(action)
 
     def _take_block(self, block: Block) -> None:
-        if not self._live:
+        hears = self._ear is not None and self._hears
+        if not self._live and hears == bool(len(block.mic)):
             self._live = True
             self._untold.append(h.Live())
-        for frame in self._ear.frames(block) if self._ear else ():
+        if self._ear and hears and len(block.mic):
+            self._take_frames(self._ear.frames(block))
+
+    def _take_frames(self, frames: Iterable[Heard]) -> None:
+        for frame in frames:
             self._lead.append(frame)
             if self._dictation:
                 self._dictation.add(frame)
             self._untold.append(frame)
             self.tell(e.Frame(frame.at, frame.voiced, frame.echo_due, frame.probability))
+
+    def _tick(self) -> None:
+        passed_s, self._ticked_at = self._jobs.now() - self._ticked_at, self._jobs.now()
+        if sharing := self._sharing:
+            self._untold += sharing.look(self.reply is not None, self._dictation is not None)
+            self._follow_mute(sharing.muted)
+            if self._ear:
+                self._ear.ignore(sharing.deaf_s)
+        if self._ear and not self._hears:
+            self._take_frames(self._ear.blanks(passed_s))
+        if self.reply:
+            self.reply.track.waiting = not self.claim_floor()
+            self._tell_played(self.reply)
+        self._untold.append(h.Tick())
+
+    def _follow_mute(self, muted: bool) -> None:
+        if muted != self._muted:
+            self._muted = muted
+            self._switch_mic()
+            self.signal("muted" if muted else "unmuted")
+
+    def _switch_mic(self, always: bool = False) -> None:
+        hears = self._wants_mic and not self._muted
+        if self._ear and (always or hears != self._hears):
+            self._hears = hears
+            if hears and not always:
+                self._live = False
+                self._ear.restart()
+            if isinstance(self._stage.audio, Stream):
+                self._stage.audio.switch_mic(hears)
+
+    def _tell_played(self, reply: Reply) -> None:
+        while tape := reply.track.tape:
+            self._untold.append(h.Played(tape.popleft(), reply.track.rate))
 
     def _carry_out(self, action: e.Action) -> None:
         match action:
@@ -168,8 +256,8 @@ class Conductor:
 
     def _recognize(self, dictation: Dictation, paused: bool, cancel: Cancel) -> Iterator[e.Words | e.Tone]:
         """Runs on the recognizer's thread. The words go first, so that a reply can be started on them."""
-        assert self._stage.recognizer
-        heard = dictation.transcribe(self._stage.recognizer(), cancel)
+        assert self.recognizer
+        heard = dictation.transcribe(self.recognizer(), cancel)
         yield heard
         if paused and self._stage.turn_ear:
             yield e.Tone(self._stage.turn_ear().completeness(dictation.audio()), heard.upto)
@@ -193,5 +281,6 @@ class Conductor:
 
     def _end_reply(self, reply: Reply) -> None:
         self.reply = None
+        self._tell_played(reply)
         self._untold.append(h.ReplyOver(reply))
         self.tell(e.ReplyEnded())

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from talk.audio.ear import Heard
+from talk.audio.samples import Samples
 from talk.session.reply import Reply
 from talk.turn.events import Action, Spoke, Tone
 
@@ -44,6 +45,14 @@ class Tick:
 
 
 @dataclass(frozen=True)
+class Played:
+    """More of the reply has gone to the speaker."""
+
+    samples: Samples
+    rate: int
+
+
+@dataclass(frozen=True)
 class ReplyOver:
     reply: Reply
 
@@ -53,4 +62,6 @@ class Typed:
     line: str | None  # None at the end of the input
 
 
-Happening = Action | Heard | Tone | Spoke | Live | Loaded | Muted | Waiting | Stopped | Tick | ReplyOver | Typed
+Happening = (
+    Action | Heard | Tone | Spoke | Live | Loaded | Muted | Waiting | Stopped | Tick | Played | ReplyOver | Typed
+)

@@ -14,7 +14,7 @@ from talk.engines.protocols import Cancel
 T = TypeVar("T")
 Call = Callable[[], None]
 
-POLL_S = 0.2  # Windows delivers Ctrl-C only between waits
+POLL_S = 0.05  # with no device running, nothing else ends a wait
 
 
 def _fail(error: Exception) -> None:
@@ -35,11 +35,7 @@ class Jobs:
 
     def run_next(self) -> None:
         """Make the next call in the inbox, waiting a little for one."""
-        try:
-            call = self._inbox.get(timeout=POLL_S)
-        except queue.Empty:
-            return
-        call()
+        self.sleep(POLL_S)
 
     def start(
         self,
@@ -67,6 +63,14 @@ class Jobs:
 
         self._dispatch(lane, job)
         return cancel
+
+    def sleep(self, seconds: float) -> None:
+        """Until there is a call in the inbox, which it makes."""
+        try:
+            call = self._inbox.get(timeout=seconds)
+        except queue.Empty:
+            return
+        call()
 
     def _dispatch(self, lane: str | None, job: Call) -> None:
         if lane is None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
 
 from talk.audio.devices import Device, Role, find_device
 from talk.audio.stream import Audio, Stream
@@ -12,6 +12,12 @@ from talk.engines.protocols import Chat, Recognizer, Synthesizer, TurnEar
 from talk.errors import NoDevice
 from talk.session.jobs import Jobs
 from talk.settings import Settings
+from talk.settings.speech import Speech
+
+# The settings on which two commands must agree to share a speaker, and to share the devices as they are.
+SPEAKER = ("speaker_device", "silent", "audio_lock", "audio_lock_disable")
+_OWN = ("voice", "speed", "seed", "fade_ms", "auto_listen", "idle_timeout_s", "ready_delay_ms", "debug")
+ROOM = (*SPEAKER, *(each.name for each in fields(Speech) if each.name not in _OWN))
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,9 @@ class Stage:
     chat: Callable[[], Chat] | None = None
     turn_ear: Callable[[], TurnEar] | None = None
     jobs: Jobs = field(default_factory=Jobs)
+
+    def agrees(self, other: Stage, names: Sequence[str]) -> bool:
+        return all(getattr(self.settings, name) == getattr(other.settings, name) for name in names)
 
     @staticmethod
     def with_engines(settings: Settings, audio: Audio, speaks: bool = True, chats: bool = False) -> Stage:
@@ -43,6 +52,10 @@ def find_audio(settings: Settings, mic: bool = True) -> tuple[Stream, dict[Role,
 
     def find(role: Role, query: str) -> Device | None:
         try:
+            if role == "microphone" and not settings.uses_mic:
+                raise NoDevice("the microphone is turned off in the settings", "Unset TALK_MIC and TALK_NO_MIC.")
+            if role == "speaker" and settings.silent:
+                raise NoDevice("the speaker is turned off in the settings", "Unset TALK_SILENT.")
             return find_device(role, query)
         except NoDevice as error:
             absent[role] = error

@@ -31,6 +31,8 @@ class Agents:
         "Seconds without a command after which the service exits. 0 keeps it until `talk service stop`.")
     socket: str = setting("", PATH, "TALK_SOCKET", None,
         "A socket forwarded from the service of the machine that has the microphone. Unset: this machine's service.")
+    local_audio: bool = setting(False, BOOL, "TALK_LOCAL_AUDIO", None,
+        "In an SSH session too, listen and speak use this machine's own microphone and speaker.")
     audio_lock: str = setting("", PATH, "TALK_AUDIO_LOCK", None,
         "The file that is locked while a process speaks. Unset: `audio.lock` in talk's private runtime folder.")
     audio_lock_disable: bool = setting(False, BOOL, "TALK_AUDIO_LOCK_DISABLE", None,

@@ -43,6 +43,9 @@ class Timeline:
         self._sections: deque[str] = deque(maxlen=MOST_TURNS)
         if path.suffix.lower() not in (".html", ".htm"):
             raise TalkError(f"the timeline is a web page, and would overwrite {path}", "End its name in .html.")
+        # An agent may give this flag outside its sandbox, so it must not be a way to destroy other files.
+        if path.exists() and not (path.is_file() and _is_timeline(path)):
+            raise TalkError(f"{path} is there already, and is not a timeline", "Choose another name.")
         self._write()
 
     def __call__(self, happening: Happening) -> None:
@@ -68,6 +71,10 @@ class Timeline:
             self._path.write_text(HEAD + ("".join(self._sections) or "<p>No turns yet.</p>") + "</html>", "utf-8")
         except OSError as error:
             raise TalkError(f"cannot write {self._path}: {error.strerror}", "Choose a folder that exists.") from None
+
+
+def _is_timeline(path: Path) -> bool:
+    return b"<h1>Turn by turn</h1>" in path.read_bytes()[: 2 * len(HEAD)]
 
 
 def _section(turn: _Turn, end: e.EndTurn | e.Discard) -> str:

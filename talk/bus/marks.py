@@ -1,0 +1,56 @@
+"""What one agent has read. A single position would miss a file that arrives late, so each day has a list of names."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from talk.private import append, file_name, private_folder, stamp_order, write_whole
+
+
+class Marks:
+    def __init__(self, root: Path, agent: str) -> None:
+        self._marker = root / "state" / f"{file_name(agent)}.read"
+        self.folder = self._marker.with_suffix(".seen")
+        self._names: dict[str, set[str]] = {}
+
+    @property
+    def is_new(self) -> bool:
+        return not (self.folder / "begun").exists()
+
+    def begin(self) -> None:
+        (private_folder(self.folder) / "begun").touch(0o600)
+
+    def last(self) -> str:
+        """The last message read, as `day/name`, or whatever another program has put in the marker."""
+        return self._marker.read_text("utf-8-sig", "replace").strip() if self._marker.is_file() else ""
+
+    def foreign_position(self) -> str:
+        """How far a program that keeps only the marker has read."""
+        return stamp_order(self.last().replace("\\", "/").rpartition("/")[2])
+
+    def names(self, day: str) -> set[str]:
+        if day not in self._names:
+            listed = self.folder / day
+            self._names[day] = set(listed.read_text("utf-8", "replace").split("\n") if listed.exists() else ())
+        return self._names[day]
+
+    def add(self, day: str, *names: str) -> None:
+        # The line break comes first, so that a line cut short by a kill cannot spoil the next.
+        append(private_folder(self.folder) / day, "".join(f"\n{name}" for name in names))
+        self._names.get(day, set()).update(names)
+
+    def set_last(self, day: str, name: str) -> None:
+        write_whole(self._marker, f"{day}/{name}\n".encode(errors="replace"))
+
+    def settle(self, day: str, changed_ns: int) -> None:
+        """The list takes the time of the day's folder: while the two agree, neither needs to be read."""
+        self.add(day)
+        os.utime(self.folder / day, ns=(changed_ns, changed_ns))
+        self._names.pop(day, None)
+
+    def is_settled(self, day: str, changed_ns: int) -> bool:
+        try:
+            return (self.folder / day).stat().st_mtime_ns == changed_ns
+        except FileNotFoundError:
+            return False

@@ -1,0 +1,84 @@
+"""Posting. Writers take turns and never use a stamp twice, so the files' names are in the order of posting."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from talk.bus.message import Message, unusable
+from talk.private import file_name, open_private, private_folder, stamp, write_whole
+
+TURN_WAIT_S = 5  # after which a writer that has stalled is passed
+
+
+def post(root: Path, agent: str, text: str, lang: str = "", voice: str = "", spoken: bool = False) -> Path:
+    author, now = file_name(agent), datetime.now(UTC)
+    message = Message(f"{now:%Y-%m-%dT%H:%M:%S.%fZ}", agent, lang, voice, spoken, text)
+    partial = root / "state" / f".{os.urandom(6).hex()}.tmp"
+    try:
+        private_folder(partial.parent)
+        with open(partial, "wb", opener=open_private) as file:
+            file.write(json.dumps(message._asdict(), ensure_ascii=False).encode(errors="replace") + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        with _turn(root / "state/post.lock"):
+            previous, _ = latest(root)
+            when = _after(previous)
+            name = f"{when:%Y-%m-%d}/{stamp(when)}Z-{author}.json"
+            private_folder((root / name).parent)
+            write_whole(root / "state/latest", f"{name}\n{previous}".encode())
+            return partial.replace(root / name)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        raise unusable(root, error) from None
+
+
+def latest(root: Path) -> tuple[str, str]:
+    """The last message that was begun here, as `day/name`, and the one before it."""
+    try:
+        last, _, previous = (root / "state/latest").read_text("utf-8", "replace").partition("\n")
+    except FileNotFoundError:
+        return "", ""
+    return last, previous
+
+
+def _after(previous: str) -> datetime:
+    """Now, unless the clock has stepped back."""
+    try:
+        return max(
+            datetime.now(UTC), datetime.fromisoformat(f"{previous[11:26]}.{previous[26:33]}") + timedelta(0, 0, 1)
+        )
+    except (ValueError, TypeError):
+        return datetime.now(UTC)
+
+
+@contextmanager
+def _turn(path: Path) -> Iterator[None]:
+    """Without filelock, whose import alone would take most of a post's time. Closing the file frees the lock."""
+    with open(path, "ab", opener=open_private) as file:
+        deadline = time.monotonic() + TURN_WAIT_S
+        while not _locked(file.fileno()) and time.monotonic() < deadline:
+            time.sleep(0.002)
+        yield
+
+
+def _locked(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError | PermissionError)  # some shared folders have no locks
+    return True

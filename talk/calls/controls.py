@@ -1,0 +1,56 @@
+"""Stop, pause and mute from another terminal. They are files, which reach the service and any other process alike."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import Literal
+
+from talk.errors import TalkError
+from talk.private import runtime_folder, runtime_path, write_whole
+
+Control = Literal["stop", "pause", "resume", "mute", "unmute", "toggle"]
+EVENTS: tuple[Control, ...] = ("stop", "pause", "resume")
+
+
+def give(control: Control) -> None:
+    try:
+        folder = runtime_folder("controls")
+        if control in EVENTS:
+            write_whole(folder / control, str(time.time()).encode())
+        elif control == "mute" or (control == "toggle" and not is_muted()):
+            (folder / "muted").touch()
+        else:
+            (folder / "muted").unlink(missing_ok=True)
+    except OSError as error:
+        remedy = "Set XDG_RUNTIME_DIR to a folder that you can write to; in a sandbox, run `talk install --allow`."
+        raise TalkError(f"cannot write to {runtime_path()}: {error.strerror}", remedy) from None
+
+
+def is_muted() -> bool:
+    return Controls().muted()
+
+
+class Controls:
+    def __init__(self) -> None:
+        self._folder = runtime_path() / "controls"
+        self._seen = {event: self.given_at(event) for event in EVENTS}
+
+    def muted(self) -> bool:
+        return (self._folder / "muted").exists()
+
+    def given_at(self, event: Control) -> float:
+        return _time_in(self._folder / event)
+
+    def news(self) -> list[Control]:
+        """The events since this was made or last asked, in order."""
+        before, self._seen = self._seen, {event: self.given_at(event) for event in EVENTS}
+        changed = [event for event, at in self._seen.items() if at and at != before[event]]
+        return sorted(changed, key=self._seen.__getitem__)
+
+
+def _time_in(path: Path) -> float:
+    try:
+        return float(path.read_bytes())
+    except (OSError, ValueError):
+        return 0.0

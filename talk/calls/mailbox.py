@@ -1,0 +1,87 @@
+"""What is remembered for one agent between its commands. It is a file, so that it outlives any one process."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from talk.private import file_name, private_folder, runtime_path, write_whole
+
+KEPT_S = 7200  # after which an uncollected turn is no longer an instruction; it is still in the archive
+SESSION_LAPSES_S = 1440
+RETRY_S = 120
+
+
+class Turn(NamedTuple):
+    at: float
+    text: str
+
+
+@dataclass
+class Mailbox:
+    """Times are seconds since the epoch."""
+
+    agent: str
+    conversation: str = ""
+    turns: list[Turn] = field(default_factory=list)
+    last: str = ""  # the turns last handed over
+    in_session: bool = False
+    active_at: float = 0.0
+    quiet_since: float = 0.0  # while it waits, over however many commands
+    ended: str | None = None  # why, until the last reply has been said
+    told_of_end: bool = False
+    reply: str = ""
+    reply_is_open: bool = False  # no command has reported on it, so the same text again is a retry
+    reply_is_said: bool = False
+    pieces_played: int = 0
+    interrupted_after: str | None = None
+
+    def age(self, now: float) -> None:
+        """Forget what no longer holds after so long."""
+        away = now - self.active_at
+        self.turns = [turn for turn in self.turns if now - turn.at < KEPT_S]
+        if away > RETRY_S:
+            self.reply_is_open, self.quiet_since = False, 0.0
+        if away > SESSION_LAPSES_S and not self.turns:
+            self.in_session, self.ended, self.interrupted_after = False, None, None
+
+    def save(self, path: Path | None = None) -> None:
+        path = path or _path(self.agent)
+        try:
+            private_folder(path.parent)
+            write_whole(path, json.dumps(vars(self)).encode())
+        except OSError:  # a turn must be delivered whatever the disk's state, and not again from an old file
+            with suppress(OSError):
+                path.unlink()
+
+
+def load(agent: str, path: Path | None = None) -> Mailbox | None:
+    return _read(path or _path(agent))
+
+
+def everyone() -> Iterator[Mailbox]:
+    return filter(None, map(_read, (runtime_path() / "agents").glob("*.json")))
+
+
+def remove_old() -> None:
+    for box in everyone():
+        if time.time() - box.active_at > 12 * KEPT_S:
+            _path(box.agent).unlink(missing_ok=True)
+
+
+def _path(agent: str) -> Path:
+    return runtime_path() / "agents" / f"{file_name(agent)}.json"
+
+
+def _read(path: Path) -> Mailbox | None:
+    try:
+        box = Mailbox(**json.loads(path.read_bytes()))
+        box.turns = [Turn(*turn) for turn in box.turns]
+    except (OSError, ValueError, TypeError):
+        return None
+    return box

@@ -1,0 +1,46 @@
+"""How a `listen` or `speak` came out, and what the agent should do about it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+QUOTED_WORDS = 12
+OLD_S = 120
+
+
+class Outcome(NamedTuple):
+    outcome: str  # turn, ended, waiting, replaced, spoken, written or empty
+    text: str = ""  # one line for each turn
+    reason: str | None = None  # for ended: stop phrase, silence or talk stop; for waiting: speaking or muted
+    interrupted_after: str | None = None  # the part of the reply that was said
+    gaps: int = 0
+    said_before: bool = False  # some of the text is no answer to the reply, which came after it
+    age_s: int = 0  # of the first turn
+
+
+def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
+    """The `[talk]` lines. `again` is the command that goes on waiting."""
+    if result.interrupted_after is not None:
+        said = result.interrupted_after.split()
+        quoted = "… " * (len(said) > QUOTED_WORDS) + " ".join(said[-QUOTED_WORDS:])
+        where = f'after "{quoted}"' if said else "before the first word"
+        yield f"interrupted {where}. The user did not hear the rest{'; answer what they said' * bool(result.text)}."
+    if result.said_before:
+        yield "said earlier, while you were working. It is no answer to the reply that you have just spoken."
+    elif result.age_s > OLD_S:
+        yield f"said earlier, from {round(result.age_s / 60)} minutes ago."
+    match result.outcome, result.reason:
+        case "ended", _ if result.text:
+            yield f"ended ({result.reason}). Act on what the user said first; your reply will not listen."
+        case "ended", _:
+            yield f"ended ({result.reason}). Do not listen again."
+        case "waiting", "speaking":
+            yield f"still waiting: your text plays on, so do not say it again. For the answer, run `{again}`."
+        case "waiting", "cut short":
+            yield "still waiting: the time ran out during your text. Run the same command again to say the rest."
+        case "waiting", _:
+            why = "the microphone is muted" if result.reason else "no turn yet"
+            yield f"still waiting: {why}. The session goes on; run `{again}`."
+        case "replaced", _:
+            yield "replaced by a newer command of this agent, which gets the next turn. Do not run this one again."
+        case "empty", _:
+            yield "no speech was found in the file. If it has some, lower --vad-threshold."

@@ -1,0 +1,59 @@
+"""What to tell someone whose command runs where the speaker and microphone are not."""
+
+import errno
+import os
+import socket
+import sys
+from pathlib import Path
+
+from talk.errors import NoDevice
+from talk.settings import Settings
+
+BUS = "set TALK_MIC=off and TALK_BUS_DIR to a shared folder, and run `talk loop --bus` on it outside"
+SANDBOX = (
+    "Have the user run `talk install --allow` in a terminal and restart the agent; then run talk as a plain command, "
+    f"with no pipe, redirect or variable. Or {BUS}."
+)
+FORWARDED = (
+    "On the machine with the microphone run `talk service start`, which prints the `ssh -R` command that forwards its "
+    "socket; here, set TALK_SOCKET to the forwarded path."
+)
+WSL = (
+    "On WSL run `sudo apt install libportaudio2 libasound2-plugins`, put `pcm.!default { type pulse }` in ~/.asoundrc, "
+    "and check that PULSE_SERVER is unix:/mnt/wslg/PulseServer."
+)
+
+
+def in_sandbox() -> bool:
+    """Those of Codex and Claude Code forbid Unix sockets."""
+    if sys.platform == "win32":
+        return False
+    try:
+        with socket.socket(socket.AF_UNIX) as probe:
+            probe.connect(os.devnull)
+    except OSError as error:
+        return error.errno == errno.EPERM
+    return False
+
+
+def _over_ssh() -> bool:
+    return bool(os.environ.get("SSH_CONNECTION") or os.environ.get("SSH_TTY"))
+
+
+def refuse_over_ssh(settings: Settings) -> None:
+    """Nobody would expect the microphone of a machine that they are not at to open."""
+    if _over_ssh() and not (settings.socket or settings.local_audio or os.environ.get("PULSE_SERVER")):
+        remedy = f"{FORWARDED} To use this machine's own devices, set TALK_LOCAL_AUDIO=1."
+        raise NoDevice("this is an SSH session, and the user is at another machine", remedy)
+
+
+def for_no_audio() -> str | None:
+    if in_sandbox():
+        return SANDBOX
+    if _over_ssh():
+        return FORWARDED
+    if os.environ.get("WSL_DISTRO_NAME") or os.environ.get("WSL_INTEROP"):
+        return WSL
+    if Path("/.dockerenv").exists() or Path("/run/.containerenv").exists():
+        return f"Connect one; or, in a container, {BUS}. `talk loop --sim` and `talk speak -o` need none."
+    return None

@@ -1,0 +1,100 @@
+from __future__ import annotations
+
+import math
+import re
+import sys
+import time
+from dataclasses import replace
+
+import click
+
+from talk.calls.caller import find_host, identified
+from talk.cli import output
+from talk.cli.conversing import on_bus
+from talk.cli.options import with_settings
+from talk.cli.text import given_text
+from talk.log import notice, printable, printable_lines
+from talk.settings import Settings, user_path
+from talk.text.languages import NAMES
+
+
+@click.group()
+def bus() -> None:
+    """Exchange text with other agents through a folder."""
+
+
+@bus.command()
+@click.argument("text")
+@click.argument("lang", required=False)
+@output.json_option
+@with_settings("agent")
+def post(settings: Settings, text: str, lang: str | None, as_json: bool) -> None:
+    """Post TEXT, or with `-` standard input, in the language LANG."""
+    from talk.bus import writer
+
+    if lang and not re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*|auto", lang) and lang.lower() not in NAMES:
+        raise click.UsageError(f"`{lang}` is no language. Put the whole text in quotes.")
+    agent, root = identified(settings, find_host()).agent, user_path(settings.bus_dir)
+    path = writer.post(root, agent, given_text((text,)), lang or settings.lang)
+    if as_json:
+        output.print_json(outcome="posted", text="", file=str(path))
+
+
+@bus.command()
+@output.json_option
+@with_settings("agent")
+def read(settings: Settings, as_json: bool) -> None:
+    """Print the other agents' unread messages, oldest first. With --json, one object for each."""
+    from talk.calls.on_bus import open_reader
+
+    with on_bus(settings):
+        reader, author = open_reader(identified(settings, find_host())), None
+        for unread in reader.unread():
+            if as_json:
+                output.print_json(outcome="turn", **unread.message._asdict())
+            else:
+                if unread.message.agent != author:
+                    notice(f"from {unread.message.agent} on the bus")
+                print(printable_lines(unread.message.text))
+            sys.stdout.flush()
+            reader.mark(unread)
+            author = unread.message.agent
+    if author is None:
+        notice("no unread messages.")
+        if as_json:
+            output.print_json(outcome="empty", text="")
+
+
+@bus.command()
+@click.argument("timeout", type=click.FloatRange(0), required=False)
+@output.json_option
+@with_settings("agent wait_s")
+def wait(settings: Settings, timeout: float | None, as_json: bool) -> None:
+    """Wait up to TIMEOUT seconds for unread messages, and print them. 0 waits for ever."""
+    from talk.calls.on_bus import BusWait
+
+    settings = identified(settings if timeout is None else replace(settings, bus_timeout_s=timeout), find_host())
+    deadline = time.monotonic() + settings.wait_s if settings.wait_s else math.inf
+    with on_bus(settings):
+        BusWait(settings, converses=False).run(
+            lambda outcome, messages: output.report(outcome, "talk bus wait", messages), deadline
+        )
+
+
+@bus.command()
+@click.argument("n", type=click.IntRange(0), default=10)
+@output.json_option
+@with_settings()
+def tail(settings: Settings, n: int, as_json: bool) -> None:
+    """Show the last N messages by anyone, without marking them as read."""
+    from talk.bus import reader
+
+    with on_bus(settings):
+        messages = reader.tail(user_path(settings.bus_dir), n)
+    if as_json:
+        output.print_json(outcome="ok", text="", messages=[each._asdict() for each in messages])
+        return
+    for each in messages:
+        print(printable(f"{each.ts} {each.agent}:"), printable_lines(each.text).replace("\n", "\n    "))
+    if not messages:
+        notice("no messages.")

@@ -1,0 +1,113 @@
+"""What `listen` and `speak` have in common: one reply at most, then one turn, by ear or from the bus."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from talk.calls.caller import find_host, identified
+from talk.calls.outcome import Outcome
+from talk.calls.request import Request, Taken
+from talk.cli import output
+from talk.cli.options import watchers
+from talk.errors import NoDevice, TalkError
+from talk.log import notice
+from talk.settings import Settings, user_path
+
+if TYPE_CHECKING:
+    from talk.bus.message import Message
+
+
+def converse(settings: Settings, text: str = "", listens: bool = True) -> None:
+    host = find_host()
+    settings = identified(settings, host)
+    request = Request(settings, text, "turn" if listens else "nothing", host.conversation)
+    if not settings.uses_mic:
+        with on_bus(settings):
+            _without_mic(request)
+    elif settings.silent:
+        _post_quietly(settings, text)
+        _by_ear(request._replace(text="")) if listens else output.report(Outcome("spoken"))
+    else:
+        _by_ear(request)
+
+
+def _by_ear(request: Request) -> None:
+    from talk.service import client
+
+    def deliver(outcome: Outcome) -> Taken:
+        output.report(outcome, "talk listen --stay" if request.settings.stay else "talk listen")
+        return "all"
+
+    def on_sound(voice: str) -> None:
+        _post_quietly(request.settings, request.text, voice)
+
+    client.converse(request, deliver, on_sound, watchers(request.settings))
+
+
+def _without_mic(request: Request) -> None:
+    from talk.calls.on_bus import BusWait
+
+    settings, listens = request.settings, request.wants != "nothing"
+    deadline = time.monotonic() + settings.wait_s if settings.wait_s else math.inf
+    wait = BusWait(settings, converses=True) if listens else None
+    said = _say_without_mic(request) if request.text else Outcome("spoken")
+    if wait and said.outcome == "spoken":
+        wait.run(report_messages, deadline, replied=bool(request.text))
+    else:
+        output.report(said)
+
+
+def _say_without_mic(request: Request) -> Outcome:
+    """The bus gets the text whether or not it can be played, since that is where the others read it."""
+    settings, said, posted = request.settings, [Outcome("spoken")], False
+
+    def post(voice: str = "") -> None:
+        nonlocal posted
+        if not posted:
+            posted = True
+            _post(settings, request.text, voice)
+
+    if not settings.silent:
+        from talk.service import client
+
+        try:
+            client.converse(request._replace(wants="nothing"), lambda outcome: said.append(outcome) or "all", post)
+        except NoDevice as error:
+            notice(f"{error.cause}, so the text goes to the bus alone. TALK_SILENT=1 saves trying.")
+    if said[-1].outcome != "ended":
+        post(settings.voice or "default" if said[-1].outcome == "waiting" else "")
+    return said[-1]
+
+
+def report_messages(outcome: Outcome, messages: list[Message]) -> None:
+    output.report(outcome, messages=messages)
+
+
+def _post(settings: Settings, text: str, voice: str = "") -> None:
+    from talk.bus.writer import post
+
+    if text and settings.bus_log:
+        post(user_path(settings.bus_dir), settings.agent, text, settings.lang, voice or settings.voice, bool(voice))
+
+
+def _post_quietly(settings: Settings, text: str, voice: str = "") -> None:
+    try:
+        _post(settings, text, voice)
+    except TalkError as error:
+        notice(f"{error} The conversation goes on.")
+
+
+@contextmanager
+def on_bus(settings: Settings) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        from talk.bus.message import unusable
+
+        raise unusable(user_path(settings.bus_dir), error) from None

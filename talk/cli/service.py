@@ -1,0 +1,54 @@
+import sys
+
+import click
+
+from talk.cli import output
+from talk.cli.options import with_settings
+from talk.errors import TalkError
+from talk.log import notice
+from talk.private import runtime_path
+from talk.settings import Settings
+
+
+@click.group()
+def service() -> None:
+    """Start or stop the process that keeps the models loaded. Commands start it by themselves."""
+
+
+@service.command()
+@output.json_option
+@with_settings()
+def start(settings: Settings, as_json: bool) -> None:
+    """Start it and load the models, so that the first command is as quick as the rest."""
+    import shlex
+
+    from talk.service import client
+    from talk.service.channel import GUEST
+
+    if settings.socket:
+        raise TalkError("TALK_SOCKET names the service of another machine", "Start it there.")
+    if not client.start(settings) or not (state := client.tell_running("status")):
+        raise TalkError(f"the service cannot run in {runtime_path()}", "Set XDG_RUNTIME_DIR to a folder of your own.")
+    guest = runtime_path() / GUEST
+    if as_json:
+        output.print_json(outcome="ok", text="", pid=state["pid"], guest_socket=str(guest))
+        return
+    print(f"The service is running as process {state['pid']}.")
+    if sys.platform != "win32":
+        print("For an agent over SSH, start it with TALK_SERVICE_IDLE_S=0, connect as below, and there set")
+        print("TALK_SOCKET=/home/YOU/.talk.sock:")
+        print(f"  ssh -R {shlex.quote(f'/home/YOU/.talk.sock:{guest}')} HOST")
+
+
+@service.command()
+@output.json_option
+@with_settings()
+def stop(settings: Settings, as_json: bool) -> None:
+    """Stop it, and with it any command that it is serving."""
+    from talk.service import client
+
+    was_running = client.tell_running("quit") is not None
+    if as_json:
+        output.print_json(outcome="ok", text="", was_running=was_running)
+    elif not was_running:
+        notice("the service was not running.")

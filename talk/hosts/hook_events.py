@@ -1,0 +1,126 @@
+"""What each hook does in a voice session."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from talk.calls.caller import Host, called_by, identified
+from talk.calls.mailbox import Mailbox
+from talk.calls.outcome import Outcome, advice
+from talk.calls.request import Request, Taken, Wants
+from talk.errors import TalkError
+from talk.hosts.hook_words import halts, is_same_reply, read_back, refuses
+from talk.service import client
+from talk.settings import Settings
+from talk.text.words import words
+from talk.turn.overlap import is_backchannel
+
+LISTEN = "talk listen --stay"
+TURN_WAIT_S = 540  # the hook is given 600
+FINISH_S = 6  # for someone who is speaking just as a tool is called
+DECIDE_S, WORDS_A_SECOND = 10, 2.5
+MOST_CHARACTERS = 9000  # Claude Code cuts a hook's context at 10,000
+_OWN_COMMAND = re.compile(r"\s*(\S*[/\\])?talk(-voice)?\s+(listen|speak)\b")
+
+
+class Hook:
+    def __init__(
+        self, host: str, event: dict[str, Any], settings: Settings, box: Mailbox | None, listens: bool
+    ) -> None:
+        self._host, self._event, self._box, self._listens = host, event, box, listens
+        self._name = str(event.get("hook_event_name"))
+        self._conversation = box.conversation if box else str(event.get("session_id") or "")
+        self._settings = identified(settings, Host(host, self._conversation))
+        given = event.get("tool_input")
+        self._input: dict[str, Any] = given if isinstance(given, dict) else {}
+
+    def run(self) -> None:
+        if self._name == "Stop":
+            self._stop()
+        elif self._name == "PermissionRequest":
+            self._permission()
+        elif self._name in ("PreToolUse", "PostToolUse") and self._listens:
+            is_own = _OWN_COMMAND.match(str(self._input.get("command")))  # it prints the turns itself
+            if not is_own and not (self._box and self._box.ended and self._box.told_of_end):
+                self._ask("", "kept", FINISH_S if self._name == "PreToolUse" else 0.01, self._hand_over)
+
+    def _ask(self, text: str, wants: Wants, wait_s: float, deliver: Callable[[Outcome], Taken | None]) -> None:
+        text = "" if self._settings.silent else text
+        if text or wants != "nothing":
+            client.converse(Request(replace(self._settings, wait_s=wait_s), text, wants, self._conversation), deliver)
+
+    def _answer(self, **fields: object) -> None:
+        print(json.dumps({"hookSpecificOutput": {"hookEventName": self._name, **fields}}), flush=True)
+
+    def _hand_over(self, outcome: Outcome) -> Taken:
+        # A subagent is stopped too, but the words are kept for the agent that the user is talking to.
+        taken: Taken = "none" if self._event.get("agent_id") else "all"
+        if outcome.outcome == "waiting":
+            return "none"
+        if len(outcome.text) > MOST_CHARACTERS:
+            self._answer(additionalContext=f"[talk] The user has said a lot. Run `{LISTEN}` now to get it.")
+            return "none"
+        if self._name == "PreToolUse" and halts(outcome.text):
+            reason = f"{_told(outcome)}\n[talk] So this call was not run. Answer the user first, with `talk speak`."
+            self._answer(permissionDecision="deny", permissionDecisionReason=reason)
+            return taken
+        if taken == "none" or (self._name, self._host) == ("PreToolUse", "codex"):
+            return "none"
+        self._answer(additionalContext=_told(outcome))
+        return taken
+
+    def _stop(self) -> None:
+        final = str(self._event.get("last_assistant_message") or "")
+        text = "" if not words(final) or (self._box and is_same_reply(final, self._box.reply)) else final
+
+        def go_on(outcome: Outcome) -> None:
+            if outcome.text or (outcome.outcome == "waiting" and self._listens):
+                how = "\n[talk] Reply with `talk speak --stay '...'`." if outcome.outcome == "turn" else ""
+                print(json.dumps({"decision": "block", "reason": _told(outcome) + how}), flush=True)
+
+        # Read aloud, the reply plays on while the host goes back to its prompt.
+        if self._listens:
+            self._ask(text, "turn", TURN_WAIT_S, go_on)
+        else:
+            self._ask(text, "nothing", 0.01 if self._settings.service else TURN_WAIT_S, go_on)
+
+    def _permission(self) -> None:
+        who = called_by(self._settings.agent).capitalize()
+        prompt, is_whole = read_back(who, str(self._event.get("tool_name") or "a tool"), self._input)
+        if not self._listens or (self._box and self._box.ended):
+            self._ask(prompt, "nothing", 0.01 if self._settings.service else 60, lambda _: None)
+            return
+        phrase = words(self._settings.approval_phrase)
+        if phrase and (len(phrase) < 2 or is_backchannel(" ".join(phrase)) or refuses(" ".join(phrase))):
+            raise TalkError("TALK_APPROVAL_PHRASE could be said by chance", "Choose two or more unusual words.")
+        # Nor if the speaker itself has just said the phrase.
+        may_approve = (
+            phrase and is_whole and not self._settings.silent and " ".join(phrase) not in " ".join(words(prompt))
+        )
+
+        def decide(outcome: Outcome) -> Taken:
+            *earlier, last = outcome.text.split("\n")
+            if refuses(last) or any(map(halts, earlier)):
+                self._answer(decision={"behavior": "deny", "message": _told(outcome._replace(interrupted_after=None))})
+                return "all"
+            if (
+                may_approve
+                and outcome.outcome == "turn"
+                and outcome.interrupted_after is None
+                and words(last) == phrase
+            ):
+                self._answer(decision={"behavior": "allow"})
+                return "last"
+            return "none"
+
+        wait_s = DECIDE_S + len(words(prompt)) / WORDS_A_SECOND / self._settings.speed
+        self._ask(f"{prompt} Say no to refuse.", "fresh", wait_s, decide)
+
+
+def _told(outcome: Outcome) -> str:
+    said = [f"[talk] The user said, by voice:\n{outcome.text}"] if outcome.text else []
+    return "\n".join([*said, *(f"[talk] {line}" for line in advice(outcome, LISTEN))])

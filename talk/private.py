@@ -1,0 +1,83 @@
+"""Files and folders that belong to this user alone."""
+
+import os
+import re
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+from talk.errors import TalkError
+
+LONGEST_NAME = 120  # bytes, which leaves room for a stamp and an ending in any file system's 255
+
+
+def runtime_path() -> Path:
+    """Where the processes find each other. Not under TMPDIR, which agent hosts change."""
+    if session := os.environ.get("XDG_RUNTIME_DIR"):
+        return Path(session, "talk")
+    import platformdirs
+
+    return platformdirs.user_state_path("talk", False) / "run"
+
+
+def runtime_folder(*inside: str) -> Path:
+    root = private_folder(runtime_path())
+    if sys.platform != "win32":
+        if root.lstat().st_uid != os.getuid():
+            raise TalkError(f"{root} belongs to another user", "Remove it, or set XDG_RUNTIME_DIR to your own folder.")
+        if root.stat().st_mode & 0o077:
+            root.chmod(0o700)
+    return private_folder(root.joinpath(*inside))
+
+
+def private_folder(path: Path) -> Path:
+    """Makes it, and any missing parents, closed to others."""
+    if not path.is_dir():
+        if path.parent != path:
+            private_folder(path.parent)
+        path.mkdir(0o700, exist_ok=True)
+    return path
+
+
+def open_private(path: str | Path, flags: int) -> int:
+    """An `opener` for `open`."""
+    return os.open(path, flags, 0o600)
+
+
+def append(path: Path, text: str) -> None:
+    """In one write, so that two processes' lines do not mix."""
+    with open(path, "ab", opener=open_private) as file:
+        file.write(text.encode(errors="replace"))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A reader sees the old content or the new, and never a part."""
+    partial = path.with_name(f".{os.urandom(6).hex()}.tmp")
+    try:
+        with open(partial, "wb", opener=open_private) as file:
+            file.write(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def file_name(name: str) -> str:
+    """The name as one harmless part of a path. Different names stay different."""
+    escaped = re.sub(
+        r"[^\w .-]|^[. ]|[. ]$",
+        lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode(errors="surrogatepass")),
+        name,
+    )
+    if len(escaped.encode()) > LONGEST_NAME:
+        raise TalkError(f"the name `{name[:30]}…` is too long", "Shorten TALK_AGENT or TALK_SESSION.")
+    return escaped
+
+
+def stamp(when: datetime | None = None) -> str:
+    return f"{when or datetime.now(UTC):%Y%m%dT%H%M%S%f}"
+
+
+def stamp_order(name: str) -> str:
+    """For sorting names that start with a stamp, however another program punctuates it and however fine it is."""
+    start = re.match(r"\d{4}-?\d\d-?\d\d[T_ -]?\d\d[:-]?\d\d[:-]?\d\d(?:[.,]?\d+|[_-]\d+(?=Z))?", name)
+    return re.sub(r"\D", "", start[0] if start else "").ljust(23, "0")

@@ -1,0 +1,53 @@
+"""The service's first moments: it detaches, makes sure that it is the only one, and binds before importing much."""
+
+import faulthandler
+import logging
+import os
+import sys
+from logging.handlers import RotatingFileHandler
+
+from filelock import FileLock, Timeout
+
+from talk.private import runtime_folder
+from talk.process import tune
+from talk.service import channel
+
+LOG, LOG_BYTES = "service.log", 200_000
+
+
+def report_started() -> None:
+    os.write(1, b".")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+
+
+def main() -> None:
+    if sys.platform != "win32" and os.fork():
+        os._exit(0)
+    tune()
+    os.umask(0o077)
+    os.chdir(runtime_folder())
+    only_one = FileLock("service.lock", blocking=False, thread_local=False)
+    try:
+        only_one.acquire()
+    except Timeout:
+        report_started()
+        return
+    doors = {name: channel.listen(name) for name in (channel.OWN, channel.GUEST)}
+    build = channel.build()
+    log = logging.getLogger("talk.service")
+    handler = RotatingFileHandler(LOG, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    faulthandler.enable(os.open(LOG, os.O_WRONLY | os.O_APPEND))
+    report_started()
+    try:
+        from talk.service.server import Server
+
+        Server(build, only_one.release).run(doors)
+    except Exception:
+        log.exception("failed")
+    os._exit(0)
+
+
+main()

@@ -1,0 +1,130 @@
+"""JSON messages between a command and the service: lines on a Unix socket, or on Windows a named pipe's messages."""
+
+from __future__ import annotations
+
+import json
+import os
+import select
+import socket
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import chdir, suppress
+from pathlib import Path
+from typing import Any, Protocol
+
+import talk
+from talk.private import runtime_path, write_whole
+
+PROTOCOL = 1  # what a command on another machine must agree on; here, the whole build must
+LARGEST = 16_000_000  # bytes in a message
+OWN, GUEST = "service.sock", "guest.sock"
+
+Message = dict[str, Any]
+
+
+def build() -> str:
+    """Changes with any upgrade or edit."""
+    package = os.path.dirname(talk.__file__)  # noqa: PTH120 (pathlib would take longer than the rest of this)
+    files = [f"{folder}/{name}" for folder, _, names in os.walk(package) for name in names if name[-4:] != ".pyc"]
+    states = sorted((file, os.stat(file).st_mtime_ns) for file in files if "__pycache__" not in file)  # noqa: PTH116
+    return f"{talk.__version__}+{zlib.crc32(ascii([sys.prefix, states]).encode()):08x}"
+
+
+class Link(Protocol):
+    """The part of `multiprocessing.connection.Connection` that is needed."""
+
+    def send_bytes(self, buf: bytes) -> None: ...
+
+    def recv_bytes(self, maxlength: int) -> bytes: ...
+
+    def poll(self, timeout: float) -> bool: ...
+
+    def close(self) -> None: ...
+
+
+class SocketLink:
+    """Stands in for it, as importing it would add a sixth to the time that `speak` takes to sound."""
+
+    def __init__(self, connected: socket.socket) -> None:
+        self._socket, self._unread = connected, bytearray()
+
+    def send_bytes(self, buf: bytes) -> None:
+        self._socket.sendall(buf + b"\n")
+
+    def recv_bytes(self, maxlength: int) -> bytes:
+        searched = 0
+        while (end := self._unread.find(b"\n", searched)) < 0:
+            searched = len(self._unread)
+            if searched > maxlength or not (more := self._socket.recv(65536)):
+                raise EOFError
+            self._unread += more
+        line, self._unread = bytes(self._unread[:end]), self._unread[end + 1 :]
+        return line
+
+    def poll(self, timeout: float) -> bool:
+        return bool(self._unread or select.select([self._socket], [], [], timeout)[0])
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+class Channel:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+
+    def send(self, message: Message) -> None:
+        """That the other side has gone is found out by receiving."""
+        with suppress(OSError):
+            self._link.send_bytes(json.dumps(message).encode())
+
+    def receive(self, timeout: float | None = None) -> Message | None:
+        """None if the other side has gone, is silent for too long, or is not talk."""
+        try:
+            if timeout is not None and not self._link.poll(timeout):
+                return None
+            message = json.loads(self._link.recv_bytes(LARGEST))
+        except (OSError, EOFError, ValueError, RecursionError):
+            return None
+        return message if isinstance(message, dict) else None
+
+    def close(self) -> None:
+        self._link.close()
+
+
+def connect(forwarded: str = "") -> Channel:
+    if sys.platform == "win32":
+        from multiprocessing.connection import Client
+
+        return Channel(Client((runtime_path() / OWN).read_text()))
+    path = Path(forwarded) if forwarded else runtime_path() / OWN
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        if not forwarded and path.parent.stat().st_uid != os.getuid():
+            raise FileNotFoundError
+        if len(bytes(path)) < 100:
+            connection.connect(str(path))
+        else:  # too long for a socket's address
+            with chdir(path.parent):
+                connection.connect(path.name)
+    except OSError:
+        connection.close()
+        raise
+    return Channel(SocketLink(connection))
+
+
+def listen(name: str) -> Iterator[Channel]:
+    """Binds at once, in the working folder, and then gives each connection."""
+    Path(name).unlink(missing_ok=True)
+    if sys.platform == "win32":
+        from multiprocessing.connection import Listener
+
+        # Only the pipe's owner may write to it, and only they can read its name, so nobody else can take that first.
+        listener = Listener(rf"\\.\pipe\talk-{os.urandom(16).hex()}")
+        write_whole(Path(name), listener.address.encode())
+        return (Channel(link) for link in iter(listener.accept, None))
+    server = socket.socket(socket.AF_UNIX)
+    server.bind(name)
+    Path(name).chmod(0o600)
+    server.listen(128)
+    return (Channel(SocketLink(connection)) for connection, _ in iter(server.accept, None))

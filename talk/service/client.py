@@ -1,0 +1,194 @@
+"""A command's side of the service. Where there can be none, it does the same work itself."""
+
+from __future__ import annotations
+
+import errno
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from talk.calls import recipes
+from talk.calls.outcome import Outcome
+from talk.calls.request import Request, Taken
+from talk.errors import NoDevice, TalkError, Unprepared
+from talk.log import notice, trace
+from talk.private import runtime_path
+from talk.service.channel import PROTOCOL, Channel, Message, build, connect
+from talk.service.surroundings import surroundings
+from talk.settings import Settings
+
+if TYPE_CHECKING:
+    from talk.calls.controls import Control
+    from talk.session.conductor import Watcher
+
+ATTEMPTS = 4
+ANSWER_S, RIVAL_START_S = 15, 2.0
+
+Deliver = Callable[[Outcome], Taken]
+
+
+def converse(
+    request: Request,
+    deliver: Deliver,
+    on_sound: Callable[[str], None] = lambda voice: None,
+    watchers: Sequence[Watcher] = (),
+) -> None:
+    """`deliver` passes the outcome on, and only then are its turns given up."""
+    settings, began = request.settings, time.monotonic()
+    receive = _Receiver(deliver, on_sound)
+    message = {"action": "call", "text": request.text, "wants": request.wants, "conversation": request.conversation}
+    recipes.refuse_over_ssh(settings)
+    try:
+        if not (watchers or settings.push_to_talk) and _ask(message, settings, receive):
+            return
+        from talk.session.admission import stage_for
+        from talk.session.alone import serve_alone
+        from talk.session.jobs import Jobs
+
+        stage = stage_for(request, Jobs())
+        if settings.stay and request.wants == "turn":
+            notice("there is no service to keep the microphone open, so it closes between commands.")
+        serve_alone(request._replace(settings=_after(settings, began)), stage, receive, watchers)
+    except NoDevice as error:
+        raise NoDevice(error.cause, recipes.for_no_audio() or error.remedy) from None
+
+
+def run_errand(action: str, settings: Settings, file: Path, text: str = "", is_small: bool = True) -> Outcome:
+    """A large job gains little from warm models, and in the command's own process it ends when that is killed."""
+    outcomes: list[Outcome] = []
+    message = {"action": action, "file": str(file.absolute()), "text": text}
+    if is_small and not (settings.socket or recipes.in_sandbox()):
+        _ask(message, settings, _Receiver(lambda outcome: outcomes.append(outcome) or "all"))
+    if outcomes:
+        return outcomes[0]
+    from talk.service import errands
+
+    return errands.run(message | {"file": str(file)}, settings)
+
+
+def start(settings: Settings) -> bool:
+    return _ask({"action": "start"}, replace(settings, service=True), _Receiver(lambda _: "all"))
+
+
+def last_turn(settings: Settings) -> str:
+    outcomes: list[Outcome] = []
+    _ask({"action": "last"}, settings, _Receiver(lambda outcome: outcomes.append(outcome) or "all"))
+    return outcomes[0].text
+
+
+def send_control(settings: Settings, control: Control) -> None:
+    _ask({"action": "control", "control": control}, settings, _Receiver(lambda _: "all"))
+
+
+def tell_running(action: str, forwarded: str = "") -> Message | None:
+    """The answer to `status` or `quit`, if there is a service."""
+    if not (channel := _reach(forwarded)):
+        return None
+    channel.send({"action": action})
+    answer = channel.receive(ANSWER_S)
+    channel.close()
+    return answer
+
+
+class _Receiver:
+    def __init__(self, deliver: Deliver, on_sound: Callable[[str], None] = lambda voice: None) -> None:
+        self._deliver, self._on_sound = deliver, on_sound
+
+    def __call__(self, message: Message) -> Taken | None:
+        if "error" in message:
+            kind = {"NoDevice": NoDevice, "Unprepared": Unprepared}.get(message["kind"], TalkError)
+            raise kind(*message["error"])
+        if "notice" in message:
+            notice(message["notice"])
+        if "trace" in message:
+            trace("service: %s", message["trace"])
+        if "sounding" in message:
+            self._on_sound(message["sounding"])
+        if "outcome" in message:
+            return self._deliver(Outcome(**message["outcome"]))
+        return "none" if "done" in message else None
+
+
+def _ask(message: Message, settings: Settings, receive: _Receiver) -> bool:
+    """False if the command must do the work itself."""
+    began = time.monotonic()
+    for _ in range(ATTEMPTS if settings.service or settings.socket else 0):
+        if not (channel := _reach(settings.socket) or _launched()):
+            return False
+        try:
+            channel.send(message | _envelope(_after(settings, began)))
+            first = channel.receive(ANSWER_S)
+            if first and "retry" not in first:
+                _follow(channel, first, receive)
+                return True
+            if first == {"retry": "alone"} or (not first and time.monotonic() - began > ANSWER_S):
+                break
+        except Unprepared:
+            if settings.socket:
+                raise
+            from talk.service.errands import loaders
+
+            loaders(message, settings)
+        except KeyboardInterrupt:
+            channel.send({"cancel": True})
+            raise
+        finally:
+            channel.close()
+    if settings.socket:
+        raise TalkError(f"nothing answers on {settings.socket}", recipes.FORWARDED)
+    return False
+
+
+def _follow(channel: Channel, message: Message | None, receive: _Receiver) -> None:
+    while message:
+        if taken := receive(message):
+            channel.send({"taken": taken})
+            return
+        message = channel.receive()
+    raise TalkError(
+        "the service died",
+        f"Run the command again, which starts a new one. Its log is {runtime_path() / 'service.log'}.",
+    )
+
+
+def _envelope(settings: Settings) -> Message:
+    changed = {name: value for name, value in vars(settings).items() if value != getattr(Settings, name)}
+    if settings.socket:
+        from talk.service.guests import ALLOWED
+
+        return {"guest": True, "protocol": PROTOCOL, "settings": {n: changed[n] for n in ALLOWED if n in changed}}
+    return {"build": build(), "surroundings": surroundings(), "settings": changed}
+
+
+def _after(settings: Settings, began: float) -> Settings:
+    """With what is left of the wait."""
+    if not settings.wait_s or (spent := time.monotonic() - began) < 0.5:
+        return settings
+    return replace(settings, wait_s=max(settings.wait_s - spent, min(settings.wait_s, 1)))
+
+
+def _reach(forwarded: str = "") -> Channel | None:
+    try:
+        return connect(forwarded)
+    except OSError as error:
+        if error.errno == errno.EPERM:  # no second service would be any better off
+            raise NoDevice("a sandbox keeps this command from the speaker and microphone", recipes.SANDBOX) from None
+        if forwarded:
+            raise TalkError(f"cannot reach {forwarded}: {error.strerror}", recipes.FORWARDED) from None
+        return None
+
+
+def _launched() -> Channel | None:
+    from talk.service.launch import launch
+
+    for _ in range(ATTEMPTS):
+        if not launch():
+            return None
+        deadline = time.monotonic() + RIVAL_START_S
+        while time.monotonic() < deadline:  # another command's service may have won the race, and not be bound yet
+            if channel := _reach():
+                return channel
+            time.sleep(0.01)
+    return None

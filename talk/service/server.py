@@ -1,0 +1,224 @@
+"""The service: a thread for each command that connects, and the main one for the room that they share."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from queue import SimpleQueue
+from typing import get_args
+
+from talk import log
+from talk.audio.devices import rescan
+from talk.audio.stream import Stream
+from talk.calls import controls, mailbox
+from talk.calls.request import Request, Taken, Wants
+from talk.engines.shelf import shelf
+from talk.errors import TalkError, failure
+from talk.service import errands
+from talk.service.channel import GUEST, OWN, PROTOCOL, Channel, Message
+from talk.service.guests import guest_settings
+from talk.service.surroundings import adopt, surroundings
+from talk.session.admission import stage_for
+from talk.session.desk import Desk
+from talk.session.jobs import Jobs
+from talk.session.opening import Opening
+from talk.session.recorder import Recorder
+from talk.session.seats import Call
+from talk.session.stage import Stage
+from talk.settings import Settings
+
+REQUEST_WAIT_S = 10
+NAP_S = 10
+diary = logging.getLogger("talk.service")  # never given anyone's words
+
+
+class Server:
+    def __init__(self, build: str, step_down: Callable[[], None]) -> None:
+        self._build, self._step_down = build, step_down
+        self._jobs = Jobs()
+        self._desk = Desk(self._jobs)
+        self._when_closed: deque[Callable[[], None]] = deque()
+        self._untold: deque[str] = deque(maxlen=5)
+        self._errands: set[Channel] = set()
+        self._used_at, self._idle_s = time.monotonic(), Settings.service_idle_s
+        self._devices_are_current = True
+        self._leaving = False
+
+    def run(self, doors: Mapping[str, Iterator[Channel]]) -> None:
+        diary.info("started %s as process %d", self._build, os.getpid())
+        shelf.in_service, log.notices = True, lambda message: self._jobs.post(partial(self._announce, message))
+        signal.signal(signal.SIGTERM, lambda *_: self._jobs.post(self._leave_soon))
+        mailbox.remove_old()
+        own_socket = Path(OWN).stat().st_ino
+        for name, door in doors.items():
+            threading.Thread(target=self._accept, args=(door, name == GUEST), daemon=True).start()
+        with Recorder(Settings()) as recorder:
+            while not self._leaving:
+                if self._when_closed:
+                    self._when_closed.popleft()()
+                elif stage := self._desk.wanted_stage():
+                    self._open(stage, recorder)
+                else:
+                    self._jobs.sleep(min(self._idle_s or NAP_S, 0.05 if self._desk.busy else NAP_S))
+                    self._desk.step()
+                    if self._is_idle() or not (Path(OWN).exists() and Path(OWN).stat().st_ino == own_socket):
+                        self._leave(unlink=self._is_idle())
+        diary.info("exited")
+
+    def _open(self, stage: Stage, recorder: Recorder) -> None:
+        try:
+            Opening(self._desk, stage, recorder).run(leave=lambda: bool(self._when_closed))
+            self._devices_are_current = isinstance(stage.audio, Stream) and stage.audio.follows_system
+        except Exception as error:
+            diary.error("the room failed: %s", error, exc_info=not isinstance(error, TalkError))
+            self._desk.clear(error)
+            self._devices_are_current = False
+        self._used_at = time.monotonic()
+
+    def _is_idle(self) -> bool:
+        return 0 < self._idle_s <= time.monotonic() - self._used_at and not (self._desk.busy or self._errands)
+
+    def _leave_soon(self, then: Callable[[], None] = lambda: None) -> None:
+        self._when_closed += [partial(self._leave, then=then)]
+
+    def _leave(self, unlink: bool = True, then: Callable[[], None] = lambda: None) -> None:
+        """Makes way at once for a successor, though the archive may take a moment more."""
+        for name in (OWN, GUEST) if unlink else ():
+            Path(name).unlink(missing_ok=True)
+        self._step_down()
+        self._desk.clear(TalkError("the service was stopped", "Run the command again if the user still wants it."))
+        self._leaving = True
+        then()
+
+    def _announce(self, message: str) -> None:
+        """To the commands that are here, or else to the next."""
+        for call in self._desk.calls:
+            call.send({"notice": message})
+        if not self._desk.calls and message not in self._untold:
+            self._untold.append(message)
+
+    def _accept(self, door: Iterator[Channel], for_guests: bool) -> None:
+        for channel in door:
+            threading.Thread(target=self._attend, args=(channel, for_guests), daemon=True).start()
+
+    def _attend(self, channel: Channel, for_guests: bool) -> None:
+        try:
+            if message := channel.receive(REQUEST_WAIT_S):
+                self._answer(channel, message, for_guests or bool(message.get("guest")))
+        except Exception as error:
+            if not isinstance(error, TalkError):
+                diary.error("a request failed with %s", type(error).__name__)
+            channel.send(failure(error))
+        finally:
+            channel.close()
+
+    def _answer(self, channel: Channel, message: Message, is_guest: bool) -> None:
+        action = message["action"]
+        if action == "status":
+            channel.send(self._status())
+        elif action == "quit" and not is_guest:
+            self._jobs.post(partial(self._leave_soon, partial(channel.send, {"done": True})))
+            channel.receive()
+        elif is_guest and (message.get("protocol") != PROTOCOL or action not in ("call", "control", "last")):
+            raise TalkError("talk on the other machine cannot do that", "Install the same version on both.")
+        elif action == "control" and message["control"] in ("stop", "pause", "resume", "mute"):
+            controls.give(message["control"])
+            channel.send({"done": True})
+        elif action == "control":
+            raise TalkError("the microphone is unmuted only on its own machine", "Run `talk unmute` there.")
+        else:
+            settings = guest_settings(message["settings"]) if is_guest else Settings(**message["settings"])
+            if not self._admits(channel, message, settings, is_guest):
+                return
+            if action == "call":
+                self._converse(channel, message, settings)
+            else:
+                self._run_errand(channel, message, settings)
+
+    def _status(self) -> Message:
+        desk = self._desk
+        listening = [seat.box.agent for seat in desk.seats if seat.listens(desk.now)]
+        speaking = [saying.seat.box.agent for saying in list(desk.sayings)]
+        return {"pid": os.getpid(), "build": self._build, "listening": listening, "speaking": speaking}
+
+    def _admits(self, channel: Channel, message: Message, settings: Settings, is_guest: bool) -> bool:
+        """Decided on the room's thread, since it may mean closing the room."""
+        verdict: SimpleQueue[str | None] = SimpleQueue()
+        self._jobs.post(partial(self._make_fit, None if is_guest else message, settings, verdict.put))
+        if retry := verdict.get():
+            channel.send({"retry": retry})
+        return not retry
+
+    def _make_fit(self, message: Message | None, settings: Settings, verdict: Callable[[str | None], None]) -> None:
+        self._used_at = time.monotonic()
+        if message is None:
+            return verdict(None)
+        is_other_build, has_moved = message["build"] != self._build, message["surroundings"] != surroundings()
+        overlaps = settings.audio_lock_disable and message.get("text") and self._desk.sayings
+        if overlaps or ((is_other_build or has_moved) and (self._desk.busy or self._errands)):
+            return verdict("alone")
+        if is_other_build:
+            diary.info("making way for %s", message["build"])
+            return self._leave_soon(partial(verdict, "anew"))
+        if self._idle_s or message["action"] == "start":
+            self._idle_s = settings.service_idle_s
+
+        def move() -> None:
+            self._desk.clear(TalkError("another command has changed the sound server", "Run the command again."))
+            adopt(message["surroundings"])
+            self._devices_are_current = False
+            verdict(None)
+
+        return self._when_closed.append(move) if has_moved else verdict(None)
+
+    def _converse(self, channel: Channel, message: Message, settings: Settings) -> None:
+        request = Request(settings, str(message["text"]), message["wants"], str(message["conversation"]))
+        if request.wants not in get_args(Wants) or not (request.text or request.wants != "nothing"):
+            raise TalkError("the request asks for nothing", "Install the same version of talk everywhere.")
+        call, cancelled = Call(request, channel.send), False
+        channel.send({"accepted": True})
+        diary.info("%s: says %d characters, wants %s", settings.agent, len(request.text), request.wants)
+
+        def trace(line: str) -> None:
+            channel.send({"trace": line})
+
+        log.traces += [trace] * settings.debug
+        self._jobs.post(partial(self._seat, call))
+        while reply := channel.receive():
+            cancelled |= "cancel" in reply
+            if reply.get("taken") in get_args(Taken):
+                self._jobs.post(partial(self._desk.take_receipt, call, reply["taken"]))
+        with suppress(ValueError):
+            log.traces.remove(trace)
+        self._jobs.post(partial(self._desk.hang_up, call, cancelled))
+
+    def _seat(self, call: Call) -> None:
+        try:
+            if not (self._devices_are_current or self._desk.wake or self._desk.busy):
+                rescan()
+            stage = stage_for(call.request, self._jobs)
+        except Exception as error:
+            diary.error("refused: %s", error, exc_info=not isinstance(error, TalkError))
+            self._devices_are_current = False
+            call.finish(failure(error))
+            return
+        while self._untold:
+            call.send({"notice": self._untold.popleft()})
+        self._desk.arrive(call, stage)
+
+    def _run_errand(self, channel: Channel, message: Message, settings: Settings) -> None:
+        self._errands.add(channel)
+        try:
+            channel.send({"accepted": True})
+            channel.send({"outcome": errands.run(message, settings)._asdict()})
+        finally:
+            self._used_at = time.monotonic()
+            self._errands.remove(channel)

@@ -1,0 +1,38 @@
+"""From a request to the stage that it needs, or to the reason why it cannot have one."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from talk.audio.devices import find_device
+from talk.audio.stream import Stream
+from talk.calls.request import Request
+from talk.engines import choose
+from talk.errors import TalkError
+from talk.session.jobs import Jobs
+from talk.session.stage import Stage, find_audio
+
+
+def stage_for(request: Request, jobs: Jobs) -> Stage | None:
+    """Fetches any model that is missing, but opens and loads nothing."""
+    settings, listens = request.settings, request.wants != "nothing"
+    if request.wants == "kept":
+        return None
+    audio, absent = find_audio(settings, mic=listens)
+    if request.text and "speaker" in absent:
+        raise absent["speaker"]
+    if "microphone" in absent:
+        raise absent["microphone"]
+    if not listens and settings.uses_mic:  # it stays closed, unless another agent's command comes to listen
+        with suppress(TalkError):
+            audio = Stream(
+                find_device("microphone", settings.mic_device), find_device("speaker", settings.speaker_device)
+            )
+    return Stage(
+        settings,
+        audio,
+        choose.recognizer(settings) if listens else None,
+        choose.synthesizer(settings) if request.text else None,
+        turn_ear=choose.turn_ear(settings) if listens else None,
+        jobs=jobs,
+    )

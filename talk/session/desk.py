@@ -1,0 +1,188 @@
+"""Where the commands of any number of agents come and go. It says what the room is wanted for; `Opening` does it.
+
+All of it runs on the session's thread, which other threads reach through `jobs.post`.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+
+from talk.calls.outcome import Outcome
+from talk.calls.request import Taken
+from talk.errors import failure
+from talk.session.jobs import Jobs
+from talk.session.sayings import Saying, Sayings
+from talk.session.seats import Call, Seat, Seats
+from talk.session.stage import SPEAKER, Stage
+
+LINGER_S = 0.4  # the user may have begun just as a command was killed
+
+
+class Desk:
+    def __init__(self, jobs: Jobs, lasts: bool = True) -> None:
+        """`lasts`: the process outlives its commands, so that a reply can play on and the microphone stay open."""
+        self.jobs, self._lasts = jobs, lasts
+        self.seats, self.sayings = Seats(), Sayings()
+        self._calls: list[Call] = []
+        self._epoch = time.time() - jobs.now()
+        self._called_at = 0.0
+        # Set by the opening:
+        self.wake: Callable[[], None] | None = None
+        self.addressee: Seat | None = None  # of the utterance under way
+        self.muted = False
+
+    @property
+    def now(self) -> float:
+        return self._epoch + self.jobs.now()
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for call in self._calls if not call.answered]
+
+    @property
+    def busy(self) -> bool:
+        """With more than staying."""
+        return bool(self.calls or self.sayings or self.addressee)
+
+    @property
+    def staying(self) -> list[str]:
+        return [seat.box.agent for seat in self.seats if seat.staying]
+
+    def wanted_stage(self) -> Stage | None:
+        saying, listener = self.sayings.first, self.seats.listener(self.now)
+        heard_on = listener.stage if listener else None
+        if not saying or not saying.ready:
+            return heard_on if self.wake or not saying else None
+        goes_along = heard_on and not saying.listens and saying.stage.agrees(heard_on, SPEAKER)
+        return heard_on if goes_along else saying.stage
+
+    def arrive(self, call: Call, stage: Stage | None) -> None:
+        """There is no stage for a call that only collects."""
+        if not (self.wake or self.busy):
+            self._epoch = time.time() - self.jobs.now()  # the machine may have slept
+        request, settings, now = call.request, call.request.settings, self.now
+        seat = self.seats.refreshed(settings.agent, now)
+        self._calls = [*self.calls, call]
+        self._called_at = seat.box.active_at = now
+        call.deadline = now + settings.wait_s if settings.wait_s else math.inf
+        seat.box.conversation = request.conversation or seat.box.conversation
+        if stage:
+            if request.wants != "nothing":
+                self._listen_for(call, seat, stage)
+            if request.text:
+                self._speak_for(call, seat, stage)
+        elif seat.call:  # what is kept is that call's
+            call.answer(Outcome("waiting"))
+        else:
+            seat.call = call
+        seat.box.save()
+        self._changed()
+
+    def _listen_for(self, call: Call, seat: Seat, stage: Stage) -> None:
+        box = seat.box
+        if old := seat.call:
+            old.answer(Outcome("replaced"))
+            self.sayings.play_on_without(old)
+        if box.told_of_end and not call.request.text:
+            box.ended = None
+        goes_on = box.quiet_since and seat.listens(self.now)
+        seat.call, seat.stage = call, stage
+        if not box.ended:
+            seat.cue_is_due = not (box.turns or goes_on)
+            seat.staying |= stage.settings.stay and self._lasts
+            box.in_session, box.quiet_since = True, box.quiet_since or self.now
+
+    def _speak_for(self, call: Call, seat: Seat, stage: Stage) -> None:
+        if saying := self.sayings.add(call, seat, stage):
+            self._load_voice(saying)
+        elif not call.speaking and call.request.wants == "nothing":
+            seat.box.reply_is_open = False
+            call.answer(Outcome("spoken"))
+
+    def _load_voice(self, saying: Saying) -> None:
+        """Apart from the opening, so that a voice that will not load fails no one else's command."""
+
+        def loaded() -> None:
+            saying.ready = True
+            self._changed()
+
+        def failed(error: Exception) -> None:
+            if saying in self.sayings:
+                self.sayings.drop(saying)
+            if saying.call:
+                saying.call.finish(failure(error))
+                self.hang_up(saying.call, cancelled=not saying.seat.staying)
+
+        load = saying.stage.synthesizer
+        assert load
+        self.jobs.start(None, lambda _: [load()], on_end=loaded, on_error=failed)
+
+    def take_receipt(self, call: Call, taken: Taken) -> None:
+        self.seats.of(call).take_receipt(call, taken)
+
+    def hang_up(self, call: Call, cancelled: bool = False) -> None:
+        """The command is gone. `cancelled`: by Ctrl-C, which ends its session too."""
+        seat, call.answered = self.seats.of(call), True
+        seat.take_receipt(call, "none")
+        for saying in self.sayings.of(call):
+            self.sayings.drop(saying)
+        if seat.call is call:
+            seat.call, seat.listens_until = None, self.now + LINGER_S if seat.listens(self.now) else 0.0
+            if cancelled:
+                seat.staying = seat.box.in_session = False
+                seat.listens_until = seat.box.quiet_since = 0.0
+        seat.box.reply_is_open &= not cancelled
+        self._called_at = seat.box.active_at = self.now
+        seat.box.save()
+        self._changed()
+
+    def stop(self) -> None:
+        listening = [seat for seat in self.seats if seat.listens(self.now)]
+        for saying in list(self.sayings):
+            self.sayings.drop(saying)
+            saying.seat.box.reply_is_open = False
+            if saying.call and not saying.listens:
+                saying.call.answer(Outcome("ended", reason="talk stop"))
+        for seat in listening:
+            seat.end("talk stop")
+        self.addressee = None
+
+    def clear(self, error: Exception) -> None:
+        """The room is lost: every command is told why, and nobody stays."""
+        for call in self.calls:
+            call.finish(failure(error))
+        for saying in list(self.sayings):
+            self.sayings.drop(saying)
+        for seat in self.seats:
+            seat.call, seat.staying, seat.listens_until = None, False, 0.0
+
+    def is_abandoned(self, seat: Seat) -> bool:
+        limit_s = seat.stage.settings.stay_timeout_s if seat.stage else 0
+        return self.now - self._called_at > limit_s and not self.calls
+
+    def _changed(self) -> None:
+        (self.wake or self.step)()
+
+    def step(self) -> None:
+        """Answer whichever calls can be answered now."""
+        now, is_quiet = self.now, not (self.addressee or self.sayings)
+        for seat in self.seats:
+            idle_s = seat.stage.settings.idle_timeout_s if seat.stage else 0
+            if is_quiet and seat.listens(now) and seat.box.quiet_since and 0 < idle_s <= now - seat.box.quiet_since:
+                seat.end("silence")
+            seat.staying &= not self.is_abandoned(seat)
+            seat.deliver(now, more_coming=self.addressee is not None)
+        # With no service to carry on, a turn under way would be lost.
+        for call in self.calls if self._lasts or not self.addressee else ():
+            if now >= call.deadline:
+                self._give_up(call)
+
+    def _give_up(self, call: Call) -> None:
+        speaking = "speaking" if self._lasts else "cut short"
+        call.answer(Outcome("waiting", reason=speaking if call.speaking else "muted" if self.muted else None))
+        if self._lasts:
+            self.sayings.play_on_without(call)
+        if (seat := self.seats.of(call)).call is call:
+            seat.call = None

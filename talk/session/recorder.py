@@ -1,0 +1,149 @@
+"""Watches a session and archives what is said in it. The encoding and the disk have a thread of their own."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from talk.audio import archive
+from talk.audio.ear import Heard
+from talk.audio.samples import RATE, Samples, silence
+from talk.errors import TalkError
+from talk.log import notice
+from talk.session import happenings as h
+from talk.session.dictation import LEAD_FRAMES
+from talk.settings import Settings
+from talk.turn import events as e
+
+BATCH = 10  # frames or blocks for each visit to the writer's thread
+
+
+class Recorder:
+    """`hearing` and `speaking` are the settings of the agent addressed, and of the one who speaks."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.hearing = self.speaking = settings
+        self._writer = ThreadPoolExecutor(1, "archive")
+        self._lead: deque[Samples] = deque(maxlen=LEAD_FRAMES + 1)
+        self._heard: _Take | None = None
+        self._spoken: _Take | None = None
+        self._to_merge: set[Path] = set()
+
+    def __enter__(self) -> Recorder:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.settle()
+        self._writer.shutdown()
+
+    def __call__(self, happening: h.Happening) -> None:
+        match happening:
+            case Heard(audio=audio):
+                self._lead.append(audio)
+                if self._heard:
+                    self._heard.add(audio)
+            case e.Begin() if self.hearing.audio_archive:
+                self._heard = _Take(self._later, self.hearing, RATE)
+                self._heard.add(np.concatenate([silence(), *self._lead]))
+            case e.Discard() if self._heard:
+                self._heard.drop()
+                self._heard = None
+            case e.EndTurn(text, ends_session=stops):
+                self._end_heard(f"{text} [stop phrase]" if stops else text)
+                if stops:
+                    self.merge_when_over(self.hearing)
+            case h.Played(samples, rate) if self.speaking.audio_archive:
+                self._spoken = self._spoken or _Take(self._later, self.speaking, rate)
+                self._spoken.add(samples)
+            case h.ReplyOver(reply):
+                cut = f' [interrupted after "{" ".join(reply.said[-6:])}"]' if reply.interrupted else ""
+                self._end_spoken(reply.text + cut)
+
+    def merge_when_over(self, settings: Settings) -> None:
+        if settings.audio_archive:
+            self._to_merge.add(archive.session_folder(settings))
+
+    def settle(self) -> None:
+        """The devices have closed. Whatever was under way is kept as far as it got."""
+        self._end_heard("[not transcribed]")
+        self._end_spoken("[cut short]")
+        self._lead.clear()
+        while self._to_merge:
+            self._later(partial(_merge_if_any, self._to_merge.pop()))
+
+    def _end_heard(self, text: str) -> None:
+        if self._heard:
+            self._heard.keep(self.hearing, None, text)
+        self._heard = None
+
+    def _end_spoken(self, text: str) -> None:
+        if self._spoken:
+            self._spoken.keep(self.speaking, self.speaking.agent or "agent", text)
+        self._spoken = None
+
+    def _later(self, work: Callable[[], object]) -> None:
+        self._writer.submit(_reporting, work)
+
+
+class _Take:
+    """The session's end of a clip. After a failure the rest of the clip is let go."""
+
+    def __init__(self, later: Callable[[Callable[[], object]], None], settings: Settings, rate: int) -> None:
+        self._later = later
+        self._batch: list[Samples] = []
+        self._clip: archive.Clip | None = None
+        later(partial(self._open, settings, rate, datetime.now(UTC)))
+
+    def add(self, samples: Samples) -> None:
+        self._batch.append(samples)
+        if len(self._batch) >= BATCH:
+            self._flush()
+
+    def keep(self, settings: Settings, agent: str | None, text: str) -> None:
+        self._flush()
+        self._then(lambda clip: clip.keep(settings, agent, text) if settings.audio_archive else clip.drop())
+
+    def drop(self) -> None:
+        self._then(archive.Clip.drop)
+
+    def _flush(self) -> None:
+        batch, self._batch = self._batch, []
+        self._then(lambda clip: clip.write(np.concatenate([silence(), *batch])))
+
+    def _open(self, settings: Settings, rate: int, began: datetime) -> None:
+        self._clip = archive.Clip(settings, rate, began)
+
+    def _then(self, work: Callable[[archive.Clip], None]) -> None:
+        def unless_failed() -> None:
+            if clip := self._clip:
+                try:
+                    work(clip)
+                except Exception:
+                    self._clip = None
+                    with suppress(Exception):
+                        clip.drop()
+                    raise
+
+        self._later(unless_failed)
+
+
+def _merge_if_any(folder: Path) -> None:
+    if archive.clips(folder):
+        archive.merge(folder)
+
+
+def _reporting(work: Callable[[], object]) -> None:
+    try:
+        work()
+    except Exception as error:
+        cause = error.cause if isinstance(error, TalkError) else getattr(error, "strerror", None) or repr(error)
+        notice(
+            f"a recording was not archived: {cause}. Free some space or check TALK_AUDIO_DIR; the conversation goes on."
+        )

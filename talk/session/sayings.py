@@ -1,0 +1,105 @@
+"""The texts that agents want said: one at a time, each whole, and none twice."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+
+from talk.engines.models import voice_model
+from talk.session.reply import Reply, Voice
+from talk.session.seats import Call, Seat
+from talk.session.stage import Stage
+
+
+@dataclass(eq=False)
+class Saying:
+    seat: Seat
+    stage: Stage
+    text: str
+    call: Call | None  # None once it plays on by itself
+    listens: bool
+    skip: int = 0
+    ready: bool = False  # its voice is loaded
+    reply: Reply | None = None
+    started: bool = False
+    sounded: bool = False
+    waits_for: str = ""
+
+    def begin(self) -> Reply:
+        """Starts the synthesis, which need not wait for the floor or the device."""
+        if not self.reply:
+            stage = self.stage
+            assert stage.synthesizer
+            voice = Voice(stage.synthesizer, stage.audio.speaker_rate, stage.settings.fade_ms)
+            self.reply = Reply(stage.jobs, voice, skip=self.skip)
+            self.reply.write(self.text)
+            self.reply.finish()
+        return self.reply
+
+    def tell(self, **message: object) -> None:
+        if self.call and not self.call.answered:
+            self.call.send(message)
+
+    def wait_for(self, holder: str) -> None:
+        if holder != self.waits_for:
+            self.waits_for = holder
+            self.tell(notice=f"waiting for {holder}, who has the floor. This text will be said in its turn.")
+
+    def sound(self) -> None:
+        """Called with each word."""
+        self.remember()
+        if not self.sounded:
+            self.sounded = True
+            self.tell(sounding=Path(voice_model(self.stage.settings).name).name)
+
+    def remember(self, whole: bool = False) -> None:
+        """How far it has got, in case its command is killed and run again."""
+        box, played = self.seat.box, self.reply.pieces_played if self.reply else self.skip
+        if box.reply == self.text and (played, whole) != (box.pieces_played, box.reply_is_said):
+            box.pieces_played, box.reply_is_said = played, whole
+            box.save()
+
+
+class Sayings(deque[Saying]):
+    """The first is the one being said."""
+
+    @property
+    def first(self) -> Saying | None:
+        return self[0] if self else None
+
+    def add(self, call: Call, seat: Seat, stage: Stage) -> Saying | None:
+        """The new entry, unless this call repeats one that was killed or gave up waiting, and the text is in hand."""
+        box, text, listens = seat.box, call.request.text, call.request.wants != "nothing"
+        for saying in self:
+            if (saying.seat, saying.text, saying.call) == (seat, text, None):
+                saying.call, saying.listens, call.speaking = call, listens, True
+                return None
+        is_retry = box.reply_is_open and box.reply == text and not any(saying.seat is seat for saying in self)
+        if is_retry and box.reply_is_said:
+            return None
+        if not is_retry:
+            box.reply, box.reply_is_open, box.reply_is_said, box.pieces_played = text, True, False, 0
+        saying = Saying(seat, stage, text, call, listens, box.pieces_played, sounded=box.pieces_played > 0)
+        if self:
+            saying.wait_for(self[0].seat.box.agent)
+        self.append(saying)
+        call.speaking = True
+        return saying
+
+    def drop(self, saying: Saying) -> None:
+        self.remove(saying)
+        saying.remember()
+        if saying.reply:
+            saying.reply.cancel()
+        if saying.call:
+            saying.call.speaking = False
+        if saying.listens:
+            saying.seat.listens_until = 0.0
+
+    def of(self, call: Call) -> list[Saying]:
+        return [saying for saying in self if saying.call is call]
+
+    def play_on_without(self, call: Call) -> None:
+        for saying in self.of(call):
+            saying.call = None

@@ -1,0 +1,58 @@
+"""A session's manners in a room that other processes use too: the audio lock, and the controls."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+
+from talk.audio.lock import AudioLock
+from talk.calls.controls import Controls
+from talk.session import happenings as h
+from talk.settings import Settings
+
+KEPT_S = 0.2  # after a reply, for the device to play it out
+ECHO_S = 0.4  # for which another process's speech may still be arriving
+
+
+class Sharing:
+    def __init__(self, settings: Settings) -> None:
+        self._lock = AudioLock(settings.audio_lock, settings.audio_lock_disable)
+        self._controls = Controls()
+        self._looked_at = self._claimed_at = time.monotonic()
+        self._holder: str | None = None
+        self.muted = self._controls.muted()
+        self.paused = False
+        self.deaf_s = 0.0  # from now
+
+    def look(self, speaking: bool, user_is_talking: bool) -> Iterator[h.Happening]:
+        now, spoke = time.monotonic(), self._lock.another_speaks
+        if not speaking and now - self._claimed_at > KEPT_S:
+            self._lock.release()
+            self._holder, self.paused = None, False
+        self._lock.look()
+        self._lock.hear(user_is_talking)
+        # After a delay, what the microphone took in meanwhile has yet to be heard.
+        self.deaf_s = ECHO_S + now - self._looked_at if spoke or self._lock.another_speaks else 0.0
+        self._looked_at = now
+        for control in self._controls.news():
+            self.paused = control == "pause"
+            if control == "stop":
+                yield h.Stopped()
+        if self.muted != self._controls.muted():
+            self.muted = not self.muted
+            yield h.Muted(self.muted)
+
+    @property
+    def may_speak(self) -> bool:
+        return self._lock.held and not self.paused
+
+    def claim(self, name: str) -> Iterator[h.Happening]:
+        """To be repeated for as long as there is something to say."""
+        self._claimed_at = time.monotonic()
+        before, self._holder = self._holder, self._lock.claim(name, self.paused)
+        if self._holder and self._holder != before:
+            yield h.Waiting(self._holder)
+
+    def close(self) -> None:
+        self._lock.release()
+        self._lock.hear(False)
