@@ -52,9 +52,8 @@ def latest(root: Path) -> tuple[str, str]:
 def _after(previous: str) -> datetime:
     """Now, unless the clock has stepped back."""
     try:
-        return max(
-            datetime.now(UTC), datetime.fromisoformat(f"{previous[11:26]}.{previous[26:33]}") + timedelta(0, 0, 1)
-        )
+        last = datetime.fromisoformat(f"{previous[11:26]}.{previous[26:33]}")
+        return max(datetime.now(UTC), last + timedelta(microseconds=1))
     except (ValueError, TypeError):
         return datetime.now(UTC)
 

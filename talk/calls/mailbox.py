@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from talk.calls.controls import Controls
 from talk.private import file_name, private_folder, runtime_path, write_whole
 
 KEPT_S = 7200  # after which an uncollected turn is no longer an instruction; it is still in the archive
@@ -47,7 +48,8 @@ class Mailbox:
         self.turns = [turn for turn in self.turns if now - turn.at < KEPT_S]
         if away > RETRY_S:
             self.reply_is_open, self.quiet_since = False, 0.0
-        if away > SESSION_LAPSES_S and not self.turns:
+        was_stopped = not self.ended and Controls().given_at("stop") > self.active_at
+        if (away > SESSION_LAPSES_S or was_stopped) and not self.turns:
             self.in_session, self.ended, self.interrupted_after = False, None, None
 
     def save(self, path: Path | None = None) -> None:

@@ -20,16 +20,12 @@ def _chosen(settings: Settings, name: str | None) -> Path:
     from talk.calls.caller import find_host, identified
 
     root, own = user_path(settings.audio_dir), session_folder(identified(settings, find_host()))
-    if name:
-        options = [root / name, user_path(name)]
-    else:
-        options = [own] if settings.session else [own, *sessions(root)[-1:]]
-    for option in options:
+    usual = [own] if settings.session or name else [own, *sessions(root)[-1:]]
+    for option in [root / name, user_path(name)] if name else usual:
         if option.exists():
             return option
-    raise TalkError(
-        f"there is no session {name or settings.session or f'in {root}'}", "`talk archive list` shows them."
-    )
+    missing = name or settings.session or f"in {root}"
+    raise TalkError(f"there is no session {missing}", "`talk archive list` shows them.")
 
 
 @click.command("archive-merge")

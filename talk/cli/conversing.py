@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from talk.calls.caller import find_host, identified
 from talk.calls.outcome import Outcome
-from talk.calls.request import Request, Taken
+from talk.calls.request import Request
 from talk.cli import output
 from talk.cli.options import watchers
 from talk.errors import NoDevice, TalkError
@@ -38,9 +38,8 @@ def converse(settings: Settings, text: str = "", listens: bool = True) -> None:
 def _by_ear(request: Request) -> None:
     from talk.service import client
 
-    def deliver(outcome: Outcome) -> Taken:
+    def deliver(outcome: Outcome) -> None:
         output.report(outcome, "talk listen --stay" if request.settings.stay else "talk listen")
-        return "all"
 
     def on_sound(voice: str) -> None:
         _post_quietly(request.settings, request.text, voice)
@@ -75,7 +74,7 @@ def _say_without_mic(request: Request) -> Outcome:
         from talk.service import client
 
         try:
-            client.converse(request._replace(wants="nothing"), lambda outcome: said.append(outcome) or "all", post)
+            client.converse(request._replace(wants="nothing"), said.append, post)
         except NoDevice as error:
             notice(f"{error.cause}, so the text goes to the bus alone. TALK_SILENT=1 saves trying.")
     if said[-1].outcome != "ended":

@@ -25,9 +25,8 @@ def listen(settings: Settings, file: Path | None, last: bool, as_json: bool) -> 
         from talk.service.client import run_errand
 
         # /dev/stdin and its like mean something else in the service.
-        is_small = (
-            file.is_file() and file.stat().st_size < SMALL_FILE and file.absolute().parts[1] not in ("dev", "proc")
-        )
+        is_plain = file.is_file() and file.absolute().parts[1] not in ("dev", "proc")
+        is_small = is_plain and file.stat().st_size < SMALL_FILE
         output.report(run_errand("transcribe", settings, file, is_small=is_small))
     elif last:
         output.report(Outcome("turn", _last_turn(settings)))

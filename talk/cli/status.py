@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from talk.audio.devices import Role
     from talk.engines.store import Model
 
+HEARING, SPEAKING = ("microphone", "hearing", "recognition", "end of turn"), ("speaker", "voice")
 PULL = "Run `talk models pull`."
 
 
@@ -27,6 +28,7 @@ def status(settings: Settings, as_json: bool) -> int:
 
     checks: dict[str, Callable[[], str]] = {
         "settings": partial(_settings, settings),
+        "service": partial(_service, settings),
         "microphone": partial(_device, "microphone", settings.mic_device),
         "speaker": partial(_device, "speaker", settings.speaker_device),
         "hearing": partial(_hearing, settings),
@@ -35,6 +37,10 @@ def status(settings: Settings, as_json: bool) -> int:
         "end of turn": partial(_turn, settings),
         "chat": partial(_chat, settings),
     }
+    if not settings.uses_mic or settings.socket:
+        checks = {part: check for part, check in checks.items() if part not in HEARING}
+    if settings.silent or settings.socket:
+        checks = {part: check for part, check in checks.items() if part not in SPEAKING}
     parts = []
     for part, check in checks.items():
         try:
@@ -59,6 +65,21 @@ def _settings(settings: Settings) -> str:
         if (value := getattr(settings, name)) != getattr(Settings, name)
     ]
     return f"{', '.join(changed) or 'all defaults'}; file {path}{'' if path.exists() else ' (none)'}"
+
+
+def _service(settings: Settings) -> str:
+    from talk.calls.controls import is_muted
+    from talk.private import runtime_path
+    from talk.service.client import tell_running
+
+    state = tell_running("status", settings.socket)
+    parts = [f"running as process {state['pid']}" if state else "not running; the first command starts it"]
+    if not (state or settings.service):
+        parts = ["turned off"]
+    parts += [f"{doing}: {', '.join(state[doing])}" for doing in ("listening", "speaking") if state and state[doing]]
+    parts += ["the microphone is muted"] * is_muted()
+    where = f"through {settings.socket}" if settings.socket else f"log {runtime_path() / 'service.log'}"
+    return "; ".join([*parts, where])
 
 
 def _device(role: Role, query: str) -> str:

@@ -24,7 +24,7 @@ def refuses(text: str) -> bool:
 
 
 def is_same_reply(final: str, spoken: str) -> bool:
-    """Whether one is in the other, give or take a few words: agents often add detail on the screen to what they said."""
+    """Whether one is in the other, give or take a few words: agents often add detail on the screen."""
     one, other = words(final)[:COMPARED_WORDS], words(spoken)[:COMPARED_WORDS]
     shared = sum(block.size for block in SequenceMatcher(None, one, other, autojunk=False).get_matching_blocks())
     return shared >= SAME * len(one) or (len(other) >= 6 and shared >= SAME * len(other) and len(one) < 3 * len(other))

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 ATTEMPTS = 4
 ANSWER_S, RIVAL_START_S = 15, 2.0
 
-Deliver = Callable[[Outcome], Taken]
+Deliver = Callable[[Outcome], Taken | None]  # None: all
 
 
 def converse(
@@ -60,7 +60,7 @@ def run_errand(action: str, settings: Settings, file: Path, text: str = "", is_s
     outcomes: list[Outcome] = []
     message = {"action": action, "file": str(file.absolute()), "text": text}
     if is_small and not (settings.socket or recipes.in_sandbox()):
-        _ask(message, settings, _Receiver(lambda outcome: outcomes.append(outcome) or "all"))
+        _ask(message, settings, _Receiver(outcomes.append))
     if outcomes:
         return outcomes[0]
     from talk.service import errands
@@ -69,17 +69,17 @@ def run_errand(action: str, settings: Settings, file: Path, text: str = "", is_s
 
 
 def start(settings: Settings) -> bool:
-    return _ask({"action": "start"}, replace(settings, service=True), _Receiver(lambda _: "all"))
+    return _ask({"action": "start"}, replace(settings, service=True), _Receiver(lambda _: None))
 
 
 def last_turn(settings: Settings) -> str:
     outcomes: list[Outcome] = []
-    _ask({"action": "last"}, settings, _Receiver(lambda outcome: outcomes.append(outcome) or "all"))
+    _ask({"action": "last"}, settings, _Receiver(outcomes.append))
     return outcomes[0].text
 
 
 def send_control(settings: Settings, control: Control) -> None:
-    _ask({"action": "control", "control": control}, settings, _Receiver(lambda _: "all"))
+    _ask({"action": "control", "control": control}, settings, _Receiver(lambda _: None))
 
 
 def tell_running(action: str, forwarded: str = "") -> Message | None:
@@ -107,7 +107,7 @@ class _Receiver:
         if "sounding" in message:
             self._on_sound(message["sounding"])
         if "outcome" in message:
-            return self._deliver(Outcome(**message["outcome"]))
+            return self._deliver(Outcome(**message["outcome"])) or "all"
         return "none" if "done" in message else None
 
 

@@ -1,4 +1,4 @@
-"""What a command on another machine may ask for. Its paths mean nothing here, and it gets no say in where audio goes."""
+"""What a command on another machine may ask for. Its paths mean nothing here, and it cannot send audio away."""
 
 from __future__ import annotations
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from talk.audio.devices import find_device
-from talk.audio.stream import Stream
 from talk.calls.request import Request
 from talk.engines import choose
 from talk.errors import TalkError
@@ -25,9 +23,7 @@ def stage_for(request: Request, jobs: Jobs) -> Stage | None:
         raise absent["microphone"]
     if not listens and settings.uses_mic:  # it stays closed, unless another agent's command comes to listen
         with suppress(TalkError):
-            audio = Stream(
-                find_device("microphone", settings.mic_device), find_device("speaker", settings.speaker_device)
-            )
+            audio, _ = find_audio(settings)
     return Stage(
         settings,
         audio,

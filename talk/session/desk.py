@@ -145,6 +145,8 @@ class Desk:
             saying.seat.box.reply_is_open = False
             if saying.call and not saying.listens:
                 saying.call.answer(Outcome("ended", reason="talk stop"))
+        for seat in self.seats:
+            seat.box.in_session &= seat in listening
         for seat in listening:
             seat.end("talk stop")
         self.addressee = None

@@ -1,4 +1,4 @@
-"""`archive play`: recordings go to the speaker as a reply does, so that they take their turn and no one transcribes them."""
+"""`archive play`: recordings go to the speaker as a reply does, so they take their turn and are not transcribed."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -144,6 +144,4 @@ def _reporting(work: Callable[[], object]) -> None:
         work()
     except Exception as error:
         cause = error.cause if isinstance(error, TalkError) else getattr(error, "strerror", None) or repr(error)
-        notice(
-            f"a recording was not archived: {cause}. Free some space or check TALK_AUDIO_DIR; the conversation goes on."
-        )
+        notice(f"a recording was not archived: {cause}. The conversation goes on; free space or check TALK_AUDIO_DIR.")

@@ -70,9 +70,8 @@ class Relay:
                 notice(f"waiting for {holder}, who has the floor.")
             case e.EndTurn(text, ends_session=stops):
                 # The readers know the stop phrase, and end their own sessions on it.
-                said = (
-                    f"{text} {self._settings.stop_phrases.partition('|')[0].capitalize()}.".strip() if stops else text
-                )
+                phrase = self._settings.stop_phrases.partition("|")[0].capitalize()
+                said = f"{text} {phrase}.".strip() if stops else text
                 post(self._root, USER, said, self._settings.lang, spoken=True)
                 self._show(USER, said)
                 self._conductor.signal("ended" if stops else "heard")

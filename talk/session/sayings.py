@@ -71,16 +71,18 @@ class Sayings(deque[Saying]):
     def add(self, call: Call, seat: Seat, stage: Stage) -> Saying | None:
         """The new entry, unless this call repeats one that was killed or gave up waiting, and the text is in hand."""
         box, text, listens = seat.box, call.request.text, call.request.wants != "nothing"
-        for saying in self:
+        is_prompt = call.request.wants == "fresh"  # which must be heard each time, and is not the agent's reply
+        for saying in () if is_prompt else self:
             if (saying.seat, saying.text, saying.call) == (seat, text, None):
                 saying.call, saying.listens, call.speaking = call, listens, True
                 return None
-        is_retry = box.reply_is_open and box.reply == text and not any(saying.seat is seat for saying in self)
+        is_retry = box.reply_is_open and box.reply == text and not (is_prompt or any(s.seat is seat for s in self))
         if is_retry and box.reply_is_said:
             return None
-        if not is_retry:
+        if not (is_retry or is_prompt):
             box.reply, box.reply_is_open, box.reply_is_said, box.pieces_played = text, True, False, 0
-        saying = Saying(seat, stage, text, call, listens, box.pieces_played, sounded=box.pieces_played > 0)
+        saying = Saying(seat, stage, text, call, listens, skip=box.pieces_played if is_retry else 0)
+        saying.sounded = saying.skip > 0
         if self:
             saying.wait_for(self[0].seat.box.agent)
         self.append(saying)

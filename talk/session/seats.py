@@ -117,11 +117,8 @@ class Seats:
 
     def refreshed(self, agent: str, now: float) -> Seat:
         """A command that ran without the service may have written to the mailbox since."""
-        self._seats = {
-            name: seat
-            for name, seat in self._seats.items()
-            if now - seat.box.active_at < mailbox.KEPT_S or seat.listens(now)
-        }
+        for gone in [seat for seat in self if now - seat.box.active_at > mailbox.KEPT_S and not seat.listens(now)]:
+            del self._seats[gone.box.agent]
         seat = self._named(agent)
         if not (seat.call or seat.listens(now)):
             seat.box = mailbox.load(agent) or seat.box
