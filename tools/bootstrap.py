@@ -103,7 +103,11 @@ def main(arguments: list[str]) -> int:
     testing = arguments[:1] == ["test"]
     install_talk(testing)
     install_system_packages(testing)
-    return run_checks(arguments[1:]) if testing else run_talk(arguments)
+    if testing:
+        return run_checks(arguments[1:])
+    if arguments[:1] in ([], ["install"]):  # from a checkout, nothing else puts the command on PATH
+        arguments = ["install", "--command", *arguments[1:]]
+    return run_talk(arguments)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,37 @@
+"""What `talk status` says about the hosts and the command. `talk loop` needs neither, so lacking them is no fault."""
+
+from collections.abc import Callable
+from functools import partial
+
+from talk.hosts import command, skill
+from talk.hosts.catalog import Host, hosts
+from talk.hosts.extras import EXTRAS
+from talk.hosts.journal import Journal, Record
+
+NAMES = {"allow": "allow rules", "hooks": "hooks"}
+
+
+def checks() -> dict[str, Callable[[], str]]:
+    return {"command": _command} | {host.title: partial(_host, host) for host in hosts() if host.found}
+
+
+def _command() -> str:
+    return command.on_path() or f"not on PATH, where agents look for it. {command.path_advice()}"
+
+
+def _host(host: Host) -> str:
+    files = skill.files(host.skills)
+    if not (host.skills / "talk" / skill.MAIN).exists():
+        return "no skill yet: run `talk install` to work with it by voice"
+    current = all(file.is_installed() for file in files)
+    notes = [f"skill in {host.skills}" + ("" if current else " differs from this talk's (`talk install`)")]
+    for part, name in NAMES.items():
+        if host.name not in EXTRAS[part]:
+            continue
+        extra = EXTRAS[part][host.name](host)
+        if extra.is_installed():
+            notes.append(name)
+        else:
+            lack = "changed or outdated" if part in Journal().records.get(extra.path, Record()).parts else "no"
+            notes.append(f"{lack} {name} (`talk install --{part}`)")
+    return "; ".join(notes + skill.rivals(host))

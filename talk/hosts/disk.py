@@ -1,0 +1,54 @@
+"""Reading and atomically writing the files of other programs."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from talk.errors import TalkError
+
+
+@contextmanager
+def _explained(verb: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise TalkError(
+            f"cannot {verb} {path}: {error.strerror}", "Check the path and its permissions, and run this again."
+        ) from None
+
+
+def read(path: Path) -> bytes | None:
+    with _explained("read", path):
+        try:
+            return path.read_bytes()
+        except FileNotFoundError:
+            return None
+
+
+def write(path: Path, data: bytes | None, mode: int = 0o644) -> None:
+    """None deletes. A link stays a link, as the file behind it is the one replaced; that file keeps its mode."""
+    target = Path(os.path.realpath(path))
+    with _explained("write", path):
+        if target.exists() and not os.access(target, os.W_OK):  # a rename would get past that
+            raise TalkError(f"{path} is read-only", "It was left untouched. Make it writable, and run this again.")
+        if data is None:
+            target.unlink(missing_ok=True)
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".talk-", dir=target.parent) as folder:
+            draft = Path(folder, target.name)
+            draft.touch(mode)
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+
+
+def missing_folders(path: Path) -> list[Path]:
+    return [folder for folder in path.parents if not os.path.lexists(folder)]
