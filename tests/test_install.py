@@ -290,6 +290,15 @@ def test_the_command_goes_on_path_and_bsd_talk_in_front_is_noticed(home, tmp_pat
     assert str(bsd) in run("install").stderr
 
 
+def test_status_notices_a_login_shell_that_loses_the_command(home, monkeypatch):
+    results("install", "--command", "--host", "codex", "--allow")
+    monkeypatch.setenv("SHELL", "/bin/sh")
+    put(home / ".profile", "PATH=/nowhere")
+    assert "login shell" in checks()["Codex"]()
+    put(home / ".profile", "PATH=$HOME/.local/bin")
+    assert "login shell" not in checks()["Codex"]()
+
+
 def test_bare_setup_installs_the_command_and_the_skill(monkeypatch):
     for slow in ("install_talk", "install_system_packages"):
         monkeypatch.setattr(bootstrap, slow, lambda testing: None)

@@ -34,4 +34,7 @@ def _host(host: Host) -> str:
         else:
             lack = "changed or outdated" if part in Journal().records.get(extra.path, Record()).parts else "no"
             notes.append(f"{lack} {name} (`talk install --{part}`)")
-    return "; ".join(notes + skill.rivals(host))
+    notes += skill.rivals(host)
+    if host.name in ("codex", "hermes") and (problem := command.login_shell_problem()):
+        notes.append(problem)
+    return "; ".join(notes)

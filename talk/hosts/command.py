@@ -43,7 +43,7 @@ def files() -> list[OwnFile]:
 def on_path() -> str | None:
     """Our `talk` as PATH finds it. Raises if another program comes first."""
     found = shutil.which("talk")
-    if found is None or _is_ours(found):
+    if found is None or _is_ours(found, "--version"):
         return found
     raise TalkError(
         f"`talk` on PATH is {found}, which is not this talk or no longer starts (BSD has a chat program of that name)",
@@ -51,20 +51,28 @@ def on_path() -> str | None:
     )
 
 
+def login_shell_problem() -> str | None:
+    """A profile can drop or reorder what this terminal has on PATH."""
+    shell = os.environ.get("SHELL")
+    if not shell or sys.platform == "win32" or _is_ours(shell, "-lc", "talk --version"):
+        return None
+    return f"it runs commands in a login shell, where `talk` is missing or another program. {path_advice()}"
+
+
 def path_advice() -> str:
     copy = shutil.which("talk", path=user_folder())
-    folder = user_folder() if copy and _is_ours(copy) else launcher().parent
+    folder = user_folder() if copy and _is_ours(copy, "--version") else launcher().parent
     if (folder.parent / "pyvenv.cfg").exists() and copy is None:  # its python and pip should not come along
         return f"Run `talk install --command`, and have {user_folder()} first on PATH."
     if sys.platform == "win32":
         return f"Put {folder} first in Path, under Settings, Environment Variables, and open a new terminal."
     line = f'export PATH={shlex.quote(str(folder))}:"$PATH"'
-    return f"Add `{line}` to your shell's profile, and start your agent from a new terminal."
+    return f"Add `{line}` to your shell's login profile (~/.profile, ~/.zprofile), and start your agent from a new terminal."
 
 
-def _is_ours(program: str) -> bool:
+def _is_ours(*command: str) -> bool:
     try:
-        done = subprocess.run([program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
     except (OSError, subprocess.TimeoutExpired):
         return False
-    return re.match(rb"talk \d", done.stdout) is not None
+    return re.search(rb"(?m)^talk \d", done.stdout) is not None

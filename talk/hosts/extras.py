@@ -56,7 +56,9 @@ def _opencode_file(host: Host) -> Path:
 
     def say_on_bash(path: Path) -> int:
         permission = open_document(path, existing[path].strip() or b"{}").get(("permission",))
-        return 0 if permission is None else 2 if isinstance(permission, str) or "bash" in permission else 1
+        if isinstance(permission, dict) and "bash" not in permission:
+            return 1
+        return 0 if permission is None else 2
 
     return max(reversed(existing), key=say_on_bash, default=(folder or host.folder) / names[0])
 
