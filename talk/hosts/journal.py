@@ -54,7 +54,7 @@ class Journal:
             disk.write(path, data, mode)
         except TalkError:
             self.records = earlier
-            self._save()
+            self._tidy()
             raise
 
     def note(self, path: Path, record: Record) -> None:
@@ -68,7 +68,10 @@ class Journal:
         if data != disk.read(path):
             disk.write(path, data)
         del self.records[path]
-        self._save()
+        self._tidy()
+
+    def _tidy(self) -> None:
+        """Removes the folders that talk made and that are empty now, and the record itself with its last file."""
         if not self.records:
             disk.write(self.path, None)
         for folder in sorted(self._folders, reverse=True):

@@ -21,7 +21,7 @@ class YamlDocument(Document):
     def _added(self, where: Where, key: str | None, value: Any) -> bytes:
         text, newline = self.data.decode(), line_ending(self.data)
         if not where:
-            end = len(text.removesuffix(newline))
+            end = len(text.removesuffix("\n").removesuffix("\r"))
             return self._spliced(end, end, f"{newline * bool(end)}{key}: {json.dumps(value)}")
         items = self._entry(where[0])[1]
         if items.flow_style:
@@ -57,14 +57,14 @@ class YamlDocument(Document):
         raise self._too_unusual()
 
     def _line_end(self, index: int) -> int:
-        return index + len(self.data.decode()[index:].partition(line_ending(self.data))[0])
+        return index + len(self.data.decode()[index:].partition("\n")[0].removesuffix("\r"))
 
     def _without_lines(self, first: Any, last: Any) -> bytes:
-        newline, end = line_ending(self.data), self._line_end(last.end_mark.index)
-        start = self.data.decode().rfind(newline, 0, first.start_mark.index)
-        if start < 0:  # the first line has no break before it, so it takes the one after
-            start, end = first.start_mark.index, end + len(newline)
-        return self._spliced(start, end, "")
+        above, newline, _ = self.data.decode()[: first.start_mark.index].rpartition("\n")
+        end = self._line_end(last.end_mark.index)
+        if newline:
+            return self._spliced(len(above.removesuffix("\r")), end, "")
+        return self._spliced(first.start_mark.index, end + len(line_ending(self.data)), "")  # the file's first line
 
     def _spliced(self, start: int, end: int, new: str) -> bytes:
         text = self.data.decode()

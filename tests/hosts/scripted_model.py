@@ -1,0 +1,117 @@
+"""A model server whose every answer is given by the test, in the three streaming formats that the hosts use."""
+
+import json
+import queue
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+from typing import NamedTuple
+
+_ids = count(1)
+
+
+class Call(NamedTuple):
+    tool: str
+    arguments: dict
+
+
+def strings(value):
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [text for each in value for text in strings(each)]
+    return [value] if isinstance(value, str) else []
+
+
+class Request(NamedTuple):
+    body: dict
+
+    @property
+    def text(self):
+        return "\n".join(strings(self.body))
+
+    @property
+    def news(self):
+        """All that the host has added since the model last answered."""
+        items = self.body.get("messages") or self.body["input"]
+        ours = [n for n, item in enumerate(items) if "assistant" in item.values() or "function_call" in item.values()]
+        return "\n".join(strings(items[max(ours, default=-1) + 1 :]))
+
+
+def messages(answer, id):
+    if isinstance(answer, Call):
+        block = {"type": "tool_use", "id": id, "name": answer.tool, "input": {}}
+        delta, reason = {"type": "input_json_delta", "partial_json": json.dumps(answer.arguments)}, "tool_use"
+    else:
+        block, delta, reason = {"type": "text", "text": ""}, {"type": "text_delta", "text": answer}, "end_turn"
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": f"m{id}", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage}
+    return [
+        {"type": "message_start", "message": message},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def responses(answer, id):
+    if isinstance(answer, Call):
+        item = {"type": "function_call", "call_id": id, "name": answer.tool, "arguments": json.dumps(answer.arguments)}
+    else:
+        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": answer}]}
+    usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+    return [
+        {"type": "response.created", "response": {"id": id}},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": id, "usage": usage}},
+    ]
+
+
+def completions(answer, id):
+    if isinstance(answer, Call):
+        function = {"name": answer.tool, "arguments": json.dumps(answer.arguments)}
+        delta, reason = {"tool_calls": [{"index": 0, "id": id, "type": "function", "function": function}]}, "tool_calls"
+    else:
+        delta, reason = {"content": answer}, "stop"
+    choices = [{"delta": {"role": "assistant", **delta}}, {"delta": {}, "finish_reason": reason}]
+    chunk = {"id": id, "object": "chat.completion.chunk", "created": 1, "model": "m"}
+    return [*(chunk | {"choices": [{"index": 0, **choice}]} for choice in choices), "[DONE]"]
+
+
+FORMATS = {"/v1/messages": messages, "/v1/responses": responses, "/v1/chat/completions": completions}
+
+
+class ScriptedModel(ThreadingHTTPServer):
+    """A request that offers tools goes into `requests`, and waits for the next of `answers`: a `Call`, or text."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests, self.answers = queue.Queue(), queue.Queue()
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        events = FORMATS.get(self.path.partition("?")[0])
+        if events is None:
+            self.send_error(404)
+            return
+        answer = "A title"  # hosts ask for titles and summaries on the side
+        if body.get("tools"):
+            self.server.requests.put(Request(body))
+            answer = self.server.answers.get()
+        with suppress(ConnectionError):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.end_headers()
+            for event in events(answer, f"call{next(_ids)}"):
+                name = f"event: {event['type']}\n" if "type" in event else ""
+                self.wfile.write(f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
+
+    def log_message(self, *_):
+        pass

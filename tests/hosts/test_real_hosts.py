@@ -1,0 +1,183 @@
+"""The real hosts, with a scripted model, talking with a user in the virtual room. Start them with run.sh."""
+
+import json
+import os
+import re
+import shutil
+import socket
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from real_agents import Claude, Codex, Hermes, OpenClaw, OpenCode, SandboxedClaude
+
+pytestmark = pytest.mark.skipif(not os.environ.get("TALK_TEST_HOSTS"), reason="opt in with tests/hosts/run.sh")
+
+PASSED_ON = ("TALK_MODELS_DIR", "TALK_SMART_TURN", "TALK_SEED", "PYTHONPATH")
+FIRST, BUSY, THIRD = "Please run the tests.", "Also update the documentation.", "What time is the meeting?"
+FAREWELL = "Please stop talking now."
+SETTLE_S = 5  # for a turn to end and be recognized, on a busy machine too
+
+
+def on(*kinds):
+    return pytest.mark.parametrize("agent", kinds, indirect=True)
+
+
+@pytest.fixture
+def agent(request, room):
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "the hosts must not reach a network: use run.sh"
+    if not shutil.which(request.param.name):
+        pytest.skip(f"{request.param.name} is not on PATH")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # pytest's own is too long for a socket
+        variables = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
+        agent = request.param(Path(folder), variables | room.env)
+        yield agent
+        agent.close()
+
+
+def times(said, text):
+    """How often the text has those words, whatever the recognizer's punctuation."""
+    words = (" ".join(re.findall(r"\w+", each.lower())) for each in (text, said))
+    return next(words).count(next(words))
+
+
+def listen(agent, room, said):
+    voice = room.voice(said)
+    agent.run("talk listen --stay")
+    room.until(room.microphone_open, timeout=120)
+    room.wait(2)
+    room.say(voice)
+    return agent.result()
+
+
+def answer_after_speech(room, said, since):
+    """Waits for talk to have spoken, which a cue alone is too short to pass for."""
+    voice = room.voice(said)
+    room.until(lambda: len(room.sounding(since)) > 80)
+    room.last_sound(since, quiet=1.5)
+    room.say(voice)
+
+
+def speak(agent, room, reply, said):
+    since = room.now
+    agent.run(f"talk speak --stay '{reply}'")
+    answer_after_speech(room, said, since)
+    return agent.result()
+
+
+@contextmanager
+def busy(agent, room):
+    """The agent is inside a command of its own, which reads a pipe, for as long as the block lasts."""
+    pipe = agent.project / "slow"
+    os.mkfifo(pipe)
+    agent.run("cat slow")
+    with os.fdopen(os.open(pipe, os.O_RDWR), "w") as writer:
+        room.wait(3)
+        yield
+        room.wait(SETTLE_S)
+        writer.write("all 12 passed\n")
+
+
+def end(agent, room):
+    last = speak(agent, room, "The meeting is at three in the afternoon.", FAREWELL)
+    assert "[talk] ended" in last
+    agent.finish("Goodbye.")
+    room.until(lambda: not room.microphone_open())
+
+
+@on(Claude, SandboxedClaude, Codex, OpenCode, OpenClaw, Hermes)
+def test_a_conversation(agent, room):
+    assert re.search(r"- talk: |<name>talk</name>", agent.start("--allow").text)
+    agent.answer(agent.skill())
+    skill = agent.result()
+    assert "talk listen --stay" in skill and "talk speak --stay" in skill
+
+    assert times(FIRST, listen(agent, room, FIRST)) == 1
+    with busy(agent, room):
+        room.say(room.voice(BUSY))
+    assert "all 12 passed" in agent.result()
+    since = room.now
+    agent.run("talk speak --stay 'All twelve tests pass, and the build is green.'")
+    assert times(BUSY, agent.result()) == 1
+    room.last_sound(since, quiet=1.5)
+    third = speak(agent, room, "It’s updated; I ran rm -rf on the old pages. Anything else?", THIRD)
+    assert (times(THIRD, third), times(BUSY, third)) == (1, 0)
+    end(agent, room)
+
+
+@on(Claude, SandboxedClaude, Codex, OpenCode)
+def test_the_rules_do_not_reach_other_commands(agent):
+    agent.start("--allow")
+    agent.run("talk install --host hermes")
+    if agent.name == "opencode":  # with nobody to ask, it gives up
+        agent.process.wait(120)
+        assert "auto-rejecting" in agent.log.read_text()
+    else:
+        assert re.search("requires approval|read-only", agent.result(), re.IGNORECASE)
+    assert not (agent.home / ".hermes").exists()
+
+
+@on(Codex, SandboxedClaude)
+def test_in_a_sandbox_without_the_rules_listen_gives_the_recipe(agent):
+    agent.start()
+    agent.run("talk listen --stay")
+    assert re.search(r"\[talk\] error: .*sandbox.*talk install.*--allow", agent.result())
+
+
+@on(Claude, Codex)
+def test_hooks_and_commands_see_one_conversation_id(agent):
+    spy = {"hooks": [{"type": "command", "command": "cat > seen.json"}]}
+    allowed = {"permissions": {"allow": ["Bash(printenv *)"]}}
+    agent.put(".claude/settings.json", {"hooks": {"PreToolUse": [spy]}} | allowed)
+    agent.put(".codex/hooks.json", {"hooks": {"PreToolUse": [spy]}})
+    agent.start("--hooks")
+    agent.run(f"printenv {agent.session_variable}")
+    printed = agent.result()
+    assert json.loads((agent.project / "seen.json").read_bytes())["session_id"] in printed.splitlines()
+    agent.finish("Outside a voice session, talk's hooks let me go.")
+
+
+@on(Claude, Codex)
+def test_hooks_hand_over_speech_and_a_spoken_stop_blocks_a_call(agent, room):
+    (agent.project / "notes").write_text("the notes were read")
+    agent.start("--allow", "--hooks")
+    listen(agent, room, FIRST)
+    with busy(agent, room):
+        room.say(room.voice(BUSY))
+    assert times(BUSY, agent.result()) == 1
+
+    room.say(room.voice("Wait, stop."))
+    room.wait(SETTLE_S)
+    agent.run("cat notes")
+    blocked = agent.result()
+    assert times("wait stop", blocked) and "the notes were read" not in blocked
+    agent.run("cat notes")
+    assert "the notes were read" in agent.result()
+    end(agent, room)
+
+
+@on(Claude, Codex)
+def test_the_stop_hook_reads_the_reply_and_keeps_the_conversation(agent, room):
+    agent.start("--allow", "--hooks")
+    listen(agent, room, FIRST)
+    since = room.now
+    agent.answer("All twelve tests pass, and the build is green.")
+    answer_after_speech(room, THIRD, since)
+    assert times(THIRD, agent.result()) == 1
+    since = room.now
+    agent.answer("The meeting is at three in the afternoon.")
+    answer_after_speech(room, FAREWELL, since)
+    assert agent.process.wait(60) == 0
+
+
+@on(Claude, Codex)
+def test_a_permission_prompt_is_read_aloud_and_refused_by_voice(agent, room):
+    agent.start("--allow", "--hooks")
+    listen(agent, room, FIRST)
+    since = room.now
+    agent.answer(agent.needing_approval())
+    answer_after_speech(room, "No, leave that file alone.", since)
+    assert times("leave that file alone", agent.result())
+    assert not (agent.project / "made").exists()
+    end(agent, room)
