@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 HOSTS = ("claude", "codex", "opencode", "openclaw", "hermes")
 OFFERS = {
-    "allow": "Let {} run talk listen, speak, stop, mute and bus without asking, outside any sandbox?",
-    "hooks": "Add hooks to {}, so that you are heard mid-task, and replies and permission prompts are read aloud?",
+    "allow": "let {} run talk listen, speak, stop, mute and bus without asking, outside any sandbox",
+    "hooks": "add hooks to {}, so that you are heard mid-task and hear final replies and permission prompts",
 }
 WOULD = {"added": "would add", "updated": "would update", "removed": "would remove"}
 
@@ -51,10 +51,10 @@ def install(
     can_ask = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty() and not (dry_run or as_json)
     for part, wanted in (("allow", allow), ("hooks", hooks)):
         if wanted is None and (lacking := installer.lacking(hosts, part)):
-            titles = ", ".join(host.title for host in lacking)
+            offer = OFFERS[part].format(", ".join(host.title for host in lacking))
             if not can_ask:
-                hints.append(f"{OFFERS[part].format(titles)} Then run this with --{part}.")
-            elif click.confirm(OFFERS[part].format(titles), err=True):
+                hints.append(f"`talk install --{part}` would {offer}.")
+            elif click.confirm(f"Shall talk {offer}?", err=True):
                 steps += installer.install_extra(journal, lacking, part)
         elif wanted:
             steps += installer.install_extra(journal, hosts, part)
