@@ -195,7 +195,7 @@ def test_the_shared_skill_stays_until_its_last_host_leaves(home):
             OPENCODE: '{\r\n  "share": "https://x//y", /* a */\r\n  "permission": "ask" // b\r\n}',
             HERMES: "\ufeffmodel: é\r\ncommand_allowlist:\r\nother: 1",
         },
-        {OPENCODE: '{"permission": {"bash": "ask"}}', HERMES: "model:\n  default: m # no newline"},
+        {OPENCODE: '{"a": [1e+5, [],], "permission": {"bash": "ask"}}', HERMES: "model:\n  default: m # no newline"},
         {OPENCODE: "{\n  // nothing yet\n}\n", HERMES: "command_allowlist: ['ls *', talk mute *]\n"},
     ],
 )

@@ -67,7 +67,7 @@ def path_advice() -> str:
     if sys.platform == "win32":
         return f"Put {folder} first in Path, under Settings, Environment Variables, and open a new terminal."
     line = f'export PATH={shlex.quote(str(folder))}:"$PATH"'
-    return f"Add `{line}` to your shell's login profile (~/.profile, ~/.zprofile), and start your agent from a new terminal."
+    return f"Add `{line}` to your login profile (such as ~/.profile or ~/.zprofile), and log in again."
 
 
 def _is_ours(*command: str) -> bool:

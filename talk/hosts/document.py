@@ -16,6 +16,7 @@ class Document(ABC):
     def __init__(self, path: Path, data: bytes) -> None:
         self.path, self.data = path, data
         try:
+            self.text = data.decode()  # the parsers would read UTF-16 too, but the hosts do not
             self.value = self._parse(data)
         except UnicodeError:
             raise self.unusable("is not UTF-8 text") from None
@@ -56,7 +57,10 @@ class Document(ABC):
             agree = False
         if not agree:
             raise self._too_unusual()
-        self.data, self.value = data, expected
+        self.data, self.text, self.value = data, data.decode(), expected
+
+    def _spliced(self, start: int, end: int, new: str) -> bytes:
+        return (self.text[:start] + new + self.text[end:]).encode()
 
     def _too_unusual(self) -> TalkError:
         return TalkError(

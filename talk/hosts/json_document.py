@@ -1,117 +1,104 @@
-"""JSON, and OpenCode's JSON with comments. tree-sitter says where each value lies in the text."""
+"""JSON, and OpenCode's JSON with comments and trailing commas. `json` itself says where each value ends."""
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Any
-
-import tree_sitter_json
-from tree_sitter import Language, Node, Parser
+from typing import Any, NamedTuple
 
 from talk.hosts.document import Document, Where, line_ending
 
-JSON = Language(tree_sitter_json.language())
+# Strings match too, so that nothing inside one is taken for a comment or a comma.
+_STRING = r'("(?:\\.|[^"\\])*")|'
+COMMENT = re.compile(_STRING + r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
+TRAILING_COMMA = re.compile(_STRING + r",(?=\s*[]}])")
+BETWEEN = re.compile(r"[\s,:]*")
 
-Splice = tuple[int, int, bytes]
+
+class _Member(NamedTuple):
+    key: str | int
+    start: int  # of the key, if it has one
+    value: int
+    end: int
+
+
+def _blanked(pattern: re.Pattern[str], text: str) -> str:
+    """Of the same length and lines, so that places and error messages hold for the original."""
+    return pattern.sub(lambda match: match[1] or re.sub(r"\S", " ", match[0]), text)
+
+
+def _plain(text: str) -> str:
+    return _blanked(TRAILING_COMMA, _blanked(COMMENT, text))
 
 
 class JsonDocument(Document):
     def _parse(self, data: bytes) -> Any:
-        value = json.loads(data)
-        if b"\0" in data:  # Python reads UTF-16 too, but the hosts do not
-            raise UnicodeError
-        return value
+        return json.loads(data)
 
     def _added(self, where: Where, key: str | None, value: Any) -> bytes:
-        container = self._node(where)
-        members, last, closer = _members(container), container.children[-2], container.children[-1]
-        newline, outer = line_ending(self.data), self._indent_at(container)
-        if members and members[0].start_point.row == closer.start_point.row:
-            lead, text = " ", json.dumps(value, ensure_ascii=False)
+        text, holder, members = self.text, self._find(where), self._members(where)
+        newline, outer, closer = line_ending(self.data), self._indent_at(holder.value), holder.end - 1
+        if members and "\n" not in text[members[0].start : closer]:
+            lead, new = " ", json.dumps(value, ensure_ascii=False)
         else:
-            indented = re.search(rb'\n([ \t]+)"', self.data)
-            step = indented[1].decode() if indented else "  "
-            lead = newline + (self._indent_at(members[-1]) if members else outer + step)
-            text = json.dumps(value, ensure_ascii=False, indent=step).replace("\n", lead)
-        text = lead + (text if key is None else f"{json.dumps(key)}: {text}")
-        if len(container.children) == 2:
-            return _spliced(self.data, (last.end_byte, closer.start_byte, (text + newline + outer).encode()))
-        if members and _comma_beside(members[-1], forwards=True):
-            return _spliced(self.data, (last.end_byte, last.end_byte, f"{text},".encode()))
-        comma = [(member.end_byte, member.end_byte, b",") for member in members[-1:]]
-        end = self._end(last)
-        return _spliced(self.data, *comma, (end, end, text.encode()))
+            indented = re.search(r'\n([ \t]+)"', text)
+            step = indented[1] if indented else "  "
+            lead = newline + (self._indent_at(members[-1].start) if members else outer + step)
+            new = json.dumps(value, ensure_ascii=False, indent=step).replace("\n", lead)
+        new = lead + (new if key is None else f"{json.dumps(key)}: {new}")
+        end = len(text[:closer].rstrip())  # beyond any comment on the last member
+        if end == holder.value + 1:
+            return self._spliced(end, closer, new + newline + outer)
+        if not members:
+            return self._spliced(end, end, new)
+        last = members[-1].end
+        if "," in _blanked(COMMENT, text)[last:closer]:
+            return self._spliced(end, end, f"{new},")
+        return self._spliced(last, end, f",{text[last:end]}{new}")
 
     def _removed(self, where: Where, key: str | int) -> bytes:
-        container = self._node(where)
-        member = _members(container)[key] if isinstance(key, int) else self._pair(container, key)
-        if len(container.children) == 3:
-            return _spliced(self.data, (container.start_byte + 1, container.end_byte - 1, b""))
-        comma = _comma_beside(member, forwards=True) or _comma_beside(member, forwards=False)
-        start = self._end(member.prev_sibling or member)
-        return _spliced(
-            self.data, (start, member.end_byte, b""), *([(comma.start_byte, comma.end_byte, b"")] if comma else [])
-        )
+        text, holder, member = self.text, self._find(where), self._member(where, key)
+        inside, closer, code = holder.value + 1, holder.end - 1, _blanked(COMMENT, text)
+        start = len(text[: member.start].rstrip())
+        if start == inside and not text[member.end : closer].strip():
+            return self._spliced(inside, closer, "")
+        if (comma := code.find(",", member.end, closer)) >= 0:
+            return self._spliced(start, comma + 1, text[member.end : comma])
+        if (comma := code.rfind(",", inside, member.start)) >= 0:
+            return self._spliced(comma, member.end, text[comma + 1 : start])
+        return self._spliced(start, member.end, "")
 
     def _replaced(self, where: Where, value: Any) -> bytes:
-        node = self._node(where)
-        return _spliced(self.data, (node.start_byte, node.end_byte, json.dumps(value, ensure_ascii=False).encode()))
+        old = self._find(where)
+        return self._spliced(old.value, old.end, json.dumps(value, ensure_ascii=False))
 
-    def _node(self, where: Where) -> Node:
-        node = next((each for each in Parser(JSON).parse(self.data).root_node.children if each.type == "object"), None)
-        for key in where:
-            node = node and self._pair(node, key).child_by_field_name("value")
-        if node is None:
-            raise self._too_unusual()
-        return node
+    def _find(self, where: Where) -> _Member:
+        if where:
+            return self._member(where[:-1], where[-1])
+        plain = _plain(self.text)
+        return _Member("", plain.index("{"), plain.index("{"), plain.rindex("}") + 1)
 
-    def _pair(self, container: Node, key: str) -> Node:
-        for pair in reversed(_members(container)):  # of two with one key, the later counts
-            if pair.type == "pair" and json.loads(pair.children[0].text or b"null") == key:
-                return pair
-        raise self._too_unusual()
+    def _member(self, where: Where, key: str | int) -> _Member:
+        return {each.key: each for each in self._members(where)}[key]  # of two with one key, the later counts
 
-    def _indent_at(self, node: Node) -> str:
-        line = self.data[self.data.rfind(b"\n", 0, node.start_byte) + 1 : node.start_byte]
-        return line[: len(line) - len(line.lstrip())].decode()
+    def _members(self, where: Where) -> list[_Member]:
+        plain, holder = _plain(self.text), self._find(where)
 
-    def _end(self, node: Node) -> int:
-        """A line comment's node takes in the carriage return after it."""
-        return len(self.data[: node.end_byte].rstrip(b"\r"))
+        def skip(index: int) -> int:
+            between = BETWEEN.match(plain, index)
+            return between.end() if between else index
+
+        members: list[_Member] = []
+        read, end = json.JSONDecoder().raw_decode, holder.value + 1
+        while (start := skip(end)) < holder.end - 1:
+            key, after_key = read(plain, start) if plain[holder.value] == "{" else (len(members), start)
+            end = read(plain, skip(after_key))[1]
+            members.append(_Member(key, start, skip(after_key), end))
+        return members
+
+    def _indent_at(self, index: int) -> str:
+        line = self.text[:index].rpartition("\n")[2]
+        return line[: len(line) - len(line.lstrip())]
 
 
 class JsoncDocument(JsonDocument):
     def _parse(self, data: bytes) -> Any:
-        extras = _extras(Parser(JSON).parse(data).root_node)
-        # Their line breaks stay, so that an error names the right line.
-        blanks = [(node.start_byte, node.end_byte, re.sub(rb"[^\n]", b" ", node.text or b"")) for node in extras]
-        return super()._parse(_spliced(data, *blanks))
-
-
-def _extras(node: Node) -> Iterator[Node]:
-    """Comments, and trailing commas, which the grammar marks as errors."""
-    code = [child for child in node.children if child.type != "comment"]
-    for child in node.children:
-        if child.type == "comment" or (child.is_error and child.text == b"," and child in code[2:][-2:-1]):
-            yield child
-        else:
-            yield from _extras(child)
-
-
-def _members(container: Node) -> list[Node]:
-    return [child for child in container.named_children if child.type != "comment" and not child.is_error]
-
-
-def _comma_beside(member: Node, forwards: bool) -> Node | None:
-    node: Node | None = member
-    while node := node and (node.next_sibling if forwards else node.prev_sibling):
-        if node.type != "comment":
-            return node if node.text == b"," else None
-    return None
-
-
-def _spliced(data: bytes, *splices: Splice) -> bytes:
-    """Two at the same place come out in the order given."""
-    for start, end, text in sorted(splices, key=lambda splice: splice[0])[::-1]:
-        data = data[:start] + text + data[end:]
-    return data
+        return json.loads(_plain(data.decode()).encode())

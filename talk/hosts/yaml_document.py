@@ -10,7 +10,6 @@ from talk.hosts.document import Document, Where, line_ending
 
 class YamlDocument(Document):
     def _parse(self, data: bytes) -> Any:
-        data.decode()  # PyYAML reads UTF-16 too, but Hermes does not
         try:
             value = yaml.safe_load(data)
         except yaml.YAMLError as error:
@@ -19,7 +18,7 @@ class YamlDocument(Document):
         return {} if value is None else value
 
     def _added(self, where: Where, key: str | None, value: Any) -> bytes:
-        text, newline = self.data.decode(), line_ending(self.data)
+        text, newline = self.text, line_ending(self.data)
         if not where:
             end = len(text.removesuffix("\n").removesuffix("\r"))
             return self._spliced(end, end, f"{newline * bool(end)}{key}: {json.dumps(value)}")
@@ -57,15 +56,11 @@ class YamlDocument(Document):
         raise self._too_unusual()
 
     def _line_end(self, index: int) -> int:
-        return index + len(self.data.decode()[index:].partition("\n")[0].removesuffix("\r"))
+        return index + len(self.text[index:].partition("\n")[0].removesuffix("\r"))
 
     def _without_lines(self, first: Any, last: Any) -> bytes:
-        above, newline, _ = self.data.decode()[: first.start_mark.index].rpartition("\n")
+        above, newline, _ = self.text[: first.start_mark.index].rpartition("\n")
         end = self._line_end(last.end_mark.index)
         if newline:
             return self._spliced(len(above.removesuffix("\r")), end, "")
         return self._spliced(first.start_mark.index, end + len(line_ending(self.data)), "")  # the file's first line
-
-    def _spliced(self, start: int, end: int, new: str) -> bytes:
-        text = self.data.decode()
-        return (text[:start] + new + text[end:]).encode()

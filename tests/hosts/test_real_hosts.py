@@ -14,7 +14,7 @@ from real_agents import Claude, Codex, Hermes, OpenClaw, OpenCode, SandboxedClau
 
 pytestmark = pytest.mark.skipif(not os.environ.get("TALK_TEST_HOSTS"), reason="opt in with tests/hosts/run.sh")
 
-PASSED_ON = ("TALK_MODELS_DIR", "TALK_SMART_TURN", "TALK_SEED", "PYTHONPATH")
+PASSED_ON = ("TALK_MODELS_DIR", "TALK_SMART_TURN", "TALK_SEED")
 FIRST, BUSY, THIRD = "Please run the tests.", "Also update the documentation.", "What time is the meeting?"
 FAREWELL = "Please stop talking now."
 SETTLE_S = 5  # for a turn to end and be recognized, on a busy machine too
