@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,9 @@ from chat import Chat
 from hypothesis import settings
 from room import Room, load
 
+from talk.calls.caller import HOSTS
 from talk.engines import choose, models
+from talk.service.client import tell_running
 from talk.settings import SPECS, Settings
 from talk.sim.user import spoken
 
@@ -28,8 +32,9 @@ TALK = [sys.executable, "-m", "talk"]
 
 @pytest.fixture(autouse=True)
 def own_environment(monkeypatch, tmp_path):
-    for variable in [name for spec in SPECS.values() for name in spec.env]:
-        monkeypatch.delenv(variable, raising=False)
+    for names in [*(spec.env for spec in SPECS.values()), *HOSTS.values(), ("SSH_CONNECTION", "SSH_TTY")]:
+        for variable in filter(None, names):
+            monkeypatch.delenv(variable, raising=False)
     (tmp_path / "settings.yaml").touch()
     monkeypatch.setenv("TALK_CONFIG", str(tmp_path / "settings.yaml"))
     for variable in ("CONFIG_HOME", "DATA_HOME", "STATE_HOME", "RUNTIME_DIR"):
@@ -41,7 +46,17 @@ def own_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("TALK_SEED", "1")
     monkeypatch.setenv("TALK_CHAT", BASE.chat)
     monkeypatch.setenv("PULSE_SERVER", f"unix:{tmp_path}/no-server")
+    monkeypatch.setenv("TALK_SERVICE", "0")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def service(own_environment, monkeypatch):
+    """Commands use the service, as they do by default. Gives a function that asks it for its state."""
+    monkeypatch.delenv("TALK_SERVICE")
+    yield lambda: tell_running("status")
+    if state := tell_running("status"):
+        os.kill(state["pid"], signal.SIGKILL)
 
 
 @pytest.fixture(scope="session")
@@ -87,6 +102,14 @@ def run(*arguments, stdin="", **variables):
     return subprocess.CompletedProcess(command, done.returncode, done.stdout.decode(), done.stderr.decode())
 
 
+def eventually(condition, timeout=60):
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
 def assert_fails(result, *mentions):
     """A failure is one `[talk]` line, besides any about models being fetched, and nothing on stdout."""
     lines = [line for line in result.stderr.splitlines() if "(once)" not in line]
@@ -110,6 +133,9 @@ class Studio(Room):
         self.processes.append(subprocess.Popen([*TALK, *arguments], env=env, text=True, **pipes))
         return self.processes[-1]
 
+    def run(self, *arguments, stdin="", **variables):
+        return run(*arguments, stdin=stdin, **self.env | variables)
+
     def until(self, condition, timeout=60):
         deadline = self.now + timeout
         while not condition():
@@ -126,7 +152,7 @@ class Studio(Room):
 
 
 @pytest.fixture
-def room(clip):
+def room(clip, service):
     if not shutil.which("pulseaudio"):
         pytest.skip("the virtual room needs PulseAudio")
     with Studio(clip) as studio:

@@ -8,10 +8,12 @@ from conftest import BASE
 
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE
+from talk.calls.outcome import Outcome
+from talk.calls.request import Request
 from talk.engines import choose
 from talk.engines.protocols import Speech
 from talk.errors import TalkError
-from talk.session.exchange import exchange
+from talk.session.alone import serve_alone
 from talk.session.loop import Loop
 from talk.session.stage import Stage
 from talk.sim.clock import VirtualJobs
@@ -36,6 +38,14 @@ class ScriptedChat:
         if isinstance(reply, Exception):
             raise reply
         yield from (f"{word} " for word in reply.split())
+
+
+def exchange(stage, text=""):
+    """`speak`, or with no text `listen`."""
+    received = []
+    request = Request(replace(stage.settings, agent="agent"), text, "turn" if stage.audio.mic_rate else "nothing")
+    serve_alone(request, stage, received.append)
+    return Outcome(**received[-1]["outcome"])
 
 
 @pytest.fixture(scope="module")

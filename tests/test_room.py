@@ -85,7 +85,7 @@ def test_a_stop_phrase_ends_the_session_and_the_last_reply_does_not_listen(room)
 
 
 def test_silence_ends_the_session(room):
-    process = room.start("listen", TALK_IDLE_TIMEOUT_S="1", TALK_READY_CUE="0")
+    process = room.start("listen", TALK_IDLE_TIMEOUT_S="1", TALK_READY_CUE="0", TALK_SERVICE="0")
     assert process.communicate(timeout=60) == ("", "[talk] ended (silence). Do not listen again.\n")
     assert (process.returncode, len(room.sounding(0))) == (0, 0)
 

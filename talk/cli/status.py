@@ -25,6 +25,7 @@ PULL = "Run `talk models pull`."
 def status(settings: Settings, as_json: bool) -> int:
     """Check each part, and say how to mend what does not work. Downloads nothing and records nothing."""
     from talk.engines import choose, models
+    from talk.hosts.checks import checks as host_checks
 
     checks: dict[str, Callable[[], str]] = {
         "settings": partial(_settings, settings),
@@ -36,6 +37,7 @@ def status(settings: Settings, as_json: bool) -> int:
         "voice": lambda: _loads([models.voice_model(settings)], lambda: choose.synthesizer(settings)()),
         "end of turn": partial(_turn, settings),
         "chat": partial(_chat, settings),
+        **host_checks(),
     }
     if not settings.uses_mic or settings.socket:
         checks = {part: check for part, check in checks.items() if part not in HEARING}

@@ -61,7 +61,7 @@ class Desk:
     def arrive(self, call: Call, stage: Stage | None) -> None:
         """There is no stage for a call that only collects."""
         if not (self.wake or self.busy):
-            self._epoch = time.time() - self.jobs.now()  # the machine may have slept
+            self._epoch = max(self._epoch, time.time() - self.jobs.now())  # the machine may have slept
         request, settings, now = call.request, call.request.settings, self.now
         seat = self.seats.refreshed(settings.agent, now)
         self._calls = [*self.calls, call]

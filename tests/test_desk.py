@@ -1,0 +1,298 @@
+"""Agents in one room, as stories on a virtual clock. The detector and canceller are real, and the engines scripted."""
+
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from conftest import BASE
+
+from talk.audio.files import read_audio
+from talk.audio.samples import RATE
+from talk.calls.outcome import Outcome
+from talk.calls.request import Request
+from talk.engines.protocols import Recognized, Speech
+from talk.session.desk import Desk
+from talk.session.opening import Opening
+from talk.session.recorder import Recorder
+from talk.session.seats import Call
+from talk.session.stage import Stage
+from talk.sim.clock import VirtualJobs
+from talk.sim.room import Room
+
+THREE = "This is the first. This is the second. This is the third."
+
+
+class Command:
+    def __init__(self, office, request, confirms):
+        self._office, self._confirms = office, confirms
+        self.outcome, self.notices, self.posts = None, [], 0
+        self.call = Call(request, self._receive)
+
+    def _receive(self, message):
+        self.notices += [message["notice"]] if "notice" in message else []
+        self.posts += "sounding" in message
+        if "outcome" in message:
+            self.outcome = Outcome(**message["outcome"])
+            if self._confirms:
+                self._office.jobs.post(lambda: self._office.desk.take_receipt(self.call, "all"))
+                self.kill()
+
+    def kill(self):
+        self._office.jobs.post(lambda: self._office.desk.hang_up(self.call))
+
+    def __iter__(self):
+        """Until it exits."""
+        deadline = self._office.room.now + 30
+        while not self.outcome:
+            assert self._office.room.now < deadline, "the command never returned"
+            yield
+        yield from self._office.room.wait(0.1)
+        return self.outcome
+
+
+class Office:
+    """Also the recognizer, which hears what the story says, and the voice, which hums each piece for a second."""
+
+    rate = RATE
+
+    def __init__(self, sound):
+        self.room = Room(echo=0, rate=RATE, paced=False)
+        self.jobs = VirtualJobs(self.room, {"ear": 0.1, "voice": 0.05})
+        self.desk = Desk(self.jobs)
+        self.wait, self.synthesized = self.room.wait, []
+        self._sound, self._words, self._opening = sound, "", None
+
+    def transcribe(self, audio, draft, cancel):
+        return Recognized(self._words)
+
+    def synthesize(self, text):
+        self.synthesized.append(text)
+        yield Speech(0.05 * np.sin(np.arange(RATE, dtype="f") / 9), (0.0,) * len(text.split()))
+
+    @property
+    def hears(self):
+        return bool(self.desk.wake and self._opening._conductor.hears)
+
+    def command(self, text="", wants="turn", confirms=True, agent="agent", **settings):
+        chosen = replace(BASE, agent=agent, audio_archive=False, endpoint_ms=400, **settings)
+        command = Command(self, Request(chosen, text, wants), confirms)
+        stage = Stage(chosen, self.room, lambda: self, lambda: self, jobs=self.jobs)
+        self.jobs.post(lambda: self.desk.arrive(command.call, None if wants == "kept" else stage))
+        return command
+
+    def begin_saying(self, words):
+        self._words = words
+        next(self.room.say(self._sound))
+
+    def say(self, words):
+        self.begin_saying(words)
+        yield from self.wait(len(self._sound) / RATE + 1.2)
+
+    def play(self, story):
+        self.room.script = story
+        self.room._player, self.room._deliver = self, lambda block: self.jobs.post(lambda: None)
+        with Recorder(replace(BASE, audio_archive=False)) as recorder:
+            while not self.room.finished:
+                if stage := self.desk.wanted_stage():
+                    self._opening = Opening(self.desk, stage, recorder)
+                    self._opening.run(leave=lambda: self.room.finished)
+                else:
+                    self.jobs.run_next()
+                    self.desk.step()
+
+    def fill(self, count):
+        return np.zeros(count, "f"), False
+
+
+@pytest.fixture
+def office(clip):
+    return Office(read_audio(clip("Run the tests again."), RATE))
+
+
+def story(tell):
+    def test(office):
+        office.play(tell(office))
+
+    return test
+
+
+@story
+def test_what_is_said_while_the_agent_works_comes_back_in_order_and_once(office):
+    first = office.command(stay=True)
+    yield from office.say("Run the tests.")
+    assert first.outcome.text == "Run the tests."
+    yield from office.say("And fix the typo.")
+    yield from office.say("Then commit it.")
+    second = yield from office.command("They pass.", stay=True)
+    assert (second.text, second.said_before) == ("And fix the typo.\nThen commit it.", True)
+    third = yield from office.command(wait_s=1)
+    assert (third.outcome, third.text, office.hears) == ("waiting", "", True)
+
+
+@story
+def test_without_staying_the_microphone_closes(office):
+    command = office.command()
+    yield from office.wait(0.3)
+    assert office.hears
+    yield from office.say("Run the tests.")
+    assert (command.outcome.text, office.hears) == ("Run the tests.", False)
+
+
+@story
+def test_an_utterance_outlives_its_command_and_goes_to_that_agent_alone(office):
+    command = office.command(agent="iris")
+    office.begin_saying("Do not deploy.")
+    yield from office.wait(0.6)
+    command.kill()
+    yield from office.wait(3)
+    assert not office.hears
+    assert (yield from office.command(agent="other", wait_s=1)).outcome == "waiting"
+    assert (yield from office.command(agent="iris")).text == "Do not deploy."
+
+
+@story
+def test_a_turn_that_was_never_printed_is_kept(office):
+    command = office.command(confirms=False)
+    yield from office.say("Do not deploy.")
+    command.kill()
+    assert (yield from office.command()).text == "Do not deploy."
+    assert (yield from office.command(wait_s=1)).outcome == "waiting"
+
+
+@story
+def test_a_new_call_replaces_an_abandoned_one(office):
+    old = office.command()
+    yield from office.wait(1)
+    new = office.command()
+    yield from office.say("Run the tests.")
+    assert (old.outcome.outcome, new.outcome.text) == ("replaced", "Run the tests.")
+
+
+@story
+def test_a_long_reply_plays_on_past_the_wait_and_is_not_said_twice(office):
+    assert (yield from office.command(THREE, wait_s=1)).reason == "speaking"
+    again = office.command(THREE)
+    yield from office.wait(3.5)
+    yield from office.say("Thank you.")
+    assert (" ".join(office.synthesized), again.outcome.text, again.posts) == (THREE, "Thank you.", 0)
+    assert office.room.sounded_s == pytest.approx(3, abs=0.1)
+    yield from office.command(THREE, wants="nothing")  # once answered, the same words are a new reply
+    assert office.room.sounded_s == pytest.approx(6, abs=0.1)
+
+
+@story
+def test_a_killed_reply_stops_and_is_taken_up_at_its_sentence(office):
+    command = office.command(THREE)
+    yield from office.wait(1.6)
+    command.kill()
+    yield from office.wait(1)
+    assert 1 < office.room.sounded_s < 1.6
+    office.synthesized.clear()
+    yield from office.command(THREE, wait_s=4)
+    assert office.synthesized == ["This is the second.", "This is the third."]
+
+
+@story
+def test_the_idle_timeout_counts_across_calls(office):
+    outcomes = []
+    for _ in range(3):
+        outcomes.append((yield from office.command(wait_s=2, idle_timeout_s=5)))
+    assert [(each.outcome, each.reason) for each in outcomes] == [("waiting", None)] * 2 + [("ended", "silence")]
+
+
+@story
+def test_staying_ends_when_nobody_collects_and_the_words_are_kept(office):
+    yield from office.command(stay=True, wait_s=0.5, stay_timeout_s=5)
+    yield from office.say("Are you there?")
+    assert office.hears
+    yield from office.wait(4)
+    assert not office.hears
+    assert (yield from office.command()).text == "Are you there?"
+
+
+@story
+def test_parting_words_said_to_a_busy_agent(office):
+    yield from office.command(stay=True, wait_s=0.5)
+    yield from office.say("Save it. Stop talking.")
+    assert not office.hears
+    assert (yield from office.command("Done.", stay=True))[:3] == ("ended", "Save it.", "stop phrase")
+    assert (yield from office.command("Saved.", stay=True))[:3] == ("ended", "", "stop phrase")
+    assert not office.hears
+    assert (yield from office.command(wait_s=1)).outcome == "waiting"
+
+
+@story
+def test_saying_mute(office):
+    command = office.command(stay=True, wait_s=5)
+    yield from office.say("Mute.")
+    assert not office.hears
+    assert (yield from command)[:3] == ("waiting", "", "muted")
+
+
+@story
+def test_an_answer_goes_to_the_one_that_asked_or_the_one_named(office):
+    iris = office.command("Shall I commit?", agent="iris", stay=True)
+    yield from office.wait(0.5)
+    claude = office.command(agent="claude-5f0c21aa", stay=True)
+    yield from office.wait(1.5)
+    yield from office.say("Yes, do it.")
+    assert (iris.outcome.text, claude.outcome) == ("Yes, do it.", None)
+    iris = office.command("Shall I push?", agent="iris")
+    yield from office.wait(2)
+    yield from office.say("Hey Claude, run the tests.")
+    assert (iris.outcome, claude.outcome.text) == (None, "Hey Claude, run the tests.")
+    yield from office.say("Iris, stop talking.")
+    assert (iris.outcome.outcome, office.desk.staying) == ("ended", ["claude-5f0c21aa"])
+
+
+@story
+def test_speakers_queue_and_wait_for_the_user(office):
+    listener = office.command(agent="ears")
+    office.begin_saying("Run the tests.")
+    yield from office.wait(0.5)
+    speakers = [office.command(f"I am number {n}.", wants="nothing", agent=f"agent{n}") for n in range(3)]
+    while not listener.outcome:
+        assert office.room.sounded_s == 0
+        yield
+    for speaker in speakers:
+        assert (yield from speaker).outcome == "spoken"
+    assert office.synthesized == [f"I am number {n}." for n in range(3)]
+    assert "agent0" in speakers[2].notices[0]
+
+
+@story
+def test_a_hook_waits_for_the_sentence_under_way(office):
+    yield from office.command(stay=True, wait_s=0.5)
+    assert (yield from office.command(wants="kept", wait_s=5)).outcome == "waiting"
+    office.begin_saying("Stop, not that one.")
+    yield from office.wait(0.5)
+    assert (yield from office.command(wants="kept", wait_s=5)).text == "Stop, not that one."
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_commands_killed_at_random_lose_no_turn_and_repeat_no_sentence(seed, office):
+    dice, heard, said = random.Random(seed), [], [f"Run test number {n}." for n in range(8)]
+
+    def tell():
+        yield from office.command(stay=True, wait_s=0.2)
+        for n, words in enumerate(said):
+            reply = f"I begin {n}. I end {n}."
+            for attempt in range(dice.randrange(1, 4)):
+                command = office.command(reply, stay=True, confirms=False)
+                yield from office.wait(dice.uniform(0, 1.5) * (attempt + 1))
+                command.kill()
+                yield from office.wait(0.1)
+            command = office.command(reply, stay=True, wait_s=3)
+            yield from command
+            office.begin_saying(words)
+            command = office.command(stay=True, confirms=False)
+            yield from office.wait(dice.uniform(0, 3))
+            command.kill()
+            heard.append((yield from office.command(stay=True)).text)
+            first = [index for index, piece in enumerate(office.synthesized) if piece == f"I begin {n}."]
+            assert office.synthesized[first[-1] :].count(f"I end {n}.") >= 1
+        assert office.room.sounded_s < len(said) * 2 + 16 * 0.99  # at most the sentence that each kill cut
+
+    office.play(tell())
+    assert heard == said
