@@ -15,6 +15,7 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -251,7 +252,12 @@ def main() -> None:
     needed = {"speak": None, "dictation": "read"}.get(args.test, "turns")
     if needed and not getattr(args, needed):
         parser.error(f"{args.test} needs --{needed}")
-    with Room(args.echo, args.echo_ms, args.noise_db) as room:
+    with (
+        Room(args.echo, args.echo_ms, args.noise_db) as room,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as own,
+    ):
+        # So that talk has a service, bus and archive for this run alone; the service exits when the folder goes.
+        room.env |= {"XDG_RUNTIME_DIR": own, "TALK_BUS_DIR": f"{own}/bus", "TALK_AUDIO_DIR": f"{own}/archive"}
         result = tests[args.test](Trial(room, args))
     if args.tape:
         soundfile.write(args.tape, room.tape(), RATE)

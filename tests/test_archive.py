@@ -61,7 +61,7 @@ def test_a_conversation_is_kept_and_merged_after_the_stop_phrase(room, tmp_path)
     assert 8 * merged.stat().st_size / total == pytest.approx(16_000, rel=0.3)
     assert {stat.S_IMODE(path.stat().st_mode) for path in [folder.parent, folder, *folder.iterdir()]} == {0o600, 0o700}
     assert "iris: Is there **anything** else?" in (folder / "transcript.txt").read_text()
-    assert {"anything", "france", "paris"} <= set(words(room.run("listen", "--file", merged).stdout))
+    assert words(QUESTION) == words(room.run("listen", "--file", clips[1]).stdout)[:6]
     posted = json.loads(run("bus", "tail", "--json").stdout)["messages"]
     assert [(each["spoken"], each["voice"]) for each in posted] == [(True, "en_US-ljspeech-medium")] * 2
 

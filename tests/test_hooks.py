@@ -68,6 +68,7 @@ def answered(room, stdin, answer, **variables):
     process = room.start("hook", "claude", **CLAUDE, **variables)
     process.stdin.write(stdin)
     process.stdin.close()
+    process.stdin = None
     room.until(lambda: len(room.sounding(began)) > 60)
     room.last_sound(began, quiet=0.8)
     room.say(sound)

@@ -2,13 +2,14 @@
 
 import os
 import time
+from functools import partial
 
 import numpy as np
 import pytest
+import sharing
 import soundfile
 from conftest import eventually
 from filelock import FileLock
-from room import RATE, SPEAKER
 
 from talk.audio import archive
 from talk.audio.lock import STALE_S, AudioLock
@@ -18,7 +19,6 @@ from talk.text.words import words
 
 QUESTION = "What is the capital of France?"
 LONG = "The release went out on Tuesday, and most people upgraded within a day. " * 6
-NAMES = ["London", "Berlin", "Canada", "Mexico", "Australia"]
 
 
 def silent_for(room, seconds):
@@ -27,21 +27,8 @@ def silent_for(room, seconds):
 
 @pytest.mark.parametrize("uses_service", ["1", "0"])
 def test_five_at_once_and_one_killed(uses_service, room, tmp_path):
-    victim = room.start("speak", "--no-listen", LONG, TALK_AGENT="victim", TALK_SERVICE=uses_service)
-    room.sound(0)
-    others = [
-        room.start("speak", "--no-listen", f"I am calling from {name}.", TALK_SERVICE=uses_service)
-        for name in NAMES[1:]
-    ]
-    for process in others:
-        assert process.stderr.readline().startswith("[talk] waiting for victim")
-    victim.kill()
-    killed = room.now
-    assert [process.wait(60) for process in others] == [0] * 4
-    room.wait(0.3)
-    soundfile.write("tape.wav", room.tape(killed + 0.25)[:, SPEAKER], RATE)
-    heard = words(room.run("listen", "--file", "tape.wav").stdout)
-    assert (heard.count("calling"), [heard.count(name.lower()) for name in NAMES[1:]]) == (4, [1] * 4)
+    result = sharing.five_at_once(room, partial(room.start, TALK_SERVICE=uses_service), tmp_path / "archive")
+    assert result == {"told_who_holds": 4, "whole": 4, "overlaps": 0, "on_tape": pytest.approx(1, abs=0.1)}
 
 
 def test_the_lock_queues_in_order_and_passes_a_stalled_holder():

@@ -40,7 +40,7 @@ class Sign(NamedTuple):
 
 
 class AudioLock:
-    """Call `look` many times a second, and before `claim`."""
+    """Call `look` many times a second."""
 
     def __init__(self, path: str = "", disabled: bool = False) -> None:
         self._path, self._disabled = Path(path) if path else runtime_path() / "audio.lock", disabled
@@ -94,6 +94,7 @@ class AudioLock:
             self._take_down("ear")
 
     def _ahead(self) -> str | None:
+        self._others = self._read_signs()
         fresh = [sign for sign in self._others if sign.fresh]
         ahead = [sign for sign in fresh if sign.doing != "waiting" or sign.ticket < self._ticket]
         if ahead:

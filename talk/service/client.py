@@ -173,7 +173,7 @@ def _reach(forwarded: str = "") -> Channel | None:
     try:
         return connect(forwarded)
     except OSError as error:
-        if error.errno == errno.EPERM:  # no second service would be any better off
+        if error.errno == errno.EPERM or recipes.in_sandbox():  # a new service would be no better off
             raise NoDevice("a sandbox keeps this command from the speaker and microphone", recipes.SANDBOX) from None
         if forwarded:
             raise TalkError(f"cannot reach {forwarded}: {error.strerror}", recipes.FORWARDED) from None

@@ -48,16 +48,17 @@ class Saying:
 
     def sound(self) -> None:
         """Called with each word."""
-        self.remember()
         if not self.sounded:
             self.sounded = True
             self.tell(sounding=Path(voice_model(self.stage.settings).name).name)
+        self.remember()
 
     def remember(self, whole: bool = False) -> None:
         """How far it has got, in case its command is killed and run again."""
         box, played = self.seat.box, self.reply.pieces_played if self.reply else self.skip
-        if box.reply == self.text and (played, whole) != (box.pieces_played, box.reply_is_said):
-            box.pieces_played, box.reply_is_said = played, whole
+        progress = (self.sounded, played, whole)
+        if box.reply == self.text and progress != (box.reply_has_sounded, box.pieces_played, box.reply_is_said):
+            box.reply_has_sounded, box.pieces_played, box.reply_is_said = progress
             box.save()
 
 
@@ -80,9 +81,10 @@ class Sayings(deque[Saying]):
         if is_retry and box.reply_is_said:
             return None
         if not (is_retry or is_prompt):
-            box.reply, box.reply_is_open, box.reply_is_said, box.pieces_played = text, True, False, 0
+            box.reply, box.reply_is_open, box.pieces_played = text, True, 0
+            box.reply_has_sounded = box.reply_is_said = False
         saying = Saying(seat, stage, text, call, listens, skip=box.pieces_played if is_retry else 0)
-        saying.sounded = saying.skip > 0
+        saying.sounded = is_retry and box.reply_has_sounded
         if self:
             saying.wait_for(self[0].seat.box.agent)
         self.append(saying)

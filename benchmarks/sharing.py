@@ -1,0 +1,247 @@
+"""The service, the lock, the bus and the archive, through the `talk` on PATH: `sharing.py MEASURE`. Prints JSON."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import random
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+from pathlib import Path
+from threading import Thread
+
+import numpy as np
+import soundfile
+from room import AUDIBLE, RATE, Room, levels, load
+
+Start = Callable[..., subprocess.Popen[str]]
+Result = dict[str, object]
+PLACES = ("Berlin", "Canada", "Mexico", "Australia", "London", "Brazil", "Egypt", "India", "Norway", "Portugal")
+
+
+def start(*arguments: object, **variables: str) -> subprocess.Popen[str]:
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen(["talk", *map(str, arguments)], env=os.environ | variables, text=True, **pipes)
+
+
+def run(*arguments: object, **variables: str) -> str:
+    process = start(*arguments, **variables)
+    out, err = process.communicate()
+    assert process.returncode == 0, err
+    return out
+
+
+def startup() -> Result:
+    """Median milliseconds of 30 runs each, in turn."""
+    event = json.dumps({"session_id": "none", "hook_event_name": "Stop", "last_assistant_message": "Done."})
+    commands = {
+        "import click": [sys.executable, "-c", "import click"],
+        **{name: ["talk", *name.split()] for name in ("--help", "bus post Hello", "hook claude", "mute")},
+    }
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(30):
+        for name, command in commands.items():
+            began = time.perf_counter()
+            subprocess.run(command, input=event, text=True, capture_output=True, check=True)
+            times[name].append(time.perf_counter() - began)
+    return {name: round(1000 * statistics.median(each)) for name, each in times.items()}
+
+
+def bus_wait() -> Result:
+    """Median and worst milliseconds from a message's arrival to the exit of `talk bus wait`, of 10."""
+    from talk.bus.writer import post
+
+    result: Result = {}
+    for name, old, over_days in (
+        ("empty", 0, 1),
+        ("100,000 over 100 days", 100_000, 100),
+        ("100,000 today", 100_000, 0),
+    ):
+        root = Path(tempfile.mkdtemp(dir="."))
+        for n in range(old):
+            when = datetime.now(UTC) - timedelta(days=over_days * n / old, microseconds=n)
+            (root / f"{when:%Y-%m-%d}").mkdir(exist_ok=True)
+            (root / f"{when:%Y-%m-%d/%Y%m%dT%H%M%S%f}Z-old.json").write_text('{"agent": "old", "text": "Old."}')
+        os.sync()
+        run("bus", "read", TALK_BUS_DIR=str(root), TALK_BUS_REPLAY="0")
+        waits = []
+        for _ in range(10):
+            waiter = start("bus", "wait", TALK_BUS_DIR=str(root))
+            time.sleep(random.uniform(0.5, 1.5))
+            post(root, "other", "New.")
+            began = time.perf_counter()
+            assert waiter.communicate()[0] == "New.\n"
+            waits.append(1000 * (time.perf_counter() - began))
+        result[name] = [round(statistics.median(waits)), round(max(waits))]
+    return result
+
+
+def five_at_once(room: Room, start: Start, archive: Path) -> Result:
+    """`on_tape` is the four's sound in the room over that in their clips: any overlap or cut would lower it."""
+    victim = start("speak", "--no-listen", "This goes on for a long time. " * 40, TALK_AGENT="victim")
+    assert room.first_sound(0, timeout=60) is not None
+    others = [start("speak", "--no-listen", f"This is {place}.") for place in PLACES[:4]]
+    told = [process.stderr.readline() for process in others]
+    victim.kill()
+    killed = room.now
+    assert [process.wait(60) for process in others] == [0] * 4
+    room.wait(0.7)
+    times = room.sounding(killed - 1)
+    quiet_from = times[:-1][(np.diff(times) > 0.25) & (times[1:] > killed)][0]
+    clips = sorted(archive.glob("*/*spoken-agent.opus"))
+    sounds = [soundfile.read(clip)[0] for clip in clips]
+    begins = [datetime.strptime(clip.name[:21], "%Y%m%dT%H%M%S%f").timestamp() for clip in clips]
+    spans = [(at, at + len(sound) / RATE) for at, sound in zip(begins, sounds, strict=True)]
+    transcript = (clips[0].parent / "transcript.txt").read_text()
+    return {
+        "told_who_holds": sum(line.startswith("[talk] waiting for victim") for line in told),
+        "whole": sum(transcript.count(f"This is {place}.\n") == 1 for place in PLACES[:4]),
+        "overlaps": sum(one[1] > other[0] for one, other in pairwise(spans)),
+        "on_tape": round(float((times > quiet_from).sum() / sum((levels(s) > AUDIBLE).sum() for s in sounds)), 2),
+    }
+
+
+def five() -> Result:
+    """Five `talk speak` at once, the one that is sounding killed with SIGKILL; with the service and without."""
+    result: Result = {}
+    for uses_service in "10":
+        with Room() as room:
+            env = {**room.env, "TALK_SERVICE": uses_service, "TALK_AUDIO_DIR": f"archive{uses_service}"}
+            result[f"TALK_SERVICE={uses_service}"] = five_at_once(
+                room, lambda *arguments, env=env, **more: start(*arguments, **env, **more), Path(env["TALK_AUDIO_DIR"])
+            )
+    return result
+
+
+def spoken(text: str) -> np.ndarray:
+    run("speak", "-o", "user.wav", "--voice", "en_US-kristin-medium", text, TALK_SERVICE="0")
+    return load("user.wav")
+
+
+def idle() -> Result:
+    """The service, for 30 s after a spoken reply and a dictation of 20 s."""
+    dictation = spoken(" ".join(f"Then send the next report to the office in {place}, and" for place in PLACES[:6]))
+    with Room(0.35) as room:
+        process = start("speak", "The release went out on Tuesday, and most people upgraded. What next?", **room.env)
+        room.last_sound(room.first_sound(0, timeout=60))
+        room.say(dictation)
+        assert "Brazil" in process.communicate()[0]
+        room.wait(2)
+        pid = json.loads(run("service", "start", "--json", **room.env))["pid"]
+
+        def ticks() -> int:
+            return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15]))
+
+        before = ticks()
+        room.wait(30)
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        return {
+            "megabytes": round(pages * resource.getpagesize() / 1e6),
+            "cpu_ms": (ticks() - before) * 1000 // os.sysconf("SC_CLK_TCK"),
+            "microphone_open": room.microphone_open(),
+        }
+
+
+def merge() -> Result:
+    """Sessions of twelve minutes and of two hours, in clips of 6 s."""
+    soundfile.write("clip.opus", np.resize(spoken("Here is the next clip."), 6 * RATE), RATE, "OPUS", format="OGG")
+    result: Result = {}
+    for count in (120, 1200):
+        (folder := Path(f"session{count}")).mkdir()
+        for n in range(count):
+            shutil.copy("clip.opus", folder / f"20270101T000000{n:06}Z-1-heard-user.opus")
+        began = time.perf_counter()
+        # Through GNU time, as a child of this process would start out with this one's memory.
+        peak = subprocess.check_output(["time", "-f%M", "talk", "archive-merge", folder], stderr=subprocess.STDOUT)
+        seconds, merged = time.perf_counter() - began, folder / "conversation.opus"
+        probe = ["ffprobe", "-v", "warning", "-show_entries", "format=duration", "-of", "csv=p=0", merged]
+        result[f"{count // 10} minutes"] = {
+            "seconds": round(seconds, 1),
+            "megabytes": int(peak.split()[-1]) // 1000,
+            "ffprobe": subprocess.check_output(probe, stderr=subprocess.STDOUT, text=True).strip(),
+            "opusinfo_warnings": subprocess.check_output(["opusinfo", merged], text=True).count("WARNING"),
+        }
+    return result
+
+
+def kills() -> Result:
+    """A conversation in which `listen --stay` or `speak --stay` gets SIGKILL 100 times, and is run again each time."""
+    requests = [spoken(f"Send the report to {place}.") for place in PLACES]
+    killed, printed, rounds = 0, [], 0
+
+    def until_it_returns(*arguments: str) -> None:
+        nonlocal killed
+        while True:
+            process = start(*arguments, **room.env)
+            try:
+                process.wait(random.uniform(0.05, 2.5) if killed < 100 else None)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                killed += 1
+            printed.extend(process.communicate()[0].splitlines())
+            if len(printed) > rounds:
+                return
+
+    def answer(began: float) -> None:
+        while f"Round {rounds} is over.\n" not in "".join(p.read_text() for p in Path("archive").glob("*/*.txt")):
+            room.wait(0.1)
+            if room.now > began + 15:
+                break
+        room.wait(0.6)
+        room.say(requests[rounds % len(requests)])
+
+    with Room(0.35) as room:
+        run("service", "start", **room.env)
+        run("listen", "--stay", "--wait", "0.5", **room.env)
+        while killed < 100:
+            if rounds % 3:
+                user = Thread(target=answer, args=[room.now])
+                arguments = ("speak", "--stay", f"That is done. Round {rounds} is over.")
+            else:
+                user = Thread(target=room.say, args=[requests[rounds % len(requests)]])
+                arguments = ("listen", "--stay")
+            user.start()
+            until_it_returns(*arguments)
+            user.join()
+            rounds += 1
+        printed += run("listen", "--wait", "2", **room.env).splitlines()
+        run("stop")
+    said = [line for path in Path("archive").glob("*/*.txt") for line in path.read_text().splitlines()]
+    wholes = [line.partition(" ")[2] for line in said if line.endswith("is over.")]
+    return {
+        "kills": killed,
+        "utterances": rounds,
+        "printed": len(printed),
+        "printed_in_order": sum(PLACES[n % len(PLACES)] in line for n, line in enumerate(printed)),
+        "replies": sum(n % 3 > 0 for n in range(rounds)),
+        "replies_finished": len(set(wholes)),
+        "replies_repeated": len(wholes) - len(set(wholes)),
+    }
+
+
+def main() -> None:
+    measures = {each.__name__: each for each in (startup, bus_wait, five, idle, merge, kills)}
+    listing = "\n".join(f"  {name:9} {each.__doc__}" for name, each in measures.items())
+    parser = argparse.ArgumentParser(description=__doc__, epilog=listing, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("measure", choices=measures)
+    chosen = measures[parser.parse_args().measure]
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        os.environ.update(XDG_RUNTIME_DIR=folder, TALK_BUS_DIR=f"{folder}/bus", TALK_AUDIO_DIR=f"{folder}/archive")
+        try:
+            print(json.dumps(chosen()))
+        finally:
+            run("service", "stop")
+
+
+if __name__ == "__main__":
+    main()
