@@ -15,9 +15,7 @@ def runtime_path() -> Path:
     """Where the processes find each other. Not under TMPDIR, which agent hosts change."""
     if session := os.environ.get("XDG_RUNTIME_DIR"):
         return Path(session, "talk")
-    import platformdirs
-
-    return platformdirs.user_state_path("talk", False) / "run"
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "talk/run")
 
 
 def runtime_folder(*inside: str) -> Path:

@@ -75,7 +75,7 @@ class Reader:
         last, previous = latest(self._root)
         signs = (last, self._changed_ns(f"{datetime.now(UTC):%Y-%m-%d}"))
         day, _, name = last.partition("/")
-        if previous == self._seen_latest and _IN_A_DAY.fullmatch(last) and (self._root / last).is_file():
+        if previous == self._seen_latest and self._has_read(previous) and self._is_there(last):
             # The very next post needs no listing, which takes long where a day has very many.
             self._seen_latest = last
             if name not in self.marks.names(day) and (found := self._open(day, name, patient=True)):
@@ -85,6 +85,13 @@ class Reader:
             yield from self.unread(patient=True)
         else:
             time.sleep(GLANCE_S)
+
+    def _has_read(self, posted: str) -> bool:
+        day, _, name = posted.partition("/")
+        return not posted or (self._is_there(posted) and name in self.marks.names(day))
+
+    def _is_there(self, posted: str) -> bool:
+        return bool(_IN_A_DAY.fullmatch(posted)) and (self._root / posted).is_file()
 
     def _listed(self) -> list[tuple[str, str]]:
         before, _ = latest(self._root)

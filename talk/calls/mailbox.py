@@ -38,7 +38,7 @@ class Mailbox:
     told_of_end: bool = False
     reply: str = ""
     reply_is_open: bool = False  # no command has reported on it, so the same text again is a retry
-    reply_has_sounded: bool = False
+    reply_is_posted: bool = False
     reply_is_said: bool = False
     pieces_played: int = 0
     interrupted_after: str | None = None

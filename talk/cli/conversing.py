@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from talk.calls.caller import find_host, identified
@@ -30,7 +31,10 @@ def converse(settings: Settings, text: str = "", listens: bool = True) -> None:
             _without_mic(request)
     elif settings.silent:
         _post_quietly(settings, text)
-        _by_ear(request._replace(text="")) if listens else output.report(Outcome("spoken"))
+        if listens:
+            _by_ear(request._replace(text=""))
+        else:
+            output.report(Outcome("spoken"))
     else:
         _by_ear(request)
 
@@ -62,14 +66,8 @@ def _without_mic(request: Request) -> None:
 
 def _say_without_mic(request: Request) -> Outcome:
     """The bus gets the text whether or not it can be played, since that is where the others read it."""
-    settings, said, posted = request.settings, [Outcome("spoken")], False
-
-    def post(voice: str = "") -> None:
-        nonlocal posted
-        if not posted:
-            posted = True
-            _post(settings, request.text, voice)
-
+    settings, post = request.settings, partial(_post, request.settings, request.text)
+    said: list[Outcome] = []
     if not settings.silent:
         from talk.service import client
 
@@ -77,9 +75,9 @@ def _say_without_mic(request: Request) -> Outcome:
             client.converse(request._replace(wants="nothing"), said.append, post)
         except NoDevice as error:
             notice(f"{error.cause}, so the text goes to the bus alone. TALK_SILENT=1 saves trying.")
-    if said[-1].outcome != "ended":
-        post(settings.voice or "default" if said[-1].outcome == "waiting" else "")
-    return said[-1]
+    if not said:
+        post()
+    return said[0] if said else Outcome("spoken")
 
 
 def report_messages(outcome: Outcome, messages: list[Message]) -> None:

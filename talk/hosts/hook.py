@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import time
-from dataclasses import replace
 from typing import Any
 
 from talk.calls import mailbox
 from talk.errors import TalkError
-from talk.settings import load_settings
 
 
 def serve(host: str, event: dict[str, Any]) -> None:
@@ -20,6 +18,10 @@ def serve(host: str, event: dict[str, Any]) -> None:
     in_session = bool(box and (box.in_session or box.ended))
     if not in_session and name not in ("Stop", "PermissionRequest"):
         return
+    from dataclasses import replace
+
+    from talk.settings import load_settings
+
     try:
         settings = load_settings({})
     except TalkError:

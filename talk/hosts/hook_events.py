@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import re
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from talk.calls.caller import Host, called_by, identified
-from talk.calls.mailbox import Mailbox
+from talk.calls.mailbox import RETRY_S, Mailbox
 from talk.calls.outcome import Outcome, advice
 from talk.calls.request import Request, Taken, Wants
 from talk.errors import TalkError
@@ -75,7 +76,8 @@ class Hook:
 
     def _stop(self) -> None:
         final = str(self._event.get("last_assistant_message") or "")
-        text = "" if not words(final) or (self._box and is_same_reply(final, self._box.reply)) else final
+        just_said = self._box.reply if self._box and time.time() - self._box.active_at < RETRY_S else ""
+        text = "" if not words(final) or is_same_reply(final, just_said) else final
 
         def go_on(outcome: Outcome) -> None:
             if outcome.text or (outcome.outcome == "waiting" and self._listens):

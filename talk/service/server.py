@@ -28,11 +28,10 @@ from talk.service.guests import guest_settings
 from talk.service.surroundings import adopt, surroundings
 from talk.session.admission import stage_for
 from talk.session.desk import Desk
-from talk.session.jobs import Jobs
+from talk.session.jobs import POLL_S, Jobs
 from talk.session.opening import Opening
 from talk.session.recorder import Recorder
 from talk.session.seats import Call
-from talk.session.stage import Stage
 from talk.settings import Settings
 
 REQUEST_WAIT_S = 10
@@ -64,27 +63,31 @@ class Server:
             while not self._leaving:
                 if self._when_closed:
                     self._when_closed.popleft()()
-                elif stage := self._desk.wanted_stage():
-                    self._open(stage, recorder)
+                elif not (Path(OWN).exists() and Path(OWN).stat().st_ino == own_socket):  # no one can reach it
+                    self._leave(unlink=False)
+                elif self._is_idle():
+                    self._leave()
                 else:
-                    self._jobs.sleep(min(self._idle_s or NAP_S, 0.05 if self._desk.busy else NAP_S))
-                    self._desk.step()
-                    if self._is_idle() or not (Path(OWN).exists() and Path(OWN).stat().st_ino == own_socket):
-                        self._leave(unlink=self._is_idle())
+                    self._work(recorder)
         diary.info("exited")
 
-    def _open(self, stage: Stage, recorder: Recorder) -> None:
+    def _work(self, recorder: Recorder) -> None:
         try:
-            Opening(self._desk, stage, recorder).run(leave=lambda: bool(self._when_closed))
-            self._devices_are_current = isinstance(stage.audio, Stream) and stage.audio.follows_system
+            if stage := self._desk.wanted_stage():
+                Opening(self._desk, stage, recorder).run(leave=lambda: bool(self._when_closed))
+                self._devices_are_current = isinstance(stage.audio, Stream) and stage.audio.follows_system
+                self._used_at = time.monotonic()
+            else:
+                self._jobs.sleep(POLL_S if self._desk.busy else min(self._idle_s or NAP_S, NAP_S))
+                self._desk.step()
         except Exception as error:
             diary.error("the room failed: %s", error, exc_info=not isinstance(error, TalkError))
             self._desk.clear(error)
             self._devices_are_current = False
-        self._used_at = time.monotonic()
 
     def _is_idle(self) -> bool:
-        return 0 < self._idle_s <= time.monotonic() - self._used_at and not (self._desk.busy or self._errands)
+        in_use = self._desk.busy or self._desk.staying or self._errands
+        return 0 < self._idle_s <= time.monotonic() - self._used_at and not in_use
 
     def _leave_soon(self, then: Callable[[], None] = lambda: None) -> None:
         self._when_closed += [partial(self._leave, then=then)]
@@ -163,7 +166,8 @@ class Server:
             return verdict(None)
         is_other_build, has_moved = message["build"] != self._build, message["surroundings"] != surroundings()
         overlaps = settings.audio_lock_disable and message.get("text") and self._desk.sayings
-        if overlaps or ((is_other_build or has_moved) and (self._desk.busy or self._errands)):
+        others_stay = set(self._desk.staying) - {settings.agent if message["action"] == "call" else ""}
+        if overlaps or ((is_other_build or has_moved) and (self._desk.busy or self._errands or others_stay)):
             return verdict("alone")
         if is_other_build:
             diary.info("making way for %s", message["build"])

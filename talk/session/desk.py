@@ -83,8 +83,8 @@ class Desk:
     def _listen_for(self, call: Call, seat: Seat, stage: Stage) -> None:
         box = seat.box
         if old := seat.call:
-            old.answer(Outcome("replaced"))
             self.sayings.play_on_without(old)
+            old.answer(Outcome("replaced"))
         if box.told_of_end and not call.request.text:
             box.ended = None
         goes_on = box.quiet_since and seat.listens(self.now)
@@ -183,8 +183,8 @@ class Desk:
 
     def _give_up(self, call: Call) -> None:
         speaking = "speaking" if self._lasts else "cut short"
-        call.answer(Outcome("waiting", reason=speaking if call.speaking else "muted" if self.muted else None))
         if self._lasts:
             self.sayings.play_on_without(call)
+        call.answer(Outcome("waiting", reason=speaking if call.speaking else "muted" if self.muted else None))
         if (seat := self.seats.of(call)).call is call:
             seat.call = None

@@ -24,6 +24,7 @@ class Saying:
     reply: Reply | None = None
     started: bool = False
     sounded: bool = False
+    announced: bool = False
     waits_for: str = ""
 
     def begin(self) -> Reply:
@@ -48,17 +49,22 @@ class Saying:
 
     def sound(self) -> None:
         """Called with each word."""
-        if not self.sounded:
-            self.sounded = True
+        self.sounded = True
+        self.announce()
+
+    def announce(self) -> None:
+        """Its command posts it on the bus, once."""
+        if not self.announced:
+            self.announced = True
             self.tell(sounding=Path(voice_model(self.stage.settings).name).name)
         self.remember()
 
     def remember(self, whole: bool = False) -> None:
         """How far it has got, in case its command is killed and run again."""
         box, played = self.seat.box, self.reply.pieces_played if self.reply else self.skip
-        progress = (self.sounded, played, whole)
-        if box.reply == self.text and progress != (box.reply_has_sounded, box.pieces_played, box.reply_is_said):
-            box.reply_has_sounded, box.pieces_played, box.reply_is_said = progress
+        progress = (self.announced, played, whole)
+        if box.reply == self.text and progress != (box.reply_is_posted, box.pieces_played, box.reply_is_said):
+            box.reply_is_posted, box.pieces_played, box.reply_is_said = progress
             box.save()
 
 
@@ -82,9 +88,9 @@ class Sayings(deque[Saying]):
             return None
         if not (is_retry or is_prompt):
             box.reply, box.reply_is_open, box.pieces_played = text, True, 0
-            box.reply_has_sounded = box.reply_is_said = False
+            box.reply_is_posted = box.reply_is_said = False
         saying = Saying(seat, stage, text, call, listens, skip=box.pieces_played if is_retry else 0)
-        saying.sounded = is_retry and box.reply_has_sounded
+        saying.announced = is_retry and box.reply_is_posted
         if self:
             saying.wait_for(self[0].seat.box.agent)
         self.append(saying)
@@ -106,4 +112,5 @@ class Sayings(deque[Saying]):
 
     def play_on_without(self, call: Call) -> None:
         for saying in self.of(call):
+            saying.announce()
             saying.call = None
