@@ -1,38 +1,101 @@
 """The conversation as the chat model sees it: only what was really said and heard."""
 
-from talk.engines.protocols import Message
+from __future__ import annotations
 
-MOST_MESSAGES = 20
-MOST_CHARACTERS = 8000  # leaves room for a reply in the hosted model's context
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from talk.assistant.storage import write_private
+from talk.engines.protocols import Message
+from talk.errors import TalkError
+
+VERSION = 1
+CHARACTERS_EACH = 400  # on average; by default that leaves room for a reply in the hosted model's context
+KEPT = (
+    0.6  # of the cap, once it is passed. Dropping one exchange each turn would void a server's prefix cache each turn
+)
+
+
+@dataclass(frozen=True)
+class Exchange:
+    user: str
+    assistant: str = ""
+    steps: list[Message] = field(default_factory=list)  # tool calls and their results, which come between the two
+
+    def messages(self, tools: bool = True) -> list[Message]:
+        steps = self.steps if tools else []
+        return [_message("user", self.user), *steps, _message("assistant", self.assistant or "...")]
 
 
 class History:
-    def __init__(self, system: str) -> None:
-        self._system = [{"role": "system", "content": system}] if system else []
-        self._exchanges: list[tuple[str, str]] = []
+    """`most` counts the message that is being answered too."""
 
-    def add(self, user: str, assistant: str) -> None:
-        self._exchanges = [*self._exchanges[-MOST_MESSAGES:], (user, assistant)]
+    def __init__(self, most: int) -> None:
+        self._most, self._most_characters = most, CHARACTERS_EACH * max(most, 10)
+        self.exchanges: list[Exchange] = []
+        self._unanswered: list[str] = []  # joined to the next turn, as some chat templates want the roles to alternate
 
-    def messages(self, user: str) -> list[Message]:
-        """The prompt for answering `user`. Roles strictly alternate, as some chat templates demand."""
-        messages: list[Message] = []
-        unanswered: list[str] = []
-        for said, answer in self._exchanges:
-            unanswered.append(said)
-            if answer:
-                messages += [
-                    {"role": "user", "content": " ".join(unanswered)},
-                    {"role": "assistant", "content": answer},
-                ]
-                unanswered = []
-        while sum(map(len, unanswered)) > MOST_CHARACTERS:  # perhaps the very reason that they went unanswered
-            del unanswered[0]
-        messages.append({"role": "user", "content": " ".join([*unanswered, user])})
-        while messages[1:] and (len(messages) > MOST_MESSAGES or _size(messages) > MOST_CHARACTERS):
-            del messages[:2]
-        return self._system + messages
+    def add(self, exchange: Exchange) -> None:
+        if exchange.assistant or exchange.steps:
+            joined = replace(exchange, user=" ".join([*self._unanswered, exchange.user]))
+            self._keep([*self.exchanges, joined])
+            self._unanswered = []
+        elif exchange.user and self._most:
+            unanswered = [*self._unanswered, exchange.user]
+            while sum(map(len, unanswered)) > self._most_characters:  # perhaps the very reason for no answer
+                del unanswered[0]
+            self._unanswered = unanswered
+
+    def add_remark(self, remark: str) -> None:
+        """Something that the assistant said unasked."""
+        if self.exchanges and remark:
+            *earlier, last = self.exchanges
+            self._keep([*earlier, replace(last, assistant=f"{last.assistant} {remark}".strip())])
+
+    def messages(
+        self, user: str, steps: Sequence[Message] = (), tools: bool = True, preface: str = ""
+    ) -> list[Message]:
+        """For answering `user`. Without `tools`, earlier calls are left out."""
+        latest = [_message("user", preface + " ".join([*self._unanswered, user])), *steps]
+        earlier = _newest(self.exchanges, self._most - len(latest), self._most_characters)
+        return [message for exchange in earlier for message in exchange.messages(tools)] + latest
+
+    def save(self, path: Path) -> None:
+        content = {"version": VERSION, "exchanges": [asdict(exchange) for exchange in self.exchanges]}
+        write_private(path, json.dumps(content, ensure_ascii=False, indent=1))
+
+    def load(self, path: Path) -> None:
+        try:
+            content = json.loads(path.read_bytes())
+            exchanges = [Exchange(**each) for each in content["exchanges"]]
+            messages = [message for exchange in exchanges for message in exchange.messages()]
+            if content["version"] != VERSION or not all(isinstance(each["content"], str) for each in messages):
+                raise ValueError
+        except FileNotFoundError:
+            return
+        except (OSError, ValueError, TypeError, KeyError):
+            cause = f"{path} is not a conversation that this version of talk can read"
+            raise TalkError(cause, "Start a new one by leaving out --resume.") from None
+        self._keep(exchanges)
+
+    def _keep(self, exchanges: list[Exchange]) -> None:
+        fitting = _newest(exchanges, self._most - 1, self._most_characters)
+        if len(fitting) < len(exchanges):
+            fitting = _newest(fitting, KEPT * self._most, KEPT * self._most_characters) or fitting[-1:]
+        self.exchanges = fitting
 
 
-def _size(messages: list[Message]) -> int:
-    return sum(len(message["content"]) for message in messages)
+def _newest(exchanges: list[Exchange], messages: float, characters: float) -> list[Exchange]:
+    """As many whole exchanges as fit, so that a tool's call and its result never part."""
+    for start in reversed(range(len(exchanges))):
+        each = exchanges[start].messages()
+        messages, characters = messages - len(each), characters - sum(len(message["content"]) for message in each)
+        if messages < 0 or characters < 0:
+            return exchanges[start + 1 :]
+    return exchanges
+
+
+def _message(role: str, content: str) -> Message:
+    return {"role": role, "content": content}

@@ -6,14 +6,15 @@ from collections import deque
 
 import numpy as np
 
-from talk.audio.samples import Samples, faded, silence
+from talk.audio.samples import Samples, faded, rms, silence
 
 EDGE_S = 0.005  # the fade into and out of a hold
 RECOVERY_S = 0.4  # gathered after running dry, so that there is one pause and no stutter
+MOST_RECOVERIES = 5  # each further time that it runs dry, that much more is gathered
 
 
 class Track:
-    """One reply or cue. Each field has one writer: `played` and `gaps` the callback, the others the session."""
+    """One reply or cue. Each field has one writer: `played`, `gaps` and `level` the callback, else the session."""
 
     def __init__(self, rate: int, is_speech: bool = True) -> None:
         self.rate, self.is_speech = rate, is_speech
@@ -23,6 +24,7 @@ class Track:
         self.closed = False
         self.tape: deque[Samples] | None = None  # gets what has been played
         self.length = self.played = self.gaps = 0
+        self.level = 0.0  # of what was played last
         self._chunks: deque[Samples] = deque()
         self._sounding = False
 
@@ -43,14 +45,14 @@ class Track:
         return self.played > 0 and not (self.held or self.waiting or self.finished)
 
     def read(self, count: int) -> Samples:
-        out, edge = silence(count), round(EDGE_S * self.rate)
+        out, edge, self.level = silence(count), round(EDGE_S * self.rate), 0.0
         if self.held or self.waiting:
             if self._sounding and self._chunks:
                 tail = self._chunks[0][: min(edge, count)]
                 out[: len(tail)] = faded(tail, fall=len(tail))
             self._sounding = False
             return out
-        needed_s = RECOVERY_S if self.gaps else self.cushion_s
+        needed_s = max(self.cushion_s, min(self.gaps, MOST_RECOVERIES) * RECOVERY_S)
         if not (self._sounding or self.closed or self.buffered_s > needed_s):
             return out
         resuming, filled = self.played and not self._sounding, 0
@@ -64,6 +66,7 @@ class Track:
         if filled and self.tape is not None:
             self.tape.append(out[:filled])
         self.played += filled
+        self.level = rms(out)
         self._sounding = filled == count
         self.gaps += not (self._sounding or self.closed)
         return faded(out, rise=edge) if resuming else out

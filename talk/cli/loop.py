@@ -1,26 +1,47 @@
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from talk.cli import output
 from talk.cli.options import CHATTING, DEVICES, HEARING, SPEAKING, Command, watchers, with_settings
 from talk.log import notice
-from talk.settings import Settings
+from talk.settings import SPECS, Settings
 
-if TYPE_CHECKING:
-    from talk.session.loop import Screen
+ASSISTING = "tools history facts_file eager_text rail_ascii prompt_color turn_report"
 
 
-def _audio_option(flag: str, help: str) -> Callable[[Command], Command]:
-    return click.option(flag, type=Path, metavar="AUDIO", help=help)
+def _audio_option(flag: str, help: str, multiple: bool = False) -> Callable[[Command], Command]:
+    return click.option(flag, type=Path, metavar="AUDIO", multiple=multiple, help=help)
+
+
+def _facts(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str]:
+    pairs = [[part.strip() for part in each.partition("=")] for each in given]
+    if not all(any(map(str.isalnum, name)) and value for name, _, value in pairs):
+        raise click.BadParameter("write it as name=value.")
+    return [" ".join(pair) for pair in pairs]
 
 
 @click.command()
+@click.option("--resume", is_flag=True, help="Carry on the last conversation.")
+@click.option(
+    "--fact",
+    "facts",
+    multiple=True,
+    callback=_facts,
+    metavar="NAME=VALUE",
+    help="Remember this from now on. Repeatable.",
+)
+@click.option(
+    "--knowledge",
+    multiple=True,
+    metavar="PATH",
+    help=f"Answer from this file or folder of text, Markdown and code. Repeatable. [{SPECS['knowledge'].env[0]}]",
+)
 @click.option(
     "--sim",
     is_flag=False,
@@ -30,43 +51,57 @@ def _audio_option(flag: str, help: str) -> Callable[[Command], Command]:
 )
 @_audio_option("--sim-barge", "The simulated user says this over the reply.")
 @click.option("--sim-barge-after-ms", type=click.IntRange(0), metavar="N", help="After so much of it. [default: 1200]")
-@_audio_option("--sim-again", "The simulated user says this when the reply is over.")
+@_audio_option("--sim-again", "The simulated user says this when the reply is over. Repeatable.", multiple=True)
 @click.option("--sim-echo-ms", type=click.IntRange(0, 1000), metavar="N", help="The echo's delay. [default: 120]")
 @click.option("--sim-echo-step", is_flag=True, default=None, help="The delay grows by 10 ms during the reply.")
 @click.option("--sim-tape", type=Path, metavar="FILE", help="Record the simulated conversation to an audio file.")
 @output.json_option
-@with_settings(CHATTING, SPEAKING, DEVICES, HEARING)
-def loop(settings: Settings, sim: str | None, as_json: bool, **sim_options: Any) -> int:
+@with_settings(CHATTING, ASSISTING, SPEAKING, DEVICES, HEARING)
+def loop(
+    settings: Settings,
+    resume: bool,
+    facts: list[str],
+    knowledge: tuple[str, ...],
+    sim: str | None,
+    as_json: bool,
+    **sim_options: Any,
+) -> int:
     """Hold a spoken conversation with a chat model.
 
-    Talk over a reply to interrupt it. Typed or piped lines are turns too. Say "stop talking" or press Ctrl-C to end.
+    Talk over a reply to interrupt it. Typed or piped lines are turns too. Ask for a timer, or say "remember that...".
+    Ctrl-T is push-to-talk and Ctrl-O mutes. Say "stop talking" or press Ctrl-C to end.
     """
-    chosen = {name.removeprefix("sim_"): value for name, value in sim_options.items() if value is not None}
+    chosen = {name.removeprefix("sim_"): value for name, value in sim_options.items() if value not in (None, ())}
     if sim is None and chosen:
         raise click.UsageError("The --sim-... options need --sim.")
 
+    from talk.assistant.mind import user_facts
     from talk.session.loop import Loop
     from talk.session.stage import Stage, find_audio
+    from talk.tui.screen import choose_screen
 
+    settings = replace(
+        settings,
+        resume_history=resume or settings.resume_history,
+        knowledge="|".join(knowledge) or settings.knowledge,
+        turn_report=settings.turn_report or sim is not None,
+    )
+    if facts:
+        user_facts(settings).remember(*facts)
+    screen = choose_screen(settings, as_json)
     if sim is not None:
         from talk.sim.run import Simulation
 
-        return Simulation(Path(sim) if sim else None, **chosen).run(settings, _screen(as_json), watchers(settings))
+        return Simulation(Path(sim) if sim else None, **chosen).run(settings, screen, watchers(settings))
     audio, absent = find_audio(settings)
     if "microphone" in absent:
         replies = " and replies are text" if "speaker" in absent else ""
         notice(f"{absent['microphone'].cause}, so type your turns{replies}. `talk loop --sim` needs no audio device.")
     elif absent:
         notice(f"{absent['speaker'].cause}, so replies are text.")
-    conversation = Loop(Stage.with_engines(settings, audio, chats=True), _screen(as_json), watchers(settings))
+    conversation = Loop(Stage.with_engines(settings, audio, chats=True), screen, watchers(settings))
     reason = conversation.run()
     notice(f"ended ({reason}).")
     if as_json:
         output.print_json(outcome="ended", text="", reason=reason)
     return int(conversation.failed)
-
-
-def _screen(as_json: bool) -> Screen:
-    from talk.tui.screen import JsonScreen, PlainScreen, TerminalScreen
-
-    return JsonScreen() if as_json else TerminalScreen() if sys.stdout.isatty() else PlainScreen()

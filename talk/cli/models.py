@@ -14,7 +14,7 @@ def models() -> None:
 
 @models.command("list")
 @output.json_option
-@with_settings(MODELS)
+@with_settings(MODELS, "knowledge")
 def list_(settings: Settings, as_json: bool) -> None:
     """List the models that the settings ask for, and check each one that is here."""
     _show(settings, as_json)
@@ -23,7 +23,7 @@ def list_(settings: Settings, as_json: bool) -> None:
 @models.command()
 @click.option("--force", is_flag=True, help="Download again even what is here and whole.")
 @output.json_option
-@with_settings(MODELS)
+@with_settings(MODELS, "knowledge")
 def pull(settings: Settings, force: bool, as_json: bool) -> None:
     """Fetch what is missing, repair what is damaged, and ask again for what the hub refused."""
     from talk.engines.models import wanted_models

@@ -3,6 +3,7 @@
 import secrets
 import socket
 from pathlib import Path
+from typing import Any
 
 import xllamacpp
 
@@ -13,7 +14,7 @@ from talk.settings import Settings
 
 LOOPBACK = "127.0.0.1"
 PORTS = range(8137, 8169)  # below the range that the system gives to outgoing connections
-CONTEXT_TOKENS = 4096
+CONTEXT_TOKENS = 6144  # the most history, facts and passages together, the tools and a reply
 
 
 class HostedChat(OpenAIChat):
@@ -31,7 +32,10 @@ class HostedChat(OpenAIChat):
         except RuntimeError:
             remedy = "Give --chat a whole GGUF file, or run `talk models pull` to repair a downloaded one."
             raise TalkError(f"llama.cpp cannot load {gguf}", remedy) from None
-        super().__init__(f"http://{LOOPBACK}:{port}/v1", key, gguf.stem, settings)
+        super().__init__(f"http://{LOOPBACK}:{port}/v1", key, "", settings)
+        self.model = gguf.stem
+        properties: Any = self._client.get(f"http://{LOOPBACK}:{port}/props", cast_to=object)
+        self.calls_tools &= "tool" in properties.get("chat_template", "")  # or the model would never be shown them
 
 
 def _free_port(wanted: int) -> int:

@@ -16,6 +16,7 @@ from talk.text.languages import language_code
 
 CHAT_MODELS = ("unsloth/Qwen3-1.7B-GGUF:Q4_K_M", "HuggingFaceTB/SmolLM2-135M-Instruct")
 SMART_TURN = ("pipecat-ai/smart-turn-v3", "smart-turn-v3.2-cpu.onnx")
+EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 VOICE_REPO = "rhasspy/piper-voices"
 # fmt: off
 VOICES = {name[:2]: f"{name}-medium" for name in (
@@ -119,9 +120,18 @@ def chat_models(settings: Settings) -> list[Model]:
     return [Model("chat", name, models_root(settings), partial(_build_chat, name)) for name in names]
 
 
+def knowledge_models(settings: Settings) -> list[Model]:
+    def build(into: Path, afresh: bool) -> None:
+        shutil.copyfile(_download(EMBEDDER, "tokenizer.json", afresh), into / "tokenizer.json")
+        shutil.copyfile(_download(EMBEDDER, "onnx/model_quantized.onnx", afresh), into / "model.onnx")
+
+    return [Model("knowledge", EMBEDDER, models_root(settings), build)] if settings.knowledge else []
+
+
 def wanted_models(settings: Settings) -> list[list[Model]]:
     """For each role, the models that can fill it, best first."""
-    return [[recognizer_model(settings)], [voice_model(settings)], turn_models(settings), chat_models(settings)]
+    speech = [[recognizer_model(settings)], [voice_model(settings)], turn_models(settings)]
+    return [*speech, chat_models(settings), knowledge_models(settings)]
 
 
 def _build_chat(name: str, into: Path, afresh: bool) -> None:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from talk.audio.samples import Samples
 
-Message = dict[str, str]
+Message = dict[str, Any]
+Schema = dict[str, Any]
 
 
 class Cancel:
@@ -60,6 +61,30 @@ class Chat(Protocol):
 
     def reply(self, messages: Sequence[Message], cancel: Cancel) -> Iterator[str]:
         """The reply's text as it is written."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: str  # JSON, unless the model has made a mistake
+    id: str = ""
+
+
+class ToolsRefused(Exception):
+    """The server takes no tools for this model. `calls_tools` is false from then on."""
+
+
+@runtime_checkable
+class ToolChat(Chat, Protocol):
+    calls_tools: bool
+
+    def act(self, messages: Sequence[Message], tools: Sequence[Schema], cancel: Cancel) -> Iterator[str | ToolCall]:
+        """The reply's text as it is written, then its calls."""
+
+
+class Embedder(Protocol):
+    def embed(self, text: str) -> Samples:
+        """A vector of length 1, near those of texts that mean the same."""
 
 
 class TurnEar(Protocol):

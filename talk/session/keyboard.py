@@ -9,7 +9,7 @@ from talk.errors import TalkError
 
 def typed_lines() -> Iterator[str | None]:
     """Each line, then None."""
-    if sys.stdin and not _in_background():
+    if sys.stdin and not in_background():
         try:
             for line in sys.stdin:
                 yield line.strip()
@@ -21,10 +21,10 @@ def typed_lines() -> Iterator[str | None]:
 
 
 def is_terminal() -> bool:
-    return bool(sys.stdin) and sys.stdin.isatty() and not _in_background()
+    return bool(sys.stdin) and sys.stdin.isatty() and not in_background()
 
 
-def _in_background() -> bool:
+def in_background() -> bool:
     """A background job that read its terminal would be stopped."""
     try:
         return sys.platform != "win32" and os.tcgetpgrp(0) != os.getpgrp()

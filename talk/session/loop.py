@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from functools import partial
 
 from talk.assistant.chat_judge import has_detail
-from talk.assistant.history import History
+from talk.assistant.history import Exchange
+from talk.assistant.mind import Mind
 from talk.errors import TalkError
 from talk.session import happenings as h
+from talk.session.activity import Activity
+from talk.session.answer import Answer
 from talk.session.conductor import Conductor, Watcher
-from talk.session.keyboard import is_terminal
+from talk.session.controls import Controls
+from talk.session.face import Key, Screen, State
 from talk.session.reply import Reply
-from talk.session.report import TurnReport
+from talk.session.report import UNASKED, TurnReport
+from talk.session.reveal import Reveal
 from talk.session.stage import Stage
 from talk.text.stop_phrases import split_stop
 from talk.turn import events as e
@@ -21,62 +26,58 @@ from talk.turn.overlap import only_silences
 from talk.turn.timing import Timing
 
 
-class Screen(Protocol):
-    def live(self, text: str) -> None:
-        """The transcript so far; empty to clear it."""
-
-    def user(self, text: str, typed: bool) -> None: ...
-
-    def word(self, word: str) -> None: ...
-
-    def turn(self, report: TurnReport) -> None: ...
-
-    def notice(self, message: str) -> None: ...
-
-
 class Loop:
     def __init__(self, stage: Stage, screen: Screen, watchers: Sequence[Watcher] = ()) -> None:
         assert stage.chat
         self._stage, self._screen, self._chat = stage, screen, stage.chat
         self.conductor = Conductor(stage, Timing.for_loop(stage.settings), watchers, sweep=True)
-        self._history = History(stage.settings.system)
-        self._speculation: tuple[str, Reply] | None = None
+        self._mind = Mind(stage.settings, stage.chat, self.conductor.policy.judge, stage.jobs.now)
+        self._activity = Activity(stage, self.conductor, self._mind.timers)
+        self._controls = Controls(stage, self.conductor, self._mind.timers, screen)
+        self._reveal = Reveal(stage, screen.word)
+        self._speculation: Answer | None = None
+        self._answering: Answer | None = None
         self._coming = self._report = TurnReport()  # of the turn being heard, and of the one being answered
         self._closed = (0.0, 0.0)
         self._held_at: float | None = None
         self._underruns = 0
-        self._lines: deque[str] = deque()
-        self._has_typed = self._rejoins = self._was_cut = False
+        self._rejoins = self._was_cut = self._unsaved = False
         self._ending: str | None = None
         self.reports: deque[TurnReport] = deque(maxlen=1000)
         self.failed = False
 
+    @property
+    def at_rest(self) -> bool:
+        """Whether nothing more will happen until the user speaks or types."""
+        policy = self.conductor.policy
+        return policy.idle and not (policy.typing or self._controls.lines or self._mind.timers.running)
+
     def run(self, keyboard: bool = True, done: Callable[[], bool] = lambda: False) -> str:
         """Converse until there is a reason to stop, and return it."""
-        with self.conductor as conductor:
+        with self._screen.opened(self._post_key), self.conductor as conductor:
             conductor.load_engines()
-            if keyboard:
+            if keyboard and not self._screen.reads_keys:
                 conductor.read_keyboard()
+            if resumed := len(self._mind.history.exchanges):
+                self._screen.notice(f"carrying on after {resumed} earlier turn{'s' * (resumed != 1)}")
             for happening in conductor:
                 self._handle(happening)
-                while self._lines and not conductor.busy:
-                    text, stops = split_stop(self._lines.popleft(), self._stage.settings.stop_phrases)
-                    self._answer(e.EndTurn(text, "typing", ends_session=stops))
+                self._take_floor()
+                self._show(happening)
+                self._ending = self._ending or self._controls.ending
                 if not conductor.busy and (self._ending or done()):
                     break
             conductor.drain()
         return self._ending or "done"
 
+    def _post_key(self, key: Key | str) -> None:
+        self._stage.jobs.post(partial(self._controls.press, key))
+
     def _handle(self, happening: h.Happening) -> None:
+        self._controls.take(happening)
         match happening:
             case h.Loaded():
                 self._greet()
-            case h.Typed(line):
-                self._typed(line)
-            case e.Judged(text):
-                self._screen.live(text)
-            case e.Discard():
-                self._screen.live("")
             case e.Consult(text, verdict):
                 self._stage.jobs.start(
                     None,
@@ -86,8 +87,8 @@ class Loop:
                 )
             case e.Speculate(text) if text:
                 self._coming.started += 1
-                self._speculation = (text, self._ask(text))
-            case e.Abandon():
+                self._speculation = self._ask(text)
+            case e.Abandon() | e.Discard():
                 self._abandon()
             case e.EndTurn():
                 self._answer(happening)
@@ -99,68 +100,94 @@ class Loop:
                 self._end_hold()
             case e.Interrupt(rejoins):
                 self._rejoins = rejoins
-            case e.Spoke(word):
-                self._screen.word(word)
             case h.ReplyOver(reply):
                 self._record(reply)
-            case e.TimedOut():
+            case e.TimedOut() if not self._mind.timers.running:
                 self._ending = "silence"
+            case h.Stopped():
+                self._ending = "talk stop"
+                self._controls.lines.clear()
+                self.conductor.cut_reply()
+
+    def _take_floor(self) -> None:
+        """For a timer that has ended or a line that waits, once nobody is speaking."""
+        if self.conductor.busy:
+            return
+        if self.conductor.policy.idle and (ended := self._mind.timers.take_ended()):
+            self._announce(" ".join(f"Your {timer} is done." for timer in ended))
+        while self._controls.lines and not self.conductor.busy:
+            text, stops = split_stop(self._controls.lines.popleft(), self._stage.settings.stop_phrases)
+            self._answer(e.EndTurn(text, "typing", ends_session=stops))
+
+    def _show(self, happening: h.Happening) -> None:
+        match happening:
+            case e.Judged(text):
+                self._screen.live(text)
+            case e.Discard():
+                self._screen.live("")
+            case e.Spoke(word):
+                self._reveal.spoke(word)
+        if self.conductor.reply:
+            self._reveal.advance(self.conductor.reply)
+        self._activity.take(happening)
+        self._screen.status(self._activity.status())
 
     def _greet(self) -> None:
-        if not self._stage.audio.mic_rate:
-            return
-        how = "press Enter to talk and again to finish" if self._stage.settings.push_to_talk else "speak or type"
-        self._screen.notice(f"ready: {how}; Ctrl-C quits")
+        if hint := self._controls.hint():
+            self._screen.notice(f"ready: {hint}")
         if self.conductor.policy.idle:
-            self.conductor.cue()
+            self._stage.jobs.start(None, self._mind.warm_up, on_error=lambda _: None)  # a turn will tell of any fault
+            if self._stage.audio.mic_rate and not self.conductor.muted:
+                self.conductor.cue()
 
-    def _typed(self, line: str | None) -> None:
-        if line is None:
-            # A loop started with no input at all, as by a service manager, is there to be talked to.
-            if self._has_typed or is_terminal() or not self._stage.audio.mic_rate:
-                self._ending = self._ending or "end of input"
-        elif not line and self._stage.settings.push_to_talk:
-            self.conductor.tell(e.Pressed())
-        else:
-            if is_terminal():  # piped lines wait their turn
-                self.conductor.cut_reply()
-            if line:
-                self._has_typed = True
-                self._lines.append(line)
+    def _ask(self, text: str) -> Answer:
+        return Answer(text, self.conductor.new_reply(eager=True), self._stage.jobs, self._mind, self._acting)
 
-    def _ask(self, text: str) -> Reply:
-        reply, messages = self.conductor.new_reply(eager=True), self._history.messages(text)
-        reply.source = self._stage.jobs.start(
-            None, lambda cancel: self._chat().reply(messages, cancel), reply.write, reply.finish, reply.finish
-        )
-        return reply
+    def _acting(self, tool: str) -> None:
+        self._report.tools.append(tool)
+        self._screen.flash(State.ACTING, tool)
 
     def _abandon(self) -> None:
         if self._speculation:
             self._coming.abandoned += 1
-            self._speculation[1].cancel()
+            self._speculation.reply.cancel()
             self._speculation = None
 
     def _answer(self, turn: e.EndTurn) -> None:
         if turn.ends_session:
             self._ending = "stop phrase"
-            self._lines.clear()
+            self._controls.lines.clear()
         self._screen.live("")
         if turn.text:
-            self._screen.user(turn.text, typed=turn.closed_by == "typing")
+            self._screen.user(turn.text)
+            self._screen.flash(State.CAPTURED)
         was_cut, self._was_cut = self._was_cut, False
-        if not turn.text or (was_cut and only_silences(turn.text)):
+        if not turn.text or (was_cut and turn.closed_by != "typing" and only_silences(turn.text)):
             self._abandon()
-            self._history.add(turn.text, "")
+            self._mind.record(Exchange(turn.text))
             return
-        if self._speculation and self._speculation[0] != turn.text:
+        if self._speculation and self._speculation.text != turn.text:
             self._abandon()
         report = self._report = self._coming
         report.text, report.closed_by = turn.text, turn.closed_by
         report.speculation = "adopted" if self._speculation else "abandoned" if report.started else "none"
-        self._closed = (turn.quiet_s, self._stage.jobs.now())
-        self.conductor.say(self._speculation[1] if self._speculation else self._ask(turn.text))
+        answer = self._answering = self._speculation or self._ask(turn.text)
         self._coming, self._speculation = TurnReport(), None
+        self._say(answer.reply, turn.quiet_s)
+        answer.release()
+
+    def _announce(self, text: str) -> None:
+        if not self._stage.audio.speaker_rate:
+            self.conductor.cue()  # the terminal's bell
+        reply, self._report, self._answering = self.conductor.new_reply(), TurnReport(closed_by=UNASKED), None
+        reply.write(text)
+        reply.finish()
+        self._say(reply)
+
+    def _say(self, reply: Reply, quiet_s: float = 0.0) -> None:
+        self._closed = (quiet_s, self._stage.jobs.now())
+        self._screen.replying()
+        self.conductor.say(reply)
 
     def _end_hold(self) -> None:
         if self._held_at is not None:
@@ -169,19 +196,35 @@ class Loop:
 
     def _record(self, reply: Reply) -> None:
         self._end_hold()
+        self._reveal.advance(reply, to_end=True)
         report, audio = self._report, self._stage.audio
-        report.reply, report.interrupts = " ".join(reply.said), int(reply.interrupted)
+        report.reply, report.unspoken, report.interrupts = " ".join(reply.said), reply.unsaid, int(reply.interrupted)
+        report.sources = self._answering.sources if self._answering else []
         report.gaps, self._underruns = reply.track.gaps + audio.underruns - self._underruns, audio.underruns
         report.time_stages(reply, *self._closed, audio.latency_s)
-        if not self._rejoins:
-            self._history.add(report.text, report.reply)
+        self._remember(reply)
         self._rejoins, self._was_cut = False, reply.interrupted
         self.reports.append(report)
         self._screen.turn(report)
         self.failed = reply.error is not None
+        self._screen.flash(State.ERROR if self.failed else State.INTERRUPTED if reply.interrupted else State.COMPLETE)
         if isinstance(reply.error, TalkError):
             self._screen.notice(str(reply.error))
         elif reply.error:
             raise reply.error
-        elif not (reply.said or reply.interrupted):
+        elif not (reply.said or reply.interrupted or report.tools):
             self._screen.notice("the chat model's reply had nothing to say; if it thinks first, raise --max-reply")
+
+    def _remember(self, reply: Reply) -> None:
+        try:
+            if not self._answering:
+                self._mind.history.add_remark(" ".join(reply.said))
+            elif self._rejoins:
+                self._answering.take_back()
+            else:
+                self._answering.record()
+            self._mind.save()
+        except TalkError as error:  # the conversation matters more than its record
+            if not self._unsaved:
+                self._screen.notice(str(error))
+            self._unsaved = True

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_right
-from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -12,12 +12,15 @@ from talk.engines.protocols import Cancel, Speech, Synthesizer
 from talk.log import trace
 from talk.session.jobs import Jobs
 from talk.session.voicing import voiced
+from talk.session.word_times import LETTERS_PER_S, WordTimes
 from talk.text.sentences import Splitter
 from talk.text.speakable import speakable
 from talk.turn.events import Spoke
 
 AHEAD_S = 6.0  # synthesized ahead of the speaker: ample against a gap, and little to waste on an interruption
 CLOSING_S = 0.7
+LONGEST_CUSHION_S = AHEAD_S - 1
+MEASURED_S = 0.2  # of sound, before an engine's speed is believed
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,22 @@ class Voice:
     synthesizer: Callable[[], Synthesizer]
     rate: int
     fade_ms: float
+
+
+@dataclass
+class _Speed:
+    """Of the synthesizer, after its first chunk, which also pays for planning or for connecting."""
+
+    first_s: float = 0.0
+    took_s: float = 0.0
+    made_s: float = 0.0
+
+    def cushion_s(self, to_come_s: float) -> float:
+        # The next chunk takes up to about twice as long as the first did, and must come before that one ends.
+        for_a_chunk = min(2 * self.first_s, AHEAD_S / 2)
+        # An engine slower than real time needs a start of all that it will lose on the text still to come.
+        loses = self.took_s / self.made_s - 1 if self.made_s > MEASURED_S else 0
+        return min(for_a_chunk + max(loses, 0) * to_come_s, LONGEST_CUSHION_S)
 
 
 class Reply:
@@ -39,14 +58,15 @@ class Reply:
         self._to_skip, self._piece_ends = skip, [0] * skip
         self.text = ""  # as it was written
         self._splitter = Splitter(eager)
-        self._pieces: deque[str] = deque()
+        self.pieces: list[str] = []
+        self._begun = 0  # of the pieces
         self._previous = ""
-        self._unplaced: deque[str] = deque()
-        self._placed: deque[tuple[int, str]] = deque()  # words by the sample at which they start
+        self._speed = _Speed()
         self._synthesis: Cancel | None = None
         self._written = False
         self.source = Cancel()  # the job that writes the text
         self.track = Track(voice.rate if voice else 1)
+        self._times = WordTimes(self.track.rate)
         self.said: list[str] = []
         self.interrupted = False
         self.error: Exception | None = None
@@ -56,28 +76,34 @@ class Reply:
 
     def write(self, text: str) -> None:
         self.text += text
-        self._pieces += self._splitter.feed(text)
+        self.pieces += self._splitter.feed(text)
         self.advance()
 
     def finish(self, error: Exception | None = None) -> None:
-        self._pieces += self._splitter.finish()
+        self.pieces += self._splitter.finish()
         self._written, self.error = True, error
         self.advance()
 
     def cancel(self) -> None:
         self.interrupted = self.track.held = True
+        self.pieces += self._splitter.finish()
         self.source.request()
         if self._synthesis:
             self._synthesis.request()
 
     def advance(self) -> None:
-        while self._pieces and not self._synthesis and self.track.buffered_s < AHEAD_S:
-            piece = speakable(self._pieces.popleft())
+        while self._begun < len(self.pieces) and not self._synthesis and self.track.buffered_s < AHEAD_S:
+            piece, self._begun = speakable(self.pieces[self._begun]), self._begun + 1
             if piece and self._to_skip:
                 self._to_skip -= 1
             elif piece:
                 self._begin(piece)
-        self.track.closed = self._written and not (self._pieces or self._synthesis)
+        self.track.closed = self._written and self._begun == len(self.pieces) and not self._synthesis
+
+    @property
+    def unsaid(self) -> str:
+        """What has been written but has not sounded."""
+        return " ".join(filter(None, [*self._times.waiting, *map(speakable, self.pieces[self._begun :])]))
 
     @property
     def pieces_played(self) -> int:
@@ -91,8 +117,7 @@ class Reply:
         track = self.track
         if track.played and self.audible_at is None:
             self.audible_at = self._jobs.now()
-        while self._placed and (self._placed[0][0] < track.played or not self._voice or track.finished):
-            _, word = self._placed.popleft()
+        for word in self._times.due(math.inf if track.finished or not self._voice else track.played):
             self.said.append(word)
             yield Spoke(word)
 
@@ -100,35 +125,35 @@ class Reply:
         trace("synthesizing %d words", len(piece.split()))
         if self.text_at is None:
             self.text_at = self._jobs.now()
-        self._unplaced += piece.split()
+        self._times.begin(piece.split())
         voice, previous, self._previous = self._voice, self._previous, piece
         if not voice:
-            self._place_rest()
+            self._times.end(0)
             return
 
         def synthesize(_: Cancel) -> Iterator[tuple[Speech, float]]:
             synthesizer, began = voice.synthesizer(), self._jobs.now()
             for speech in voiced(synthesizer, piece, previous, voice.rate, voice.fade_ms):
                 yield speech, self._jobs.now() - began
+                began = self._jobs.now()
 
         self._synthesis = self._jobs.start("voice", synthesize, self._add, self._piece_done)
 
     def _add(self, result: tuple[Speech, float]) -> None:
-        speech, took_s = result
+        (speech, took_s), track = result, self.track
         if self.sound_at is None:
             trace("first sound after %.0f ms", 1000 * took_s)
-            # The next chunk takes up to about twice as long as this one did, and must come before this one ends.
-            self.sound_at, self.track.cushion_s = self._jobs.now(), min(2 * took_s, AHEAD_S / 2)
-        for start_s in speech.word_starts[: len(self._unplaced)]:
-            self._placed.append((self.track.length + round(start_s * self.track.rate), self._unplaced.popleft()))
-        self.track.add(speech.samples)
+            self.sound_at, self._speed.first_s = self._jobs.now(), took_s
+        else:
+            self._speed.took_s += took_s
+            self._speed.made_s += len(speech.samples) / track.rate
+        self._times.add(speech, track.length)
+        waiting = sum(map(len, self.pieces[self._begun : self._begun + 10])) / LETTERS_PER_S
+        track.cushion_s = self._speed.cushion_s(self._times.unvoiced_s + waiting)
+        track.add(speech.samples)
 
     def _piece_done(self) -> None:
         self._synthesis = None
         self._piece_ends.append(self.track.length)
-        self._place_rest()
+        self._times.end(self.track.length)
         self.advance()
-
-    def _place_rest(self) -> None:
-        self._placed += [(self.track.length, word) for word in self._unplaced]
-        self._unplaced.clear()

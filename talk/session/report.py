@@ -6,11 +6,16 @@ from dataclasses import dataclass, field
 
 from talk.session.reply import Reply
 
+UNASKED = "timer"  # the `closed_by` of an announcement, which answers no turn
+
 
 @dataclass
 class TurnReport:
     text: str = ""
     reply: str = ""
+    unspoken: str = ""  # the rest of an interrupted reply, as far as it had been written
+    tools: list[str] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
     closed_by: str = ""
     speculation: str = "none"
     started: int = 0

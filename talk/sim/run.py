@@ -12,8 +12,10 @@ from pathlib import Path
 from talk.audio.files import audio_writer, read_audio
 from talk.errors import TalkError
 from talk.session.conductor import Watcher
+from talk.session.face import Screen
 from talk.session.happenings import Loaded
-from talk.session.loop import Loop, Screen
+from talk.session.loop import Loop
+from talk.session.report import UNASKED
 from talk.session.stage import Stage
 from talk.settings import Settings
 from talk.sim.room import Room
@@ -26,7 +28,7 @@ class Simulation:
     question: Path | None = None
     barge: Path | None = None
     barge_after_ms: int = 1200
-    again: Path | None = None
+    again: Sequence[Path] = ()
     echo_ms: int = 120
     echo_step: bool = False
     tape: Path | None = None
@@ -37,9 +39,8 @@ class Simulation:
                 "the simulated user's own question is in English", "Give --sim a recording in your language."
             )
         room = Room(echo_ms=self.echo_ms)
-        question, barge, again = (
-            read_audio(path, room.mic_rate) if path else None for path in (self.question, self.barge, self.again)
-        )
+        question, barge = (read_audio(path, room.mic_rate) if path else None for path in (self.question, self.barge))
+        again = [read_audio(path, room.mic_rate) for path in self.again]
         stage = Stage.with_engines(replace(settings, push_to_talk=False), room, chats=True)
         if question is None:
             assert stage.synthesizer
@@ -49,17 +50,19 @@ class Simulation:
         loop = Loop(
             stage, screen, [*watchers, lambda happening: loaded.set() if isinstance(happening, Loaded) else None]
         )
-        room.script = user.script(room, loaded.is_set, lambda: loop.conductor.policy.idle)
+        policy = loop.conductor.policy
+        room.script = user.script(room, loaded.is_set, lambda: policy.idle and not policy.typing)
         with ExitStack() as stack:
             if self.tape:
                 room.tape = stack.enter_context(audio_writer(self.tape, room.mic_rate))
-            loop.run(keyboard=False, done=lambda: room.finished and loop.conductor.policy.idle)
+            loop.run(keyboard=False, done=lambda: room.finished and loop.at_rest)
         holds, interrupts, gaps = (
             sum(getattr(report, name) for report in loop.reports) for name in ("holds", "interrupts", "gaps")
         )
+        turns = sum(report.closed_by != UNASKED for report in loop.reports)
         injected = "none" if user.injected_at is None else f"at {user.injected_at:.1f} s"
         print(
-            f"[sim] duration {room.now:.1f} s, injection {injected}, turns {len(loop.reports)}, "
+            f"[sim] duration {room.now:.1f} s, injection {injected}, turns {turns}, "
             f"holds {holds}, interrupts {interrupts}, underruns {gaps}",
             file=sys.stderr,
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class User:
     question: Samples
     barge: Samples | None = None
     barge_after_s: float = 1.2
-    again: Samples | None = None
+    again: Samples | list[Samples] = field(default_factory=list)
     echo_step: bool = False
     injected_at: float | None = None
 
@@ -50,7 +50,7 @@ class User:
             self.injected_at = room.now
             yield from room.say(self.barge)
         yield from until_answered()
-        if self.again is not None:
+        for again in self.again if isinstance(self.again, list) else [self.again]:
             self.injected_at = room.now
-            yield from room.say(self.again)
+            yield from room.say(again)
             yield from until_answered()

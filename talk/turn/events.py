@@ -47,6 +47,18 @@ class Pressed:
 
 
 @dataclass(frozen=True)
+class Sent:
+    """A key has ended the turn: it waits for its transcript, but for no pause."""
+
+
+@dataclass(frozen=True)
+class Typing:
+    """Whether the prompt line holds text. While it does, the turn is the keyboard's and no voice counts."""
+
+    active: bool
+
+
+@dataclass(frozen=True)
 class ReplyBegan:
     """A reply is on its way, though not yet sounding."""
 
@@ -68,7 +80,7 @@ class ReplyEnded:
     pass
 
 
-Event = Frame | Words | Tone | Opinion | Pressed | ReplyBegan | Spoke | Closing | ReplyEnded
+Event = Frame | Words | Tone | Opinion | Pressed | Sent | Typing | ReplyBegan | Spoke | Closing | ReplyEnded
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,31 @@
 # What people ask for, and the details that a request needs before it can be finished.
 # Each pattern is a regular expression, searched for in the last sentence: lower case, without punctuation or accents.
 # The first intent that matches counts. A detail's first group, or else its whole match, is its candidate.
+# `loop` carries out the first four itself when its chat model cannot.
+cancel-timer:
+  when:
+    - '^(cancel|stop|clear|delete|remove|end|kill|abort|dismiss|drop|scrap|forget|never mind|(turn|switch|shut) off) (\S+ ){0,5}(timers?|alarms?|countdowns?)( (now|please|for me|thanks)){0,2}$'
+    - '^(turn|switch|shut) (\S+ ){0,4}(timers?|alarms?|countdowns?) off( please)?$'
+    - '^i (don''t|do not|no longer) (need|want) (\S+ ){0,4}(timers?|alarms?|countdowns?)( any ?more)?$'
+time-left:
+  when:
+    - '^(tell me )?(how (long|much (time|longer)|many (minutes|seconds))|what''s|what is) (\S+ ){0,3}(left|remaining|remains|to go)( on (\S+ ){0,4}timers?)?$'
+    - '^(how much longer|(check|how''s|how is|how long (is )?on) (\S+ ){1,3}timers?( doing| going)?)$'
+time:
+  when:
+    - '^(do you know |(do you )?(happen to know|have any idea) |tell me |i (want|need) to know )?what (time|day|date)( of the week)? (is it|it is|is today|do you have)( (right )?now| today)?( please)?$'
+    - '^(what''s|what is|tell me|give me|check|get|say|do you (have|know)|have you got|(can|could|may) i (have|get)) (the|today''s) (current |local |exact )?(time|date|day)( and (the )?(time|date))?( (right )?now| today)?( please)?$'
+    - '^((current |the )?time( check| please| now)|(the )?current time|got the time)$'
 timer:
-  when: ['\b(set|start|make|create) (\w+ ){0,4}(timer|alarm|countdown)\b', '^(timer|wake me)\b']
+  when:
+    - '\b(set|start|make|create|run|put|add|begin|need|want|like|have|get|give me) (\w+ ){0,8}(timer|alarm|countdown)\b'
+    - '^(timer|countdown|count down|time me|wake me)\b'
+    - '^(\w+ ){1,6}(seconds?|minutes?|hours?) (timer|countdown)\b'
+    - '^(remind|alert|ping|tell|notify) me (to (\w+ )+)?(in|after) (\w+ ){1,6}(seconds?|minutes?|hours?)\b'
+    - '^(let me know|tell me) (in|when) (\w+ ){1,6}(seconds?|minutes?|hours?)( (are|is) (up|over)| ha(ve|s) passed)?$'
   needs:
     duration:
-      - '\b(\w+ ?(seconds?|minutes?|mins?|hours?))\b'
+      - '\b(\w+ ?(seconds?|secs?|minutes?|mins?|hours?|hrs?))\b'
       - '\b(\w+ (o''clock|am|pm|a m|p m)|noon|midnight|\d+ ?\d\d|\d+(am|pm)|(?<=at )\w+)\b'
 message:
   when: ['^(send|write) (\w+ ){0,3}(message|text|email|mail|note)\b', '^(text|message|email)\b']

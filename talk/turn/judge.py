@@ -32,10 +32,10 @@ _STRANDED = re.compile(
 _ASKS_ABOUT_THAT = re.compile(r"\b(what|who|why|how|where|when|which)( \w+)? (is|was) that$")
 _CONDITION = re.compile(r"^(if|when|while|once|after|before|although|since|as soon as|unless|in order to)\b")
 _PREAMBLE = re.compile(
-    r"^((ok|okay|so|now|and|but|then|well|actually|also|just|please|alright|no|wait|hey|(can|could|would|will) you"
-    r"|let's|i (want|need|would like) (you )?to|i'd like (you )?to|go ahead and) )+(?=\S)"
+    r"^((ok|okay|so|now|and|but|then|well|actually|also|just|please|alright|no|wait|hey|um|uh|oh"
+    r"|(can|could|would|will) you|let's|i (want|need|would like) (you )?to|i'd like (you )?to|go ahead and) )+(?=\S)"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\.\.\.)\s+(?=[A-Z])")
+SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\.\.\.)\s+(?=[A-Z])")
 _CLAUSE = re.compile(r"[,;]|\b(?:and|so|then)\b")
 
 
@@ -73,6 +73,11 @@ class WordJudge:
             verdict, complete=max(verdict.complete - RIVAL_WEIGHT * doubt, min(verdict.complete, UNFINISHED))
         )
 
+    def intent_of(self, text: str) -> str:
+        """What a whole turn asks for, wherever the recognizer has put its full stops. Empty if that is not known."""
+        verdict = self._match(without_preamble(text[:TAIL_CHARACTERS])) if self.has_rules else None
+        return verdict.intent if verdict else ""
+
     def _by_words(self, sentence: str) -> Verdict:
         if sentence.endswith(("...", "…", ",", "-", "—", ":", "，", "、")):
             return Verdict(UNFINISHED, "incomplete")
@@ -107,8 +112,13 @@ class WordJudge:
         return verdict
 
 
+def without_preamble(text: str) -> str:
+    """The plain words of a request, from its verb on."""
+    return _PREAMBLE.sub("", " ".join(words(text)))
+
+
 def _last_sentence(text: str) -> str:
-    return _SENTENCE_END.split(text[-TAIL_CHARACTERS:].strip())[-1]
+    return SENTENCE_END.split(text[-TAIL_CHARACTERS:].strip())[-1]
 
 
 def _leads_on(text: str) -> bool:

@@ -58,6 +58,7 @@ class _Utterance:
     follows_reply: bool = False
     over_statement: bool = False
     interrupted: bool = False
+    sent: bool = False  # by a key, after which more voice does not prolong it
     speculated: str | None = None
     consulted: str = ""
 
@@ -93,7 +94,7 @@ class Policy:
     def __init__(
         self, settings: Settings, timing: Timing, judge: WordJudge, by_ear: bool = False, consults: bool = False
     ) -> None:
-        self._settings, self._timing, self._judge = settings, timing, judge
+        self._settings, self._timing, self.judge = settings, timing, judge
         self._by_ear, self._consults = by_ear, consults
         self._now = self._idle_since = 0.0
         self._utterance: _Utterance | None = None
@@ -101,7 +102,8 @@ class Policy:
         self._reply_ended_at = -math.inf
         self._last_turn = ""
         self._spoken: deque[tuple[float, str]] = deque(maxlen=12)
-        self._pressed = False
+        self.pressed = False  # the push-to-talk key is holding a turn open
+        self.typing = False
         self._consulting, self._consulted_at = False, -math.inf
 
     @property
@@ -117,7 +119,7 @@ class Policy:
                 actions += self._contest(utterance, reply)
             else:
                 actions += self._close(utterance)
-        elif not self._reply and 0 < self._settings.idle_timeout_s <= self._now - self._idle_since:
+        elif not (self._reply or self.typing) and 0 < self._settings.idle_timeout_s <= self._now - self._idle_since:
             self._idle_since = self._now
             actions.append(e.TimedOut())
         return actions
@@ -130,7 +132,7 @@ class Policy:
             case e.Words() if utterance:
                 utterance.words, utterance.awaiting = event, False
                 if utterance.text != utterance.consulted:
-                    utterance.verdict = self._judge(utterance.text, event.rivals)
+                    utterance.verdict = self.judge(utterance.text, event.rivals)
                 yield e.Judged(utterance.text, utterance.verdict, self._window(utterance)[0])
             case e.Tone() if utterance:
                 utterance.tone = event
@@ -138,11 +140,19 @@ class Policy:
                 self._consulting = False
                 if utterance and event.text == utterance.text and event.has_detail is False:
                     utterance.verdict = replace(utterance.verdict, complete=UNFINISHED, candidates=())
-            case e.Pressed():
-                self._pressed = not self._pressed
+            case e.Pressed() if not (self.pressed or self.typing):
                 yield from self._press()
+            case e.Pressed() | e.Sent() if utterance:
+                self.pressed, utterance.sent = False, True
+            case e.Typing(active):
+                self.typing, self.pressed, self._idle_since, self._last_turn = active, False, self._now, ""
+                if utterance and utterance.speculated is not None:
+                    yield e.Abandon()
+                if utterance:
+                    yield from self._discard("typing")
             case e.ReplyBegan():
-                self._reply, self._last_turn = _Reply(self._last_turn), ""
+                # A bare "stop" gets no reply, so this one, such as a timer's, does not answer it.
+                self._reply, self._last_turn = _Reply("" if only_silences(self._last_turn) else self._last_turn), ""
             case e.Spoke() if self._reply:
                 self._spoken.extend((self._now, word) for word in words(event.word))
                 self._reply.sounded_at = min(self._reply.sounded_at, self._now)
@@ -156,7 +166,8 @@ class Policy:
 
     def _frame(self, frame: e.Frame) -> Iterator[e.Action]:
         step, self._now = frame.at - self._now, frame.at
-        if not frame.voiced or (self._settings.push_to_talk and not self._pressed):
+        shut = self._settings.push_to_talk and not self.pressed
+        if not frame.voiced or shut or self.typing or (self._utterance and self._utterance.sent):
             return
         if not self._utterance:
             yield self._begin()
@@ -172,10 +183,13 @@ class Policy:
         return e.Begin()
 
     def _press(self) -> Iterator[e.Action]:
-        if self._pressed and self._reply:
+        self.pressed = True
+        if self._reply:
             self._reply = None
             yield e.Interrupt()
-        if self._pressed and not self._utterance:
+        if self._utterance:
+            self._utterance.sent = False
+        else:
             yield self._begin()
 
     def _quiet(self, utterance: _Utterance) -> float:
@@ -207,7 +221,7 @@ class Policy:
             goes_on = not (turns_away(heard.text) or self._delivered(utterance) == ("", True))
             rejoins = bool(reply.answers) and goes_on and utterance.began - reply.sounded_at < REJOIN_S
             utterance.before, utterance.interrupted = reply.answers if rejoins else "", True
-            utterance.verdict = self._judge(utterance.text, heard.rivals)
+            utterance.verdict = self.judge(utterance.text, heard.rivals)
             self._reply = None
             yield e.Interrupt(rejoins)
         elif self._quiet(utterance) >= RELEASE_S and utterance.settled:
@@ -250,12 +264,12 @@ class Policy:
         if utterance.speculated is not None and not (utterance.current and utterance.speculated == utterance.text):
             utterance.speculated = None
             yield e.Abandon()
-        if self._pressed or self._reply or not utterance.settled:
+        if self.pressed or self._reply or not utterance.settled:
             return
         if dismissal := self._dismissal(utterance):
             if utterance.before:
                 yield self._end(utterance, "pause")
-            elif quiet >= 2 * RELEASE_S or self._settings.push_to_talk:
+            elif quiet >= 2 * RELEASE_S or utterance.sent:
                 yield from self._discard(dismissal)
             return
         yield from self._consult(utterance)
@@ -280,8 +294,8 @@ class Policy:
 
     def _window(self, utterance: _Utterance) -> tuple[float, str]:
         settings, timing = self._settings, self._timing
-        if settings.push_to_talk:
-            return (math.inf if self._pressed else 0), "key"
+        if self.pressed or utterance.sent:
+            return (math.inf if self.pressed else 0), "key"
         if self._delivered(utterance)[1]:
             # Not at once: "stop talking" may be the start of "stop talking to Redis".
             return timing.plain_s, "stop phrase"
@@ -293,7 +307,7 @@ class Policy:
         if utterance.verdict.candidates and (self._consulting or self._wants_opinion(utterance)):
             complete = min(complete, UNSURE)
         talked = utterance.last_voice - utterance.began
-        return timing.window(complete, self._tone(utterance), talked, self._judge.has_rules)
+        return timing.window(complete, self._tone(utterance), talked, self.judge.has_rules)
 
     def _delivered(self, utterance: _Utterance) -> tuple[str, bool]:
         text = without_ending(utterance.text, self._settings.end_phrase)

@@ -1,0 +1,47 @@
+"""The countdowns under way."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from talk.assistant.durations import in_words
+from talk.errors import TalkError
+
+MOST, LONGEST_S = 10, 86_400
+
+
+@dataclass(frozen=True, eq=False)
+class Timer:
+    ends_at: float
+    seconds: float
+    label: str = ""
+
+    def __str__(self) -> str:
+        return f"timer for {in_words(self.seconds)}{f' ({self.label})' if self.label else ''}"
+
+
+class Timers:
+    def __init__(self, now: Callable[[], float]) -> None:
+        self._now = now
+        self.running: list[Timer] = []  # the next to end is first. Replaced, never changed, as other threads read it
+
+    def start(self, seconds: float, label: str) -> Timer:
+        if not 1 <= seconds <= LONGEST_S:
+            raise TalkError("that length is out of range", "A timer can run for 1 second to 24 hours.")
+        if len(self.running) >= MOST:
+            raise TalkError(f"there are {MOST} timers running already", "Cancel one first.")
+        timer = Timer(self._now() + seconds, seconds, " ".join(label.split())[:60])
+        self.running = sorted([*self.running, timer], key=lambda each: each.ends_at)
+        return timer
+
+    def left_s(self, timer: Timer) -> float:
+        return max(timer.ends_at - self._now(), 0)
+
+    def drop(self, timers: Iterable[Timer]) -> None:
+        dropped = set(timers)
+        self.running = [timer for timer in self.running if timer not in dropped]
+
+    def take_ended(self) -> list[Timer]:
+        self.drop(ended := [timer for timer in self.running if not self.left_s(timer)])
+        return ended

@@ -1,0 +1,68 @@
+"""What the loop is doing at this moment, for the Signal Rail."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+from talk.assistant.timers import Timers
+from talk.audio.ear import Heard
+from talk.audio.samples import rms
+from talk.session import happenings as h
+from talk.session.conductor import Conductor
+from talk.session.face import State, Status
+from talk.session.stage import Stage
+from talk.turn import events as e
+
+
+class Activity:
+    def __init__(self, stage: Stage, conductor: Conductor, timers: Timers) -> None:
+        self._stage, self._conductor, self._timers = stage, conductor, timers
+        self._level = 0.0
+        self._holder = ""
+        self._loaded = self._asked = False
+
+    def take(self, happening: h.Happening) -> None:
+        match happening:
+            case Heard():
+                self._level = rms(happening.audio)
+            case h.Loaded():
+                self._loaded = True
+            case h.Waiting(holder):
+                self._holder = holder
+            case h.ReplyOver(reply):
+                self._asked = not reply.interrupted and "".join(reply.said[-1:]).rstrip("\"'”)").endswith(("?", "？"))
+            case e.EndTurn():
+                self._asked = False
+
+    def status(self) -> Status:
+        status = self._floor()
+        if self._conductor.muted:
+            status = replace(status, tag=status.tag or "MUTED")
+        if not (running := self._timers.running):
+            return status
+        left_s, timer = self._timers.left_s(running[0]), running[0]
+        minutes, seconds = divmod(math.ceil(left_s), 60)
+        clock = f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
+        detail = f"{timer.label or 'timer'} {clock}{f' +{len(running) - 1}' if running[1:] else ''}"
+        is_free = status.state in (State.IDLE, State.LISTENING) and self._conductor.policy.idle
+        state = State.ACTING if is_free else status.state
+        return replace(status, state=state, detail=status.detail or detail, progress=1 - left_s / timer.seconds)
+
+    def _floor(self) -> Status:
+        conductor, policy = self._conductor, self._conductor.policy
+        if reply := conductor.reply:
+            track = reply.track
+            if track.held or track.waiting:
+                return Status(State.WAITING, detail=self._holder if track.waiting else "")
+            return Status(State.SPEAKING, level=track.level) if track.played else Status(State.THINKING)
+        if not (policy.idle or conductor.muted):
+            return Status(State.LISTENING, "TALK" if policy.pressed else "", level=self._level)
+        if self._asked:
+            return Status(State.NEEDS_INPUT)
+        if not self._loaded:
+            return Status(tag="LOADING")
+        if policy.typing:
+            return Status(tag="TYPING")
+        deaf = conductor.muted or self._stage.settings.push_to_talk or not self._stage.audio.mic_rate
+        return Status() if deaf else Status(State.LISTENING, level=self._level)

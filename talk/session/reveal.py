@@ -1,0 +1,33 @@
+"""When a reply's words go to the screen: as each one leaves the speaker, or with `eager` as it is written."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+
+from talk.session.reply import Reply
+from talk.session.stage import Stage
+from talk.text.speakable import speakable
+
+DRAWING_S = 0.04  # from here to the glass, the wait for the next look included
+
+
+class Reveal:
+    def __init__(self, stage: Stage, show: Callable[[str], None]) -> None:
+        self._stage, self._show, self._eager = stage, show, stage.settings.eager_text
+        self._in_device: deque[tuple[float, str]] = deque()
+        self._pieces_shown = 0
+
+    def spoke(self, word: str) -> None:
+        """The device has been given the word's start, and will take its latency to play it."""
+        if not self._eager:
+            self._in_device.append((self._stage.jobs.now() + self._stage.audio.latency_s - DRAWING_S, word))
+
+    def advance(self, reply: Reply, to_end: bool = False) -> None:
+        while self._in_device and (to_end or self._in_device[0][0] <= self._stage.jobs.now()):
+            self._show(self._in_device.popleft()[1])
+        if self._eager:
+            for piece in reply.pieces[self._pieces_shown :]:
+                for word in speakable(piece).split():
+                    self._show(word)
+            self._pieces_shown = 0 if to_end else len(reply.pieces)
