@@ -21,7 +21,7 @@ _NOT_PLAIN = re.compile(
     r"|^(explain|write|show|tell me (how|about|why))\b"
     r"|^(\S+ ){0,3}(don't|not|never|didn't|if|yesterday)\b"
     r"|\b(code|function|script|python|javascript|java)\b"
-    r"|^(he|she|they|it|my \S+|(i|we)('ve| have| already| just)* (set|started|made|had))\b|^i have\b"
+    r"|^(he|she|they|it|my|i have|(i|we)('ve| have| already| just)* (set|started|made|had))\b"
 )
 _CALLS_OFF = re.compile(r"(cancel|stop|abort)( (it|that|this|them|all|both))*( please)?|never mind|forget (about )?it")
 _LABEL = re.compile(
