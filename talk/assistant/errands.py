@@ -25,7 +25,8 @@ _NOT_PLAIN = re.compile(
 )
 _CALLS_OFF = re.compile(r"(cancel|stop|abort)( (it|that|this|them|all|both))*( please)?|never mind|forget (about )?it")
 _LABEL = re.compile(
-    r"\b(?:timer|alarm|countdown|me)\b.*?\b(?:called|named|for (?:the|my)|to(?! go off)) (.+?)( (for|in|after|please))*$"
+    r"\b(?:timer|alarm|countdown|me)\b.*?\b(?:called|named|for (?:the|my)|to(?! go off)) "
+    r"(.+?)( (for|in|after|please))*$"
     r"|\b(?:an?|the|my) (?!(?:new|quick|second|another|short|kitchen) )(\w+) timer\b"
 )
 _FILLS_A_PAUSE = frozenset(words("for make it about just please thanks say let's um uh oh okay ok maybe set a timer"))

@@ -20,6 +20,7 @@ from talk.turn.events import Spoke
 AHEAD_S = 6.0  # synthesized ahead of the speaker: ample against a gap, and little to waste on an interruption
 CLOSING_S = 0.7
 LONGEST_CUSHION_S = AHEAD_S - 1
+MARGIN = 1.3  # the length of unspoken text is only a guess
 MEASURED_S = 0.2  # of sound, before an engine's speed is believed
 
 
@@ -43,7 +44,7 @@ class _Speed:
         for_a_chunk = min(2 * self.first_s, AHEAD_S / 2)
         # An engine slower than real time needs a start of all that it will lose on the text still to come.
         loses = self.took_s / self.made_s - 1 if self.made_s > MEASURED_S else 0
-        return min(for_a_chunk + max(loses, 0) * to_come_s, LONGEST_CUSHION_S)
+        return min(for_a_chunk + MARGIN * max(loses, 0) * to_come_s, LONGEST_CUSHION_S)
 
 
 class Reply:
