@@ -66,7 +66,7 @@ class Terminal:
             self._stream.feed(data)
         return ready
 
-    def until(self, condition: Callable[[], T], timeout_s: float = 120) -> T:
+    def until(self, condition: Callable[[], T], timeout_s: float = 60) -> T:
         deadline = time.monotonic() + timeout_s
         while not (result := condition()):
             while not self.read() and not (result := self.process.poll() is not None or time.monotonic() > deadline):

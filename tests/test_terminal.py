@@ -115,12 +115,14 @@ def test_the_suggestion_the_reveal_and_the_keys_that_act_on_speech(chat, clip):
         for rail in ("CAPTURED", r"SPEAKING +\[-{35}.*>", r"WAITING.*\|.*HOLD", "INTERRUPTED.*CUT"):
             talk.rail(rail)
         talk.shows("[interrupted]")
-        shown, unspoken = " ".join(talk.rows), talk.dim.split("quits ")[1].partition(" [interrupted]")[0]
-        assert LONG.partition(" That")[0][:100] in shown
-        assert not unspoken.startswith("The release went out on Tuesday and most people upgraded within a day. " * 6)
-        assert "within a day" in unspoken
+        written = re.search(r"(The release.*) \[interrupted\]", " ".join(talk.rows))[1]
+        unspoken = re.search(r"Ctrl-C quits (.*) \[interrupted\]", talk.dim)
+        assert unspoken, (talk.dim, talk.rows)
+        assert LONG.startswith(written)
+        assert written.endswith(unspoken[1])
+        assert 0 < len(unspoken[1]) < len(written)
 
-        talk.prompt(r"❯ Wait\W+stop\W*⏎ send → edit(?i:)")
+        talk.prompt(r"❯ Wait\W+stop\W*⏎ send → edit")
         chat.queued = [[{"content": ""}] * 25 + [{"content": LONG}]] * 9
         talk.type(f"{RIGHT} Go on\r")
         talk.rail(r"THINKING.*T\+00\.\d")

@@ -116,7 +116,7 @@ class TerminalScreen:
             terminal.start()
             if sys.stderr.isatty():
                 stack.enter_context(
-                    redirect_stderr(_Lines(lambda line: terminal.print([("dim", line)]), terminal.bell))
+                    redirect_stderr(_Lines(lambda line: terminal.print("dim", line), terminal.bell))
                 )
             yield
 
@@ -133,7 +133,7 @@ class TerminalScreen:
     def user(self, text: str) -> None:
         self._spoken_turns, self._has_suggested = self._spoken_turns + self._has_suggested, False
         self._terminal.hints = self.reads_keys and self._spoken_turns < HINTED_TURNS
-        self._terminal.print([*self._mark, ("", printable(text))])
+        self._terminal.print("", printable(text), marked=True)
 
     def replying(self) -> None:
         self._terminal.begin_reply()
@@ -147,10 +147,10 @@ class TerminalScreen:
             self._terminal.add_words("dim", printable(f"{rest} {INTERRUPTED}"))
         self._terminal.end_reply()
         if report.sources:
-            self._terminal.print([("dim", _sources(report))])
+            self._terminal.print("dim", _sources(report))
         if self._reports and report.closed_by != UNASKED:
             print(report, file=sys.stderr, flush=True)
-        self._terminal.print([])
+        self._terminal.print()
 
     def notice(self, message: str) -> None:
         notice(message)
@@ -180,7 +180,7 @@ def _mark(colour: str) -> StyleAndTextTuples:
     from prompt_toolkit.formatted_text import ANSI, to_formatted_text
 
     parameters = f"1;{COLOURS[colour]}" if colour in COLOURS else colour
-    return to_formatted_text(f"{MARK} " if os.environ.get("NO_COLOR") else ANSI(f"\x1b[{parameters}m{MARK}\x1b[0m "))
+    return to_formatted_text(MARK if os.environ.get("NO_COLOR") else ANSI(f"\x1b[{parameters}m{MARK}\x1b[0m"))
 
 
 def _sources(report: TurnReport) -> str:

@@ -36,14 +36,14 @@ ESCAPE_S = 0.05  # after which a lone Escape is not the start of a sequence
 class Terminal:
     def __init__(self, keys: Input, output: Output, mark: StyleAndTextTuples, row: StatusRow, on_key: OnKey) -> None:
         self._output, self._row, self._editor, self._on_key = output, row, Editor(on_key), on_key
-        self.hints = True
+        self._mark, self.hints = mark, True
         self._finished: list[StyleAndTextTuples] = []  # rows on their way into the scrollback
         self._reply: StyleAndTextTuples | None = None  # its last row, while there is one
         self._status: StyleAndTextTuples = []
         self._started = threading.Event()
         prompt = BufferControl(
             self._editor.buffer,
-            [BeforeInput(mark), AfterInput(self._suggestion)],
+            [BeforeInput([*mark, ("", " ")]), AfterInput(self._suggestion)],
             include_default_input_processors=False,
         )
         replying = Condition(lambda: self._reply is not None)
@@ -83,8 +83,8 @@ class Terminal:
             self._hand_over(lambda: self._finish(fatal))
             self._thread.join(2)
 
-    def print(self, row: StyleAndTextTuples) -> None:
-        self._hand_over(lambda: self._finished.append(row))
+    def print(self, style: str = "", text: str = "", marked: bool = False) -> None:
+        self._hand_over(lambda: self._finished.append(self._wrap(self._mark if marked else [], style, text)))
 
     def bell(self) -> None:
         self._hand_over(self._output.bell)
@@ -96,7 +96,7 @@ class Terminal:
         self._hand_over(lambda: setattr(self, "_reply", []))
 
     def add_words(self, style: str, text: str) -> None:
-        self._hand_over(lambda: self._wrap(style, text))
+        self._hand_over(lambda: setattr(self, "_reply", self._wrap(self._reply or [], style, text)))
 
     def end_reply(self) -> None:
         self._hand_over(self._end_reply)
@@ -138,16 +138,16 @@ class Terminal:
             text = f"…{clip(text, excess, excess + room)}"
         return [("dim", text + HINT * self.hints)] if text else []
 
-    def _wrap(self, style: str, text: str) -> None:
-        """A full row goes into the scrollback at once, so that a reply of any length keeps one live row."""
+    def _wrap(self, row: StyleAndTextTuples, style: str, text: str) -> StyleAndTextTuples:
+        """Adds the words and returns the last row. Full ones go into the scrollback, so a reply has one live row."""
         columns = self._columns()
         for word in text.split():
             for part in wrap(word, columns) if width(word) > columns else [word]:
-                row = self._reply or []
                 if row and sum(width(each[1]) for each in row) + 1 + width(part) > columns:
                     self._finished.append(row)
                     row = []
-                self._reply = [*row, (style, f" {part}" if row else part)]
+                row = [*row, (style, f" {part}" if row else part)]
+        return row
 
     def _end_reply(self) -> None:
         if self._reply:
