@@ -55,7 +55,9 @@ def write_corpus(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(HANDBOOK, folder / HANDBOOK.name)
     wanted, lines = PASSAGES - HANDBOOK.read_text("utf-8").count("\n## "), {}
-    for path in (path for place in ("stdlib", "purelib") for path in sorted(Path(sysconfig.get_path(place)).rglob("*.py"))):
+    for path in (
+        path for place in ("stdlib", "purelib") for path in sorted(Path(sysconfig.get_path(place)).rglob("*.py"))
+    ):
         lines |= dict.fromkeys(re.findall(r'"""\s*([A-Z][\w ,\'-]{30,90}\.)', path.read_text("utf-8", "replace")))
         if len(lines) >= wanted:
             break

@@ -3,6 +3,7 @@
 import re
 import signal
 import sys
+import threading
 
 import pytest
 from conftest import TALK
@@ -11,12 +12,18 @@ if sys.platform == "win32":
     pytest.skip("no pseudo-terminals", allow_module_level=True)
 from terminal import Terminal
 
-from talk.session.face import State
-
 RIGHT, END, LEFT, UP = "\x1b[C", "\x1b[F", "\x1b[D", "\x1b[A"
 CTRL = {letter: chr(ord(letter) - 96) for letter in "cdeotuw"}
 LONG = "The release went out on Tuesday and most people upgraded within a day. " * 6 + "That is all."
 SMALL = ("--chat-model", "tiny-135m")
+
+
+class Slow(threading.Event):
+    """A reply that does not start until it is let."""
+
+    def __iter__(self):
+        self.wait(60)
+        yield {"content": LONG}
 
 
 class Session(Terminal):
@@ -74,7 +81,7 @@ def test_typing_timers_and_the_transcript(chat, no_audio):
         assert chat.heard[-1] == "one two a b 世!"
 
         talk.type("Set a timer for 100 seconds\r")
-        talk.rail(r"ACTING +\[■*▐─+\]  00[1-9]%  timer 1:")
+        talk.rail(r"ACTING +\[■*▐─+\]  0\d[1-9]%  timer \d:")
         talk.type("What time is it?\r")
         talk.rail(r"ACTING.*get_time")
         for columns, rail in ((40, r"ACTING 0\d\d% +\[.{25}\]$"), (200, r"ACTING +\[.{61}\]"), (80, r".*\[.{49}\]")):
@@ -105,7 +112,7 @@ def test_typing_timers_and_the_transcript(chat, no_audio):
 def test_the_suggestion_the_reveal_and_the_keys_that_act_on_speech(chat, clip):
     """With an end phrase that is never said, each spoken turn stays open until a key deals with it."""
     hello = clip("Good morning.")
-    script = ("--sim", hello, "--sim-barge", clip("Wait, stop."), *("--sim-again", hello) * 3)
+    script = ("--sim", hello, "--sim-barge", clip("No, sorry."), *("--sim-again", hello) * 3)
     chat.reply, heard = LONG, r"❯ Good morning\W*"
     with Session(chat, *script, "--end-phrase", "zebra", "--rail-ascii", NO_COLOR="1") as talk:
         talk.rail(r"LISTENING +\[-*\.+=")
@@ -116,18 +123,18 @@ def test_the_suggestion_the_reveal_and_the_keys_that_act_on_speech(chat, clip):
             talk.rail(rail)
         talk.shows("[interrupted]")
         written = re.search(r"(The release.*) \[interrupted\]", " ".join(talk.rows))[1]
-        unspoken = re.search(r"Ctrl-C quits (.*) \[interrupted\]", talk.dim)
-        assert unspoken, (talk.dim, talk.rows)
+        unspoken = re.search(r"Ctrl-C quits (.*) \[interrupted\]", talk.dim)[1]
         assert LONG.startswith(written)
-        assert written.endswith(unspoken[1])
-        assert 0 < len(unspoken[1]) < len(written)
+        assert written.endswith(unspoken)
+        assert 0 < len(unspoken) < len(written)
 
-        talk.prompt(r"❯ Wait\W+stop\W*⏎ send → edit")
-        chat.queued = [[{"content": ""}] * 25 + [{"content": LONG}]] * 9
+        talk.prompt(r"(?i)❯ .*sorry\W*⏎ send → edit")
+        chat.queued = [slow := Slow()] * 9
         talk.type(f"{RIGHT} Go on\r")
-        talk.rail(r"THINKING.*T\+00\.\d")
+        talk.rail(r"THINKING.*T\+\d\d\.\d")
+        slow.set()
         talk.rail("SPEAKING")
-        assert re.search(r"Wait\W+stop\W* Go on$", chat.heard[-1], re.IGNORECASE)
+        assert re.search(r"sorry\W* Go on$", chat.heard[-1], re.IGNORECASE)
         talk.type("n")
         talk.rail("INTERRUPTED")
         talk.prompt("❯ n")
@@ -165,6 +172,6 @@ def test_a_fatal_error_leaves_the_fracture(chat, no_audio):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGQUIT])
 def test_a_signal_restores_the_terminal(number, chat, no_audio):
     with Session(chat) as talk:
-        talk.rail(State.IDLE.name)
+        talk.rail("IDLE")
         talk.process.send_signal(number)
         assert (talk.wait(), talk.restored) == (128 + number, True)

@@ -19,7 +19,10 @@ def says(*chunks):
 
 def calls(name, *fragments, index=0):
     first = {"index": index, "id": f"call_{index}", "type": "function", "function": {"name": name}}
-    return [{"tool_calls": [part]} for part in [first, *({"index": index, "function": {"arguments": each}} for each in fragments)]]
+    return [
+        {"tool_calls": [part]}
+        for part in [first, *({"index": index, "function": {"arguments": each}} for each in fragments)]
+    ]
 
 
 def converse(chat, lines, *flags):

@@ -6,18 +6,20 @@ import hashlib
 import os
 import sqlite3
 import sys
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 import platformdirs
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress
 
 from talk.assistant.documents import documents, passages
 from talk.engines.protocols import Embedder
 from talk.errors import TalkError
 from talk.log import notice
+from talk.private import private_folder
 
 LAYOUT = 1  # raise it when the tables or the cutting into passages change
 MOST_FILES, MOST_PASSAGES = 20_000, 100_000
@@ -32,11 +34,11 @@ Row = tuple[str, int, str, bytes]  # file, line, text, vector
 
 
 def indexed(root: Path, embedder: Embedder, model: str) -> list[Row]:
-    """Brings the index up to date and returns all of it. What is done survives Ctrl-C."""
+    """Brings the index up to date and returns all of it. Each finished file survives Ctrl-C."""
     key = hashlib.sha256(os.fsencode(f"{LAYOUT} {model} {root}")).hexdigest()[:16]
     path = platformdirs.user_state_path("talk", False) / "knowledge" / f"{key}.sqlite"
     try:
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        private_folder(path.parent)
         try:
             return _refreshed(path, root, embedder)
         except sqlite3.DatabaseError as error:
@@ -91,25 +93,24 @@ def _update(db: sqlite3.Connection, root: Path, changed: dict[bytes, str], embed
             continue
         if (room := room - len(cut[name])) < 0:
             raise _too_much(root, f"{MOST_PASSAGES:,} passages")
-    progress = _progress(len({text for each in cut.values() for _, text in each} - vectors.keys()), root)
-    for name, each in cut.items():
-        for _, text in each:
-            if text not in vectors:
-                next(progress)
-                vectors[text] = embedder.embed(text).astype("<f4").tobytes()
-        with db:
-            db.execute("DELETE FROM passages WHERE name = ?", [name])
-            db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?)", [(name, *one, vectors[one[1]]) for one in each])
-            db.execute("INSERT OR REPLACE INTO files VALUES (?, ?)", [name, changed[name]])
-    next(progress, None)
+    with _progress(len({text for each in cut.values() for _, text in each} - vectors.keys()), root) as advance:
+        for name, each in cut.items():
+            for _, text in each:
+                if text not in vectors:
+                    vectors[text] = embedder.embed(text).astype("<f4").tobytes()
+                    advance()
+            with db:
+                db.execute("DELETE FROM passages WHERE name = ?", [name])
+                db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?)", [(name, *p, vectors[p[1]]) for p in each])
+                db.execute("INSERT OR REPLACE INTO files VALUES (?, ?)", [name, changed[name]])
 
 
-def _progress(count: int, root: Path) -> Iterator[int]:
+@contextmanager
+def _progress(count: int, root: Path) -> Iterator[Callable[[], None]]:
     if count:
         notice(f"indexing {count:,} new passage{'s' * (count != 1)} of {root}")
-        yield from track(
-            range(count), "Indexing", console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-        )
+    with Progress(console=Console(stderr=True), transient=True, disable=not (count and sys.stderr.isatty())) as bar:
+        yield partial(bar.advance, bar.add_task("Indexing", total=count))
 
 
 def _folder(root: Path) -> Path:

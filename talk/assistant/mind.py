@@ -105,7 +105,7 @@ class Mind:
             self.history.add(exchange)
 
     def save(self) -> None:
-        if self._settings.history:
+        if self.history.exchanges:
             self.history.save(history_file())
 
     def _tool_chat(self) -> ToolChat | None:

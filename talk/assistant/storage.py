@@ -1,25 +1,16 @@
-"""The assistant's own files: private to the user, and there whole or not at all."""
+"""Reading and writing the assistant's text files, with failures put in the user's terms."""
 
-import os
-import tempfile
 from pathlib import Path
 
 from talk.errors import TalkError
+from talk.private import private_folder, write_whole
 
 
 def write_private(path: Path, text: str) -> None:
     try:
         path = path.resolve()  # a link, as into a folder of dotfiles, stays a link
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        descriptor, partial = tempfile.mkstemp(".partial", f".{path.name}.", path.parent)
-        try:
-            with os.fdopen(descriptor, "w", encoding="utf-8", errors="replace") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(descriptor)
-            Path(partial).replace(path)
-        finally:
-            Path(partial).unlink(missing_ok=True)
+        private_folder(path.parent)
+        write_whole(path, text.encode(errors="replace"))
     except OSError as error:
         raise TalkError(f"cannot write {path}: {error.strerror}", "Check the folder and its free space.") from None
 

@@ -53,8 +53,7 @@ class OpenAIChat:
         self._options: dict[str, Any] = {"model": self.model, limit: settings.max_reply}
         if settings.seed is not None:
             self._options["seed"] = settings.seed
-        if is_local:
-            self._options["extra_body"] = {"chat_template_kwargs": {"enable_thinking": False}}
+        self._extra_body: dict[str, Any] = {"chat_template_kwargs": {"enable_thinking": False}} if is_local else {}
 
     def _listed_models(self) -> dict[str, float]:
         """With their sizes, where the server tells. Asking also finds out now whether the server is there."""
@@ -91,9 +90,10 @@ class OpenAIChat:
         if first["role"] == "system" and re.search(r"qwen3(?![.\d])", self.model, re.IGNORECASE):
             # Its own switch, for servers that do not get or do not heed the template's.
             first = {**first, "content": f"{first['content']} /no_think"}
-        offered: dict[str, Any] = {"tools": tools} if tools else {}
+        # As extra body the schemas are sent as they are. The library would walk through them for every request.
+        body = self._extra_body | ({"tools": tools} if tools else {})
         try:
-            return self._create(messages=cast(Any, [first, *rest]), stream=True, **self._options, **offered)
+            return self._create(messages=cast(Any, [first, *rest]), stream=True, extra_body=body, **self._options)
         except openai.APIStatusError as error:
             if tools and error.status_code in (400, 404, 422, 500) and re.search("tool|function", str(error), re.I):
                 self.calls_tools = False

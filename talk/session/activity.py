@@ -38,7 +38,7 @@ class Activity:
     def status(self) -> Status:
         status = self._floor()
         if self._conductor.muted:
-            status = replace(status, tag=status.tag or "MUTED")
+            status = replace(status, tag="MUTED")
         if not (running := self._timers.running):
             return status
         left_s, timer = self._timers.left_s(running[0]), running[0]

@@ -125,6 +125,10 @@ class Loop:
                 self._screen.live(text)
             case e.Discard():
                 self._screen.live("")
+            case h.Waiting(holder) if not self._screen.reads_keys:  # or else the rail tells
+                self._screen.notice(f"the reply waits for {holder}")
+            case h.Muted(muted) if not self._screen.reads_keys:
+                self._screen.notice("the microphone is muted; `talk unmute` opens it" if muted else "unmuted")
             case e.Spoke(word):
                 self._reveal.spoke(word)
         if self.conductor.reply:
@@ -162,7 +166,7 @@ class Loop:
             self._screen.user(turn.text)
             self._screen.flash(State.CAPTURED)
         was_cut, self._was_cut = self._was_cut, False
-        if not turn.text or (was_cut and turn.closed_by != "typing" and only_silences(turn.text)):
+        if not turn.text or (was_cut and only_silences(turn.text)):
             self._abandon()
             self._mind.record(Exchange(turn.text))
             return

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
+import time
 
+from prompt_toolkit.application import run_in_terminal
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
@@ -40,7 +43,7 @@ class Editor:
         bind("c-o")(lambda _: on_key(Key.MUTE))
         bind("c-d", filter=empty)(lambda _: on_key(Key.QUIT))
         bind("c-c")(lambda _: signal.raise_signal(signal.SIGINT))  # raw mode has turned the terminal's own off
-        bind("c-z", filter=sys.platform != "win32")(lambda event: event.app.suspend_to_background())
+        bind("c-z", filter=sys.platform != "win32")(lambda _: run_in_terminal(_suspend))
         bind("c-q")(lambda _: None)  # it would insert the next key raw
         bind(Keys.BracketedPaste)(lambda event: self._insert(event.data))
         bind(Keys.Any)(self._character)
@@ -93,3 +96,8 @@ class Editor:
             self.buffer.insert_text(text)
         elif text[1:]:
             notice(f"a line holds {MOST_CHARACTERS:,} characters at most. Give longer text to --knowledge as a file.")
+
+
+def _suspend() -> None:
+    os.kill(0, signal.SIGTSTP)
+    time.sleep(0.1)  # another thread takes the signal, and this one must not make the terminal raw again before that

@@ -115,9 +115,7 @@ class TerminalScreen:
             stack.push(lambda _, error, __: terminal.stop(fatal=isinstance(error, Exception)))
             terminal.start()
             if sys.stderr.isatty():
-                stack.enter_context(
-                    redirect_stderr(_Lines(lambda line: terminal.print("dim", line), terminal.bell))
-                )
+                stack.enter_context(redirect_stderr(_Lines(lambda line: terminal.print("dim", line), terminal.bell)))
             yield
 
     def status(self, status: Status) -> None:

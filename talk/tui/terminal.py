@@ -17,10 +17,11 @@ from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.input import Input
 from prompt_toolkit.layout import BufferControl, ConditionalContainer, FormattedTextControl, HSplit, Layout, Window
+from prompt_toolkit.layout.dimension import Dimension
 from prompt_toolkit.layout.processors import AfterInput, BeforeInput
 from prompt_toolkit.output import ColorDepth, Output
 from prompt_toolkit.renderer import CPR_Support, print_formatted_text
-from prompt_toolkit.styles import DummyStyle
+from prompt_toolkit.styles import Style
 from wcwidth import clip, width, wrap
 
 from talk.session.face import Key, OnKey
@@ -29,7 +30,8 @@ from talk.tui.editor import Editor
 from talk.tui.status_row import StatusRow
 
 HINT = "  ⏎ send → edit"
-SUGGESTION_ROWS = 3
+SUGGESTION_ROWS, PROMPT_ROWS = 3, 8
+STOP_S = 10  # a terminal that takes no output must not keep the process alive
 ESCAPE_S = 0.05  # after which a lone Escape is not the start of a sequence
 
 
@@ -41,17 +43,19 @@ class Terminal:
         self._reply: StyleAndTextTuples | None = None  # its last row, while there is one
         self._status: StyleAndTextTuples = []
         self._started = threading.Event()
+        self._fault: Exception | None = None
         prompt = BufferControl(
             self._editor.buffer,
             [BeforeInput([*mark, ("", " ")]), AfterInput(self._suggestion)],
             include_default_input_processors=False,
         )
+        line = Window(prompt, height=Dimension(max=PROMPT_ROWS), wrap_lines=True, dont_extend_height=True)
         replying = Condition(lambda: self._reply is not None)
         typing = Condition(lambda: bool(self._editor.buffer.text))
         # The rail is last. What is below the cursor can be erased however a terminal rewraps it on a resize.
         rows = [
             ConditionalContainer(Window(FormattedTextControl(lambda: self._reply or []), height=1), replying),
-            ConditionalContainer(Window(prompt, wrap_lines=True, dont_extend_height=True), ~replying | typing),
+            ConditionalContainer(line, ~replying | typing),
             Window(FormattedTextControl(lambda: self._status), height=1),
         ]
         self._app: Application[None] = Application(
@@ -81,7 +85,9 @@ class Terminal:
                 time.sleep((rail.FRACTURE_TICK + 3) / rail.TICKS_PER_S)
         finally:
             self._hand_over(lambda: self._finish(fatal))
-            self._thread.join(2)
+            self._thread.join(STOP_S)
+        if self._fault:
+            raise self._fault
 
     def print(self, style: str = "", text: str = "", marked: bool = False) -> None:
         self._hand_over(lambda: self._finished.append(self._wrap(self._mark if marked else [], style, text)))
@@ -112,8 +118,11 @@ class Terminal:
 
     def _run(self) -> None:
         try:
-            with suppress(EOFError, OSError):
-                self._app.run(self._begin, set_exception_handler=False, handle_sigint=False)
+            self._app.run(self._begin, set_exception_handler=False, handle_sigint=False)
+        except (EOFError, OSError):
+            pass  # the terminal has gone
+        except Exception as error:
+            self._fault = error
         finally:
             self._started.set()
             self._on_key(Key.QUIT)
@@ -167,7 +176,7 @@ class Terminal:
             text: StyleAndTextTuples = [each for row in self._finished for each in (*row, ("", "\n"))]
             self._finished = []
             app.renderer.erase()
-            print_formatted_text(self._output, text, DummyStyle(), color_depth=app.color_depth)
+            print_formatted_text(self._output, text, Style([]), color_depth=app.color_depth)
 
 
 def _colour_depth(output: Output) -> ColorDepth:
