@@ -16,6 +16,8 @@ from typing import TypeVar
 
 import pyte
 
+from talk.tui.terminal import REWRAPS
+
 T = TypeVar("T")
 # Makes the terminal the child's own, as a shell would.
 ADOPT = "import fcntl, os, sys, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0); os.execvp(sys.argv[1], sys.argv[1:])"
@@ -36,7 +38,7 @@ class Terminal:
         self.raw = b""
         self.resize(columns)
         self._modes = termios.tcgetattr(self._slave)
-        env = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "TERM_PROGRAM")}
+        env = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", *REWRAPS)}
         self.process = subprocess.Popen(
             [sys.executable, "-S", "-c", ADOPT, *map(str, command)],
             env=env | {"TERM": "xterm-256color"} | variables,

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from talk.assistant.durations import find_duration
+from talk.assistant.durations import find_duration, in_words
 from talk.assistant.facts import Facts
 from talk.assistant.timers import Timers
 from talk.assistant.tools import Tools
@@ -30,7 +30,9 @@ _LABEL = re.compile(
     r"|\b(?:an?|the|my) (?!(?:new|quick|second|another|short|kitchen) )(\w+) timer\b"
 )
 _FILLS_A_PAUSE = frozenset(words("for make it about just please thanks say let's um uh oh okay ok maybe set a timer"))
-_REMEMBER = re.compile(r"(remember|(don't|do not) forget|keep in mind|(make a )?note(?= that))( that| this)? ")
+_REMEMBER = re.compile(r"(remember|(don't|do not) forget|make a note(?= that))( that| this)? ")
+_REMEMBER_THAT = re.compile(r"(.*\w.*[.!,]) +(?:so |please )*remember (?:that|this|it)(?:,? please)?\W*", re.IGNORECASE)
+_CORRECTION = re.compile(r"\b(?:no|actually|sorry|i mean|make (?:it|that))\b", re.IGNORECASE)
 _RECALLS = re.compile(r"(when|what|how|who|where|why|which|if|whether|me|the time|time|anything|it|that|this)\b")
 _FORGET = re.compile(r"forget( about| that)? ")
 _EVERYTHING = re.compile(
@@ -67,7 +69,7 @@ class Errands:
 
         *earlier, tail = SENTENCE_END.split(text)
         head = " ".join(earlier)
-        if not (head and self._is_request(tail)):
+        if not (head and self._is_request(tail)) or _CORRECTION.match(tail):
             return within(text)
         if errand := within(head):
             return within(text) if errand.name == "ask_length" else replace(errand, rest=tail)
@@ -76,7 +78,7 @@ class Errands:
     def _is_request(self, text: str) -> bool:
         said = without_preamble(text)
         asks = self._judge(text).intent not in ("statement", "incomplete", "chit-chat")
-        return asks or bool(_REMEMBER.match(said) or _FORGET.match(said))
+        return asks or bool(_FORGET.match(said) or (_REMEMBER.match(said) and said.split()[2:]))
 
     def _on_running_timer(self, text: str) -> Errand | None:
         """These never wait on a model, or depend on one."""
@@ -87,7 +89,7 @@ class Errands:
         return self._as_tool(text, None) if self._judge.intent_of(text) in ("cancel-timer", "time-left") else None
 
     def _as_tool(self, text: str, last: Errand | None) -> Errand | None:
-        intent, said, length = self._judge.intent_of(text), without_preamble(text), find_duration(text)
+        intent, said, length = self._judge.intent_of(text), without_preamble(text), _length(text)
         if intent == "cancel-timer":
             return Errand("cancel_timer", partial(self._tools.cancel_timer, text))
         if intent == "time-left":
@@ -102,15 +104,17 @@ class Errands:
         return Errand("ask_length", lambda: "For how long?") if plain else None
 
     def _on_facts(self, text: str, last: Errand | None) -> Errand | None:
+        if afterwards := _REMEMBER_THAT.fullmatch(text):
+            text = f"Remember that {afterwards[1].rstrip(',')}"
         said = without_preamble(text)
         if (opening := _REMEMBER.match(said)) and (fact := _stated(text, said[opening.end() :], opening[0])):
             return Errand("remember", partial(self._remember, fact), fact)
-        if not (opening := _FORGET.match(said)):
+        if not (opening := _FORGET.match(said)) or self._judge.intent_of(text) == "cancel-timer":
             return None
         topic = said[opening.end() :].removesuffix(" please")
         if _EVERYTHING.fullmatch(topic):
             return Errand("forget", partial(self._forget, None))
-        if topic in ("it", "that", "this", "please", "what i just said", "what i just told you"):
+        if topic in ("it", "all about it", "that", "this", "please", "what i just said", "what i just told you"):
             return Errand("forget", partial(self._forget, [last.fact])) if last and last.fact else None
         found = self._facts.about(topic)
         # "Forget the tests, let's deploy" is a figure of speech.
@@ -130,6 +134,16 @@ class Errands:
         return f"I have forgotten {len(facts)} facts." if facts[1:] else "I have forgotten that."
 
 
+def _length(text: str) -> tuple[float, str] | None:
+    """A correction counts: "five minutes, no, ten"."""
+    first, *corrections = _CORRECTION.split(text)
+    if not (length := find_duration(first)):
+        return find_duration(text)
+    unit = in_words(length[0]).split()[1]
+    corrected = corrections and find_duration(f"{corrections[-1]} {unit}")
+    return (corrected[0], length[1]) if corrected else length
+
+
 def _stated(text: str, rest: str, opening: str) -> str:
     """The fact as it was written, if `rest` is one. "Remember when we met?" is a question."""
     asks = text.rstrip().endswith("?") and not re.match(r"\W*(\w+\W+){0,2}(can|could|will|would) you", text, re.I)
@@ -137,5 +151,5 @@ def _stated(text: str, rest: str, opening: str) -> str:
         return ""
     first = list(WORD.finditer(text))[-len(rest.split())]
     start = len(text[: first.start()].rstrip("\"'“‘$€£(/~@"))
-    fact = " ".join(re.sub(r"(, please)?[.?!]*$", "", text[start:].strip(), flags=re.IGNORECASE).split())
-    return f"Remember {fact}." if rest.startswith("to ") else f"{fact[0].upper()}{fact[1:]}."
+    fact = " ".join(re.sub(r"(, please[.?!]*|\?)$", ".", text[start:].strip(), flags=re.IGNORECASE).split())
+    return f"Remember {fact}" if rest.startswith("to ") else fact[0].upper() + fact[1:]

@@ -31,6 +31,8 @@ from talk.tui.status_row import StatusRow
 
 HINT = "  ⏎ send → edit"
 SUGGESTION_ROWS, PROMPT_ROWS = 3, 8
+# Set by terminals that wrap their rows anew on a resize.
+REWRAPS = ("TMUX", "VTE_VERSION", "TERM_PROGRAM", "WT_SESSION", "KITTY_WINDOW_ID", "ALACRITTY_WINDOW_ID")
 STOP_S = 10  # a terminal that takes no output must not keep the process alive
 ESCAPE_S = 0.05  # after which a lone Escape is not the start of a sequence
 
@@ -42,6 +44,7 @@ class Terminal:
         self._finished: list[StyleAndTextTuples] = []  # rows on their way into the scrollback
         self._reply: StyleAndTextTuples | None = None  # its last row, while there is one
         self._status: StyleAndTextTuples = []
+        self._drawn = (0, 0, 0)  # the columns, and the cursor's place in the prompt
         self._started = threading.Event()
         self._fault: Exception | None = None
         prompt = BufferControl(
@@ -66,7 +69,8 @@ class Terminal:
             erase_when_done=True,
             max_render_postpone_time=None,
             terminal_size_polling_interval=1 / rail.TICKS_PER_S,  # only the main thread gets the signal
-            before_render=self._print_finished,
+            before_render=self._before_drawing,
+            after_render=self._after_drawing,
             input=keys,
             output=output,
         )
@@ -170,8 +174,19 @@ class Terminal:
         if not self._app.is_done:
             self._app.exit()
 
-    def _print_finished(self, app: Application[None]) -> None:
-        self._status = self._row.fragments(self._columns())
+    def _after_drawing(self, app: Application[None]) -> None:
+        screen, alone = app.renderer.last_rendered_screen, self._reply is None
+        x, y = screen.get_cursor_position(app.layout.current_window) if screen and alone else (0, 0)
+        self._drawn = (self._columns(), x, y)
+
+    def _before_drawing(self, app: Application[None]) -> None:
+        columns, (had, x, y) = self._columns(), self._drawn
+        self._status = self._row.fragments(columns)
+        if columns < had and any(name in os.environ for name in REWRAPS):
+            # The narrowed terminal has made more rows of the prompt than prompt_toolkit knows to erase.
+            app.renderer.erase()
+            self._output.cursor_up(y * ((had - 2) // columns) + max(x - 1, 0) // columns)
+            self._output.erase_down()
         if self._finished:
             text: StyleAndTextTuples = [each for row in self._finished for each in (*row, ("", "\n"))]
             self._finished = []

@@ -15,10 +15,14 @@ time:
   when:
     - '^(do you know |(do you )?(happen to know|have any idea) |tell me |i (want|need) to know )?what (time|day|date)( of the week)? (is it|it is|is today|do you have)( (right )?now| today)?( please)?$'
     - '^(what''s|what is|tell me|give me|check|get|say|do you (have|know)|have you got|(can|could|may) i (have|get)) (the|today''s) (current |local |exact )?(time|date|day)( and (the )?(time|date))?( (right )?now| today)?( please)?$'
+    - '^(do you know|tell me) what (the|today''s) (time|date) is( (right )?now| today)?( please)?$'
     - '^((current |the )?time( check| please| now)|(the )?current time|got the time)$'
 timer:
   when:
-    - '\b(set|start|make|create|run|put|add|begin|need|want|like|have|get|give me) (\w+ ){0,8}(timer|alarm|countdown)\b'
+    - '\b(set(ting)?|start(ing)?|make|create|run|put|begin|give me) (\w+ ){0,8}(timer|alarm|countdown)\b'
+    - '\b(add|need|want|i''d like|would like|have|get) (an?|another) (\w+ ){0,6}(timer|alarm|countdown)\b'
+    - '^(said an? timer|set (a|the) time) for\b'  # as it is misheard
+    - '^put (\w+ ){1,6}on the clock\b'
     - '^(timer|countdown|count down|time me|wake me)\b'
     - '^(\w+ ){1,6}(seconds?|minutes?|hours?) (timer|countdown)\b'
     - '^(remind|alert|ping|tell|notify) me (to (\w+ )+)?(in|after) (\w+ ){1,6}(seconds?|minutes?|hours?)\b'
