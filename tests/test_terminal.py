@@ -81,7 +81,7 @@ def test_typing_timers_and_the_transcript(chat, no_audio):
         assert chat.heard[-1] == "one two a b 世!"
 
         talk.type("Set a timer for 100 seconds\r")
-        talk.rail(r"ACTING +\[■*▐─+\]  0\d[1-9]%  timer \d:")
+        talk.rail(r"ACTING +\[■*▐─+\]  0\d[1-9]%  \d:\d\d left")
         talk.type("What time is it?\r")
         talk.rail(r"ACTING.*get_time")
         for columns, rail in ((40, r"ACTING 0\d\d% +\[.{25}\]$"), (200, r"ACTING +\[.{61}\]"), (80, r".*\[.{49}\]")):

@@ -23,7 +23,7 @@ from talk.turn.judge import WordJudge
 if TYPE_CHECKING:
     from talk.assistant.knowledge import Knowledge
 
-FACTS_HEADING = 'What the user has told you to remember. In these, "I" and "my" mean the user:'
+FACTS_HEADING = "Facts about the user, in their own words:"
 PASSAGES_HEADING = "Passages from my files, to use if they help:"
 
 

@@ -44,7 +44,7 @@ class Activity:
         left_s, timer = self._timers.left_s(running[0]), running[0]
         minutes, seconds = divmod(math.ceil(left_s), 60)
         clock = f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
-        detail = f"{timer.label or 'timer'} {clock}{f' +{len(running) - 1}' if running[1:] else ''}"
+        detail = f"{clock} {timer.label or 'left'}{f' +{len(running) - 1}' if running[1:] else ''}"
         is_free = status.state in (State.IDLE, State.LISTENING) and self._conductor.policy.idle
         state = State.ACTING if is_free else status.state
         return replace(status, state=state, detail=status.detail or detail, progress=1 - left_s / timer.seconds)
