@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from prompt_toolkit.formatted_text import StyleAndTextTuples
-from wcwidth import clip
+from wcwidth import wrap
 
 from talk.log import printable
 from talk.session.face import State, Status
@@ -82,10 +82,10 @@ class StatusRow:
         for weight, run in groupby(cells, lambda cell: WEIGHTS.get(cell, "bold")):
             row.append((f"{colour} {weight}", "".join(self._glyphs[cell] for cell in run)))
         row.append(("dim", "]"))
-        room = columns - LABEL - len(cells) - 3
+        room = columns - LABEL - len(cells) - 2
         for style, text in ((colour, tag), ("dim", printable(status.detail))):
-            if text and fitting and room > 2:
-                row.append((style, clip(f"  {text}", 0, room + 1)))
+            if text.strip() and fitting and room > 6:  # as many whole words as there is room for
+                row.append((style, f"  {wrap(text, room - 2)[0]}"))
                 room -= 2 + len(text)
         return row
 
