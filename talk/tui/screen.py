@@ -86,10 +86,10 @@ class JsonScreen(PlainScreen):
 
 
 class TerminalScreen:
-    def __init__(self, settings: Settings | None = None) -> None:
+    def __init__(self, settings: Settings) -> None:
         from talk.tui.status_row import StatusRow  # prompt_toolkit is slow to import, and a pipe does without it
 
-        self._settings = settings or Settings()
+        self._settings = settings
         self._row, self._mark = StatusRow(self._settings.rail_ascii), _mark(self._settings.prompt_color)
         self._reports = self._settings.turn_report or not sys.stderr.isatty()
         self._spoken_turns = 0
