@@ -42,7 +42,7 @@ def test_calls_in_both_formats_mistakes_and_a_server_that_takes_no_tools(chat):
         "this model does not support tools",
         says("Hello."),
     ]
-    told = converse(chat, ["Time?", "Timer.", "Hi.", "What time is it?"])
+    told = converse(chat, ["Time?", "Timer.", "Hi.", "What time is it?", "A two second timer."])
     turns = [(each["reply"], each["tools"]) for each in told if each["outcome"] == "turn"]
     assert turns[:3] == [
         ("Let me look. It is late.", ["get_time"]),
@@ -50,7 +50,9 @@ def test_calls_in_both_formats_mistakes_and_a_server_that_takes_no_tools(chat):
         ("Hello.", []),
     ]
     assert re.match(r"It is \d+:\d\d [AP]M", turns[3][0])
-    assert [each["reply"] for each in told if each["outcome"] == "timer"] == ["Your timer for 1 second is done."]
+    assert [each["reply"] for each in told if each["outcome"] == "timer"] == [
+        f"Your timer for {length} is done." for length in ("1 second", "2 seconds")
+    ]
     *_, refused, plain = chat.requests
     assert {"set_timer", "get_time"} <= {tool["function"]["name"] for tool in refused["tools"]}
     results = [message["content"][:14] for message in refused["messages"] if message["role"] == "tool"]

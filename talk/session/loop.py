@@ -64,11 +64,10 @@ class Loop:
                 self._handle(happening)
                 self._take_floor()
                 self._show(happening)
-                self._ending = self._ending or self._controls.ending
-                if not conductor.busy and (self._ending or done()):
+                if not conductor.busy and (self._ending or self._controls.ending or done()):
                     break
             conductor.drain()
-        return self._ending or "done"
+        return self._ending or self._controls.ending or "done"
 
     def _post_key(self, key: Key | str) -> None:
         self._stage.jobs.post(partial(self._controls.press, key))

@@ -18,7 +18,8 @@ _DANGLING = re.compile(
     r"|of|into|onto|per|via|such as|um+|uh+|er|erm|hmm+|i|i'm|i'd|i'll|i've|we're|we'll|you're|let's|very|called|named"
     r"|(is|was|think|thinks|thinking|thought|hoping|saying|so|sure|means?|seems|says?|said|guess|believe|noticed) that"
     r"|(want|need|like) (you|it|us) (too|two|2)|(can|could|would|will) you( please)?|i mean|you know|and then|and also"
-    r"|^remember that|it's|there's|(tell|show|ask) me (what|how|why|where|which|who)|(problem|thing|issue|question|point) (is|was))$"
+    r"|^remember that|it's|there's|(tell|show|ask) me (what|how|why|where|which|who)"
+    r"|(problem|thing|issue|question|point) (is|was))$"
 )
 # Words that mostly lead on, though a sentence can end on them.
 _LEADING = re.compile(
