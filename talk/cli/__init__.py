@@ -19,7 +19,8 @@ TERMINATED = 128 + signal.SIGTERM
 COMMANDS = {
     "listen": "listen", "speak": "speak", "loop": "loop", "stop": "controls", "mute": "controls", "unmute": "controls",
     "bus": "bus", "archive": "archive", "archive-merge": "archive", "install": "install", "uninstall": "install",
-    "hook": "hook", "devices": "devices", "status": "status", "models": "models", "service": "service",
+    "hook": "hook", "devices": "devices", "status": "status", "voices": "voices", "models": "models",
+    "service": "service",
 }  # fmt: skip
 
 
@@ -37,7 +38,7 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="talk %(version)s")
 def talk() -> None:
-    """Work with coding agents by voice. Everything runs on this machine.
+    """Work with coding agents by voice. By default, everything runs on this machine.
 
     \b
       talk loop          a spoken conversation

@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 CALLING = "wait_s stay agent"
 DEVICES = "mic_device speaker_device"
 HEARING = (
-    "lang stt_model threads vad_threshold endpoint_ms pace end_phrase push_to_talk intents idle_timeout_s "
+    "lang stt stt_model threads vad_threshold endpoint_ms pace end_phrase push_to_talk intents idle_timeout_s "
     "stop_phrases eou_probe timeline"
 )
-SPEAKING = "voice speed seed barge_in aec barge_floor aec_debug"
+SPEAKING = "tts voice speed seed barge_in aec barge_floor aec_debug"
 CHATTING = "chat chat_port chat_url chat_model chat_api_key system max_reply speculate_ms chat_judge"
-MODELS = "lang stt_model voice chat chat_url"
+MODELS = "lang stt stt_model tts voice chat chat_url"
 
 Command = Callable[..., Any]
 
@@ -41,7 +41,7 @@ def with_settings(*groups: str) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def run(**given: Any) -> Any:
-            settings = load_settings({name: given.pop(name) for name in names})
+            settings = load_settings({name: given.pop(name) for name in names}, unasked=CALLING in groups)
             route_logs(settings.debug)
             return command(settings, **given)
 

@@ -7,7 +7,10 @@ from weakref import WeakValueDictionary
 
 import onnxruntime
 
+from talk.engines.protocols import Cancel
 from talk.engines.shelf import shelf
+
+PROVIDERS = ["CPUExecutionProvider"]
 
 onnxruntime.disable_telemetry_events()
 _open: WeakValueDictionary[object, Any] = WeakValueDictionary()
@@ -26,13 +29,25 @@ def open_graph(path: Path, threads: int) -> Any:
     return graph
 
 
+def stoppable(cancel: Cancel) -> Any:
+    """Options for runs that break off when they are cancelled."""
+    run = onnxruntime.RunOptions()
+    run.log_severity_level = 4  # a cancelled run is not an error
+    cancel.on_request(lambda: setattr(run, "terminate", True))
+    return run
+
+
 def _load(path: Path, threads: int) -> Any:
+    return onnxruntime.InferenceSession(path, session_options(threads), providers=PROVIDERS)
+
+
+def session_options(threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = thread_count(threads)
     # Otherwise a model's threads keep spinning after its run, on the cores that the next model needs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.enable_mem_pattern = False  # no two inputs have the same length
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return options
 
 
 def save_simplified(graph: bytes, path: Path) -> None:
@@ -40,4 +55,4 @@ def save_simplified(graph: bytes, path: Path) -> None:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     options.optimized_model_filepath = str(path)
-    onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    onnxruntime.InferenceSession(graph, options, providers=PROVIDERS)

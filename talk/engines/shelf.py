@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-ROOM_FOR = {"voice": 3, "recognition": 2}  # agents may each have a voice, and files are recognized in another way
+# Agents may each have a voice, and files are recognized in another way.
+ROOM_FOR = {"voice": 3, "recognition": 2, "connection": 8}
 
 
 class Shelf:

@@ -38,6 +38,6 @@ def loaders(message: Message, settings: Settings) -> list[Callable[[], object]]:
     chosen = [
         choose.recognizer(settings) if hears else None,
         choose.turn_ear(settings) if hears and message["action"] != "transcribe" else None,
-        choose.synthesizer(settings) if speaks else None,
+        choose.synthesizer(settings, message.get("text", "")) if speaks else None,
     ]
     return [load for load in chosen if load]

@@ -13,7 +13,7 @@ from talk.settings import Settings, load_settings
 
 ALLOWED = (
     "agent", "wait_s", "stay", "speed", "lang", "pace", "endpoint_ms", "end_phrase", "stop_phrases", "idle_timeout_s",
-    "voice",
+    "voice", "languages",
 )  # fmt: skip
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from talk.calls.request import Request
 from talk.engines import choose
+from talk.engines.shelf import shelf
 from talk.errors import TalkError
 from talk.session.jobs import Jobs
 from talk.session.stage import Stage, find_audio
@@ -24,11 +25,13 @@ def stage_for(request: Request, jobs: Jobs) -> Stage | None:
     if not listens and settings.uses_mic:  # it stays closed, unless another agent's command comes to listen
         with suppress(TalkError):
             audio, _ = find_audio(settings)
+    if listens and not request.text and shelf.in_service:  # the answer to this turn is likely to be spoken
+        jobs.start(None, lambda _: choose.connect_voice(settings), on_error=lambda _: None)
     return Stage(
         settings,
         audio,
         choose.recognizer(settings) if listens else None,
-        choose.synthesizer(settings) if request.text else None,
+        choose.synthesizer(settings, request.text) if request.text else None,
         turn_ear=choose.turn_ear(settings) if listens else None,
         jobs=jobs,
     )

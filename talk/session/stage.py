@@ -17,7 +17,7 @@ from talk.settings.speech import Speech
 # The settings on which two commands must agree to share a speaker, and to share the devices as they are.
 SPEAKER = ("speaker_device", "silent", "audio_lock", "audio_lock_disable")
 _OWN = ("voice", "speed", "seed", "fade_ms", "auto_listen", "idle_timeout_s", "ready_delay_ms", "debug")
-ROOM = (*SPEAKER, *(each.name for each in fields(Speech) if each.name not in _OWN))
+ROOM = (*SPEAKER, "stt", *(each.name for each in fields(Speech) if each.name not in _OWN))
 
 
 @dataclass(frozen=True)

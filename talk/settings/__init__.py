@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import click
 from talk.errors import TalkError
 from talk.settings.agents import Agents
 from talk.settings.assistant import Assistant
+from talk.settings.engines import Engines
 from talk.settings.spec import LIST, Spec, user_path
 from talk.settings.speech import Speech
 from talk.settings.words import Words
@@ -22,8 +23,12 @@ __all__ = ["SPECS", "Settings", "load_settings", "settings_file", "user_path"]
 
 
 @dataclass(frozen=True)
-class Settings(Agents, Assistant, Words, Speech):
+class Settings(Agents, Assistant, Engines, Words, Speech):
     folder: str = ""  # where the command was run: the service has a working folder of its own
+    # The command's way to the network, which need not be that of whoever started the service.
+    proxy: str = field(default="", repr=False)
+    no_proxy: str = ""
+    certificates: str = ""
 
 
 SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in fields(Settings) if each.metadata}
@@ -36,7 +41,8 @@ def settings_file() -> Path:
     return user_path(named) if named else platformdirs.user_config_path("talk", False) / "settings.yaml"
 
 
-def load_settings(flags: Mapping[str, object]) -> Settings:
+def load_settings(flags: Mapping[str, object], unasked: bool = False) -> Settings:
+    """`unasked`: the command is one that agents may run without the user's consent."""
     path = settings_file()
     in_file = {name: (value, f"{name} in {path}") for name, value in _read_file(path).items()}
     in_environment = {
@@ -50,9 +56,38 @@ def load_settings(flags: Mapping[str, object]) -> Settings:
     for layer in (in_file, in_environment, in_flags):
         if "chat" in layer:  # choosing a hosted model overrides a weaker choice of a server
             given.pop("chat_url", None)
+        if "lang" in layer:
+            given.pop("languages", None)
         given.update(layer)
     values = {name: _convert(name, value, source) for name, (value, source) in given.items()}
-    return Settings(**values, folder=str(Path.cwd()))
+    settings = Settings(**values | _languages(values), **_network(), folder=str(Path.cwd()))
+    for role in ("stt", "tts") if unasked else ():
+        if role in in_flags:
+            from talk.engines.catalog import refuse_unnamed
+
+            standing = " ".join(str(layer[role][0]) for layer in (in_file, in_environment) if role in layer)
+            refuse_unnamed(role, getattr(settings, role), standing, settings)
+    return settings
+
+
+def _languages(values: Mapping[str, Any]) -> dict[str, Any]:
+    """`lang` is left as one language to start in. As given, it may also say which others there are."""
+    named, listed = (values.get(name, "").replace(",", "|").strip("| ") for name in ("lang", "languages"))
+    named, listed = named or listed, listed or named
+    lang = named.partition("|")[0].strip()
+    return {"lang": Settings.lang if lang.lower() in ("", "auto") else lang, "languages": listed}
+
+
+def _network() -> dict[str, Any]:
+    def first(*names: str) -> str:
+        return next(filter(None, (os.environ.get(each) for name in names for each in (name.lower(), name))), "")
+
+    certificates = first("SSL_CERT_FILE")
+    return {
+        "proxy": first("HTTPS_PROXY", "ALL_PROXY"),
+        "no_proxy": first("NO_PROXY"),
+        "certificates": certificates and str(Path(certificates).absolute()),
+    }
 
 
 def _convert(name: str, value: object, source: str) -> Any:

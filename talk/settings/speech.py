@@ -16,11 +16,13 @@ class Speech:
         "Speaker, by its number in `talk devices` or part of its name. Unset: the system's default.")
 
     lang: str = setting("en", STRING, "TALK_LANG", "--lang",
-        "Language heard and spoken, as a code (es) or an English name (spanish).")
-    stt_model: str = setting("base", NAME_OR_PATH, "STT_MODEL", "--stt-model",
-        "Whisper model: a size (tiny, base, small), a hub name or a folder.")
+        "The one language to hear and speak (es, spanish), or several that alternate (en,es). Unset: detected.")
+    languages: str = setting("", LIST, "TALK_LANGUAGES", None,
+        "Languages that may alternate with that one, or `auto` for any. Unset: any, unless `lang` is given.")
+    stt_model: str = setting("", NAME_OR_PATH, "STT_MODEL", "--stt-model",
+        "A Whisper size, parakeet-tdt-0.6b-v3, a hub name or a folder; or a server's model. Unset: base.")
     voice: str = setting("", NAME_OR_PATH, "TALK_VOICE", "--voice",
-        "Piper voice: a name (en_US-john-medium) or an .onnx file. Unset: a voice for the language.")
+        "A name from `talk voices`, or a Piper .onnx file. Unset: the engine's voice for the language.")
     speed: float = setting(1.0, FloatRange(0.5, 3), "TALK_SPEED", "--speed",
         "Speaking speed.")
     threads: int = setting(0, IntRange(0, 256), "TALK_THREADS", "--threads",

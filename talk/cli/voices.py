@@ -1,0 +1,65 @@
+from dataclasses import replace
+
+import click
+
+from talk.cli import output
+from talk.cli.options import with_settings
+from talk.settings import Settings
+
+SAMPLES = {
+    "en": "Hello. This is how I sound when the tests have passed.",
+    "es": "Hola. Así es como sueno cuando las pruebas han pasado.",
+    "fr": "Bonjour. Voici ma voix quand les tests sont réussis.",
+    "de": "Hallo. So klinge ich, wenn die Tests bestanden sind.",
+    "it": "Ciao. Questa è la mia voce quando i test sono passati.",
+    "pt": "Olá. Esta é a minha voz quando os testes passam.",
+}
+COUNTING = "1, 2, 3, 4, 5."  # which any voice reads in its own language
+
+
+@click.command()
+@click.option("--try", "tried", metavar="NAME", help="Play a sentence in this voice, by whichever engine has it.")
+@output.json_option
+@with_settings("tts lang speed speaker_device")
+def voices(settings: Settings, tried: str | None, as_json: bool) -> None:
+    """List every engine's voices, with tone and language. --tts and --lang narrow the list."""
+    from talk.engines import catalog
+    from talk.text.languages import language_code, listed_languages
+
+    chosen = [each.tts.removesuffix("-server") for each in catalog.synthesizers(settings)]
+    is_narrowed = click.get_current_context().params["tts"] is not None
+    engines = chosen if is_narrowed else [name for name in catalog.SYNTHESIZERS if not name.endswith("-server")]
+    listed = [(name, voice) for name in engines for voice in catalog.SYNTHESIZERS[name].imported().voices(name)]
+    if tried:
+        having = {name: voice for name, voice in reversed(listed) if voice.name.lower() == tried.lower()}
+        # Where several have the name: the one in use, or else the one that needs no setting up first.
+        engine = next((name for name in (*chosen, "xai", *engines) if name in having), None)
+        name, _, language = having[engine] if engine else (tried, "", "many")
+        language = language_code(settings.lang if language == "many" or " " in language else language)
+        _try(replace(settings, tts=engine or chosen[0], voice=name), language)
+        return
+    wanted = {*listed_languages(settings.languages)}
+    rows = [
+        {"engine": name, **voice._asdict()}
+        for name, voice in listed
+        if not wanted or {"many", *wanted} & {*map(language_code, voice.language.split())}
+    ]
+    if as_json:
+        output.print_json(outcome="ok", text="", voices=rows)
+    else:
+        output.table(("Engine", "Voice", "Tone", "Language"), [tuple(row.values()) for row in rows])
+
+
+def _try(settings: Settings, language: str) -> None:
+    import re
+
+    from talk.cli.conversing import converse
+    from talk.engines.catalog import PIPER_VOICE
+    from talk.errors import TalkError
+
+    if settings.silent:
+        raise TalkError("the speaker is turned off in the settings", "Unset TALK_SILENT.")
+    if re.fullmatch(PIPER_VOICE, settings.voice):
+        settings = replace(settings, tts="piper")
+    sample = replace(settings, lang=language, languages=language, bus_log=False, audio_archive=False)
+    converse(sample, SAMPLES.get(language, COUNTING), listens=False)

@@ -1,0 +1,129 @@
+"""The table of engines, and which of them the settings name. None is imported until it is used."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from talk.errors import TalkError
+from talk.settings import SPECS, Settings
+
+Role = Literal["stt", "tts"]
+Pace = Literal["often", "live", "pauses"]
+
+
+class Engine(NamedTuple):
+    code: str  # its module and class. It is made from the settings, and a recognizer from the terms too
+    where: Literal["in process", "own server", "cloud"]
+    voice: str = ""  # the setting that names it
+    pace: Pace = "often"  # how a recognizer may be asked: `pauses` is for one that charges for each upload
+
+    def imported(self) -> Any:
+        module, _, name = self.code.partition(".")
+        return getattr(import_module(f"talk.engines.{module}"), name)
+
+
+RECOGNIZERS = {
+    "whisper": Engine("whisper.Whisper", "in process"),
+    "parakeet": Engine("parakeet.Parakeet", "in process"),
+    "server": Engine("openai_stt.OpenAIRecognizer", "own server"),
+    "remote": Engine("openai_stt.OpenAIRecognizer", "cloud", pace="pauses"),
+    "xai": Engine("xai_stt.XaiRecognizer", "cloud", pace="pauses"),
+    "deepgram": Engine("deepgram.Deepgram", "cloud", pace="live"),
+}
+SYNTHESIZERS = {
+    "piper": Engine("piper.Piper", "in process"),
+    "kokoro": Engine("kokoro.Kokoro", "in process", "kokoro_voice"),
+    "pocket": Engine("pocket.Pocket", "in process", "pocket_voice"),
+    "pocket-server": Engine("pocket_server.PocketServer", "own server", "pocket_voice"),
+    "xai": Engine("xai_tts.XaiVoice", "cloud", "xai_tts_voice"),
+    "google": Engine("gemini.Gemini", "cloud", "gemini_tts_voice"),
+    "elevenlabs": Engine("elevenlabs.ElevenLabs", "cloud", "elevenlabs_voice"),
+    "openai": Engine("openai_tts.SpeechServer", "cloud", "openai_tts_voice"),
+    "qwen": Engine("openai_tts.SpeechServer", "own server", "qwen_tts_voice"),
+    "qwen3-mlx": Engine("openai_tts.SpeechServer", "own server"),
+    "supertonic": Engine("openai_tts.SpeechServer", "own server", "supertonic_voice"),
+    "chatterbox": Engine("openai_tts.SpeechServer", "own server"),
+    "neutts": Engine("openai_tts.SpeechServer", "own server"),
+    "inflect": Engine("openai_tts.SpeechServer", "own server"),
+    "vibevoice": Engine("vibevoice.VibeVoice", "own server"),
+}
+TABLES: Mapping[Role, Mapping[str, Engine]] = {"stt": RECOGNIZERS, "tts": SYNTHESIZERS}
+ALIASES = {"gemini": "google", "google-ai-studio": "google", "chatterbox-turbo-mlx": "chatterbox"}
+PIPER_VOICE, KOKORO_VOICE = r"[a-z]{2,3}_[A-Z]{2}-\w+-\w+|.*\.onnx", r"[a-z][fm]_[a-z]+|.*\.bin"
+
+
+def names(listed: str) -> list[str]:
+    return list(dict.fromkeys(ALIASES.get(name, name) for name in re.findall(r"[^\s,|]+", listed.lower())))
+
+
+def _chosen(settings: Settings, role: Role) -> list[str]:
+    chosen = names(getattr(settings, role)) or ["local"]
+    for name in chosen:
+        if name != "local" and name not in TABLES[role]:
+            remedy = f"Set {SPECS[role].env[0]} or --{role} to one of: local, {', '.join(TABLES[role])}."
+            raise TalkError(f"there is no engine `{name}`", remedy)
+    return chosen
+
+
+def recognizers(settings: Settings) -> list[Settings]:
+    """For each that the user lists, the settings with `stt` as its key in the table."""
+    chosen, narrowed = _chosen(settings, "stt"), []
+    for name in chosen:
+        model = "" if "remote" in chosen and name != "remote" else settings.stt_model  # it names one of theirs
+        if name == "local":
+            is_parakeet = "parakeet" in Path(model).name.lower() or (model and Path(model, "vocab.txt").is_file())
+            name = "server" if settings.stt_url else "parakeet" if is_parakeet else "whisper"
+        narrowed.append(replace(settings, stt=name, stt_model=model))
+    return narrowed
+
+
+def synthesizers(settings: Settings) -> list[Settings]:
+    """The same with `tts`, and with `voice` as that engine's own."""
+    narrowed: list[Settings] = []
+    for name in _chosen(settings, "tts"):
+        if name == "local":
+            name = "kokoro" if re.fullmatch(KOKORO_VOICE, settings.voice) else "piper"
+        if name == "pocket" and settings.pocket_url:
+            name = "pocket-server"
+        narrowed.append(replace(settings, tts=name, voice=_voice(settings, name, is_first=not narrowed)))
+    return narrowed
+
+
+def _voice(settings: Settings, name: str, is_first: bool) -> str:
+    """`voice` is meant for the first engine, unless it is plainly Piper's or Kokoro's."""
+    given, own = settings.voice, str(getattr(settings, SYNTHESIZERS[name].voice, ""))
+    if re.fullmatch(PIPER_VOICE, given):
+        return given if name == "piper" else own
+    if name == "kokoro" and re.fullmatch(KOKORO_VOICE, given):
+        return given
+    if not (given and is_first):
+        return own
+    # An agent may give --voice, and a server would take a URL or a path in it as something to fetch.
+    is_own_folder = str(Path(given).parent) == settings.folder  # where a file happens to have the voice's name
+    given = Path(given).name if is_own_folder else given
+    if name != "piper" and not re.fullmatch(r"\w[\w +,()-]*(\.\d[\w +,()-]*)*", given):
+        raise TalkError(f"`{given}` is not the name of a voice", "See `talk voices`.")
+    return given
+
+
+def pace(settings: Settings) -> Pace:
+    paces = [RECOGNIZERS[each.stt].pace for each in recognizers(settings)]
+    return "pauses" if paces[0] != "live" and set(paces) != {"often"} else paces[0]
+
+
+def refuse_unnamed(role: Role, flag: str, standing: str, settings: Settings) -> None:
+    """For commands that agents run unasked: a flag cannot reach further than the user's `standing` choices do."""
+    for name in names(flag):
+        is_cloud = name in TABLES[role] and TABLES[role][name].where == "cloud"
+        runs_program = name == "qwen" and settings.qwen_tts_starter
+        if (is_cloud or runs_program) and name not in names(f"{standing} {settings.cloud_engines}"):
+            does = f"send {'audio' if role == 'stt' else 'text'} away" if is_cloud else "run a program"
+            raise TalkError(
+                f"--{role} {name} would {does}, and the settings do not name that engine",
+                f"The user can set {SPECS[role].env[0]}={name}, or add it to TALK_CLOUD_ENGINES.",
+            )

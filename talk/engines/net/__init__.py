@@ -1,0 +1,1 @@
+"""What the engines that sit behind a socket have in common."""

@@ -1,0 +1,35 @@
+"""A recognizer that is sent each utterance as a file, and answers with its text."""
+
+from abc import ABC, abstractmethod
+
+from talk.audio.samples import RATE, Samples
+from talk.engines.net.background import awaited
+from talk.engines.net.faults import Empty, Garbled
+from talk.engines.net.pcm import wav_upload
+from talk.engines.net.web import Web
+from talk.engines.protocols import Cancel, Recognized
+
+
+class Upload(ABC):
+    def __init__(self, web: Web, path: str | None = None) -> None:
+        self._web, self._path = web, path
+        self.warm, self.check = web.warm, web.check
+
+    @abstractmethod
+    def _fields(self, seconds: float) -> dict[str, object]:
+        """Of the form, for so much audio. Empty ones are left out."""
+
+    def transcribe(self, audio: Samples, draft: Recognized, cancel: Cancel) -> Recognized:
+        fields = {name: value for name, value in self._fields(len(audio) / RATE).items() if value}
+        file = wav_upload(audio)
+
+        async def attempt() -> str:
+            reply = await self._web.json(self._path, data=fields, files=file)  # the file goes last, as xAI needs
+            if not reply:
+                raise Empty
+            if not isinstance(reply.get("text"), str):
+                raise Garbled("no text")
+            return " ".join(reply["text"].split())
+
+        self.warm()
+        return Recognized(awaited(self._web.provider.result(attempt), cancel))

@@ -1,0 +1,72 @@
+"""What every synthesizer behind a socket does around its own request."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing
+from typing import Any
+
+from talk.engines.net.background import streamed
+from talk.engines.net.faults import Garbled
+from talk.engines.net.pcm import Decoder
+from talk.engines.net.provider import Provider
+from talk.engines.net.web import Web
+from talk.engines.protocols import PLAIN, Delivery, Speech
+from talk.engines.shaping import shaped
+from talk.settings import Settings
+
+Sound = AsyncGenerator[Speech, None]
+
+
+class RemoteVoice(ABC):
+    rate = 24_000
+    ahead = 1
+
+    def __init__(self, settings: Settings, provider: Provider, speeds: tuple[float, float] = (1, 1)) -> None:
+        """`speeds` are the least and most that the provider offers. talk makes up the rest."""
+        self._settings, self._provider, self.speed = settings, provider, settings.speed
+        self._asked_speed = min(max(settings.speed, speeds[0]), speeds[1])
+        self._voice = provider.voice = settings.voice
+
+    def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
+        self.warm()
+        return shaped(streamed(self._speak(text, how), how.cancel), self.rate, self.speed / self._asked_speed)
+
+    @abstractmethod
+    def warm(self) -> None: ...
+
+    @abstractmethod
+    def _attempt(self, text: str, how: Delivery) -> Sound: ...
+
+    def _speak(self, text: str, how: Delivery) -> Sound:
+        async def audible() -> Sound:
+            async with aclosing(self._attempt(text, how)) as sound:
+                async for speech in sound:
+                    if len(speech.samples) or speech.word_starts:
+                        yield speech
+
+        return self._provider.persisted(audible)
+
+
+class WebVoice(RemoteVoice):
+    def __init__(self, settings: Settings, web: Web, speeds: tuple[float, float] = (1, 1)) -> None:
+        super().__init__(settings, web.provider, speeds)
+        self._web = web
+
+    def warm(self) -> None:
+        self._web.warm()
+
+    def check(self) -> str:
+        return self._web.check()
+
+    async def _audio(self, path: str | None = None, **content: Any) -> Sound:
+        """Of a request whose reply is the audio itself."""
+        async with self._web.request(path, **content) as response:
+            kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+            if kind.startswith("text/") or kind.endswith("json"):
+                raise Garbled(f"{kind} in place of audio")
+            decoder = Decoder(self.rate, is_packed=kind in ("audio/mpeg", "audio/mp3"))
+            async for data in response.aiter_bytes():
+                yield Speech(decoder.feed(data))
+            yield Speech(decoder.finish())

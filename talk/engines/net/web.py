@@ -1,0 +1,67 @@
+"""HTTP to one provider, on connections that are kept warm. No redirect is followed, so a key goes nowhere else."""
+
+from __future__ import annotations
+
+import ssl
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+
+import httpx2
+
+from talk.engines.net.background import awaited
+from talk.engines.net.faults import Fault
+from talk.engines.net.provider import CONNECT_S, Provider, Unreachable
+from talk.engines.net.warmth import WARM_S, Warmth
+from talk.errors import TalkError
+
+TOUCH_EVERY_S = 25
+
+
+class Web:
+    def __init__(self, provider: Provider, probe: str, headers: Mapping[str, str] | None = None) -> None:
+        """`probe` is a path that costs nothing to get. Without `headers`, any key is sent as a bearer's."""
+        self.provider, self._probe = provider, probe
+        try:
+            self._client = httpx2.AsyncClient(
+                headers=headers or ({"Authorization": f"Bearer {provider.key}"} if provider.key else {}),
+                verify=provider.tls or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                proxy=provider.proxy,
+                trust_env=False,  # the service's environment is that of whoever happened to start it
+                timeout=httpx2.Timeout(None, connect=CONNECT_S),
+                limits=httpx2.Limits(keepalive_expiry=WARM_S),
+            )
+        except (ValueError, ImportError, httpx2.InvalidURL):
+            raise TalkError("talk cannot use the proxy that is set", "Set HTTPS_PROXY to an http:// proxy.") from None
+        self.warm = Warmth(self.touch, TOUCH_EVERY_S).extend
+
+    @asynccontextmanager
+    async def request(
+        self, path: str | None = None, query: object = (), method: str = "POST", **content: Any
+    ) -> AsyncIterator[httpx2.Response]:
+        try:
+            async with self._client.stream(method, self.provider.address(path, query), **content) as response:
+                if not response.is_success:
+                    await response.aread()
+                    raise Fault(response.status_code, response.text, response.headers.get("retry-after", ""))
+                yield response
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
+            raise Unreachable(str(error)) from None
+
+    async def json(self, path: str | None = None, **content: Any) -> Any:
+        async with self.request(path, **content) as response:
+            await response.aread()
+            return response.json() if response.content.strip() else {}
+
+    async def touch(self) -> bool:
+        try:
+            async with self.request(self._probe, method="GET") as response:
+                await response.aread()
+        except Fault as fault:
+            if fault.kind != "refusal" and fault.status != 501:  # not every server has the route
+                raise
+        return True
+
+    def check(self) -> str:
+        awaited(self.provider.result(self.touch))
+        return self.provider.place

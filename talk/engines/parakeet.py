@@ -1,0 +1,26 @@
+"""NVIDIA's Parakeet, through onnx-asr. It finds the language by itself."""
+
+import math
+from pathlib import Path
+from statistics import fmean
+
+import onnx_asr
+
+from talk.audio.samples import Samples
+from talk.engines.protocols import Cancel, Recognized
+from talk.engines.runtime import PROVIDERS, session_options
+
+
+class Parakeet:
+    def __init__(self, folder: Path, threads: int) -> None:
+        self._model = onnx_asr.load_model(
+            "nemo-conformer-tdt",
+            folder,
+            quantization="int8" if (folder / "encoder-model.int8.onnx").exists() else None,
+            sess_options=session_options(threads),
+            providers=PROVIDERS,
+        ).with_timestamps()
+
+    def transcribe(self, audio: Samples, draft: Recognized, cancel: Cancel) -> Recognized:
+        heard = self._model.recognize(audio)
+        return Recognized(heard.text.strip(), math.exp(fmean(heard.logprobs or [0])))

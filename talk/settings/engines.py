@@ -1,0 +1,116 @@
+"""Which engines hear and speak, and what each needs. A URL counts as a secret, since it may hold a password."""
+
+from dataclasses import dataclass
+
+from click import BOOL, STRING, Choice, FloatRange, IntRange
+
+from talk.settings.spec import LIST, NAME_OR_PATH, PATH, setting
+
+
+def _key(variables: str, help: str) -> str:
+    return setting("", STRING, variables, None, help, secret=True)
+
+
+def _url(default: str, variable: str, help: str) -> str:
+    return setting(default, STRING, variable, None, help, secret=True)
+
+
+def _text(default: str, variable: str, help: str) -> str:
+    return setting(default, STRING, variable, None, help)
+
+
+# fmt: off
+# ruff: noqa: RUF009 (each of those calls declares a field)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Engines:
+    stt: str = setting("local", LIST, "STT_ENGINE", "--stt",
+        "Recognizer: local, xai, remote or deepgram. Any more, after `|`, are tried in turn when one fails.")
+    tts: str = setting("local", LIST, "TTS_ENGINE", "--tts",
+        "Synthesizer: local, kokoro, xai, google or another in `talk voices`. Any more, after `|`, are tried in turn.")
+    cloud_engines: str = setting("", LIST, "TALK_CLOUD_ENGINES", None,
+        "Further cloud engines that --stt and --tts may pick on listen and speak, which agents run unasked.")
+    engine_timeout_s: float | None = setting(None, FloatRange(0.05, 600), "TALK_ENGINE_TIMEOUT_S", None,
+        "Seconds for which an engine may send nothing. Unset: 10, or 45 for a speech server of your own.")
+    share_repository_words: bool = setting(False, BOOL, "TALK_SHARE_REPOSITORY_WORDS", None,
+        "Give a cloud recognizer the names found in the repository, besides the terms that you listed.")
+    language_voices: str = setting("", LIST, "TALK_LANGUAGE_VOICES", None,
+        "Your own Piper or Kokoro voice for a reply in another language, as `es=es_MX-claude-high|fr=ff_siwis`.")
+
+    stt_url: str = _url("", "STT_URL", "A transcription server of your own, which the `local` recognizer then uses.")
+    stt_remote_url: str = _url("", "STT_REMOTE_URL", "The OpenAI-compatible endpoint of the `remote` recognizer.")
+    stt_api_key: str = _key("STT_API_KEY", "Key for that endpoint.")
+
+    xai_api_key: str = _key("XAI_API_KEY", "Key for xAI.")
+    xai_stt_url: str = _url("https://api.x.ai/v1/stt", "XAI_STT_URL", "xAI's recognition endpoint.")
+    xai_stt_model: str = _text("", "XAI_STT_MODEL", "Its model. Unset: xAI's choice.")
+    xai_stt_language: str = _text("", "XAI_STT_LANGUAGE", "Its language, which also turns numbers into digits.")
+    xai_stt_filler_words: bool = setting(False, BOOL, "XAI_STT_FILLER_WORDS", None,
+        "Keep `um` and `uh` in its transcripts.")
+    xai_stt_vad_threshold: float | None = setting(None, FloatRange(0, 1), "XAI_STT_VAD_THRESHOLD", None,
+        "Its own speech gate. 0 turns that off. Unset: xAI's choice.")
+    xai_tts_url: str = _url("https://api.x.ai/v1/tts", "XAI_TTS_URL", "xAI's synthesis endpoint.")
+    xai_tts_voice: str = _text("eve", "XAI_TTS_VOICE", "Its voice.")
+    xai_tag: bool = setting(True, BOOL, "XAI_TAG", None,
+        "Have xAI's chat model add speech directions to each sentence.")
+    xai_tag_model: str = _text("grok-4.20-non-reasoning", "XAI_TAG_MODEL", "That chat model.")
+    xai_tag_coverage: str = setting("natural", Choice(["natural", "all"], False), "XAI_TAG_COVERAGE", None,
+        "A direction or two to a sentence, or as many as fit.")
+    xai_tag_language: str = _text("auto", "XAI_TAG_LANGUAGE", "The language that it is told the sentences are in.")
+    xai_tag_timeout: float = setting(20, FloatRange(0, 600), "XAI_TAG_TIMEOUT", None,
+        "Seconds after which a sentence goes untagged. It does so sooner when the speaker would have to wait.")
+
+    gemini_api_key: str = _key("GEMINI_API_KEY GOOGLE_API_KEY", "Key for Gemini.")
+    gemini_url: str = _url("https://generativelanguage.googleapis.com/v1beta", "GEMINI_TTS_URL", "Its base URL.")
+    gemini_tts_model: str = _text("gemini-3.8-flash-lite-tts", "GEMINI_TTS_MODEL", "Its model.")
+    gemini_tts_voice: str = _text("Kore", "GEMINI_TTS_VOICE", "Its voice.")
+    gemini_tts_style: str = _text("", "GEMINI_TTS_STYLE", "How it delivers everything, in English words.")
+
+    deepgram_api_key: str = _key("DEEPGRAM_API_KEY", "Key for Deepgram.")
+    deepgram_url: str = _url("wss://api.deepgram.com/v1/listen", "DEEPGRAM_URL", "Its streaming endpoint.")
+    deepgram_model: str = _text("nova-3", "DEEPGRAM_MODEL", "Its model.")
+
+    elevenlabs_api_key: str = _key("ELEVENLABS_API_KEY", "Key for ElevenLabs.")
+    elevenlabs_url: str = _url("wss://api.elevenlabs.io/v1", "ELEVENLABS_URL", "Its base URL.")
+    elevenlabs_model: str = _text("eleven_flash_v2_5", "ELEVENLABS_MODEL", "Its model.")
+    elevenlabs_voice: str = _text("George", "ELEVENLABS_VOICE_ID", "Its voice: an id, or a name in `talk voices`.")
+
+    openai_tts_url: str = _url("https://api.openai.com/v1", "OPENAI_TTS_URL", "Base URL of the `openai` synthesizer.")
+    openai_tts_key: str = _key("OPENAI_TTS_KEY", "Key for that server.")
+    openai_api_key: str = _key("OPENAI_API_KEY", "Used in its place. One that starts `sk-` goes to OpenAI alone.")
+    openai_tts_model: str = _text("gpt-4o-mini-tts", "OPENAI_TTS_MODEL", "Its model.")
+    openai_tts_voice: str = _text("alloy", "OPENAI_TTS_VOICE", "Its voice.")
+
+    kokoro_voice: str = setting("", NAME_OR_PATH, "KOKORO_VOICE", None,
+        "Kokoro's voice: a name or a .bin file. Unset: one for the language.")
+    pocket_url: str = _url("", "POCKET_TTS_URL", "A Pocket TTS server. Unset: Pocket runs inside talk.")
+    pocket_voice: str = setting("", NAME_OR_PATH, "POCKET_TTS_VOICE", None,
+        "Its voice: a name, or a recording to imitate. Unset: one for the language.")
+
+    qwen_tts_quality: str = setting("hq", Choice(["fast", "hq", "lazy"], False), "QWEN_TTS_QUALITY", None,
+        "Which Qwen3-TTS server: on port 18881, 18882 or 18883.")
+    qwen_tts_url: str = _url("", "QWEN_TTS_URL", "Its address, if it is none of those.")
+    qwen_tts_starter: str = setting("", PATH, "QWEN_TTS_LAZY_ENSURE_SH", None,
+        "A program that starts the lazy server, run when that does not answer.")
+    qwen_tts_voice: str = _text("vivian", "QWEN_TTS_VOICE", "Its speaker.")
+    qwen_tts_language: str = _text("", "QWEN_TTS_LANGUAGE", "Its language. Unset: that of each sentence.")
+    qwen3_mlx_url: str = _url("http://127.0.0.1:8000", "QWEN3_MLX_URL", "The mlx-audio server for `qwen3-mlx`.")
+    qwen3_mlx_model: str = setting("", NAME_OR_PATH, "QWEN3_MLX_MODEL", None,
+        "Its model: a hub name or a folder. Unset: CustomVoice, or Base with a reference recording.")
+    qwen3_mlx_ref_audio_en: str = setting("", PATH, "QWEN3_MLX_REF_AUDIO_EN", None,
+        "A recording for it to imitate, with its words in a .txt file of the same name.")
+    qwen3_mlx_ref_audio_es: str = setting("", PATH, "QWEN3_MLX_REF_AUDIO_ES", None,
+        "The same, for Spanish.")
+    qwen3_mlx_chunk_words: int = setting(25, IntRange(20, 30, clamp=True), "QWEN3_MLX_CHUNK_WORDS", None,
+        "Most words in one request to it, from 20 to 30.")
+    supertonic_url: str = _url("http://127.0.0.1:8766", "SUPERTONIC_URL", "The Supertonic server.")
+    supertonic_voice: str = _text("F4", "SUPERTONIC_VOICE", "Its voice.")
+    tts_quality: str = setting("normal", Choice(["normal", "high"], False), "TTS_QUALITY", None,
+        "Its quality: 8 steps or 20.")
+    supertonic_steps: int | None = setting(None, IntRange(1, 20), "SUPERTONIC_STEPS", None,
+        "Its steps, in place of the quality.")
+    chatterbox_url: str = _url("http://127.0.0.1:8765", "CHATTERBOX_URL", "The mlx-audio server for `chatterbox`.")
+    chatterbox_model: str = _text("theoracleguy/Chatterbox-Multilingual-MLX-v2-Q8", "CHATTERBOX_MODEL", "Its model.")
+    neutts_url: str = _url("http://127.0.0.1:8020", "NEUTTS_URL", "The NeuTTS server.")
+    vibevoice_url: str = _url("http://127.0.0.1:8000", "VIBEVOICE_URL", "The VibeVoice server.")
+    inflect_url: str = _url("http://127.0.0.1:8030", "INFLECT_URL", "The Inflect Nano server.")
+# fmt: on
