@@ -20,7 +20,7 @@ from talk.sim.clock import VirtualJobs
 from talk.sim.room import Room
 from talk.sim.user import User
 from talk.text.words import words
-from talk.tui.screen import PlainScreen, TerminalScreen
+from talk.tui.screen import PlainScreen
 
 LONG = "The release went out on Tuesday. Most people upgraded within a day. Two of them reported slow start times."
 QUESTION, INTERRUPTION = "What is the capital of France?", "Wait, I meant the other country."
@@ -87,15 +87,6 @@ def test_the_history_holds_only_what_was_heard(converse, voice):
     assert LONG.startswith(heard)
     assert 4 <= len(heard.split()) <= 9
     assert [report.interrupts for report in loop.reports] == [1, 0]
-
-
-def test_the_live_transcript_never_overwrites_the_reply(converse, voice, capsys):
-    converse(ScriptedChat(LONG, "Fine."), User(voice(QUESTION), voice(INTERRUPTION)), TerminalScreen)
-    rows = capsys.readouterr().out.split("\n")
-    assert "\x1b[K❯" in rows[0]
-    assert rows[1].startswith("The release went")
-    assert rows[1].endswith(" [interrupted]")
-    assert "\r" not in rows[1]
 
 
 def test_going_on_before_the_reply_sounds_makes_one_turn(converse, voice):

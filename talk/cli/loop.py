@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ import click
 
 from talk.cli import output
 from talk.cli.options import CHATTING, DEVICES, HEARING, SPEAKING, Command, watchers, with_settings
-from talk.log import notice
+from talk.log import notice, printable
 from talk.settings import SPECS, Settings
 
 ASSISTING = "tools history facts_file eager_text rail_ascii prompt_color turn_report"
@@ -27,6 +28,7 @@ def _facts(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 
 
 @click.command()
+@click.option("--bus", is_flag=True, help="With no chat model, be the ears and voice of the agents on the bus.")
 @click.option("--resume", is_flag=True, help="Carry on the last conversation.")
 @click.option(
     "--fact",
@@ -59,6 +61,7 @@ def _facts(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 @with_settings(CHATTING, ASSISTING, SPEAKING, DEVICES, HEARING)
 def loop(
     settings: Settings,
+    bus: bool,
     resume: bool,
     facts: list[str],
     knowledge: tuple[str, ...],
@@ -74,9 +77,14 @@ def loop(
     chosen = {name.removeprefix("sim_"): value for name, value in sim_options.items() if value not in (None, ())}
     if sim is None and chosen:
         raise click.UsageError("The --sim-... options need --sim.")
+    if bus and (sim is not None or settings.push_to_talk):
+        raise click.UsageError("--bus works with neither --sim nor push-to-talk.")
+    if bus:
+        return _relay(settings, as_json)
 
     from talk.assistant.mind import user_facts
     from talk.session.loop import Loop
+    from talk.session.recorder import Recorder
     from talk.session.stage import Stage, find_audio
     from talk.tui.screen import choose_screen
 
@@ -92,16 +100,40 @@ def loop(
     if sim is not None:
         from talk.sim.run import Simulation
 
-        return Simulation(Path(sim) if sim else None, **chosen).run(settings, screen, watchers(settings))
+        with Recorder(replace(settings, agent=settings.agent or "sim")) as recorder:
+            simulation = Simulation(Path(sim) if sim else None, **chosen)
+            return simulation.run(settings, screen, [*watchers(settings), recorder])
     audio, absent = find_audio(settings)
     if "microphone" in absent:
         replies = " and replies are text" if "speaker" in absent else ""
         notice(f"{absent['microphone'].cause}, so type your turns{replies}. `talk loop --sim` needs no audio device.")
     elif absent:
         notice(f"{absent['speaker'].cause}, so replies are text.")
-    conversation = Loop(Stage.with_engines(settings, audio, chats=True), screen, watchers(settings))
-    reason = conversation.run()
+    with Recorder(settings) as recorder:
+        conversation = Loop(Stage.with_engines(settings, audio, chats=True), screen, [*watchers(settings), recorder])
+        _ended(conversation.run(), as_json)
+    return int(conversation.failed)
+
+
+def _relay(settings: Settings, as_json: bool) -> int:
+    from talk.session.relay import Relay
+    from talk.session.stage import Stage, find_audio
+
+    def show(author: str, text: str) -> None:
+        if as_json:
+            output.print_json(outcome="turn", agent=author, text=text)
+        else:
+            print(printable(f"{author}: {text}"))
+        sys.stdout.flush()
+
+    audio, absent = find_audio(settings)
+    if absent:
+        raise next(iter(absent.values()))
+    _ended(Relay(Stage.with_engines(settings, audio), show, watchers(settings)).run(), as_json)
+    return 0
+
+
+def _ended(reason: str, as_json: bool) -> None:
     notice(f"ended ({reason}).")
     if as_json:
         output.print_json(outcome="ended", text="", reason=reason)
-    return int(conversation.failed)

@@ -19,6 +19,7 @@ from talk.turn.events import Spoke
 
 AHEAD_S = 6.0  # synthesized ahead of the speaker: ample against a gap, and little to waste on an interruption
 CLOSING_S = 0.7
+FADING_S = 0.2  # of a piece's end, without which all its words were still heard
 LONGEST_CUSHION_S = AHEAD_S - 1
 MARGIN = 1.3  # the length of unspoken text is only a guess
 MEASURED_S = 0.2  # of sound, before an engine's speed is believed
@@ -108,7 +109,7 @@ class Reply:
 
     @property
     def pieces_played(self) -> int:
-        return bisect_right(self._piece_ends, self.track.played)
+        return bisect_right(self._piece_ends, self.track.played + FADING_S * self.track.rate)
 
     @property
     def closing(self) -> bool:
