@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -24,7 +24,6 @@ PULL = "Run `talk models pull`."
 @with_settings(DEVICES, MODELS, "chat_model")
 def status(settings: Settings, as_json: bool) -> int:
     """Check each part, and say how to mend what does not work. Downloads nothing and records nothing."""
-    from talk.engines import choose, models
     from talk.hosts.checks import checks as host_checks
 
     checks: dict[str, Callable[[], str]] = {
@@ -33,8 +32,8 @@ def status(settings: Settings, as_json: bool) -> int:
         "microphone": partial(_device, "microphone", settings.mic_device),
         "speaker": partial(_device, "speaker", settings.speaker_device),
         "hearing": partial(_hearing, settings),
-        "recognition": lambda: _loads([models.recognizer_model(settings)], lambda: choose.recognizer(settings)()),
-        "voice": lambda: _loads([models.voice_model(settings)], lambda: choose.synthesizer(settings)()),
+        "recognition": partial(_engines, settings, "stt"),
+        "voice": partial(_engines, settings, "tts"),
         "end of turn": partial(_turn, settings),
         "chat": partial(_chat, settings),
         **host_checks(),
@@ -105,6 +104,26 @@ def _loads(choices: list[Model], load: Callable[[], object]) -> str:
         raise TalkError(f"{model.name} is {state}", PULL)
     load()
     return model.name
+
+
+def _engines(settings: Settings, role: str) -> str:
+    """Each that is listed. A server is asked something that costs nothing and shows whether it takes the key."""
+    from talk.engines import catalog, choose, models
+
+    hears, found = role == "stt", []
+    for each in catalog.recognizers(settings) if hears else catalog.synthesizers(settings):
+        load: Callable[[], Any] = partial(_engine, choose.one_recognizer if hears else choose.one_synthesizer, each)
+        if needed := models.recognizer_models(each) if hears else models.voice_models(each):
+            for model in needed[1:]:
+                _loads([model], object)
+            found.append(_loads(needed[:1], load))
+        else:
+            found.append(load().check() + f", voice {each.voice}" * bool(each.voice and not hears))
+    return ", then ".join(found)
+
+
+def _engine(choose: Callable[[Settings], Callable[[], object]], settings: Settings) -> object:
+    return choose(settings)()
 
 
 def _turn(settings: Settings) -> str:

@@ -116,6 +116,12 @@ def pace(settings: Settings) -> Pace:
     return "pauses" if paces[0] != "live" and set(paces) != {"often"} else paces[0]
 
 
+def has_remote(settings: Settings) -> bool:
+    engines = [RECOGNIZERS[each.stt] for each in recognizers(settings)]
+    engines += [SYNTHESIZERS[each.tts] for each in synthesizers(replace(settings, voice=""))]
+    return any(engine.where != "in process" for engine in engines)
+
+
 def refuse_unnamed(role: Role, flag: str, standing: str, settings: Settings) -> None:
     """For commands that agents run unasked: a flag cannot reach further than the user's `standing` choices do."""
     for name in names(flag):

@@ -77,7 +77,13 @@ class VoicesInTurn(_InTurn[Synthesizer]):
     def __init__(self, loaders: Mapping[str, Callable[[], Synthesizer]]) -> None:
         super().__init__(loaders)
         first = self._first()
-        self.rate, self.ahead, self.speed = first.rate, getattr(first, "ahead", 0), getattr(first, "speed", 1)
+        self.rate, self.speed = first.rate, getattr(first, "speed", 1)
+        self._ahead = {self._names()[0]: getattr(first, "ahead", 0)}
+
+    @property
+    def ahead(self) -> int:
+        """Nothing for the others, which the session's thread must not wait to load."""
+        return self._ahead.get(self._names()[0], 0)
 
     def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
         name, begun = self._names()[0], {}

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import re
 import shutil
+import sys
+from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import platformdirs
 
+from talk.engines import catalog
 from talk.engines.store import Model
 from talk.errors import TalkError
 from talk.settings import Settings, user_path
-from talk.text.languages import language_code
+from talk.text.languages import language_code, listed_languages
 
 CHAT_MODELS = ("unsloth/Qwen3-1.7B-GGUF:Q4_K_M", "HuggingFaceTB/SmolLM2-135M-Instruct")
 SMART_TURN = ("pipecat-ai/smart-turn-v3", "smart-turn-v3.2-cpu.onnx")
@@ -25,7 +29,14 @@ VOICES = {name[:2]: f"{name}-medium" for name in (
     "ko_KR-kss", "nl_NL-pim", "no_NO-talesyntese", "pl_PL-gosia", "pt_BR-faber", "ro_RO-mihai", "ru_RU-irina",
     "sv_SE-nst", "tr_TR-dfki", "uk_UA-ukrainian_tts", "vi_VN-vais1000", "zh_CN-huayan",
 )}
+# By a voice's first letter: eSpeak's name for its language, and the language's default voice.
+KOKORO_LANGUAGES = {
+    "a": ("en-us", "af_heart"), "b": ("en-gb-x-rp", "bf_emma"), "e": ("es", "ef_dora"), "f": ("fr", "ff_siwis"),
+    "h": ("hi", "hf_alpha"), "i": ("it", "if_sara"), "p": ("pt-br", "pf_dora"),
+}
 # fmt: on
+KOKORO_REPO = "onnx-community/Kokoro-82M-v1.0-ONNX"
+POCKET_LANGUAGES = ("en", "es", "fr", "de", "it", "pt", "nl")
 
 
 def models_root(settings: Settings) -> Path:
@@ -44,8 +55,14 @@ def _existing(path: Path, remedy: str) -> Path:
     return path
 
 
+def _require(module: str, extra: str) -> None:
+    if not find_spec(module):
+        remedy = f"In talk's folder, run: {sys.executable} -m pip install '.[{extra}]'"
+        raise TalkError(f"talk was installed without its `{extra}` extra", remedy)
+
+
 def recognizer_model(settings: Settings) -> Model:
-    name = settings.stt_model
+    name = settings.stt_model or "base"
     folder = user_path(name)
     is_size = re.fullmatch(r"(tiny|base|small|medium|large)([.-][\w-]+)?", name)
     is_local = not is_size and (folder.is_dir() or folder.is_absolute() or name.startswith("."))
@@ -65,6 +82,89 @@ def recognizer_model(settings: Settings) -> Model:
     )
 
 
+def parakeet_model(settings: Settings) -> Model:
+    _require("onnx_asr", "parakeet")
+    name = settings.stt_model or "parakeet-tdt-0.6b-v3"
+    folder = user_path(name)
+    remedy = "Give a folder with Parakeet TDT as onnx-asr exports it."
+    vocabulary = _existing(folder / "vocab.txt", remedy) if folder.is_absolute() else None
+    repo = name if "/" in name else f"istupakov/{name.removeprefix('nemo-').removesuffix('-onnx')}-onnx"
+
+    def build(into: Path, afresh: bool) -> None:
+        if vocabulary:
+            for file in (each for pattern in ("*.onnx*", "*.json", "*.txt") for each in folder.glob(pattern)):
+                shutil.copyfile(file, into / file.name)
+            return
+        for part in ("config.json", "vocab.txt", "encoder-model.int8.onnx", "decoder_joint-model.int8.onnx"):
+            _download(repo, part, afresh, into)
+
+    return Model("recognition", name, models_root(settings), build, vocabulary)
+
+
+def kokoro_voice(settings: Settings) -> tuple[str, str]:
+    """Its name or file, and eSpeak's name for its language."""
+    language = language_code(settings.lang)
+    usual = next((voice for code, voice in KOKORO_LANGUAGES.values() if code[:2] == language), "")
+    name = settings.voice or usual
+    if not name:
+        raise TalkError(f"Kokoro has no voice for the language `{settings.lang}`", "Use --tts local.")
+    if not re.fullmatch(catalog.KOKORO_VOICE, name):
+        raise TalkError(f"`{name}` is not a Kokoro voice", "Give a name from `talk voices`, or a .bin file.")
+    letter = Path(name).name[0] if re.match(r"[a-z][fm]_", Path(name).name) else usual[:1]
+    if letter not in KOKORO_LANGUAGES:
+        raise TalkError(f"talk has no phonemes for the language of Kokoro's `{name}`", "See `talk voices`.")
+    return name, KOKORO_LANGUAGES[letter][0]
+
+
+def kokoro_models(settings: Settings) -> list[Model]:
+    """The voice, which is small and may not exist, and then the model that all voices share."""
+    name, _ = kokoro_voice(settings)
+    local = _existing(user_path(name), "Check the path of the Kokoro voice.") if name.endswith(".bin") else None
+
+    def build_style(into: Path, afresh: bool) -> None:
+        shutil.copyfile(local or _download(KOKORO_REPO, f"voices/{name}.bin", afresh), into / "style.bin")
+
+    def build(into: Path, afresh: bool) -> None:
+        shutil.copyfile(_download(KOKORO_REPO, "tokenizer.json", afresh), into / "tokenizer.json")
+        shutil.copyfile(_download(KOKORO_REPO, "onnx/model.onnx", afresh), into / "model.onnx")
+
+    root = models_root(settings)
+    return [Model("style", name, root, build_style, local), Model("voice", KOKORO_REPO, root, build)]
+
+
+def pocket_model(settings: Settings) -> Model:
+    _require("pocket_tts", "pocket")
+    if (language := language_code(settings.lang)) not in POCKET_LANGUAGES:
+        raise TalkError(f"Pocket TTS has no model for the language `{settings.lang}`", "Use --tts local.")
+
+    def build(into: Path, afresh: bool) -> None:
+        from talk.engines.pocket import Pocket
+
+        Pocket(language, "", 1)  # it keeps its weights in the hub's cache, so the folder only says that they are here
+
+    return Model("voice", f"pocket-tts-{language}", models_root(settings), build)
+
+
+def recognizer_models(settings: Settings) -> list[Model]:
+    """For one engine's settings, as the catalog narrows them."""
+    model = {"whisper": recognizer_model, "parakeet": parakeet_model}.get(settings.stt)
+    return [model(settings)] if model else []
+
+
+def voice_models(settings: Settings) -> list[Model]:
+    """Likewise."""
+    model = {"piper": voice_model, "pocket": pocket_model}.get(settings.tts)
+    return kokoro_models(settings) if settings.tts == "kokoro" else [model(settings)] if model else []
+
+
+def in_language(settings: Settings, language: str) -> Settings:
+    """One engine's settings, with the voice for another language."""
+    pairs = (each.partition("=") for each in settings.language_voices.split("|"))
+    voice = {language_code(code): name.strip() for code, _, name in pairs}.get(language, "")
+    engine = settings.tts if not voice else "piper" if re.fullmatch(catalog.PIPER_VOICE, voice) else "kokoro"
+    return replace(settings, lang=language, voice=voice, tts=engine)
+
+
 def voice_model(settings: Settings) -> Model:
     name = settings.voice or VOICES.get(language_code(settings.lang))
     if not name:
@@ -75,7 +175,8 @@ def voice_model(settings: Settings) -> Model:
         local = _existing(user_path(name), remedy)
         _existing(Path(f"{local}.json"), remedy)
     elif not re.fullmatch(r"[a-z]{2,3}_[A-Z]{2}-\w+-\w+", name):
-        raise TalkError(f"`{name}` is not a Piper voice", "Give a name such as en_US-john-medium, or an .onnx file.")
+        remedy = "Give a name such as en_US-john-medium, or an .onnx file; `talk voices` shows each voice's engine."
+        raise TalkError(f"`{name}` is not a Piper voice", remedy)
 
     def build(into: Path, afresh: bool) -> None:
         from talk.engines import piper_graph
@@ -130,8 +231,12 @@ def knowledge_models(settings: Settings) -> list[Model]:
 
 def wanted_models(settings: Settings) -> list[list[Model]]:
     """For each role, the models that can fill it, best first."""
-    speech = [[recognizer_model(settings)], [voice_model(settings)], turn_models(settings)]
-    return [*speech, chat_models(settings), knowledge_models(settings)]
+    voices, usual = catalog.synthesizers(settings), language_code(settings.lang)
+    others = [language for language in listed_languages(settings.languages) if language != usual]
+    voices += [in_language(each, language) for each in voices if voice_models(each) for language in others]
+    speech = [model for each in catalog.recognizers(settings) for model in recognizer_models(each)]
+    speech += [model for each in voices for model in voice_models(each)]
+    return [*([model] for model in speech), turn_models(settings), chat_models(settings), knowledge_models(settings)]
 
 
 def _build_chat(name: str, into: Path, afresh: bool) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 from talk.audio.samples import Samples
+from talk.text.directions import Direction
 
 Message = dict[str, Any]
 Schema = dict[str, Any]
@@ -17,17 +18,38 @@ class Cancel:
 
     def __init__(self) -> None:
         self.requested = False
-        self._hooks: list[Callable[[], None]] = []
+        self._hooks: list[Callable[[], object]] = []
 
     def request(self) -> None:
         self.requested = True
         for hook in self._hooks:
             hook()
 
-    def on_request(self, hook: Callable[[], None]) -> None:
+    def on_request(self, hook: Callable[[], object]) -> None:
         self._hooks.append(hook)
         if self.requested:
             hook()
+
+
+class _Never(Cancel):
+    def on_request(self, hook: Callable[[], object]) -> None:
+        pass
+
+
+NEVER: Cancel = _Never()
+
+
+@runtime_checkable
+class Remote(Protocol):
+    """An engine behind a socket."""
+
+    def warm(self) -> None:
+        """Have a connection ready for the next few minutes. Returns at once."""
+
+
+def warm(engine: object) -> None:
+    if isinstance(engine, Remote):
+        engine.warm()
 
 
 @dataclass(frozen=True)
@@ -36,11 +58,41 @@ class Recognized:
     confidence: float = 1.0  # the geometric mean of the tokens' probabilities
     tokens: tuple[int, ...] = ()
     rivals: tuple[tuple[str, float], ...] = ()  # the text with other last words that it may have had, and their odds
+    language: str = ""  # where the engine tells
 
 
 class Recognizer(Protocol):
     def transcribe(self, audio: Samples, draft: Recognized, cancel: Cancel) -> Recognized:
         """The words in at most 30 s of 16 kHz speech. `draft`, an earlier result for the same speech, saves time."""
+
+
+class Following(Protocol):
+    """One utterance of any length, recognized as it arrives."""
+
+    def add(self, audio: Samples) -> None: ...
+
+    def words(self, final: bool, cancel: Cancel) -> Recognized:
+        """So far. Unless `final`, they come at once and may lag behind the audio."""
+
+    def close(self) -> None: ...
+
+
+@runtime_checkable
+class LiveRecognizer(Recognizer, Protocol):
+    def follow(self) -> Following | None: ...
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """How a text is to be said. An engine heeds what it can, and says none of it."""
+
+    language: str = ""
+    directions: tuple[Direction, ...] = ()
+    due_s: float = 0.0  # until it is to sound
+    cancel: Cancel = NEVER
+
+
+PLAIN = Delivery()
 
 
 @dataclass(frozen=True)
@@ -50,9 +102,11 @@ class Speech:
 
 
 class Synthesizer(Protocol):
+    """It may also have `speed`, and `ahead`: how many more texts it takes on meanwhile, each begun when it is given."""
+
     rate: int
 
-    def synthesize(self, text: str) -> Iterator[Speech]:
+    def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
         """One sentence or clause, in chunks, with no silence before it."""
 
 

@@ -6,6 +6,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from talk.audio.cues import Signal, ready_cue, signal_cue
@@ -13,7 +14,9 @@ from talk.audio.ear import Ear, Heard
 from talk.audio.mixer import Mixer
 from talk.audio.stream import Block, Stream
 from talk.calls import controls
-from talk.engines.protocols import Cancel
+from talk.engines import catalog
+from talk.engines.protocols import Cancel, warm
+from talk.errors import TalkError
 from talk.log import trace
 from talk.session import happenings as h
 from talk.session.dictation import LEAD_FRAMES, Dictation
@@ -22,6 +25,8 @@ from talk.session.keyboard import typed_lines
 from talk.session.reply import Reply, Voice
 from talk.session.sharing import Sharing
 from talk.session.stage import Stage
+from talk.session.unheard import keep_unheard
+from talk.text.which_language import language_of
 from talk.turn import events as e
 from talk.turn.policy import Policy
 from talk.turn.timing import Timing
@@ -38,6 +43,8 @@ class Conductor:
         settings, audio = stage.settings, stage.audio
         self._stage, self._jobs, self._watchers = stage, stage.jobs, watchers
         consults = settings.chat_judge and stage.chat is not None
+        paced = {"often": timing, "live": timing.for_live_recognizer(), "pauses": timing.for_paid_uploads()}
+        timing, self._has_remote = paced[catalog.pace(settings)], catalog.has_remote(settings)
         self.policy = Policy(settings, timing, load_judge(settings), stage.turn_ear is not None, consults)
         self._ear = Ear(audio.mic_rate, audio.speaker_rate or audio.mic_rate, settings) if audio.mic_rate else None
         self._player = Mixer()
@@ -50,6 +57,9 @@ class Conductor:
         self._lead: deque[Heard] = deque(maxlen=LEAD_FRAMES + 1)
         self._dictation: Dictation | None = None
         self._recognition = Cancel()
+        self._recognition_error: TalkError | None = None
+        self.unheard: TalkError | None = None  # why the latest utterance was discarded as a failure
+        self._language = settings.lang  # that the user spoke last
         self._live = False
         self._ticked_at = self._jobs.now()
         self._wants_mic = self._hears = True
@@ -73,7 +83,7 @@ class Conductor:
         self._ear = None  # for blocks that are still in the inbox
         if self._sharing:
             self._sharing.close()
-        self._recognition.request()
+        self._end_dictation()
         if self.reply:
             self.reply.cancel()
 
@@ -127,8 +137,8 @@ class Conductor:
 
     def new_reply(self, eager: bool = False) -> Reply:
         stage = self._stage
-        voice = stage.synthesizer and Voice(stage.synthesizer, stage.audio.speaker_rate, stage.settings.fade_ms)
-        return Reply(self._jobs, voice, eager)
+        voice = stage.synthesizer and Voice.of(stage.synthesizer, stage.audio.speaker_rate, stage.settings)
+        return Reply(self._jobs, voice and replace(voice, language=self._language), eager)
 
     def say(self, reply: Reply) -> None:
         reply.track.tape, reply.track.waiting = deque(), not self.claim_floor()
@@ -240,13 +250,16 @@ class Conductor:
         match action:
             case e.Begin():
                 self._dictation = Dictation(self._lead)
+                self._warm_engines()
             case e.Transcribe(paused) if self._dictation:
                 self._recognition.request()
                 work = partial(self._recognize, self._dictation, paused)
-                self._recognition = self._jobs.start("ear", work, self._recognized)
+                self._recognition = self._jobs.start("ear", work, self._recognized, on_error=self._not_recognized)
             case e.Discard() | e.EndTurn():
-                self._recognition.request()
-                self._dictation = None
+                if action == e.Discard(e.FAILURE) and self._dictation and self._recognition_error:
+                    audio = self._dictation.whole_audio()
+                    self.unheard = keep_unheard(audio, self._recognition_error, self._stage.settings)
+                self._end_dictation()
                 while any(frame.voiced for frame in self._lead):  # or its last word would open the next one
                     self._lead.popleft()
             case e.Hold() | e.Resume() if self.reply:
@@ -254,10 +267,22 @@ class Conductor:
             case e.Interrupt():
                 self.cut_reply()
 
+    def _warm_engines(self) -> None:
+        """The user has begun, so their connections will be needed in a moment."""
+        if self._has_remote:
+            loaders = filter(None, (self.recognizer, self._stage.synthesizer))
+            self._jobs.start(None, lambda _: [warm(load()) for load in loaders], on_error=lambda _: None)
+
+    def _end_dictation(self) -> None:
+        self._recognition.request()
+        if self._dictation:
+            self._dictation.close()
+        self._dictation = None
+
     def _recognize(self, dictation: Dictation, paused: bool, cancel: Cancel) -> Iterator[e.Words | e.Tone]:
         """Runs on the recognizer's thread. The words go first, so that a reply can be started on them."""
         assert self.recognizer
-        heard = dictation.transcribe(self.recognizer(), cancel)
+        heard = dictation.transcribe(self.recognizer(), cancel, paused)
         yield heard
         if paused and self._stage.turn_ear:
             yield e.Tone(self._stage.turn_ear().completeness(dictation.audio()), heard.upto)
@@ -266,7 +291,15 @@ class Conductor:
         trace("%s", event)
         if isinstance(event, e.Tone):
             self._untold.append(event)
+        else:
+            self._language = language_of(event.text, self._stage.settings.languages) or self._language
         self.tell(event)
+
+    def _not_recognized(self, error: Exception) -> None:
+        if not isinstance(error, TalkError):
+            raise error
+        self._recognition_error = error
+        self.tell(e.Failed())
 
     def _follow_reply(self) -> None:
         if reply := self.reply:

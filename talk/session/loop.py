@@ -87,6 +87,11 @@ class Loop:
             case e.Speculate(text) if text:
                 self._coming.started += 1
                 self._speculation = self._ask(text)
+            case e.Discard(e.FAILURE):
+                self._abandon()
+                self.failed = True
+                self._screen.flash(State.ERROR)
+                self._screen.notice(str(self.conductor.unheard))
             case e.Abandon() | e.Discard():
                 self._abandon()
             case e.EndTurn():

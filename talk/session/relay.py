@@ -78,6 +78,10 @@ class Relay:
                 if stops:
                     self._ending = "stop phrase"
                     self._last_reply_by = self._stage.jobs.now() + (LAST_REPLY_S if text else 0.4)
+            case e.Discard(e.FAILURE):
+                notice(str(self._conductor.unheard))
+            case h.ReplyOver(reply) if reply.error:
+                notice(str(reply.error))
             case e.TimedOut():
                 self._ending = self._ending or "silence"
             case h.Stopped():
@@ -86,7 +90,7 @@ class Relay:
                 self._conductor.cut_reply()
 
     def _say(self, message: Message, synthesizer: Callable[[], Synthesizer], recorder: Recorder) -> None:
-        voice = Voice(synthesizer, self._stage.audio.speaker_rate, self._settings.fade_ms)
+        voice = Voice.of(synthesizer, self._stage.audio.speaker_rate, self._settings)
         reply = Reply(self._stage.jobs, voice)
         reply.write(message.text)
         reply.finish()

@@ -8,11 +8,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from talk.audio.player import Track
-from talk.engines.protocols import Cancel, Speech, Synthesizer
+from talk.engines.protocols import Cancel, Remote, Speech, Synthesizer
+from talk.errors import TalkError
 from talk.log import trace
 from talk.session.jobs import Jobs
+from talk.session.script import Passage, Script
 from talk.session.voicing import voiced
 from talk.session.word_times import LETTERS_PER_S, WordTimes
+from talk.settings import Settings
 from talk.text.sentences import Splitter
 from talk.text.speakable import speakable
 from talk.turn.events import Spoke
@@ -22,6 +25,7 @@ CLOSING_S = 0.7
 FADING_S = 0.2  # of a piece's end, without which all its words were still heard
 LONGEST_CUSHION_S = AHEAD_S - 1
 MARGIN = 1.3  # the length of unspoken text is only a guess
+JITTER_S = 0.02  # stands in for the first chunk's time where that is mostly the way to a server and back
 MEASURED_S = 0.2  # of sound, before an engine's speed is believed
 
 
@@ -30,6 +34,12 @@ class Voice:
     synthesizer: Callable[[], Synthesizer]
     rate: int
     fade_ms: float
+    language: str = Settings.lang
+    languages: str = Settings.languages
+
+    @staticmethod
+    def of(synthesizer: Callable[[], Synthesizer], rate: int, settings: Settings) -> Voice:
+        return Voice(synthesizer, rate, settings.fade_ms, settings.lang, settings.languages)
 
 
 @dataclass
@@ -51,7 +61,7 @@ class _Speed:
 class Reply:
     """Synthesizes from the moment that it has text, but is silent until the conductor plays its track.
 
-    With no voice, each word counts as said as soon as it is written.
+    With no voice, each word counts as said as soon as it is written. So it does once the voice has failed.
     """
 
     def __init__(self, jobs: Jobs, voice: Voice | None, eager: bool = False, skip: int = 0) -> None:
@@ -62,7 +72,9 @@ class Reply:
         self._splitter = Splitter(eager)
         self.pieces: list[str] = []
         self._begun = 0  # of the pieces
-        self._previous = ""
+        self._script = Script(self.pieces, *((voice.language, voice.languages) if voice else (Settings.lang, "")))
+        self._synthesizer: Synthesizer | None = None  # once it is loaded
+        self.voice_failed = False
         self._speed = _Speed()
         self._synthesis: Cancel | None = None
         self._written = False
@@ -83,7 +95,7 @@ class Reply:
 
     def finish(self, error: Exception | None = None) -> None:
         self.pieces += self._splitter.finish()
-        self._written, self.error = True, error
+        self._written, self.error = True, error or self.error
         self.advance()
 
     def cancel(self) -> None:
@@ -92,14 +104,17 @@ class Reply:
         self.source.request()
         if self._synthesis:
             self._synthesis.request()
+        self._script.cancel.request()
 
     def advance(self) -> None:
         while self._begun < len(self.pieces) and not self._synthesis and self.track.buffered_s < AHEAD_S:
-            piece, self._begun = speakable(self.pieces[self._begun]), self._begun + 1
-            if piece and self._to_skip:
+            passage, self._begun = self._script[self._begun], self._begun + 1
+            if passage.text and self._to_skip:
                 self._to_skip -= 1
-            elif piece:
-                self._begin(piece)
+            elif passage.text:
+                self._begin(passage)
+        if self._synthesizer and not self._script.cancel.requested:
+            self._script.run_ahead(self._synthesizer, self._begun, self.track.buffered_s + self._times.unvoiced_s)
         self.track.closed = self._written and self._begun == len(self.pieces) and not self._synthesis
 
     @property
@@ -123,29 +138,32 @@ class Reply:
             self.said.append(word)
             yield Spoke(word)
 
-    def _begin(self, piece: str) -> None:
-        trace("synthesizing %d words", len(piece.split()))
+    def _begin(self, passage: Passage) -> None:
+        trace("synthesizing %d words", len(passage.text.split()))
         if self.text_at is None:
             self.text_at = self._jobs.now()
-        self._times.begin(piece.split())
-        voice, previous, self._previous = self._voice, self._previous, piece
-        if not voice:
-            self._times.end(0)
+        self._times.begin(passage.text.split())
+        voice, due_s = self._voice, self.track.buffered_s
+        if not voice or self.voice_failed:
+            self._times.end(self.track.length)
             return
 
         def synthesize(_: Cancel) -> Iterator[tuple[Speech, float]]:
             synthesizer, began = voice.synthesizer(), self._jobs.now()
-            for speech in voiced(synthesizer, piece, previous, voice.rate, voice.fade_ms):
+            passage.speeches(synthesizer, due_s)
+            self._synthesizer = synthesizer  # only now, so that no later piece is asked for first
+            for speech in voiced(synthesizer, passage, voice.rate, voice.fade_ms):
                 yield speech, self._jobs.now() - began
                 began = self._jobs.now()
 
-        self._synthesis = self._jobs.start("voice", synthesize, self._add, self._piece_done)
+        self._synthesis = self._jobs.start("voice", synthesize, self._add, self._piece_done, self._fail)
 
     def _add(self, result: tuple[Speech, float]) -> None:
         (speech, took_s), track = result, self.track
         if self.sound_at is None:
             trace("first sound after %.0f ms", 1000 * took_s)
-            self.sound_at, self._speed.first_s = self._jobs.now(), took_s
+            self.sound_at = self._jobs.now()
+            self._speed.first_s = JITTER_S if isinstance(self._synthesizer, Remote) else took_s
         else:
             self._speed.took_s += took_s
             self._speed.made_s += len(speech.samples) / track.rate
@@ -153,6 +171,14 @@ class Reply:
         waiting = sum(map(len, self.pieces[self._begun : self._begun + 10])) / LETTERS_PER_S
         track.cushion_s = self._speed.cushion_s(self._times.unvoiced_s + waiting)
         track.add(speech.samples)
+
+    def _fail(self, error: Exception) -> None:
+        if not isinstance(error, TalkError):
+            raise error
+        self.error, self.voice_failed, self._synthesis = error, True, None
+        self._script.cancel.request()
+        self._times.end(self.track.length)
+        self.advance()
 
     def _piece_done(self) -> None:
         self._synthesis = None

@@ -48,14 +48,15 @@ def _languages_by_word() -> dict[str, list[str]]:
 
 def language_of(text: str, among: str = "") -> str:
     """Its code, or nothing where the text does not tell. `among` is a list of languages; empty allows any."""
-    allowed, text = listed_languages(among), text[:LOOKED_AT].lower()
-    if script := _by_script(text):
+    allowed, text = listed_languages(among), text[:LOOKED_AT]
+    if script := _by_script(text.lower()):
         script = "ja" if script == "zh" and "ja" in allowed and "zh" not in allowed else script
         return script if script in (allowed or [script]) else ""
     # Names in code, such as `de_dup` or la.py, are no words of any language.
     words = re.findall(r"(?<![\w./\\`-])[^\W\d_]+(?![\w/\\`-]|\.\w)", text)
+    words = [word.lower() for n, word in enumerate(words) if word.islower() or not n]  # nor is Las Vegas
     scores: Counter[str] = Counter()
-    for sign in {*words, *(letter for letter in text if letter in "¿¡ñßãõłąężığş")}:
+    for sign in {*words, *(letter for letter in "¿¡ñßãõłąężığş" if letter in text)}:
         scores.update(each for each in _languages_by_word().get(sign, ()) if each in (allowed or _COMMON))
     if not scores:
         return ""
@@ -63,6 +64,11 @@ def language_of(text: str, among: str = "") -> str:
     is_clear = most - next_most >= LEAD or (most > next_most and (best == "en" or bool(allowed)))
     # Related languages share so many words that a small lead counts, once English is ruled out.
     return best if is_clear or (most > next_most and most - scores["en"] > LEAD) else ""
+
+
+def languages_in(text: str, among: str = "") -> set[str]:
+    """Of each sentence in the first few pages."""
+    return {language_of(each, among) for each in re.split(r"(?<=[.!?])\s|[\n。！？]", text[: 5 * LOOKED_AT])} - {""}
 
 
 def _by_script(text: str) -> str:

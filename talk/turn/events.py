@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from talk.turn.judge import Verdict
 
+FAILURE = "failure"
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -23,6 +25,11 @@ class Words:
     upto: float
     confidence: float = 1.0
     rivals: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class Failed:
+    """In place of `Words`: the recognizer could give none."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +87,7 @@ class ReplyEnded:
     pass
 
 
-Event = Frame | Words | Tone | Opinion | Pressed | Sent | Typing | ReplyBegan | Spoke | Closing | ReplyEnded
+Event = Frame | Words | Failed | Tone | Opinion | Pressed | Sent | Typing | ReplyBegan | Spoke | Closing | ReplyEnded
 
 
 @dataclass(frozen=True)
@@ -114,7 +121,7 @@ class Consult:
 
 @dataclass(frozen=True)
 class Discard:
-    """The utterance was no turn."""
+    """The utterance was no turn, or with the reason `FAILURE` could not be recognized."""
 
     reason: str
 

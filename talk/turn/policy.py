@@ -31,7 +31,6 @@ HOLD_AFTER_S = 0.06  # of voice
 SHORTEST_WORD_S = 0.09
 RELEASE_S = 0.24  # of quiet before a false alarm is let go
 LONGEST_HOLD_S = 3.0
-PARTIAL_EVERY_S, HELD_PARTIAL_EVERY_S = 1.0, 0.45
 PARTIAL_TRUSTED_S = 0.7  # less voice than this, cut off mid-word, is misheard too often
 SURELY_USER_S = 0.12  # of voice at times when no echo can arrive
 REJOIN_S = 1.2  # of a reply heard, after which the user is answering it rather than going on
@@ -51,6 +50,7 @@ class _Utterance:
     peak: float = 0.0
     asked_at: float = 0.0
     awaiting: bool = False
+    failed: bool = False
     words: e.Words | None = None
     tone: e.Tone | None = None
     verdict: Verdict = field(default_factory=Verdict)
@@ -115,7 +115,9 @@ class Policy:
         if utterance := self._utterance:
             actions += self._recognize(utterance)
             reply = self._reply
-            if reply and (reply.held or not reply.closing):
+            if self._is_lost(utterance):
+                actions += self._discard(e.FAILURE)
+            elif reply and (reply.held or not reply.closing):
                 actions += self._contest(utterance, reply)
             else:
                 actions += self._close(utterance)
@@ -130,10 +132,12 @@ class Policy:
             case e.Frame():
                 yield from self._frame(event)
             case e.Words() if utterance:
-                utterance.words, utterance.awaiting = event, False
+                utterance.words, utterance.awaiting, utterance.failed = event, False, False
                 if utterance.text != utterance.consulted:
                     utterance.verdict = self.judge(utterance.text, event.rivals)
                 yield e.Judged(utterance.text, utterance.verdict, self._window(utterance)[0])
+            case e.Failed() if utterance:
+                utterance.awaiting, utterance.failed = False, True
             case e.Tone() if utterance:
                 utterance.tone = event
             case e.Opinion():
@@ -198,12 +202,18 @@ class Policy:
     def _recognize(self, utterance: _Utterance) -> Iterator[e.Action]:
         if utterance.voice_s < SHORTEST_WORD_S:
             return
-        every = HELD_PARTIAL_EVERY_S if self._reply else PARTIAL_EVERY_S
+        every = self._timing.held_partial_s if self._reply else self._timing.partial_s
         if self._quiet(utterance) >= self._timing.transcribe_s:
             if utterance.asked_at <= utterance.last_voice:
                 yield self._ask(utterance, paused=True)
         elif not self._quiet(utterance) and not utterance.awaiting and self._now - utterance.asked_at >= every:
             yield self._ask(utterance, paused=False)
+
+    def _is_lost(self, utterance: _Utterance) -> bool:
+        """Not before the user has finished, so that all of it is kept. Until then each pause is another try."""
+        is_over = utterance.sent or self._quiet(utterance) >= self._timing.plain_s
+        was_tried = utterance.asked_at > utterance.last_voice and not utterance.awaiting
+        return utterance.failed and was_tried and is_over and not self.pressed
 
     def _ask(self, utterance: _Utterance, paused: bool) -> e.Transcribe:
         utterance.asked_at, utterance.awaiting = self._now, True
@@ -264,7 +274,7 @@ class Policy:
         if utterance.speculated is not None and not (utterance.current and utterance.speculated == utterance.text):
             utterance.speculated = None
             yield e.Abandon()
-        if self.pressed or self._reply or not utterance.settled:
+        if self.pressed or self._reply or utterance.failed or not utterance.settled:
             return
         if dismissal := self._dismissal(utterance):
             if utterance.before:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from talk.settings import Settings
 
@@ -22,6 +22,17 @@ class Timing:
     speculate_s: float = math.inf
     growth: float = 0.0  # seconds more for each second that the person has talked beyond a short request
     tone_shortens: bool = False
+    partial_s: float = 1.0  # between transcripts while the user talks
+    held_partial_s: float = 0.45  # and while they talk over a reply
+
+    def for_live_recognizer(self) -> Timing:
+        """Its partial transcripts cost nothing, but it loses its context at each pause that makes it conclude."""
+        return replace(self, partial_s=0.12, held_partial_s=0.12, transcribe_s=max(self.transcribe_s, 0.2))
+
+    def for_paid_uploads(self) -> Timing:
+        """Only at a real pause, or to tell a voice that drones on over a reply from an interruption."""
+        pause_s = max(self.transcribe_s, min(0.45, self.plain_s))
+        return replace(self, partial_s=math.inf, held_partial_s=3.0, transcribe_s=pause_s)
 
     @staticmethod
     def for_loop(settings: Settings) -> Timing:
