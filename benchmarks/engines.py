@@ -1,0 +1,85 @@
+"""What talk adds to each provider's own time, against loopback servers: `engines.py [-n REPLIES]`.
+
+`added_ms` is the time from a reply's text to the request, plus that from the server's first audio to a track that
+may play. The sound device's own latency, which is the same for every engine, is not in it.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+from statistics import median
+
+import numpy as np
+from providers import RECOGNIZERS, SYNTHESIZERS, Provider
+
+from talk.engines import choose
+from talk.engines.protocols import Cancel, Recognized
+from talk.session.jobs import Jobs
+from talk.session.reply import Reply, Voice
+from talk.settings import Settings
+
+TEXT = "The build finished a minute ago and everything passed. Shall I merge it?"
+CLIENTS = ("httpx2", "websockets", "asyncio", "keyring", "onnx_asr", "pocket_tts", "torch")
+
+
+def first_sound(load, settings, jobs):
+    began, reply = time.perf_counter(), Reply(jobs, Voice.of(load, 48_000, settings))
+    reply.write(TEXT.partition(" Shall")[0])
+    reply.finish()
+    while reply.track.buffered_s <= reply.track.cushion_s:
+        jobs.run_next()
+        assert not reply.error, reply.error
+    sounded = time.perf_counter()
+    while not reply.track.closed:
+        jobs.run_next()
+    return began, sounded
+
+
+def transcript(load, settings, jobs):
+    began = time.perf_counter()
+    load().transcribe(np.full(3 * 16_000, 0.1, np.float32), Recognized(), Cancel())
+    return began, time.perf_counter()
+
+
+def measure(name, count):
+    speaks = name in SYNTHESIZERS
+    provider = Provider(name, first_s=0.1, between_s=0.02 * speaks)
+    settings, jobs = Settings(**provider.settings), Jobs()
+    load = (choose.synthesizer if speaks else choose.recognizer)(settings)
+    load()
+    added, warm = [], 0
+    for _ in range(count):
+        time.sleep(0.1 if added else 0.3)  # the user's turn
+        served = len(provider.requests) if name in ("elevenlabs", "deepgram") else 0  # a socket for each
+        before = provider.connections
+        began, done = (first_sound if speaks else transcript)(load, settings, jobs)
+        warm += before > served and (bool(served) or provider.connections == before or name in ("elevenlabs", "deepgram"))
+        added.append(1000 * (provider.asked_at - began + done - provider.answered_at))
+    provider.close()
+    return {"engine": name, "added_ms": round(median(added), 1), "worst_ms": round(max(added), 1), "warm": warm}
+
+
+def unused_imports():
+    """The network libraries and other engines that a process with the default engines has loaded."""
+    code = (
+        "import sys, talk.service.server; from talk.engines import choose; from talk.settings import Settings as S; "
+        "choose.recognizer(S())(); choose.synthesizer(S())(); from talk.engines.catalog import TABLES; "
+        "modules = {'talk.engines.' + e.code.split('.')[0] for t in TABLES.values() for e in t.values()}; "
+        f"print(*(modules - {{'talk.engines.whisper', 'talk.engines.piper'}} | {set(CLIENTS)}) & set(sys.modules))"
+    )
+    return subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-n", type=int, default=4)
+    count = parser.parse_args().n
+    for name in SYNTHESIZERS | RECOGNIZERS:
+        print(json.dumps(measure(name, count) | {"n": count}), flush=True)
+    print(json.dumps({"unused_imports": unused_imports()}))
+
+
+if __name__ == "__main__":
+    main()
