@@ -99,7 +99,7 @@ class Provider:
         self.tagger = lambda text: text
         self.heard, self.answers_finalize = HEARD, True
         self.connections = self.hang_ups = 0
-        self.asked_at = self.answered_at = 0.0
+        self.connected_at = self.asked_at = self.answered_at = 0.0  # for the latest request
         self.released = threading.Event()  # ends every stall
         engine, url_setting, path, self.key_setting = (SYNTHESIZERS | RECOGNIZERS)[name]
         if name in SOCKETS:
@@ -120,8 +120,8 @@ class Provider:
         if self.name not in SOCKETS:
             self._server.server_close()
 
-    def next_fault(self):
-        self.asked_at = time.perf_counter()
+    def next_fault(self, connection):
+        self.connected_at, self.asked_at = connection.opened_at, time.perf_counter()
         return self.plan.pop(0) if self.plan else ""
 
     def paced(self, parts, fault, wait):
@@ -293,7 +293,7 @@ class Provider:
             return connection.respond(401, json.dumps({"err_code": "INVALID_AUTH", "err_msg": "Invalid credentials."}))
         if self.name == "deepgram" and self.plan[:1] == ["quota"]:
             return connection.respond(402, json.dumps({"err_code": "ASR_PAYMENT_REQUIRED"}))
-        self.connections += 1
+        self.connections, connection.opened_at = self.connections + 1, time.perf_counter()
         return None
 
     def _socket(self, connection):
@@ -313,7 +313,7 @@ class Provider:
 
     def _socket_fault(self, connection, request):
         self.requests.append(request)
-        fault = self.next_fault()
+        fault = self.next_fault(connection)
         require(fault != "busy", 1013 if self.name == "vibevoice-socket" else 1011, "NET-0000")
         if fault == "garbage":
             connection.send("<html>")
@@ -394,7 +394,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def setup(self):
         super().setup()
-        self.provider = self.server.provider
+        self.provider, self.opened_at = self.server.provider, time.perf_counter()
         self.provider.connections += 1
 
     def log_message(self, *_):
@@ -437,7 +437,7 @@ class _Handler(BaseHTTPRequestHandler):
                 content = provider.tagger(fields["messages"][-1]["content"])
                 return self._whole(200, json.dumps({"choices": [{"message": {"content": content}}]}))
             provider.requests.append(fields)
-            fault = provider.next_fault()
+            fault = provider.next_fault(self)
             require(fault != "busy", 503, {"detail": "not ready"})
             if fault == "quota":
                 raise provider.spent()

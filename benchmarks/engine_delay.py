@@ -1,7 +1,8 @@
-"""What talk adds to each provider's own time, against loopback servers: `engines.py [-n REPLIES]`.
+"""What talk adds to each provider's own time, against loopback servers: `engine_delay.py [-n REPLIES]`.
 
 `added_ms` is the time from a reply's text to the request, plus that from the server's first audio to a track that
-may play. The sound device's own latency, which is the same for every engine, is not in it.
+may play. The sound device's own latency, which is the same for every engine, is not in it. `warm` counts the requests
+that came on a connection opened before their text existed.
 """
 
 import argparse
@@ -20,13 +21,13 @@ from talk.session.jobs import Jobs
 from talk.session.reply import Reply, Voice
 from talk.settings import Settings
 
-TEXT = "The build finished a minute ago and everything passed. Shall I merge it?"
+TEXT = "The build finished a minute ago and everything passed."
 CLIENTS = ("httpx2", "websockets", "asyncio", "keyring", "onnx_asr", "pocket_tts", "torch")
 
 
 def first_sound(load, settings, jobs):
     began, reply = time.perf_counter(), Reply(jobs, Voice.of(load, 48_000, settings))
-    reply.write(TEXT.partition(" Shall")[0])
+    reply.write(TEXT)
     reply.finish()
     while reply.track.buffered_s <= reply.track.cushion_s:
         jobs.run_next()
@@ -52,10 +53,8 @@ def measure(name, count):
     added, warm = [], 0
     for _ in range(count):
         time.sleep(0.1 if added else 0.3)  # the user's turn
-        served = len(provider.requests) if name in ("elevenlabs", "deepgram") else 0  # a socket for each
-        before = provider.connections
         began, done = (first_sound if speaks else transcript)(load, settings, jobs)
-        warm += before > served and (bool(served) or provider.connections == before or name in ("elevenlabs", "deepgram"))
+        warm += provider.connected_at < began
         added.append(1000 * (provider.asked_at - began + done - provider.answered_at))
     provider.close()
     return {"engine": name, "added_ms": round(median(added), 1), "worst_ms": round(max(added), 1), "warm": warm}
