@@ -1,17 +1,44 @@
-"""Tiny models with the inputs and outputs of those that are too large to fetch. Each gives the settings for it."""
+"""What stands in for an engine: a loopback server, or a tiny model with the inputs and outputs of the real one."""
 
+import asyncio
 import json
 import sys
+from dataclasses import replace
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 import numpy as np
 import onnx
-from providers import HEARD, tone
+import pytest
+from conftest import BASE
+from providers import HEARD, Provider, tone
 
 from talk.engines import models
+from talk.engines.net import background
+from talk.engines.net import provider as net
 
 HEADER = '<ir_version: 9, opset_import: ["" : 18]>'
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts the stand-in of that name. It has `chosen`, the settings that point at it."""
+    monkeypatch.setattr(net, "BACKOFF_S", (0, 0))
+    started = []
+
+    def start(name, **more):
+        started.append(server := Provider(name))
+        server.chosen = replace(BASE, **{"engine_timeout_s": 60} | server.settings | more)
+        return server
+
+    async def stop_warming():
+        for task in asyncio.all_tasks() - {asyncio.current_task()}:
+            task.cancel()
+
+    yield start
+    background.awaited(stop_warming())
+    for server in started:
+        server.close()
 
 
 def save(path, graph):

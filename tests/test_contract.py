@@ -1,6 +1,5 @@
 """What every engine must do. The remote ones meet loopback servers that hold them to each provider's wire format."""
 
-import asyncio
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,15 +8,14 @@ from dataclasses import replace
 import numpy as np
 import providers
 import pytest
+import stand_ins
 from conftest import BASE, eventually
-from providers import HEARD, KEY, PITCH, WORD_S, Provider, Refusal
+from providers import HEARD, KEY, PITCH, WORD_S, Refusal
 from stand_ins import kokoro, parakeet, pocket
 
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE
 from talk.engines import catalog, choose, deepgram, xai_tagger
-from talk.engines.net import background
-from talk.engines.net import provider as net
 from talk.engines.protocols import Cancel, Delivery, Recognized
 from talk.errors import TalkError
 from talk.session.script import Script
@@ -30,28 +28,8 @@ SPEECH = np.full(2 * RATE, 0.1, np.float32)
 VOICES, EARS = list(providers.SYNTHESIZERS), list(providers.RECOGNIZERS)
 KEYED = [name for name, row in (providers.SYNTHESIZERS | providers.RECOGNIZERS).items() if row[3]]
 IN_PROCESS = {"piper": lambda *_: {}, "kokoro": kokoro, "pocket": pocket, "whisper": lambda *_: {}, "parakeet": parakeet}
+serve = stand_ins.serve
 every = pytest.mark.parametrize
-
-
-@pytest.fixture
-def serve(monkeypatch):
-    """Starts the stand-in of that name. It has `chosen`, the settings that point at it."""
-    monkeypatch.setattr(net, "BACKOFF_S", (0, 0))
-    started = []
-
-    def start(name, **more):
-        started.append(server := Provider(name))
-        server.chosen = replace(BASE, **{"engine_timeout_s": 60} | server.settings | more)
-        return server
-
-    async def stop_warming():
-        for task in asyncio.all_tasks() - {asyncio.current_task()}:
-            task.cancel()
-
-    yield start
-    background.awaited(stop_warming())
-    for server in started:
-        server.close()
 
 
 @pytest.fixture
