@@ -95,7 +95,7 @@ def five_at_once(room: Room, start: Start, archive: Path) -> Result:
     killed = room.now
     assert [process.wait(60) for process in others] == [0] * 4
     room.wait(0.7)
-    times = room.sounding(killed - 1)
+    times = np.append(0, room.sounding(0))
     quiet_from = times[:-1][(np.diff(times) > 0.25) & (times[1:] > killed)][0]
     clips = sorted(archive.glob("*/*spoken-agent.opus"))
     sounds = [soundfile.read(clip)[0] for clip in clips]

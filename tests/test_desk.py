@@ -91,7 +91,7 @@ class Office:
 
     def play(self, story):
         self.room.script = story
-        self.room._player, self.room._deliver = self, lambda block: self.jobs.post(lambda: None)
+        self.room._deliver = lambda block: self.jobs.post(lambda: None)
         with Recorder(replace(BASE, audio_archive=False)) as recorder:
             while not self.room.finished:
                 if stage := self.desk.wanted_stage():
@@ -100,9 +100,6 @@ class Office:
                 else:
                     self.jobs.run_next()
                     self.desk.step()
-
-    def fill(self, count):
-        return np.zeros(count, "f"), False
 
 
 @pytest.fixture

@@ -37,6 +37,8 @@ class Room:
         self._dull = dull / dull.sum()
         self._voice = Fifo()
         self._random = np.random.default_rng(0)
+        self._player = Player()
+        self._deliver: Callable[[Block], None] = lambda _: None
 
     def start(self, player: Player, deliver: Callable[[Block], None]) -> None:
         self._player, self._deliver = player, deliver
