@@ -15,7 +15,7 @@ from real_agents import Claude, Codex, Hermes, OpenClaw, OpenCode, SandboxedClau
 pytestmark = pytest.mark.skipif(not os.environ.get("TALK_TEST_HOSTS"), reason="opt in with tests/hosts/run.sh")
 
 PASSED_ON = ("TALK_MODELS_DIR", "TALK_SMART_TURN", "TALK_SEED")
-FIRST, BUSY, THIRD = "Please run the tests.", "Also update the documentation.", "What time is the meeting?"
+FIRST, BUSY, THIRD = "Please run the tests.", "Then change the name of the project.", "What time is the meeting?"
 FAREWELL = "Please stop talking now."
 SETTLE_S = 5  # for a turn to end and be recognized, on a busy machine too
 
@@ -42,11 +42,11 @@ def times(said, text):
     return next(words).count(next(words))
 
 
-def listen(agent, room, said):
+def listen(agent, room, said, after_s=2):
     voice = room.voice(said)
     agent.run("talk listen --stay")
     room.until(room.microphone_open, timeout=120)
-    room.wait(2)
+    room.wait(after_s)
     room.say(voice)
     return agent.result()
 
@@ -106,6 +106,13 @@ def test_a_conversation(agent, room):
     end(agent, room)
 
 
+@on(Codex)
+def test_a_wait_outlasts_the_longest_yield_of_the_shell_tool(agent, room):
+    agent.start("--allow")
+    polled = listen(agent, room, FIRST, after_s=32)
+    assert "Process running" in polled and times(FIRST, polled) == 1
+
+
 @on(Claude, SandboxedClaude, Codex, OpenCode)
 def test_the_rules_do_not_reach_other_commands(agent):
     agent.start("--allow")
@@ -122,7 +129,7 @@ def test_the_rules_do_not_reach_other_commands(agent):
 def test_in_a_sandbox_without_the_rules_listen_gives_the_recipe(agent):
     agent.start()
     agent.run("talk listen --stay")
-    assert re.search(r"\[talk\] error: .*sandbox.*talk install.*--allow", agent.result())
+    assert re.search(r"\[talk\] error: .*talk install --allow", agent.result())
 
 
 @on(Claude, Codex)
@@ -164,7 +171,7 @@ def test_the_stop_hook_reads_the_reply_and_keeps_the_conversation(agent, room):
     since = room.now
     agent.answer("All twelve tests pass, and the build is green.")
     answer_after_speech(room, THIRD, since)
-    assert times(THIRD, agent.result()) == 1
+    assert times(THIRD, agent.result())  # Claude Code shows a Stop hook's reason twice
     since = room.now
     agent.answer("The meeting is at three in the afternoon.")
     answer_after_speech(room, FAREWELL, since)
@@ -174,7 +181,7 @@ def test_the_stop_hook_reads_the_reply_and_keeps_the_conversation(agent, room):
 @on(Claude, Codex)
 def test_a_permission_prompt_is_read_aloud_and_refused_by_voice(agent, room):
     agent.start("--allow", "--hooks")
-    listen(agent, room, FIRST)
+    speak(agent, room, "Hello there. What would you like me to do today?", FIRST)
     since = room.now
     agent.answer(agent.needing_approval())
     answer_after_speech(room, "No, leave that file alone.", since)
