@@ -98,10 +98,10 @@ def test_a_conversation(agent, room):
         room.say(room.voice(BUSY))
     assert "all 12 passed" in agent.result()
     since = room.now
-    agent.run("talk speak --stay 'All twelve tests pass, and the build is green.'")
+    agent.run("talk speak --stay 'All twelve tests pass; $HOME is untouched.'")
     assert times(BUSY, agent.result()) == 1
     room.last_sound(since, quiet=1.5)
-    third = speak(agent, room, "It’s updated; I ran rm -rf on the old pages. Anything else?", THIRD)
+    third = speak(agent, room, "It’s done. I ran rm -rf on the old pages. Anything else?", THIRD)
     assert (times(THIRD, third), times(BUSY, third)) == (1, 0)
     end(agent, room)
 
