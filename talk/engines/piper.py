@@ -14,11 +14,15 @@ from piper import PiperConfig, PiperVoice
 from talk.audio.samples import Samples
 from talk.engines.protocols import Speech
 from talk.engines.runtime import open_graph
+from talk.engines.tempo import hastened
+from talk.text.english import as_read
 
 OVERLAP = 12  # frames of context on each side, which make a chunk equal to that part of the whole
 FIRST_CHUNK, LARGEST_CHUNK = 24, 160  # frames, of 11.6 ms each
 ONSET_LEVEL = 0.01
 ONSET_MARGIN_S = 0.015
+ROUNDING_SHARE = 0.2  # of speech's length comes of rounding each phoneme up to whole frames, and does not scale
+FASTEST_PLAN = 1.4  # beyond it a voice swallows sounds, so the rest of the speed is taken out of its audio
 
 
 class Piper:
@@ -31,7 +35,9 @@ class Piper:
         self._vocoder_inputs = [each.name for each in self._vocoder.get_inputs()]
         self._voice = PiperVoice(self._planner, config)  # for its phonemes alone
         self._hop = config.hop_length
-        self._feed = {"scales": np.array([config.noise_scale, config.length_scale / speed, config.noise_w_scale], "f")}
+        self.speed, self._haste = speed, max(speed / FASTEST_PLAN, 1)
+        length = config.length_scale * (self._haste / speed - ROUNDING_SHARE) / (1 - ROUNDING_SHARE)
+        self._feed = {"scales": np.array([config.noise_scale, length, config.noise_w_scale], "f")}
         if config.num_speakers > 1:
             self._feed["sid"] = np.zeros(1, np.int64)
         self.rate: int = config.sample_rate
@@ -44,10 +50,11 @@ class Piper:
         feed = self._feed | {"input": ids, "input_lengths": np.array([ids.shape[1]], np.int64)}
         durations, latent, *speaker = self._planner.run(None, feed)
         # The ids are a start mark and the phonemes, each followed by a pad.
-        phoneme_starts = np.cumsum(durations)[1::2] * self._hop
+        phoneme_starts = np.cumsum(durations)[1::2] * self._hop / self._haste
         starts = [float(phoneme_starts[n]) for n in self._first_phonemes(text.split(), phonemes)]
         at, begun = 0, False
-        for samples in self._voiced(latent, speaker):
+        chunks = self._voiced(latent, speaker)
+        for samples in hastened(chunks, self._haste, self.rate) if self._haste > 1 else chunks:
             end = at + len(samples)
             if not begun:
                 loud = np.flatnonzero(np.abs(samples) > ONSET_LEVEL)
@@ -60,7 +67,7 @@ class Piper:
             at = end
 
     def _voiced(self, latent: Samples, speaker: list[Samples]) -> Iterator[Samples]:
-        at, size = 0, FIRST_CHUNK
+        at, size = 0, round(FIRST_CHUNK * self._haste)
         while at < latent.shape[2]:
             before = min(at, OVERLAP)
             inputs = [latent[:, :, at - before : at + size + OVERLAP], *speaker]
@@ -69,6 +76,8 @@ class Piper:
             at, size = at + size, min(2 * size, LARGEST_CHUNK)
 
     def _phonemes(self, text: str) -> list[str]:
+        if self._voice.config.espeak_voice.startswith("en"):
+            text = as_read(text)
         sentences = self._voice.phonemize(text.replace("[[", "[ ["))  # Piper reads [[...]] as raw phonemes
         known = self._voice.config.phoneme_id_map
         return [each for sentence in sentences if sentence for each in (" ", *sentence) if each in known][1:]

@@ -13,7 +13,7 @@ SENTENCE_PAUSE_S = 0.12
 
 def voiced(synthesizer: Synthesizer, text: str, previous: str, rate: int, fade_ms: float) -> Iterator[Speech]:
     if ends_sentence(previous):
-        yield Speech(silence(round(SENTENCE_PAUSE_S * rate)))
+        yield Speech(silence(round(SENTENCE_PAUSE_S / getattr(synthesizer, "speed", 1) * rate)))
     resample, fade = Resampler(synthesizer.rate, rate), round(fade_ms / 1000 * rate)
     rise, kept = fade, silence()
     # The comma keeps the voice up where a sentence was cut between phrases.

@@ -1,4 +1,4 @@
-"""Languages by code and by name."""
+"""Languages by code and by name, and the few words that talk itself adds to a text in each."""
 
 # fmt: off
 NAMES = {
@@ -7,6 +7,19 @@ NAMES = {
     "japanese": "ja", "korean": "ko", "norwegian": "no", "polish": "pl", "portuguese": "pt", "romanian": "ro",
     "russian": "ru", "spanish": "es", "swedish": "sv", "turkish": "tr", "ukrainian": "uk", "vietnamese": "vi",
 }
+_ADDED = {
+    "en": "a code block|a table|a link to|dot|point|slash|dash|at|in|line|port|version|number|a long string|to|star",
+    "es": "un bloque de código|una tabla|un enlace a|punto|punto|barra|guion|arroba|en|línea|puerto|versión|número"
+          "|una cadena larga|a|asterisco",
+    "de": "ein Codeblock|eine Tabelle|ein Link zu|Punkt|Punkt|Schrägstrich|minus|at|in|Zeile|Port|Version|Nummer"
+          "|eine lange Zeichenkette|zu|Stern",
+    "fr": "un bloc de code|un tableau|un lien vers|point|point|slash|tiret|arobase|dans|ligne|port|version|numéro"
+          "|une longue chaîne|vers|étoile",
+    "it": "un blocco di codice|una tabella|un link a|punto|punto|barra|trattino|chiocciola|in|riga|porta|versione"
+          "|numero|una stringa lunga|a|asterisco",
+    "pt": "um bloco de código|uma tabela|um link para|ponto|ponto|barra|traço|arroba|em|linha|porta|versão|número"
+          "|uma sequência longa|para|asterisco",
+}
 # fmt: on
 
 
@@ -14,3 +27,9 @@ def language_code(language: str) -> str:
     """`en` for "English", "en-US" or "en_GB.UTF-8"."""
     language = language.strip().lower()
     return NAMES.get(language, language.replace("_", "-").partition("-")[0])
+
+
+def added_words(language: str) -> dict[str, str]:
+    """By their English, which also serves any language that has none here."""
+    own = _ADDED.get(language_code(language), _ADDED["en"])
+    return dict(zip(_ADDED["en"].split("|"), own.split("|"), strict=True))

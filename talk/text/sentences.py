@@ -2,6 +2,8 @@
 
 import re
 
+from talk.text.blocks import WithoutBlocks
+
 LONGEST = 240  # characters in a piece
 CLAUSE_WORDS = (1, 4, 14)  # fewest words at which a comma ends the first piece, the second, and any other
 PHRASE_WORDS = 4
@@ -13,33 +15,46 @@ PHRASE_OPENERS = frozenset({
 })
 # fmt: on
 _CLOSERS = "\"'”’)]*_`」"
-_TOKEN = re.compile(rf"\s*(?:([^\s。！？，；、]{{0,{LONGEST - 1}}}[。！？，；、])|(\S{{{LONGEST}}})|(\S+)(?=\s))")
+_TOKEN = re.compile(rf"\s*+(?:([^\s。！？，；、]{{0,{LONGEST - 1}}}+[。！？，；、])|(\S{{{LONGEST}}})|(\S++)(?=\s))")
 
 
 class Splitter:
-    """The pieces do not depend on how the text was chunked. `eager` also cuts the first at a phrase with no comma."""
+    """The pieces do not depend on how the text was chunked. `eager` also cuts the first at a phrase with no comma.
+
+    Reasoning is left out, and a code block or table becomes one short piece, which `speakable` announces.
+    """
 
     def __init__(self, eager: bool = False) -> None:
         self._eager = eager
+        self._blocks = WithoutBlocks()
+        self._in_address = False
         self._unread = ""
         self._words: list[str] = []
         self._count = 0
 
     def feed(self, text: str) -> list[str]:
+        return self._pieces(self._blocks.feed(text))
+
+    def finish(self) -> list[str]:
+        pieces = self._pieces(f"{self._blocks.finish()} ")
+        return [*pieces, self._cut()] if self._words else pieces
+
+    def _pieces(self, text: str) -> list[str]:
         text, at, pieces = self._unread + text, 0, []
         while token := _TOKEN.match(text, at):
             at, word = token.end(), token[0].lstrip()
+            if self._in_address and word == token[0] and word.isascii():
+                continue  # the rest of a link that is longer than a piece
+            self._in_address = len(word) == LONGEST and ("://" in word or "data:" in word)
             if self._words and ("\n" in token[0] or self._breaks_before(word)):
                 pieces.append(self._cut())
             self._words.append(word)
             if self._breaks_after(word):
                 pieces.append(self._cut())
-        self._unread = text[at:]
+        word = text[at:].lstrip()
+        space = text[at : len(text) - len(word)]
+        self._unread = ("\n" if "\n" in space else space[:1]) + word
         return pieces
-
-    def finish(self) -> list[str]:
-        pieces = self.feed(" ")
-        return [*pieces, self._cut()] if self._words else pieces
 
     def _breaks_before(self, word: str) -> bool:
         if self._eager and not self._count and len(self._words) >= PHRASE_WORDS and word in PHRASE_OPENERS:

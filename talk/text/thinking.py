@@ -1,0 +1,30 @@
+"""A model's reasoning is not for saying."""
+
+import re
+
+_TAGS = {"<think>": "</think>", "<thinking>": "</thinking>", "<reasoning>": "</reasoning>", "<!--": "-->"}
+_OPENER = re.compile(f"(?<!`)(?ai:{'|'.join(_TAGS)})")  # after a backtick, a tag is being talked about
+_LONGEST_TAG = max(map(len, _TAGS.values()))
+
+
+class WithoutThinking:
+    """Drops <think>...</think> and its like from a stream, even where a tag is split between chunks."""
+
+    def __init__(self) -> None:
+        self._before = " "
+        self._unread = ""
+        self._closer = ""
+
+    def feed(self, chunk: str) -> str:
+        text, at, kept = self._before + self._unread + chunk, 1, []
+        while tag := (re.compile(self._closer, re.A | re.I) if self._closer else _OPENER).search(text, at):
+            kept.append("" if self._closer else text[at : tag.start()])
+            at, self._closer = tag.end(), "" if self._closer else _TAGS[tag[0].lower()]
+        tags = [self._closer] if self._closer else _TAGS
+        starts = (n for n in range(max(len(text) - _LONGEST_TAG, at), len(text)) if text[n] in "<-")
+        clear = next((n for n in starts if any(tag.startswith(text[n:].lower()) for tag in tags)), len(text))
+        self._before, self._unread = text[clear - 1], text[clear:]
+        return "".join(kept) + ("" if self._closer else text[at:clear])
+
+    def finish(self) -> str:
+        return "" if self._closer else self._unread
