@@ -5,6 +5,7 @@ The two steps are apart so that the microphone is closed during a download but o
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from talk.engines import models
 from talk.engines.once import once
@@ -13,14 +14,30 @@ from talk.engines.store import first_available
 from talk.settings import Settings
 from talk.text.languages import language_code
 
+if TYPE_CHECKING:
+    from talk.engines.whisper import Whisper
+
 
 def recognizer(settings: Settings, unhurried: bool = False) -> Callable[[], Recognizer]:
-    def load(folder: Path) -> Recognizer:
+    def load(folder: Path) -> "Whisper":
         from talk.engines.whisper import Whisper
 
         return Whisper(folder, language_code(settings.lang), settings.threads, beams=5 if unhurried else 1)
 
-    return models.recognizer_model(settings).loader(load, settings.lang, settings.threads, unhurried)
+    whisper = models.recognizer_model(settings).loader(load, settings.lang, settings.threads, unhurried)
+
+    @once
+    def with_terms() -> Recognizer:
+        """The terms belong to one command, so they go around the model that the service keeps."""
+        from talk.terms.sources import gather
+
+        if not (terms := gather(settings)):
+            return whisper()
+        from talk.engines.biased import Biased
+
+        return Biased(whisper(), terms)
+
+    return with_terms
 
 
 def synthesizer(settings: Settings) -> Callable[[], Synthesizer]:

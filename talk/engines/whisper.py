@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -36,11 +36,20 @@ class Step(NamedTuple):
     rivals: tuple[tuple[int, float], ...] = ()
 
 
+class Hearing(NamedTuple):
+    """A transcript, with what it takes to weigh other readings of the same audio."""
+
+    result: Recognized
+    scores: list[float]  # for each character of the text, the log probability of the token that starts there, or 0
+    odds: Callable[[str, Sequence[str], bool], list[float]]  # `Whisper._odds`, on this audio
+
+
 class Whisper:
     def __init__(self, folder: Path, language: str, threads: int, beams: int = 1) -> None:
         self._beams = beams
         config = json.loads((folder / "generation_config.json").read_bytes())
         self._prompt = _prompt(config, language)
+        self._hint_start: int = config.get("prev_sot_token_id", config["no_timestamps_token_id"] - 2)
         self._end: int = config["eos_token_id"]
         self._most_tokens: int = config["max_length"] - len(self._prompt)
         self._suppressed = [token for token in config["suppress_tokens"] if token < self._end]
@@ -57,6 +66,9 @@ class Whisper:
         }
 
     def transcribe(self, audio: Samples, draft: Recognized, cancel: Cancel) -> Recognized:
+        return self.hear(audio, draft, cancel).result
+
+    def hear(self, audio: Samples, draft: Recognized, cancel: Cancel) -> Hearing:
         run = onnxruntime.RunOptions()
         run.log_severity_level = 4  # a cancelled run is not an error
         cancel.on_request(lambda: setattr(run, "terminate", True))
@@ -65,9 +77,7 @@ class Whisper:
             heard = self._encoder.run(None, {"mel": log_mel(audio, window_s * 100, self._bands)}, run)
             feed = dict(zip(self._audio_names, heard, strict=True)) | self._no_past
             # On a short window any repetition is suspect. On the full one it is believed, unless it never ends.
-            repeats = partial(repeated_tail, shortest=4, times=2)
-            if window_s == FULL_WINDOW_S:
-                repeats = partial(repeated_tail, shortest=STUCK_TOKENS, times=4)
+            repeats = _stuck if window_s == FULL_WINDOW_S else partial(repeated_tail, shortest=4, times=2)
             steps: list[Step] = []
             tokens: list[int] = []
             surplus = 0
@@ -79,7 +89,43 @@ class Whisper:
                     break
             if not surplus:
                 break
-        return self._result(steps[: len(steps) - surplus])
+        del steps[len(steps) - surplus :]
+        return Hearing(self._result(steps), self._by_character(steps), partial(self._odds, feed, run))
+
+    def has_word(self, word: str) -> bool:
+        """Whether the word is common enough to have a token to itself."""
+        return len(self._encode(word)) == 1
+
+    def _encode(self, text: str) -> list[int]:
+        """Text that spells a special token is not obeyed."""
+        return [
+            token for token in self._tokenizer.encode(f" {text}", add_special_tokens=False).ids if token < self._end
+        ]
+
+    def _odds(self, feed: Feed, run: Any, hint: str, readings: Sequence[str], whole: bool) -> list[float]:
+        """How likely each reading is, as a log, after the `hint`. Unless they are `whole`, the speech goes on."""
+        prompt = [self._hint_start, *self._encode(hint), *self._prompt]
+        rows = [[*prompt, *self._encode(reading), *[self._end] * whole] for reading in readings]
+        if max(map(len, rows)) > self._most_tokens:
+            return [0.0, *[-math.inf] * (len(rows) - 1)]
+        differ = (n for n, column in enumerate(zip(*rows, strict=False)) if len(set(column)) > 1)
+        shared = next(differ, min(map(len, rows)) - 1) - 1
+        odds, cached = [], 0
+        for row in rows:  # only the first pays for the start that they share
+            logits, cache = self._step(feed, [row[cached:-1]], cached, run)
+            wanted = row[shared + 1 :]
+            odds.append(float(_log_softmax(logits[0, shared - cached :])[range(len(wanted)), wanted].sum()))
+            feed, cached = feed | {name: layer[:, :, :shared] for name, layer in cache.items()}, shared
+        return odds
+
+    def _by_character(self, steps: list[Step]) -> list[float]:
+        tokens = [step.token for step in steps]
+        scores = [0.0] * (len(self._tokenizer.decode(tokens)) + 1)
+        for n, step in enumerate(steps):
+            before = self._tokenizer.decode(tokens[:n]).lstrip()
+            has_space = n > 0 and self._tokenizer.decode([step.token]).startswith(" ")
+            scores[min(len(before) + has_space, len(scores) - 1)] += step.score
+        return scores
 
     def _result(self, steps: list[Step]) -> Recognized:
         decode, tokens = self._tokenizer.decode, [step.token for step in steps]
@@ -101,9 +147,7 @@ class Whisper:
     def _scores(self, logits: Samples, first: bool) -> Samples:
         """Log probabilities, among the tokens that may be said."""
         logits[..., self._suppressed + self._suppressed_first if first else self._suppressed] = -np.inf
-        logits -= logits.max(axis=-1, keepdims=True)
-        logits -= np.log(np.exp(logits).sum(axis=-1, keepdims=True))
-        return logits
+        return _log_softmax(logits)
 
     def _follow(self, feed: Feed, draft: Sequence[int], run: Any) -> Iterator[Step]:
         """Greedy decoding, which takes one pass for each stretch on which the draft was right."""
@@ -128,13 +172,14 @@ class Whisper:
 
     def _search(self, feed: Feed, run: Any) -> Iterator[Step]:
         """Beam search: slower, and a little more often right."""
-        beams: list[list[int]] = [[]]
+        beams: list[list[Step]] = [[]]
         totals = np.zeros(1, np.float32)
-        finished: list[tuple[float, list[int]]] = []
+        finished: list[tuple[float, list[Step]]] = []
         while len(finished) < self._beams and (length := len(beams[0])) < self._most_tokens:
-            unfed = [beam[-1:] or self._prompt for beam in beams]
+            unfed = [[beam[-1].token] if beam else self._prompt for beam in beams]
             logits, cache = self._step(feed, unfed, len(self._prompt) + length - len(unfed[0]), run)
-            scores = totals[:, None] + self._scores(logits[:, -1], first=not length)
+            latest = self._scores(logits[:, -1], first=not length)
+            scores = totals[:, None] + latest
             best = np.argpartition(-scores, 2 * self._beams, axis=None)[: 2 * self._beams]
             going: list[tuple[int, int]] = []
             for parent, token in sorted((divmod(int(n), scores.shape[1]) for n in best), key=lambda at: -scores[at]):
@@ -142,12 +187,22 @@ class Whisper:
                     finished.append((float(scores[parent, token]) / (length + 1), beams[parent]))
                 elif len(going) < self._beams:
                     going.append((parent, token))
-            beams, totals = [[*beams[parent], token] for parent, token in going], np.array([scores[at] for at in going])
+            beams = [[*beams[parent], Step(token, float(latest[parent, token]))] for parent, token in going]
+            totals = np.array([scores[at] for at in going])
             feed = feed | {name: layer[[parent for parent, _ in going]] for name, layer in cache.items()}
-            if repeated_tail(beams[0], STUCK_TOKENS, times=4):
+            if _stuck([step.token for step in beams[0]]):
                 break
-        mean, tokens = max(finished, default=(float(totals[0]) / len(beams[0]), beams[0]))
-        return (Step(token, mean) for token in tokens)
+        return iter(max(finished)[1] if finished else beams[0])
+
+
+def _log_softmax(logits: Samples) -> Samples:
+    logits -= logits.max(axis=-1, keepdims=True)
+    logits -= np.log(np.exp(logits).sum(axis=-1, keepdims=True))
+    return logits
+
+
+def _stuck(tokens: list[int]) -> int:
+    return repeated_tail(tokens, STUCK_TOKENS, times=4)
 
 
 def _prompt(config: dict[str, Any], language: str) -> list[int]:

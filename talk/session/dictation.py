@@ -48,6 +48,13 @@ class Dictation:
             return Words(self._extended(latest, self._frames), self._upto, rivals=latest.rivals)
         return Words(latest.text, self._upto, latest.confidence, latest.rivals)
 
+    def final_text(self, recognizer: Recognizer, cancel: Cancel) -> str:
+        """All of it, or nothing if it was only a noise."""
+        self.settle(recognizer, cancel)
+        if not any(frame.voiced for frame in self._frames):
+            return self._settled
+        return self._extended(recognizer.transcribe(self.audio(), self._draft, cancel), self._frames)
+
     def settle(self, recognizer: Recognizer, cancel: Cancel) -> None:
         while self._arrived:
             self._keep(self._arrived.popleft())

@@ -12,21 +12,18 @@ from talk.engines import choose
 from talk.engines.protocols import Cancel
 from talk.session.dictation import Dictation
 from talk.settings import Settings
-from talk.turn.overlap import is_noise
 
 
 def transcribe_file(path: Path, settings: Settings) -> str:
     pieces = read_pieces(path, RATE)
     first = next(pieces)  # so that a bad file is named before any model is fetched
     recognizer, cancel = choose.recognizer(settings, unhurried=True)(), Cancel()
-    dictation, detector, peak = Dictation(), Detector(settings.vad_threshold), 0.0
+    dictation, detector = Dictation(), Detector(settings.vad_threshold)
     for count, frame in enumerate(_frames(chain([first], pieces)), 1):
         detector.voiced(frame)
-        peak = max(peak, detector.probability)
         dictation.add(Heard(count * FRAME_S, frame, detector.in_speech, detector.probability))
         dictation.settle(recognizer, cancel)
-    heard = dictation.transcribe(recognizer, cancel)
-    return "" if is_noise(heard.text, heard.confidence, peak) else heard.text
+    return dictation.final_text(recognizer, cancel)
 
 
 def _frames(pieces: Iterable[Samples]) -> Iterator[Samples]:

@@ -2,7 +2,16 @@
 
 from dataclasses import dataclass
 
+from click import BOOL
 
+from talk.settings.spec import LIST, setting
+
+
+# fmt: off
 @dataclass(frozen=True, repr=False, eq=False)
 class Words:
-    pass
+    words: str = setting("", LIST, "TALK_WORDS", "--words",
+        "Terms to recognize and spell your way, separated by `|`. `k8s=kates` also says how one sounds.")
+    repository_words: bool = setting(True, BOOL, "TALK_REPOSITORY_WORDS", None,
+        "Also recognize the names of the repository's files, branches and dependencies.")
+# fmt: on

@@ -1,0 +1,147 @@
+# For terms.py. `{term}` is left to the voice to pronounce; `{term|sound}` is said as people say it.
+# `ordinary` sentences hold no term, but most sound like one. All were written by a model.
+tuning:
+  also: [claim-next, React, poetry, dry-run, Celery, Flask, Sentry, Prisma, useState]
+  sentences:
+    - "Store the embeddings in {pgvector|P G vector} for now."
+    - "Is {pgvector} installed on the staging database?"
+    - "Use {kubectl|cube control} to restart the pod."
+    - "What does {kubectl} say about the nodes?"
+    - "Run {kubectl|cube C T L} get pods and read me the result."
+    - "Put {nginx|engine X} in front of the server."
+    - "The {pydantic|pie dantic} model rejects empty strings."
+    - "Upgrade {pydantic} to the latest version."
+    - "Run {pytest|pie test} on the changed files."
+    - "Why is {mypy|my pie} complaining about that line?"
+    - "Start {uvicorn|you vee corn} with two workers."
+    - "The {uvicorn} process keeps crashing."
+    - "Move the queries over to {SQLAlchemy|sequel alchemy}."
+    - "Write an {Alembic} migration for the new column."
+    - "Cache the sessions in {Redis} instead."
+    - "Add a panel to the {Grafana} dashboard."
+    - "We should replace requests with {httpx|H T T P X}."
+    - "The {Zustand} store is getting too large."
+    - "Switch the tests from that runner to {Vitest|vee test}."
+    - "Install it with {pnpm|P N P M} and try again."
+    - "Does {esbuild|E S build} support that syntax?"
+    - "Check the {Supabase} logs for errors."
+    - "Derive the {serde|sir dee} traits for this struct."
+    - "Spawn it on the {tokio} runtime."
+    - "Call {claim-next|claim next} when the worker is idle."
+    - "Open {conftest.py|conf test dot pie} and add a fixture."
+    - "Look at {tsconfig.json|T S config dot jason} first."
+    - "The bug is in {parseManifest|parse manifest}, I think."
+    - "Ask {Siobhan|shiv awn} to review the change."
+    - "Deploy the {Quillon} service to production."
+    - "Tell me how {Brixby} handles retries."
+    - "{Traefik|Traffic} routes the requests to {Keycloak|key cloak}."
+    - "Load the model with {onnxruntime|onyx runtime}."
+    - "Resample the audio with {soxr}."
+    - "Plot the result with {matplotlib}."
+    - "Convert the {numpy|num pie} array to a list."
+    - "Restart it with {systemctl|system C T L}."
+    - "The {etcd|et see dee} cluster lost its leader."
+    - "Send the events to {ClickHouse|click house} and {Jaeger|yay ger}."
+    - "Apply the overlay with {kustomize}."
+    - "Is {psycopg|psycho P G} still needed?"
+    - "Write the output with {orjson|or jason}."
+    - "{Gunicorn} times out after thirty seconds."
+    - "Train it with {xgboost|X G boost} and compare."
+    - "Query the file with {DuckDB|duck D B}."
+  ordinary:
+    - I claim the next one.
+    - They will claim next year's budget too.
+    - That review was a bit pedantic.
+    - Please read this before you start.
+    - Are you ready to start?
+    - The traffic was terrible this morning.
+    - She flew to Tokyo last week.
+    - Can you customize the layout?
+    - My daughter drew a unicorn.
+    - Who ate my pie?
+    - How did they react to the poetry?
+    - His salary doubled in a century.
+    - The cushion is rather lumpy.
+    - That is a super basic question.
+    - We need to keep control of the costs.
+    - Use the state of the door to decide.
+    - The engine exploded on the runway.
+    - Ask Peter or Jason about it.
+    - We test every change by hand.
+    - Yes, build it again.
+    - Draw a graph and a table.
+    - The system controls the heating.
+    - Delete the test files and stop the timeline.
+    - Click on the house in the picture.
+    - The Olympic games start on Friday.
+    - A big vector would be too slow.
+    - Certainly, go ahead.
+    - Just stand over there.
+held_out:
+  also: [merge-queue, Rust, Helm, Vault, Pillow, Django, Kafka, useEffect, Bazel]
+  sentences:
+    - "Index the documents in {Qdrant|quadrant} and {Meilisearch|may lee search} tonight."
+    - "Is {Weaviate} faster for this workload?"
+    - "Put {pgbouncer|P G bouncer} in front of the database."
+    - "Read the logs with {journalctl|journal C T L}."
+    - "Create the cluster with {eksctl|E K S control}."
+    - "Does {minikube|mini cube} run on this laptop?"
+    - "The {Istio} sidecar is using too much memory."
+    - "Sync the application in {ArgoCD|argo C D}."
+    - "Run {Terragrunt} in the network folder."
+    - "Replace the driver with {asyncpg|a sink P G}."
+    - "The {aiohttp|A I O H T T P} client leaks connections."
+    - "Fit the curve with {scipy|sigh pie}."
+    - "Why does {pyright|pie right} reject this call?"
+    - "Add {structlog} to the worker."
+    - "Render the page with {Jinja}."
+    - "Upload the file with {boto3|boto three}."
+    - "Write the endpoint in {FastAPI|fast A P I}."
+    - "Read the table with {pyarrow|pie arrow}."
+    - "Turn off that {eslint|E S lint} rule."
+    - "We are moving the site to {SvelteKit|svelte kit}."
+    - "Validate the form with {Valibot}."
+    - "Call it through {tRPC|T R P C} instead."
+    - "Is {Turborepo|turbo repo} caching the build?"
+    - "Remove {lodash} from the bundle."
+    - "The {axum} handler returns the wrong status."
+    - "Format the code with {rustfmt|rust format}."
+    - "Search for it with {ripgrep}."
+    - "Open a new pane in {tmux|tee mux}."
+    - "Publish the message to {RabbitMQ|rabbit M Q}."
+    - "Copy the backups into {MinIO|min I O}."
+    - "Edit {pyproject.toml|pie project dot tommel} and bump the version."
+    - "The crash comes from {hydrateCart|hydrate cart}."
+    - "Rename {fetch_ledger|fetch ledger} to something clearer."
+    - "Send the draft to {Oyelaran} for review."
+    - "How does {Zorvath} store its sessions?"
+    - "Restart the {Nimbrel} gateway."
+    - "{Flarnix} needs a new release."
+    - "Scan the image with {Trivy} and {Semgrep}."
+    - "Track the experiment in {MLflow|M L flow}."
+    - "Schedule the job in {Dagster}."
+  ordinary:
+    - Merge the queue into one list.
+    - The upper left quadrant is empty.
+    - We should not deviate from the plan.
+    - The bouncer would not let us in.
+    - He keeps a journal of his travels.
+    - The ninja jumped over the wall.
+    - Add some ginger and basil to the soup.
+    - Is the pie right for the party?
+    - There is rust on the helm of the boat.
+    - That is a trivial change.
+    - The gangster was arrested at dawn.
+    - She is quick and nimble.
+    - It follows from the first axiom.
+    - Send me a photo of the three of them.
+    - We need a fast API for the mobile app.
+    - It was not my fault.
+    - Many people search for it every day.
+    - My project is almost finished.
+    - The path is very narrow here.
+    - Hydrate before you run.
+    - Fetch the ledger from the office.
+    - Slow down and load a smaller file.
+    - No, stop, wait a moment.
+    - Run the tests again and show me the report.

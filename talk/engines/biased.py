@@ -1,0 +1,74 @@
+"""Whisper, leaning towards the project's terms.
+
+A prompt that held them all would slow every transcript and put terms where none was said. So speech is transcribed
+as usual, and only where that sounds like a term is the decoder prompted with that one term and asked to choose.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from talk.audio.samples import Samples
+from talk.engines.protocols import Cancel, Recognized
+from talk.engines.whisper import Hearing, Whisper
+from talk.terms.term import Term
+from talk.terms.vocabulary import NO_EVIDENCE, Guess, Vocabulary
+
+MOST_TRIALS = 4  # new ones for each transcript: they bound the time that terms can add
+SPANS_TRIED = 2  # where a term begins and ends is in doubt too
+_NEXT_WORDS = re.compile(r"\S*(?:\s+\S+){0,2}")
+
+
+class Biased:
+    def __init__(self, whisper: Whisper, terms: Sequence[Term]) -> None:
+        self._whisper = whisper
+        self._vocabulary = Vocabulary(terms, whisper.has_word)
+        self._tried: dict[tuple[str, ...], list[float]] = {}
+
+    def transcribe(self, audio: Samples, draft: Recognized, cancel: Cancel) -> Recognized:
+        if not draft.tokens:  # other speech; within one, what the partial transcripts settled is not asked again
+            self._tried = {}
+        hearing = self._whisper.hear(audio, draft, cancel)
+        heard, chosen = hearing.result, self._chosen(hearing)
+        end = max((guess.end for guess in chosen), default=0)
+        rivals = [(_spelled(text, chosen), odds) for text, odds in heard.rivals if text[:end] == heard.text[:end]]
+        return replace(heard, text=_spelled(heard.text, chosen), rivals=tuple(rivals))
+
+    def _chosen(self, hearing: Hearing) -> list[Guess]:
+        chosen: list[Guess] = []
+        waiting = self._vocabulary.guesses(hearing.result.text, hearing.scores)
+        most = len(self._tried) + MOST_TRIALS
+        while waiting:
+            first = waiting[0]
+            spans = [each for each in waiting if each.spelling == first.spelling and _overlap(each, first)]
+            best = (
+                first
+                if first.needs == NO_EVIDENCE
+                else self._trial(hearing, spans[:SPANS_TRIED], len(self._tried) < most)
+            )
+            chosen += [best] if best else []
+            waiting = [each for each in waiting if each not in spans and not (best and _overlap(each, best))]
+        return chosen
+
+    def _trial(self, hearing: Hearing, spans: list[Guess], has_time: bool) -> Guess | None:
+        """The span, if any, in whose place the recognizer would rather have the term."""
+        text, end = hearing.result.text, max(each.end for each in spans)
+        upto = text[:end] + _NEXT_WORDS.findall(text[end:])[0]
+        readings = (upto, *(_spelled(upto, [each]) for each in spans))
+        if readings not in self._tried:
+            if not has_time:
+                return None
+            self._tried[readings] = hearing.odds(f"{spans[0].spelling}.", readings, upto == text)
+        as_heard, *with_term = self._tried[readings]
+        margin, best = max((odds - as_heard - each.needs, each) for odds, each in zip(with_term, spans, strict=True))
+        return best if margin > 0 else None
+
+
+def _overlap(one: Guess, other: Guess) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+def _spelled(text: str, guesses: list[Guess]) -> str:
+    for guess in sorted(guesses, reverse=True):
+        text = text[: guess.start] + guess.spelling + text[guess.end :]
+    return text

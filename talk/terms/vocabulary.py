@@ -1,0 +1,154 @@
+"""Finds the places where a transcript may have missed a term, and says how much evidence each would need."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from rapidfuzz import process
+from rapidfuzz.distance import Indel
+
+from talk.terms.sounds import readings, sound
+from talk.terms.term import Term
+from talk.text.names import name_parts
+from talk.text.words import WORD, words
+
+MOST_WORDS = 7  # in which one term may have been written
+LEAST_LIKENESS = 0.7
+UNCHOSEN_FOR_ODD, UNCHOSEN_FOR_PLAIN = 0.75, 0.85  # among thousands of names, one is always somewhat like
+SHORTEST_SOUND = 8  # four sounds; a shorter term is like too many things
+SURE = -0.35  # words with a higher log probability were heard well, and stay
+SURE_OF_SPELLING = -0.15
+
+# The log odds by which the recognizer must prefer the term to what it wrote, where that was:
+NO_EVIDENCE = -math.inf  # no real word, in the term's own letters ("Pydantic")
+AS_DESCRIBED = -8.0  # the sound that the user gave, or the term's letters as a name ("PG Vector")
+ODD_WORDS = -4.0  # no real word ("uvacorn")
+SAME_LETTERS = -2.5  # the term's own words ("claim next")
+PLAIN_WORDS = 0.5  # other real words ("super base")
+FOR_UNLIKENESS = 8.0  # added in proportion as the two sound different
+FOR_UNCHOSEN = 1.0  # added for a term from the repository
+
+_ENDING = re.compile(r"(?:e?s|ed|ing|l?ers?|ors?|ions?|ly)$")
+_SAID_MARK = re.compile(r"(?i)\b(?:dot|underscore|dash|hyphen)\b|[._](?=\w)")
+_PAUSE = re.compile(r"(?<!\b[A-Z])[.,]\s|[!?;:\"“”()。，]")
+
+
+class Guess(NamedTuple):
+    start: int
+    end: int
+    spelling: str
+    likeness: float
+    needs: float
+
+
+class Vocabulary:
+    def __init__(self, terms: Sequence[Term], has_word: Callable[[str], bool]) -> None:
+        self._has_word = cache(has_word)
+        self._by_letters: dict[str, Term] = {}
+        self._by_sound: dict[str, Term] = {}
+        self._spellings = {term.spelling for term in terms}
+        for term in self._useful(terms):
+            for written in filter(None, (term.spelling, term.sound)):
+                self._by_letters.setdefault(_letters(written), term)
+                for reading in readings(written):
+                    if len(reading) >= SHORTEST_SOUND:
+                        self._by_sound.setdefault(reading, term)
+        self._sounds = list(self._by_sound)
+        self._like = lru_cache(2000)(self._nearest)  # each partial transcript repeats most of the last
+
+    def guesses(self, text: str, scores: Sequence[float]) -> list[Guess]:
+        """The likeliest first. `scores` are the recognizer's log probabilities, by where in the text they start."""
+        found = [
+            Guess(start, end, term.spelling, likeness, needs)
+            for start, end in _spans(text)
+            for term, likeness, needs in self._matches(text[start:end], scores[start:end], _opens(text, start))
+        ]
+        return sorted(found, key=lambda guess: (-guess.likeness, guess.start - guess.end))
+
+    def _matches(self, said: str, scores: Sequence[float], opens: bool) -> Iterator[tuple[Term, float, float]]:
+        if said in self._spellings and not self._is_plain(said):
+            yield Term(said), 1.0, NO_EVIDENCE  # so that no other term takes its place
+            return
+        term = self._by_letters.get(_letters(said))
+        if term and (needs := self._to_respell(said, term, opens, sum(scores) > SURE_OF_SPELLING)) is not None:
+            yield term, 1.0, needs
+        is_one_word = len(WORD.findall(said)) == 1
+        # A recognizer that knows a word may doubt how it starts, but not how it goes on.
+        is_known = self._is_plain(said) or (is_one_word and said[1:].islower() and sum(scores[1:]) > SURE_OF_SPELLING)
+        if term or sum(scores) > SURE or (is_one_word and is_known):
+            return
+        for term, likeness in self._like(said).items():
+            is_near = not term.from_repository or likeness >= (UNCHOSEN_FOR_PLAIN if is_known else UNCHOSEN_FOR_ODD)
+            if is_near and self._may_replace(said, term):
+                needs = (PLAIN_WORDS if is_known else ODD_WORDS) + FOR_UNLIKENESS * (1 - likeness)
+                yield term, min(likeness, 0.99), needs + FOR_UNCHOSEN * term.from_repository
+
+    def _to_respell(self, said: str, term: Term, opens: bool, is_sure: bool) -> float | None:
+        """What it takes to give words with the right letters the term's case and joints. None if nothing would do."""
+        if said.lower() == term.spelling.lower():
+            is_a_title = term.from_repository and (opens or term.spelling.istitle() or term.spelling.isupper())
+            return None if is_a_title or self._is_plain(said.lower()) else NO_EVIDENCE
+        if not self._may_replace(said, term):
+            return None
+        if not self._is_plain(said):
+            return NO_EVIDENCE
+        is_named = said[opens:] != said[opens:].lower()  # the recognizer took it for a name too
+        needs = PLAIN_WORDS if is_sure or term.from_repository else SAME_LETTERS
+        if is_named or _letters(said) != _letters(term.spelling):
+            needs = AS_DESCRIBED
+        return needs + FOR_UNCHOSEN * term.from_repository if term.sound or len(WORD.findall(said)) > 1 else None
+
+    def _may_replace(self, said: str, term: Term) -> bool:
+        heard, parts = words(said), [part.lower() for part in name_parts(term.spelling)]
+        if _ENDING.sub("", _letters(said)) == _letters(term.spelling) != _letters(said):
+            return False  # its plural, say
+        if (
+            len(parts) > 1
+            and len(unmarked := words(_SAID_MARK.sub(" ", said))) > len(parts)
+            and set(parts) <= {*unmarked}
+        ):
+            return False  # its words with others among them, as in "claim the next"
+        # "The test files" are not `test_files`, nor is "the policy" `policy.py`.
+        needs_mark = "." in term.spelling or self._is_plain(" ".join(parts))
+        return not (term.from_repository and needs_mark) or (len(heard) > 1 and bool(_SAID_MARK.search(said)))
+
+    def _nearest(self, said: str) -> dict[Term, float]:
+        scorer = Indel.normalized_similarity
+        near = process.extract(sound(said), self._sounds, scorer=scorer, score_cutoff=LEAST_LIKENESS, limit=3)
+        return {self._by_sound[reading]: likeness for reading, likeness, _ in reversed(near)}
+
+    def _useful(self, terms: Sequence[Term]) -> Iterator[Term]:
+        """With the rare words inside longer names, and without the repository's everyday words."""
+        yield from (term for term in terms if not (term.from_repository and self._is_plain_word(term.spelling)))
+        for term in terms:
+            for part in name_parts(term.spelling) if term.from_repository else ():
+                if len(part) > 4 and part.isalpha() and not self._is_plain_word(part):
+                    yield term._replace(spelling=part)
+
+    def _is_plain(self, said: str) -> bool:
+        return all(map(self._is_plain_word, WORD.findall(said)))
+
+    def _is_plain_word(self, word: str) -> bool:
+        lower = word.lower().partition("'")[0]
+        stem = _ENDING.sub("", lower)
+        forms = [word, lower, lower.title(), *([stem, f"{stem}e"] if len(stem) > 3 and stem != lower else [])]
+        return any(map(self._has_word, forms))
+
+
+def _letters(text: str) -> str:
+    return "".join(words(text)) + "".join(re.findall(r"[+#]", text))
+
+
+def _opens(text: str, start: int) -> bool:
+    return text[:start].rstrip()[-1:] in ".!?"
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    found = list(WORD.finditer(text))
+    for n, first in enumerate(found):
+        for last in found[n : n + MOST_WORDS]:
+            if _PAUSE.search(text, first.start(), last.end()):
+                break
+            yield first.start(), last.end() - 2 * last[0].endswith(("'s", "’s"))
