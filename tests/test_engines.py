@@ -13,6 +13,7 @@ from talk.audio.samples import RATE
 from talk.engines import choose, hub, mel, models
 from talk.engines.piper import Piper
 from talk.engines.protocols import Cancel, Recognized
+from talk.engines.tempo import hastened
 from talk.engines.whisper import continuation, repeated_tail
 from talk.session.voicing import voiced
 from talk.text.words import words
@@ -80,3 +81,24 @@ def test_each_word_starts_where_it_is_heard(prepared, whisper):
     assert all(earlier < later for earlier, later in pairwise(starts))
     assert words(whisper.transcribe(samples[starts[-2] :], Recognized(), Cancel()).text) == ["yesterday", "morning"]
     assert samples[0] == samples[-1] == 0
+
+
+def test_speed_changes_the_length_by_that_factor(prepared):
+    def length(speed):
+        piper = Piper(models.voice_model(BASE).folder, speed, 0)
+        piper._feed["scales"][2] = 0  # the phonemes' lengths are otherwise random
+        piper._voiced = lambda latent, _: [np.ones(latent.shape[2] * piper._hop, np.float32)]  # the vocoder is slow
+        chunks = list(voiced(piper, SENTENCE, "Yes.", RATE, 6))
+        assert sum(len(chunk.word_starts) for chunk in chunks) == len(SENTENCE.split())
+        return sum(len(chunk.samples) for chunk in chunks)
+
+    usual = length(1)
+    assert [usual / length(0.5), usual / length(3)] == pytest.approx([0.5, 3], rel=0.1)
+
+
+@pytest.mark.parametrize("pitch", [90, 220])
+def test_hastened_sound_keeps_its_pitch_across_chunks(pitch):
+    tone = np.sin(2 * np.pi * pitch * np.arange(2 * RATE, dtype=np.float32) / RATE)
+    fast = np.concatenate(list(hastened(np.array_split(tone, 37), 2, RATE)))
+    assert len(fast) == pytest.approx(RATE, rel=0.02)
+    assert np.abs(np.fft.rfft(fast, RATE)).argmax() == pytest.approx(pitch, abs=2)

@@ -16,7 +16,8 @@ from talk.text.words import WORD, words
 
 MOST_WORDS = 7  # in which one term may have been written
 LEAST_LIKENESS = 0.7
-UNCHOSEN_FOR_ODD, UNCHOSEN_FOR_PLAIN = 0.75, 0.85  # among thousands of names, one is always somewhat like
+LIKER_IF_PLAIN = 0.1
+LIKER_IF_UNCHOSEN = 0.05  # among thousands of names, one is always somewhat like
 SHORTEST_SOUND = 8  # four sounds; a shorter term is like too many things
 SURE = -0.35  # words with a higher log probability were heard well, and stay
 SURE_OF_SPELLING = -0.15
@@ -80,8 +81,8 @@ class Vocabulary:
         if term or sum(scores) > SURE or (is_one_word and is_known):
             return
         for term, likeness in self._like(said).items():
-            is_near = not term.from_repository or likeness >= (UNCHOSEN_FOR_PLAIN if is_known else UNCHOSEN_FOR_ODD)
-            if is_near and self._may_replace(said, term):
+            least = LEAST_LIKENESS + LIKER_IF_PLAIN * is_known + LIKER_IF_UNCHOSEN * term.from_repository
+            if likeness >= least and self._may_replace(said, term):
                 needs = (PLAIN_WORDS if is_known else ODD_WORDS) + FOR_UNLIKENESS * (1 - likeness)
                 yield term, min(likeness, 0.99), needs + FOR_UNCHOSEN * term.from_repository
 
@@ -102,13 +103,10 @@ class Vocabulary:
 
     def _may_replace(self, said: str, term: Term) -> bool:
         heard, parts = words(said), [part.lower() for part in name_parts(term.spelling)]
-        if _ENDING.sub("", _letters(said)) == _letters(term.spelling) != _letters(said):
+        letters, unmarked = _letters(term.spelling), words(_SAID_MARK.sub(" ", said))
+        if any(_ENDING.sub("", word) == letters != word for word in [*heard, _letters(said)]):
             return False  # its plural, say
-        if (
-            len(parts) > 1
-            and len(unmarked := words(_SAID_MARK.sub(" ", said))) > len(parts)
-            and set(parts) <= {*unmarked}
-        ):
+        if len(unmarked) > len(parts) and set(parts) <= set(unmarked):
             return False  # its words with others among them, as in "claim the next"
         # "The test files" are not `test_files`, nor is "the policy" `policy.py`.
         needs_mark = "." in term.spelling or self._is_plain(" ".join(parts))
