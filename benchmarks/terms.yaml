@@ -1,7 +1,8 @@
 # For terms.py. `{term}` is left to the voice to pronounce; `{term|sound}` is said as people say it.
 # `ordinary` sentences hold no term, but most sound like one. All were written by a model.
 tuning:
-  also: [claim-next, React, poetry, dry-run, Celery, Flask, Sentry, Prisma, useState]
+  also: [claim-next, React, poetry, dry-run, Celery, Flask, Sentry, Prisma, useState,
+         merge-queue, Rust, Helm, Vault, Pillow, Django, Kafka, useEffect, Bazel]
   sentences:
     - "Store the embeddings in {pgvector|P G vector} for now."
     - "Is {pgvector} installed on the staging database?"
@@ -48,38 +49,6 @@ tuning:
     - "{Gunicorn} times out after thirty seconds."
     - "Train it with {xgboost|X G boost} and compare."
     - "Query the file with {DuckDB|duck D B}."
-  ordinary:
-    - I claim the next one.
-    - They will claim next year's budget too.
-    - That review was a bit pedantic.
-    - Please read this before you start.
-    - Are you ready to start?
-    - The traffic was terrible this morning.
-    - She flew to Tokyo last week.
-    - Can you customize the layout?
-    - My daughter drew a unicorn.
-    - Who ate my pie?
-    - How did they react to the poetry?
-    - His salary doubled in a century.
-    - The cushion is rather lumpy.
-    - That is a super basic question.
-    - We need to keep control of the costs.
-    - Use the state of the door to decide.
-    - The engine exploded on the runway.
-    - Ask Peter or Jason about it.
-    - We test every change by hand.
-    - Yes, build it again.
-    - Draw a graph and a table.
-    - The system controls the heating.
-    - Delete the test files and stop the timeline.
-    - Click on the house in the picture.
-    - The Olympic games start on Friday.
-    - A big vector would be too slow.
-    - Certainly, go ahead.
-    - Just stand over there.
-held_out:
-  also: [merge-queue, Rust, Helm, Vault, Pillow, Django, Kafka, useEffect, Bazel]
-  sentences:
     - "Index the documents in {Qdrant|quadrant} and {Meilisearch|may lee search} tonight."
     - "Is {Weaviate} faster for this workload?"
     - "Put {pgbouncer|P G bouncer} in front of the database."
@@ -121,6 +90,34 @@ held_out:
     - "Track the experiment in {MLflow|M L flow}."
     - "Schedule the job in {Dagster}."
   ordinary:
+    - I claim the next one.
+    - They will claim next year's budget too.
+    - That review was a bit pedantic.
+    - Please read this before you start.
+    - Are you ready to start?
+    - The traffic was terrible this morning.
+    - She flew to Tokyo last week.
+    - Can you customize the layout?
+    - My daughter drew a unicorn.
+    - Who ate my pie?
+    - How did they react to the poetry?
+    - His salary doubled in a century.
+    - The cushion is rather lumpy.
+    - That is a super basic question.
+    - We need to keep control of the costs.
+    - Use the state of the door to decide.
+    - The engine exploded on the runway.
+    - Ask Peter or Jason about it.
+    - We test every change by hand.
+    - Yes, build it again.
+    - Draw a graph and a table.
+    - The system controls the heating.
+    - Delete the test files and stop the timeline.
+    - Click on the house in the picture.
+    - The Olympic games start on Friday.
+    - A big vector would be too slow.
+    - Certainly, go ahead.
+    - Just stand over there.
     - Merge the queue into one list.
     - The upper left quadrant is empty.
     - We should not deviate from the plan.
@@ -145,3 +142,71 @@ held_out:
     - Slow down and load a smaller file.
     - No, stop, wait a moment.
     - Run the tests again and show me the report.
+held_out:
+  also: [release-notes, Swift, Consul, Black, Ansible, Gradle, Pulumi, useMemo, Nomad]
+  sentences:
+    - "Save the vectors in {LanceDB|lance D B} and {Milvus} for comparison."
+    - "Is {ScyllaDB|silla D B} overkill for this?"
+    - "Install {PostGIS|post G I S} on the replica."
+    - "Restore the backup with {pgbackrest|P G backrest}."
+    - "Check the proxy with {istioctl|istio control}."
+    - "Join the node with {kubeadm|cube A D M}."
+    - "The {Linkerd|linker dee} proxy keeps restarting."
+    - "Build the image with {Podman} this time."
+    - "Why does {containerd|container dee} refuse to start?"
+    - "Move the state over to {OpenTofu|open tofu}."
+    - "The {Starlette} middleware runs twice."
+    - "Solve the equation with {sympy|sim pie}."
+    - "Let {isort|eye sort} tidy the imports."
+    - "Replace the logger with {loguru}."
+    - "Show a progress bar with {tqdm|T Q D M}."
+    - "Connect to the server through {paramiko}."
+    - "Make a small demo in {Streamlit} or {Gradio}."
+    - "Read the spreadsheet with {openpyxl|open pie X L}."
+    - "Serve the model with {vLLM|vee L L M}."
+    - "Pull the model into {Ollama} first."
+    - "The {Nuxt} build fails on the server."
+    - "Fetch the list with {TanStack|tan stack}."
+    - "Bundle the library with {tsup|T S up}."
+    - "Add a hook to the {Fastify} server."
+    - "Store the local state in {Jotai}."
+    - "Run the queries through {sqlx|S Q L X}."
+    - "Is {Tauri} lighter than the old shell?"
+    - "Lint the script with {shellcheck|shell check}."
+    - "Convert the video with {ffmpeg|F F M peg}."
+    - "Copy the folder over with {rclone|are clone}."
+    - "Open {vite.config.ts|veet dot config dot T S} and change the port."
+    - "The error is thrown by {renderInvoice|render invoice}."
+    - "Move {sync_tenants|sync tenants} into its own module."
+    - "Ask {Wojtek|voy tek} whether the fix is ready."
+    - "What does {Velmora} do when the queue is full?"
+    - "Roll back the {Draxil} release."
+    - "{Korvane} is down again."
+    - "Send the traces to {SigNoz|sig nose}."
+    - "Tune the parameters with {Optuna}."
+    - "Load the data with {Airbyte} every night."
+  ordinary:
+    - Release the notes after the meeting.
+    - The council gave a swift answer.
+    - That seems like a sensible plan.
+    - The baby is asleep in the cradle.
+    - The postman came early today.
+    - Put it in the container and close the lid.
+    - It is a simple question.
+    - I sort my mail every morning.
+    - Turn off the radio, please.
+    - We saw a llama at the zoo.
+    - What should we do next?
+    - Can you justify that decision?
+    - Tell me a story about a starlet.
+    - Use the memo from last week.
+    - The stream is too slow to be useful.
+    - Open the door and check the shelf.
+    - These are clones of each other.
+    - Send the signals in the right order.
+    - It was an opportune moment.
+    - Render the invoice and send it out.
+    - The linker did not find the symbol.
+    - Wait, that is the wrong file.
+    - Commit the change and push it.
+    - Explain what this function does.

@@ -19,7 +19,7 @@ MOST_ENTRIES, MOST_IN_A_FOLDER = 3000, 300
 MOST_MANIFESTS, MOST_DEPENDENCIES, MOST_BRANCHES, MOST_RULES = 12, 600, 100, 200
 MOST_TERMS = 2500
 FOREIGN = frozenset({"node_modules", "__pycache__", "site-packages", "venv", "vendor", "target", "dist", "build"})
-_SAYABLE = re.compile(r"(?!.*\d{4})[\w.+-]{3,40}")  # not dates, hashes and titles
+_SAYABLE = re.compile(r"(?!_|.*\d{4})[\w.+-]{3,40}")  # not dates, hashes, titles and internals
 
 
 def repository_terms(root: Path, folder: Path) -> list[Term]:

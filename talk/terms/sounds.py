@@ -41,6 +41,11 @@ def sound(text: str) -> str:
     return word.translate(_WITH_FAMILY)
 
 
+def says_shorthand(said: str, spelling: str) -> bool:
+    """Whether a word stands for the name's shorthand, as "control" does in "kubectl"."""
+    return any(full in said.lower() and short in spelling.lower() for short, full in SHORTHAND.items())
+
+
 @lru_cache(maxsize=5_000)
 def readings(spelling: str) -> frozenset[str]:
     """The sounds of a name as it is written, with its shorthand in full, and with its letters spelled out."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from talk.terms.sounds import readings, sound
+from talk.terms.sounds import readings, says_shorthand, sound
 from talk.terms.term import Term
 from talk.text.names import name_parts
 from talk.text.words import WORD, words
@@ -18,8 +18,8 @@ MOST_WORDS = 7  # in which one term may have been written
 LEAST_LIKENESS = 0.7
 LIKER_IF_PLAIN = 0.1
 LIKER_IF_UNCHOSEN = 0.05  # among thousands of names, one is always somewhat like
-SHORTEST_SOUND = 8  # four sounds; a shorter term is like too many things
-SURE = -0.35  # words with a higher log probability were heard well, and stay
+SHORTEST_SOUND, SHORTEST_UNCHOSEN = 8, 12  # at two characters a sound; a shorter term is like too many things
+SURE, SURE_OF_PLAIN = -0.35, -0.6  # words with a higher log probability were heard well, and stay
 SURE_OF_SPELLING = -0.15
 
 # The log odds by which the recognizer must prefer the term to what it wrote, where that was:
@@ -27,7 +27,7 @@ NO_EVIDENCE = -math.inf  # no real word, in the term's own letters ("Pydantic")
 AS_DESCRIBED = -8.0  # the sound that the user gave, or the term's letters as a name ("PG Vector")
 ODD_WORDS = -4.0  # no real word ("uvacorn")
 SAME_LETTERS = -2.5  # the term's own words ("claim next")
-PLAIN_WORDS = 0.5  # other real words ("super base")
+PLAIN_WORDS = 2.0  # other real words ("super base")
 FOR_UNLIKENESS = 8.0  # added in proportion as the two sound different
 FOR_UNCHOSEN = 1.0  # added for a term from the repository
 
@@ -54,7 +54,7 @@ class Vocabulary:
             for written in filter(None, (term.spelling, term.sound)):
                 self._by_letters.setdefault(_letters(written), term)
                 for reading in readings(written):
-                    if len(reading) >= SHORTEST_SOUND:
+                    if len(reading) >= (SHORTEST_UNCHOSEN if term.from_repository else SHORTEST_SOUND):
                         self._by_sound.setdefault(reading, term)
         self._sounds = list(self._by_sound)
         self._like = lru_cache(2000)(self._nearest)  # each partial transcript repeats most of the last
@@ -78,12 +78,13 @@ class Vocabulary:
         is_one_word = len(WORD.findall(said)) == 1
         # A recognizer that knows a word may doubt how it starts, but not how it goes on.
         is_known = self._is_plain(said) or (is_one_word and said[1:].islower() and sum(scores[1:]) > SURE_OF_SPELLING)
-        if term or sum(scores) > SURE or (is_one_word and is_known):
+        if term or sum(scores) > (SURE_OF_PLAIN if is_known else SURE) or (is_one_word and is_known):
             return
         for term, likeness in self._like(said).items():
             least = LEAST_LIKENESS + LIKER_IF_PLAIN * is_known + LIKER_IF_UNCHOSEN * term.from_repository
             if likeness >= least and self._may_replace(said, term):
-                needs = (PLAIN_WORDS if is_known else ODD_WORDS) + FOR_UNLIKENESS * (1 - likeness)
+                needs = SAME_LETTERS if says_shorthand(said, term.spelling) else PLAIN_WORDS
+                needs = (needs if is_known else ODD_WORDS) + FOR_UNLIKENESS * (1 - likeness)
                 yield term, min(likeness, 0.99), needs + FOR_UNCHOSEN * term.from_repository
 
     def _to_respell(self, said: str, term: Term, opens: bool, is_sure: bool) -> float | None:
