@@ -14,7 +14,7 @@ from talk.engines.whisper import Hearing, Whisper
 from talk.terms.term import Term
 from talk.terms.vocabulary import NO_EVIDENCE, Guess, Vocabulary
 
-MOST_TRIALS = 4  # new ones for each transcript: they bound the time that terms can add
+TRIALS, TOKENS_FOR_ANOTHER = 3, 5  # for each transcript, and by how much it is new: they bound the time that is added
 SPANS_TRIED = 2  # where a term begins and ends is in doubt too
 _NEXT_WORDS = re.compile(r"\S*(?:\s+\S+){0,2}")
 
@@ -29,15 +29,16 @@ class Biased:
         if not draft.tokens:  # other speech; within one, what the partial transcripts settled is not asked again
             self._tried = {}
         hearing = self._whisper.hear(audio, draft, cancel)
-        heard, chosen = hearing.result, self._chosen(hearing)
+        heard = hearing.result
+        chosen = self._chosen(hearing, TRIALS + max(len(heard.tokens) - len(draft.tokens), 0) // TOKENS_FOR_ANOTHER)
         end = max((guess.end for guess in chosen), default=0)
         rivals = [(_spelled(text, chosen), odds) for text, odds in heard.rivals if text[:end] == heard.text[:end]]
         return replace(heard, text=_spelled(heard.text, chosen), rivals=tuple(rivals))
 
-    def _chosen(self, hearing: Hearing) -> list[Guess]:
+    def _chosen(self, hearing: Hearing, trials: int) -> list[Guess]:
         chosen: list[Guess] = []
         waiting = self._vocabulary.guesses(hearing.result.text, hearing.scores)
-        most = len(self._tried) + MOST_TRIALS
+        most = len(self._tried) + trials
         while waiting:
             first = waiting[0]
             spans = [each for each in waiting if each.spelling == first.spelling and _overlap(each, first)]

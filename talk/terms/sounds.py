@@ -15,7 +15,7 @@ LETTERS = dict(zip("abcdefghijklmnopqrstuvwxyz", (
 SHORTHAND = {
     "ctl": "control", "fmt": "format", "sql": "sequel", "cfg": "config", "msg": "message", "pkg": "package",
     "src": "source", "mgr": "manager", "ctx": "context", "cmd": "command", "json": "jason", "yml": "yamel",
-    "txt": "text", "svc": "service", "std": "standard", "++": " plus plus", "#": " sharp",
+    "txt": "text", "svc": "service", "std": "standard",
 }
 _RULES = [(re.compile(spelling), sound) for spelling, sound in (
     (r"(?<=[aeiouy][^aeiouy])e$|(?<=[aeiou])gh|^k(?=n)|^w(?=r)|'", ""), ("ph", "f"), ("t?ch|sh|ti(?=on)", "S"),
@@ -26,6 +26,7 @@ _RULES = [(re.compile(spelling), sound) for spelling, sound in (
 # Each sound is written as its family and then itself, so that a near miss such as "b" for "p" is half a match.
 _FAMILIES = ("aeiou", "pbfv", "tdT", "kg", "szSj", "mn", "lrw")
 _WITH_FAMILY = {ord(each): f"{n}{each}" for n, family in enumerate(_FAMILIES) for each in family}
+_SHORT = re.compile("|".join(SHORTHAND), re.A | re.I)
 _INNER_DOT = re.compile(r"(?<!\b[A-Z])\.(?=\w)")
 _UNSAYABLE = re.compile(r"(?i)\b[^\W\daeiouy]{1,5}\b|\b[^\W\daeiouy]{2,4}(?=[^\Waeiouylrhw][aeiouy])")
 
@@ -43,17 +44,15 @@ def sound(text: str) -> str:
 
 def says_shorthand(said: str, spelling: str) -> bool:
     """Whether a word stands for the name's shorthand, as "control" does in "kubectl"."""
-    return any(full in said.lower() and short in spelling.lower() for short, full in SHORTHAND.items())
+    pairs = SHORTHAND.items() if spelling.isalpha() else ()  # "the source files" are not `src_files`
+    return any(full in said.lower() and short in spelling for short, full in pairs)
 
 
 @lru_cache(maxsize=5_000)
 def readings(spelling: str) -> frozenset[str]:
     """The sounds of a name as it is written, with its shorthand in full, and with its letters spelled out."""
-    written = " ".join(name_parts(spelling.replace(".", " dot ")))
-    in_full = spelling.replace(".", " dot ")
-    for short, full in SHORTHAND.items():
-        in_full = re.sub(re.escape(short), f" {full} ", in_full, flags=re.I) if short in in_full.lower() else in_full
+    dotted = spelling.replace(".", " dot ")
+    written = " ".join(name_parts(dotted))
+    in_full = _SHORT.sub(lambda short: f" {SHORTHAND[short[0].lower()]} ", dotted)
     spelled = _UNSAYABLE.sub(lambda run: " ".join(LETTERS.get(each, each) for each in run[0].lower()) + " ", written)
-    return frozenset(
-        map(sound, (written, in_full, spelled, spelling.replace(".", " dot ").replace("_", " underscore ")))
-    )
+    return frozenset(map(sound, (written, in_full, spelled, dotted.replace("_", " underscore "))))

@@ -18,13 +18,14 @@ MOST_WORDS = 7  # in which one term may have been written
 LEAST_LIKENESS = 0.7
 LIKER_IF_PLAIN = 0.1
 LIKER_IF_UNCHOSEN = 0.05  # among thousands of names, one is always somewhat like
-SHORTEST_SOUND, SHORTEST_UNCHOSEN = 8, 12  # at two characters a sound; a shorter term is like too many things
+SHORTEST_SOUND = 8  # four sounds; a shorter term is like too many things
 SURE, SURE_OF_PLAIN = -0.35, -0.6  # words with a higher log probability were heard well, and stay
 SURE_OF_SPELLING = -0.15
 
 # The log odds by which the recognizer must prefer the term to what it wrote, where that was:
 NO_EVIDENCE = -math.inf  # no real word, in the term's own letters ("Pydantic")
-AS_DESCRIBED = -8.0  # the sound that the user gave, or the term's letters as a name ("PG Vector")
+AS_DESCRIBED = -14.0  # the sound given for it; some evidence, or a project file could put any words in one's mouth
+AS_A_NAME = -8.0  # its letters, with capitals ("PG Vector")
 ODD_WORDS = -4.0  # no real word ("uvacorn")
 SAME_LETTERS = -2.5  # the term's own words ("claim next")
 PLAIN_WORDS = 2.0  # other real words ("super base")
@@ -54,7 +55,7 @@ class Vocabulary:
             for written in filter(None, (term.spelling, term.sound)):
                 self._by_letters.setdefault(_letters(written), term)
                 for reading in readings(written):
-                    if len(reading) >= (SHORTEST_UNCHOSEN if term.from_repository else SHORTEST_SOUND):
+                    if len(reading) >= SHORTEST_SOUND and (len(written) > 3 or not term.from_repository):
                         self._by_sound.setdefault(reading, term)
         self._sounds = list(self._by_sound)
         self._like = lru_cache(2000)(self._nearest)  # each partial transcript repeats most of the last
@@ -66,7 +67,8 @@ class Vocabulary:
             for start, end in _spans(text)
             for term, likeness, needs in self._matches(text[start:end], scores[start:end], _opens(text, start))
         ]
-        return sorted(found, key=lambda guess: (-guess.likeness, guess.start - guess.end))
+        # A longer term goes before the shorter one inside it.
+        return sorted(found, key=lambda each: (-each.likeness - len(each.spelling) / 50, each.start - each.end))
 
     def _matches(self, said: str, scores: Sequence[float], opens: bool) -> Iterator[tuple[Term, float, float]]:
         if said in self._spellings and not self._is_plain(said):
@@ -89,18 +91,25 @@ class Vocabulary:
 
     def _to_respell(self, said: str, term: Term, opens: bool, is_sure: bool) -> float | None:
         """What it takes to give words with the right letters the term's case and joints. None if nothing would do."""
+        is_named = any(letter.isupper() for letter in re.sub(r"\bI\b", "", said[opens:]))
         if said.lower() == term.spelling.lower():
-            is_a_title = term.from_repository and (opens or term.spelling.istitle() or term.spelling.isupper())
-            return None if is_a_title or self._is_plain(said.lower()) else NO_EVIDENCE
+            if term.from_repository:  # where a file's name is often in capitals for no reason
+                is_due = not (opens or term.spelling.istitle() or term.spelling.isupper() or self._is_plain(said))
+            else:
+                is_due = is_named or not all(self._is_plain_word(word, names=False) for word in words(said))
+            return NO_EVIDENCE if is_due else None
         if not self._may_replace(said, term):
             return None
-        if not self._is_plain(said):
+        if _letters(said) != _letters(term.spelling):
+            return AS_DESCRIBED
+        is_plain = self._is_plain(said)
+        if is_plain and len(WORD.findall(said)) == 1:
+            return None
+        if not is_plain and (is_named or not term.from_repository):
             return NO_EVIDENCE
-        is_named = said[opens:] != said[opens:].lower()  # the recognizer took it for a name too
-        needs = PLAIN_WORDS if is_sure or term.from_repository else SAME_LETTERS
-        if is_named or _letters(said) != _letters(term.spelling):
-            needs = AS_DESCRIBED
-        return needs + FOR_UNCHOSEN * term.from_repository if term.sound or len(WORD.findall(said)) > 1 else None
+        is_prose = is_sure or (is_plain and term.from_repository)
+        needs = AS_A_NAME if is_named else PLAIN_WORDS if is_prose else SAME_LETTERS
+        return needs + FOR_UNCHOSEN * term.from_repository
 
     def _may_replace(self, said: str, term: Term) -> bool:
         heard, parts = words(said), [part.lower() for part in name_parts(term.spelling)]
@@ -110,7 +119,8 @@ class Vocabulary:
         if len(unmarked) > len(parts) and set(parts) <= set(unmarked):
             return False  # its words with others among them, as in "claim the next"
         # "The test files" are not `test_files`, nor is "the policy" `policy.py`.
-        needs_mark = "." in term.spelling or self._is_plain(" ".join(parts))
+        is_joined = bool(re.search("[_-]", term.spelling))
+        needs_mark = "." in term.spelling or self._is_plain(" ".join(parts)) or (is_joined and self._is_plain(said))
         return not (term.from_repository and needs_mark) or (len(heard) > 1 and bool(_SAID_MARK.search(said)))
 
     def _nearest(self, said: str) -> dict[Term, float]:
@@ -129,15 +139,15 @@ class Vocabulary:
     def _is_plain(self, said: str) -> bool:
         return all(map(self._is_plain_word, WORD.findall(said)))
 
-    def _is_plain_word(self, word: str) -> bool:
+    def _is_plain_word(self, word: str, names: bool = True) -> bool:
         lower = word.lower().partition("'")[0]
         stem = _ENDING.sub("", lower)
-        forms = [word, lower, lower.title(), *([stem, f"{stem}e"] if len(stem) > 3 and stem != lower else [])]
-        return any(map(self._has_word, forms))
+        stems = [stem, f"{stem}e"] if len(stem) > 3 and stem != lower else []
+        return any(map(self._has_word, [lower, *stems, *([word, lower.title()] if names else [])]))
 
 
 def _letters(text: str) -> str:
-    return "".join(words(text)) + "".join(re.findall(r"[+#]", text))
+    return "".join(words(text.replace("+", " plus ").replace("#", " sharp "))).replace("'", "")
 
 
 def _opens(text: str, start: int) -> bool:
@@ -150,4 +160,6 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
         for last in found[n : n + MOST_WORDS]:
             if _PAUSE.search(text, first.start(), last.end()):
                 break
-            yield first.start(), last.end() - 2 * last[0].endswith(("'s", "’s"))
+            yield first.start(), last.end()
+            if last[0].endswith(("'s", "’s")):
+                yield first.start(), last.end() - 2

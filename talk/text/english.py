@@ -12,11 +12,14 @@ _UNITS = {
 }
 _READINGS = (
     (r"\bN/A\b|\bn/a\b", "not applicable"), (r"\bw/o\b", "without"), (r"\bw/(?!\w)", "with"), (r"\bvs\b\.?", "versus"),
-    (r"\bi\.e\.", "that is"), (r"\b([CF])#", r"\1 sharp"), (r"(?<!\w)~(?=\d)", "about "),
-    (r"(?<![\d/])1/2(?![\d/])", "one half"), (r"(?<=\w)/s(?:ec)?\b", " per second"), (r"(?<=\w)/hr?\b", " per hour"),
+    (r"\b[iI]\.e\.", "that is"), (r"\b[eE]\.g\.", "for example"), (r"\b([CF])#", r"\1 sharp"),
+    (r"(?<!\w)~(?=\d)", "about "), (r"(?<!\S)<(?=\s|\d)", "less than "), (r"(?<!\S)>(?=\s|\d)", "more than "),
+    (r"(?<![\d/])1/2(?![\d/])", "one half"), (r"\b24/7(?![\d/])", "24 7"),
+    (r"(?<=\w)/s(?:ec)?\b", " per second"), (r"(?<=\w)/hr?\b", " per hour"),
+    (r"(?<=[^\W\d])/(?=\w)|(?<=\w)/(?=[^\W\d])", " "),  # between numbers it may be a date or a score, and is said
+    # A range, but not a telephone number.
     (r"(?<![\w.-])(\d+(?:\.\d+)?)[-–](?=\d+(?:\.\d+)?(?![\d-]))(?!\d{4}(?<!19\d\d)(?<!20\d\d))", r"\1 to "),
-    (r"(?<=\w)/(?=\w)", " "), (r"(?<!\S)<(?=\s|\d)", "less than "), (r"(?<!\S)>(?=\s|\d)", "more than "),
-    (r"(?<=\b[A-Z\d] )A\b|\bA(?= [A-Z\d]\b)|(?<=\bdash )A\b", "A-"),  # the letter, and not the article
+    (r"(?:(?<=\b[A-Z\d] )|(?<=\bdash ))A\b|\bA(?= [A-Z\d] [A-Z\d]\b)", "A-"),  # the letter, and not the article
 )
 # fmt: on
 
