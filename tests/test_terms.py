@@ -163,6 +163,7 @@ def test_any_entries_are_refused_or_change_a_transcript_only_into_themselves(ent
         ("Run cube control.", Term("kubectl"), "Run kubectl."),
         ("We use Kates.", Term("k8s", "kates"), "We use k8s."),
         ("We use Pods.", Term("pods"), "We use pods."),
+        ("We use C sharp.", Term("C#"), "We use C#."),
         ("Run claim next.", Term("claim-next"), "Run claim-next."),
         ("Open policy dot pie.", Term("policy.py", from_repository=True), "Open policy.py."),
         ("We use quillen.", Term("quillon_router", from_repository=True), "We use quillon."),

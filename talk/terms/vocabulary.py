@@ -112,7 +112,7 @@ class Vocabulary:
         return needs + FOR_UNCHOSEN * term.from_repository
 
     def _may_replace(self, said: str, term: Term) -> bool:
-        heard, parts = words(said), [part.lower() for part in name_parts(term.spelling)]
+        heard, parts = words(said), [part.lower() for part in name_parts(_in_words(term.spelling))]
         letters, unmarked = _letters(term.spelling), words(_SAID_MARK.sub(" ", said))
         if any(_ENDING.sub("", word) == letters != word for word in [*heard, _letters(said)]):
             return False  # its plural, say
@@ -147,7 +147,11 @@ class Vocabulary:
 
 
 def _letters(text: str) -> str:
-    return "".join(words(text.replace("+", " plus ").replace("#", " sharp "))).replace("'", "")
+    return "".join(words(_in_words(text))).replace("'", "")
+
+
+def _in_words(text: str) -> str:
+    return text.replace("+", " plus ").replace("#", " sharp ")
 
 
 def _opens(text: str, start: int) -> bool:
