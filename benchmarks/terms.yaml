@@ -142,6 +142,30 @@ tuning:
     - Slow down and load a smaller file.
     - No, stop, wait a moment.
     - Run the tests again and show me the report.
+    - Release the notes after the meeting.
+    - The council gave a swift answer.
+    - That seems like a sensible plan.
+    - The baby is asleep in the cradle.
+    - The postman came early today.
+    - Put it in the container and close the lid.
+    - It is a simple question.
+    - I sort my mail every morning.
+    - Turn off the radio, please.
+    - We saw a llama at the zoo.
+    - What should we do next?
+    - Can you justify that decision?
+    - Tell me a story about a starlet.
+    - Use the memo from last week.
+    - The stream is too slow to be useful.
+    - Open the door and check the shelf.
+    - These are clones of each other.
+    - Send the signals in the right order.
+    - It was an opportune moment.
+    - Render the invoice and send it out.
+    - The linker did not find the symbol.
+    - Wait, that is the wrong file.
+    - Commit the change and push it.
+    - Explain what this function does.
 held_out:
   also: [release-notes, Swift, Consul, Black, Ansible, Gradle, Pulumi, useMemo, Nomad]
   sentences:
@@ -186,27 +210,27 @@ held_out:
     - "Tune the parameters with {Optuna}."
     - "Load the data with {Airbyte} every night."
   ordinary:
-    - Release the notes after the meeting.
-    - The council gave a swift answer.
-    - That seems like a sensible plan.
-    - The baby is asleep in the cradle.
-    - The postman came early today.
-    - Put it in the container and close the lid.
-    - It is a simple question.
-    - I sort my mail every morning.
-    - Turn off the radio, please.
-    - We saw a llama at the zoo.
-    - What should we do next?
-    - Can you justify that decision?
-    - Tell me a story about a starlet.
-    - Use the memo from last week.
-    - The stream is too slow to be useful.
-    - Open the door and check the shelf.
-    - These are clones of each other.
-    - Send the signals in the right order.
-    - It was an opportune moment.
-    - Render the invoice and send it out.
-    - The linker did not find the symbol.
-    - Wait, that is the wrong file.
-    - Commit the change and push it.
-    - Explain what this function does.
+    - The notes for the release are late.
+    - You should consult a lawyer.
+    - That outcome is hardly plausible.
+    - Use a ladle for the soup.
+    - Ten men carried the container down.
+    - I have no sympathy for him.
+    - We sorted the parcels by size.
+    - The gradient is too steep here.
+    - They filmed a long panorama.
+    - Fortify the walls before winter.
+    - A cyclone is coming from the south.
+    - Her scarlet coat was easy to spot.
+    - We need to streamline the process.
+    - Stack the chairs in the corner.
+    - He had tuna for lunch.
+    - The airbag opened at once.
+    - Post this letter for me.
+    - The caravan stopped at the well.
+    - Rest your back for a while.
+    - Keep the tenants in sync with the owner.
+    - The black screen is back again.
+    - No, undo that and try the other branch.
+    - Show me the last three commits.
+    - Why did the build take so long?

@@ -22,6 +22,7 @@ from talk.session.recording import transcribe_file
 from talk.settings import Settings
 from talk.terms import repository
 from talk.terms.dependencies import dependencies
+from talk.terms.dictionary import real_words
 from talk.terms.sources import gather
 from talk.terms.term import Term, listed_terms
 
@@ -56,7 +57,7 @@ class Credulous:
 
 
 def spelled(text, *terms):
-    return Biased(Credulous(text), terms).transcribe(None, Recognized(), Cancel()).text
+    return Biased(Credulous(text), terms, real_words("en")).transcribe(None, Recognized(), Cancel()).text
 
 
 def test_terms_come_from_the_settings_the_project_file_and_the_repository(tmp_path):
@@ -170,6 +171,7 @@ def test_any_entries_are_refused_or_change_a_transcript_only_into_themselves(ent
         ("I claim the next one.", Term("claim-next"), None),
         ("I claim. Next, run it.", Term("claim-next"), None),
         ("We react well to it.", Term("React"), None),
+        ("Pedantic!", Term("pydantic"), None),
         ("Delete the widgets.", Term("widget"), None),
         ("Delete the test files.", Term("test_files", from_repository=True), None),
         ("Open the policy.", Term("policy.py", from_repository=True), None),

@@ -5,7 +5,7 @@ as usual, and only where that sounds like a term is the decoder prompted with th
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from talk.audio.samples import Samples
@@ -20,9 +20,9 @@ _NEXT_WORDS = re.compile(r"\S*(?:\s+\S+){0,2}")
 
 
 class Biased:
-    def __init__(self, whisper: Whisper, terms: Sequence[Term]) -> None:
+    def __init__(self, whisper: Whisper, terms: Sequence[Term], real_words: Container[str] = ()) -> None:
         self._whisper = whisper
-        self._vocabulary = Vocabulary(terms, whisper.has_word)
+        self._vocabulary = Vocabulary(terms, whisper.has_word, real_words)
         self._tried: dict[tuple[str, ...], list[float]] = {}
 
     def transcribe(self, audio: Samples, draft: Recognized, cancel: Cancel) -> Recognized:

@@ -34,8 +34,9 @@ def recognizer(settings: Settings, unhurried: bool = False) -> Callable[[], Reco
         if not (terms := gather(settings)):
             return whisper()
         from talk.engines.biased import Biased
+        from talk.terms.dictionary import real_words
 
-        return Biased(whisper(), terms)
+        return Biased(whisper(), terms, real_words(language_code(settings.lang)))
 
     return with_terms
 

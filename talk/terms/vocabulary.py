@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -46,7 +46,9 @@ class Guess(NamedTuple):
 
 
 class Vocabulary:
-    def __init__(self, terms: Sequence[Term], has_word: Callable[[str], bool]) -> None:
+    def __init__(self, terms: Sequence[Term], has_word: Callable[[str], bool], real_words: Container[str]) -> None:
+        """`has_word` tells the recognizer's everyday words, called plain here."""
+        self._real_words = real_words
         self._has_word = cache(has_word)
         self._by_letters: dict[str, Term] = {}
         self._by_sound: dict[str, Term] = {}
@@ -78,8 +80,9 @@ class Vocabulary:
         if term and (needs := self._to_respell(said, term, opens, sum(scores) > SURE_OF_SPELLING)) is not None:
             yield term, 1.0, needs
         is_one_word = len(WORD.findall(said)) == 1
+        is_known = all(word.lower() in self._real_words or self._is_plain_word(word) for word in WORD.findall(said))
         # A recognizer that knows a word may doubt how it starts, but not how it goes on.
-        is_known = self._is_plain(said) or (is_one_word and said[1:].islower() and sum(scores[1:]) > SURE_OF_SPELLING)
+        is_known |= is_one_word and said[1:].islower() and sum(scores[1:]) > SURE_OF_SPELLING
         if term or sum(scores) > (SURE_OF_PLAIN if is_known else SURE) or (is_one_word and is_known):
             return
         for term, likeness in self._like(said).items():
