@@ -17,7 +17,8 @@ from talk.text.words import WORD, words
 MOST_WORDS = 7  # in which one term may have been written
 LEAST_LIKENESS = 0.7
 LIKER_IF_PLAIN = 0.1
-LIKER_IF_UNCHOSEN = 0.05  # among thousands of names, one is always somewhat like
+LIKER_IF_UNCHOSEN = 0.05
+CROWD = 2000  # among so many names one is always somewhat like; with fewer, they are doubted less
 SHORTEST_SOUND = 8  # four sounds; a shorter term is like too many things
 SURE, SURE_OF_PLAIN = -0.35, -0.6  # words with a higher log probability were heard well, and stay
 SURE_OF_SPELLING = -0.15
@@ -59,6 +60,7 @@ class Vocabulary:
                 for reading in readings(written):
                     if len(reading) >= SHORTEST_SOUND and (len(written) > 3 or not term.from_repository):
                         self._by_sound.setdefault(reading, term)
+        self._crowding = min(sum(term.from_repository for term in terms) / CROWD, 1)
         self._sounds = list(self._by_sound)
         self._like = lru_cache(2000)(self._nearest)  # each partial transcript repeats most of the last
 
@@ -86,11 +88,12 @@ class Vocabulary:
         if term or sum(scores) > (SURE_OF_PLAIN if is_known else SURE) or (is_one_word and is_known):
             return
         for term, likeness in self._like(said).items():
-            least = LEAST_LIKENESS + LIKER_IF_PLAIN * is_known + LIKER_IF_UNCHOSEN * term.from_repository
+            doubt = self._crowding * term.from_repository
+            least = LEAST_LIKENESS + LIKER_IF_PLAIN * is_known + LIKER_IF_UNCHOSEN * doubt
             if likeness >= least and self._may_replace(said, term):
                 needs = SAME_LETTERS if says_shorthand(said, term.spelling) else PLAIN_WORDS
                 needs = (needs if is_known else ODD_WORDS) + FOR_UNLIKENESS * (1 - likeness)
-                yield term, min(likeness, 0.99), needs + FOR_UNCHOSEN * term.from_repository
+                yield term, min(likeness, 0.99), needs + FOR_UNCHOSEN * doubt
 
     def _to_respell(self, said: str, term: Term, opens: bool, is_sure: bool) -> float | None:
         """What it takes to give words with the right letters the term's case and joints. None if nothing would do."""
