@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from talk.assistant.history import History
 from talk.text.sentences import LONGEST, Splitter, split
 from talk.text.speakable import WithoutThinking, speakable
 from talk.text.stop_phrases import split_stop
@@ -94,19 +93,3 @@ def test_a_stop_or_end_phrase_only_ever_takes_off_the_end(text, phrase):
 
 def test_words_ignore_case_accents_and_punctuation():
     assert words("¿Qué? Don’t—STOP 止め") == ["que", "don't", "stop", "止", "め"]
-
-
-def test_history_alternates_roles_and_is_capped():
-    history = History("Be brief.")
-    for n in range(40):
-        history.add(f"q{n}", f"a{n}")
-    history.add("unanswered", "")
-    messages = history.messages("next")
-    assert [message["role"] for message in messages] == ["system", *["user", "assistant"] * 9, "user"]
-    assert [message["content"] for message in messages[-2:]] == ["a39", "unanswered next"]
-
-
-def test_a_turn_too_large_to_answer_does_not_spoil_the_next():
-    history = History("")
-    history.add("x" * 30_000, "")
-    assert history.messages("hi") == [{"role": "user", "content": "hi"}]
