@@ -100,7 +100,7 @@ def test_the_final_reply_is_read_once_and_the_session_goes_on(room, tmp_path):
     assert (len(room.sounding(before)), room.microphone_open()) == (0, False)
     assert "still waiting" in room.run("listen", "--wait", "0.1", **CLAUDE).stderr
     blocked = answered(room, event("Stop", last_assistant_message="I have committed it."), QUESTION)
-    assert (blocked["decision"], "France" in blocked["reason"]) == ("block", True)
+    assert "France" in blocked["hookSpecificOutput"]["additionalContext"]
     run("stop")
     assert room.run("hook", stdin=final, **CLAUDE).stdout == ""
 

@@ -10,6 +10,7 @@ from talk.errors import NoDevice
 from talk.settings import Settings
 
 BUS = "set TALK_MIC=off and TALK_BUS_DIR to a shared folder, and run `talk loop --bus` on it outside"
+JAILED = "a sandbox keeps this command from the speaker and microphone"
 SANDBOX = (
     "Have the user run `talk install --allow` in a terminal and restart the agent; then run talk as a plain command, "
     f"with no pipe, redirect or variable. Or {BUS}."
@@ -40,16 +41,16 @@ def _over_ssh() -> bool:
     return bool(os.environ.get("SSH_CONNECTION") or os.environ.get("SSH_TTY"))
 
 
-def refuse_over_ssh(settings: Settings) -> None:
-    """Nobody would expect the microphone of a machine that they are not at to open."""
+def refuse_from_afar(settings: Settings) -> None:
+    if in_sandbox():
+        raise NoDevice(JAILED, SANDBOX)
+    # Nobody would expect the microphone of a machine that they are not at to open.
     if _over_ssh() and not (settings.socket or settings.local_audio or os.environ.get("PULSE_SERVER")):
         remedy = f"{FORWARDED} To use this machine's own devices, set TALK_LOCAL_AUDIO=1."
         raise NoDevice("this is an SSH session, and the user is at another machine", remedy)
 
 
 def for_no_audio() -> str | None:
-    if in_sandbox():
-        return SANDBOX
     if _over_ssh():
         return FORWARDED
     if os.environ.get("WSL_DISTRO_NAME") or os.environ.get("WSL_INTEROP"):

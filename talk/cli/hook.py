@@ -7,7 +7,7 @@ from talk.errors import TalkError
 
 
 @click.command()
-@click.argument("host", metavar="[claude|codex]", default="claude")
+@click.argument("host", metavar="[claude|codex]", default="agent")
 def hook(host: str) -> None:
     """Serve a hook of Claude Code or Codex, whose event is on standard input. `talk install --hooks` sets that up."""
     from talk.hosts.hook import serve

@@ -18,7 +18,7 @@ CALLING = "wait_s stay agent"
 DEVICES = "mic_device speaker_device"
 HEARING = (
     "lang stt_model threads vad_threshold endpoint_ms pace end_phrase push_to_talk intents idle_timeout_s "
-    "stop_phrases eou_probe timeline"
+    "stop_phrases words eou_probe timeline"
 )
 SPEAKING = "voice speed seed barge_in aec barge_floor aec_debug"
 CHATTING = "chat chat_port chat_url chat_model chat_api_key system max_reply speculate_ms chat_judge"

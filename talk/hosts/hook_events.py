@@ -23,7 +23,7 @@ from talk.turn.overlap import is_backchannel
 LISTEN = "talk listen --stay"
 TURN_WAIT_S = 540  # the hook is given 600
 FINISH_S = 6  # for someone who is speaking just as a tool is called
-DECIDE_S, WORDS_A_SECOND = 10, 2.5
+DECIDE_S = 8
 MOST_CHARACTERS = 9000  # Claude Code cuts a hook's context at 10,000
 _OWN_COMMAND = re.compile(r"\s*(\S*[/\\])?talk(-voice)?\s+(listen|speak)\b")
 
@@ -69,7 +69,7 @@ class Hook:
             reason = f"{_told(outcome)}\n[talk] So this call was not run. Answer the user first, with `talk speak`."
             self._answer(permissionDecision="deny", permissionDecisionReason=reason)
             return taken
-        if taken == "none" or (self._name, self._host) == ("PreToolUse", "codex"):
+        if taken == "none" or (self._name == "PreToolUse" and self._host != "claude"):  # Codex takes it afterwards
             return "none"
         self._answer(additionalContext=_told(outcome))
         return taken
@@ -82,7 +82,10 @@ class Hook:
         def go_on(outcome: Outcome) -> None:
             if outcome.text or (outcome.outcome == "waiting" and self._listens):
                 how = "\n[talk] Reply with `talk speak --stay '...'`." if outcome.outcome == "turn" else ""
-                print(json.dumps({"decision": "block", "reason": _told(outcome) + how}), flush=True)
+                if self._host == "claude":  # it would tell its model that a block's reason is not from the user
+                    self._answer(additionalContext=_told(outcome) + how)
+                else:
+                    print(json.dumps({"decision": "block", "reason": _told(outcome) + how}), flush=True)
 
         # Read aloud, the reply plays on while the host goes back to its prompt.
         if self._listens:
@@ -119,8 +122,7 @@ class Hook:
                 return "last"
             return "none"
 
-        wait_s = DECIDE_S + len(words(prompt)) / WORDS_A_SECOND / self._settings.speed
-        self._ask(f"{prompt} Say no to refuse.", "fresh", wait_s, decide)
+        self._ask(f"{prompt} Say no to refuse.", "fresh", DECIDE_S, decide)
 
 
 def _told(outcome: Outcome) -> str:

@@ -39,7 +39,7 @@ def converse(
     settings, began = request.settings, time.monotonic()
     receive = _Receiver(deliver, on_sound)
     message = {"action": "call", "text": request.text, "wants": request.wants, "conversation": request.conversation}
-    recipes.refuse_over_ssh(settings)
+    recipes.refuse_from_afar(settings)
     try:
         if not (watchers or settings.push_to_talk) and _ask(message, settings, receive):
             return
@@ -173,8 +173,8 @@ def _reach(forwarded: str = "") -> Channel | None:
     try:
         return connect(forwarded)
     except OSError as error:
-        if error.errno == errno.EPERM or recipes.in_sandbox():  # a new service would be no better off
-            raise NoDevice("a sandbox keeps this command from the speaker and microphone", recipes.SANDBOX) from None
+        if error.errno == errno.EPERM:  # a new service would be no better off
+            raise NoDevice(recipes.JAILED, recipes.SANDBOX) from None
         if forwarded:
             raise TalkError(f"cannot reach {forwarded}: {error.strerror}", recipes.FORWARDED) from None
         return None

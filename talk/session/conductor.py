@@ -127,7 +127,9 @@ class Conductor:
 
     def new_reply(self, eager: bool = False) -> Reply:
         stage = self._stage
-        voice = stage.synthesizer and Voice(stage.synthesizer, stage.audio.speaker_rate, stage.settings.fade_ms)
+        voice = stage.synthesizer and Voice(
+            stage.synthesizer, stage.audio.speaker_rate, stage.settings.fade_ms, stage.settings.lang
+        )
         return Reply(self._jobs, voice, eager)
 
     def say(self, reply: Reply) -> None:

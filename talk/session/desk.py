@@ -5,7 +5,6 @@ All of it runs on the session's thread, which other threads reach through `jobs.
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Callable
 
@@ -66,7 +65,8 @@ class Desk:
         seat = self.seats.refreshed(settings.agent, now)
         self._calls = [*self.calls, call]
         self._called_at = seat.box.active_at = now
-        call.deadline = now + settings.wait_s if settings.wait_s else math.inf
+        if not (request.wants == "fresh" and request.text):  # the time to answer a prompt runs from its end
+            call.wait_from(now)
         seat.box.conversation = request.conversation or seat.box.conversation
         if stage:
             if request.wants != "nothing":
@@ -176,9 +176,10 @@ class Desk:
                 seat.end("silence")
             seat.staying &= not self.is_abandoned(seat)
             seat.deliver(now, more_coming=self.addressee is not None)
-        # With no service to carry on, a turn under way would be lost.
-        for call in self.calls if self._lasts or not self.addressee else ():
-            if now >= call.deadline:
+        for call in self.calls:
+            # A turn under way would be lost with no service to carry on, and would come too late for a prompt.
+            hears_out = self.addressee and (call.request.wants == "fresh" or not self._lasts)
+            if now >= call.deadline and not hears_out:
                 self._give_up(call)
 
     def _give_up(self, call: Call) -> None:

@@ -201,7 +201,8 @@ class Loop:
         self._end_hold()
         self._reveal.advance(reply, to_end=True)
         report, audio = self._report, self._stage.audio
-        report.reply, report.unspoken, report.interrupts = " ".join(reply.said), reply.unsaid, int(reply.interrupted)
+        report.reply = " ".join(reply.said if reply.interrupted else reply.text.split())
+        report.unspoken, report.interrupts = reply.unsaid, int(reply.interrupted)
         report.sources = self._answering.sources if self._answering else []
         report.gaps, self._underruns = reply.track.gaps + audio.underruns - self._underruns, audio.underruns
         report.time_stages(reply, *self._closed, audio.latency_s)

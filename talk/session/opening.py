@@ -65,7 +65,8 @@ class Opening:
         return self._fits(desk.wanted_stage())
 
     def _fits(self, wanted: Stage | None) -> bool:
-        ours = self._stage
+        if wanted is (ours := self._stage):
+            return True
         if not (wanted and wanted.agrees(ours, ROOM) and wanted.audio.speaker_rate == ours.audio.speaker_rate):
             return False
         return not wanted.recognizer or bool(ours.audio.mic_rate and (ours.turn_ear or not wanted.turn_ear))
@@ -131,6 +132,8 @@ class Opening:
             self._spoken = (call, Outcome("spoken", interrupted_after=cut_after, gaps=gaps))
         if call:
             call.speaking, call.gaps = False, gaps
+            if call.request.wants == "fresh":
+                call.wait_from(now)
         if seat.box.ended == "stop phrase":
             self._recorder.merge_when_over(saying.stage.settings)
         seat.box.save()

@@ -86,7 +86,7 @@ class Relay:
                 self._conductor.cut_reply()
 
     def _say(self, message: Message, synthesizer: Callable[[], Synthesizer], recorder: Recorder) -> None:
-        voice = Voice(synthesizer, self._stage.audio.speaker_rate, self._settings.fade_ms)
+        voice = Voice(synthesizer, self._stage.audio.speaker_rate, self._settings.fade_ms, self._settings.lang)
         reply = Reply(self._stage.jobs, voice)
         reply.write(message.text)
         reply.finish()

@@ -30,6 +30,7 @@ class Voice:
     synthesizer: Callable[[], Synthesizer]
     rate: int
     fade_ms: float
+    language: str = "en"
 
 
 @dataclass
@@ -95,17 +96,20 @@ class Reply:
 
     def advance(self) -> None:
         while self._begun < len(self.pieces) and not self._synthesis and self.track.buffered_s < AHEAD_S:
-            piece, self._begun = speakable(self.pieces[self._begun]), self._begun + 1
+            piece, self._begun = self.spoken(self.pieces[self._begun]), self._begun + 1
             if piece and self._to_skip:
                 self._to_skip -= 1
             elif piece:
                 self._begin(piece)
         self.track.closed = self._written and self._begun == len(self.pieces) and not self._synthesis
 
+    def spoken(self, piece: str) -> str:
+        return speakable(piece, self._voice.language if self._voice else "en")
+
     @property
     def unsaid(self) -> str:
         """What has been written but has not sounded."""
-        return " ".join(filter(None, [*self._times.waiting, *map(speakable, self.pieces[self._begun :])]))
+        return " ".join(filter(None, [*self._times.waiting, *map(self.spoken, self.pieces[self._begun :])]))
 
     @property
     def pieces_played(self) -> int:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 from talk.session.reply import Reply
 from talk.session.stage import Stage
-from talk.text.speakable import speakable
 
 DRAWING_S = 0.04  # from here to the glass, the wait for the next look included
 
@@ -28,6 +27,6 @@ class Reveal:
             self._show(self._in_device.popleft()[1])
         if self._eager:
             for piece in reply.pieces[self._pieces_shown :]:
-                for word in speakable(piece).split():
+                for word in reply.spoken(piece).split():
                     self._show(word)
             self._pieces_shown = 0 if to_end else len(reply.pieces)

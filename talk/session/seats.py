@@ -32,6 +32,9 @@ class Call:
     answered: bool = False
     handed: list[Turn] = field(default_factory=list)
 
+    def wait_from(self, now: float) -> None:
+        self.deadline = now + (self.request.settings.wait_s or math.inf)
+
     def answer(self, outcome: Outcome) -> None:
         self.finish({"outcome": outcome._asdict()})
 

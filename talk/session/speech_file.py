@@ -15,7 +15,7 @@ def write_speech(text: str, path: Path, settings: Settings) -> None:
     synthesizer = choose.synthesizer(settings)()
     with audio_writer(path, synthesizer.rate) as write:
         previous = ""
-        for piece in filter(None, map(speakable, split(text))):
+        for piece in filter(None, (speakable(each, settings.lang) for each in split(text))):
             for speech in voiced(synthesizer, piece, previous, synthesizer.rate, settings.fade_ms):
                 write(speech.samples)
             previous = piece
