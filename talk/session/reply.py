@@ -117,10 +117,13 @@ class Reply:
             self._script.run_ahead(self._synthesizer, self._begun, self.track.buffered_s + self._times.unvoiced_s)
         self.track.closed = self._written and self._begun == len(self.pieces) and not self._synthesis
 
+    def spoken(self, piece: str) -> str:
+        return speakable(piece, self._voice.language if self._voice else "en")
+
     @property
     def unsaid(self) -> str:
         """What has been written but has not sounded."""
-        return " ".join(filter(None, [*self._times.waiting, *map(speakable, self.pieces[self._begun :])]))
+        return " ".join(filter(None, [*self._times.waiting, *map(self.spoken, self.pieces[self._begun :])]))
 
     @property
     def pieces_played(self) -> int:
