@@ -1,0 +1,236 @@
+# For terms.py. `{term}` is left to the voice to pronounce; `{term|sound}` is said as people say it.
+# `ordinary` sentences hold no term, but most sound like one. All were written by a model.
+tuning:
+  also: [claim-next, React, poetry, dry-run, Celery, Flask, Sentry, Prisma, useState,
+         merge-queue, Rust, Helm, Vault, Pillow, Django, Kafka, useEffect, Bazel]
+  sentences:
+    - "Store the embeddings in {pgvector|P G vector} for now."
+    - "Is {pgvector} installed on the staging database?"
+    - "Use {kubectl|cube control} to restart the pod."
+    - "What does {kubectl} say about the nodes?"
+    - "Run {kubectl|cube C T L} get pods and read me the result."
+    - "Put {nginx|engine X} in front of the server."
+    - "The {pydantic|pie dantic} model rejects empty strings."
+    - "Upgrade {pydantic} to the latest version."
+    - "Run {pytest|pie test} on the changed files."
+    - "Why is {mypy|my pie} complaining about that line?"
+    - "Start {uvicorn|you vee corn} with two workers."
+    - "The {uvicorn} process keeps crashing."
+    - "Move the queries over to {SQLAlchemy|sequel alchemy}."
+    - "Write an {Alembic} migration for the new column."
+    - "Cache the sessions in {Redis} instead."
+    - "Add a panel to the {Grafana} dashboard."
+    - "We should replace requests with {httpx|H T T P X}."
+    - "The {Zustand} store is getting too large."
+    - "Switch the tests from that runner to {Vitest|vee test}."
+    - "Install it with {pnpm|P N P M} and try again."
+    - "Does {esbuild|E S build} support that syntax?"
+    - "Check the {Supabase} logs for errors."
+    - "Derive the {serde|sir dee} traits for this struct."
+    - "Spawn it on the {tokio} runtime."
+    - "Call {claim-next|claim next} when the worker is idle."
+    - "Open {conftest.py|conf test dot pie} and add a fixture."
+    - "Look at {tsconfig.json|T S config dot jason} first."
+    - "The bug is in {parseManifest|parse manifest}, I think."
+    - "Ask {Siobhan|shiv awn} to review the change."
+    - "Deploy the {Quillon} service to production."
+    - "Tell me how {Brixby} handles retries."
+    - "{Traefik|Traffic} routes the requests to {Keycloak|key cloak}."
+    - "Load the model with {onnxruntime|onyx runtime}."
+    - "Resample the audio with {soxr}."
+    - "Plot the result with {matplotlib}."
+    - "Convert the {numpy|num pie} array to a list."
+    - "Restart it with {systemctl|system C T L}."
+    - "The {etcd|et see dee} cluster lost its leader."
+    - "Send the events to {ClickHouse|click house} and {Jaeger|yay ger}."
+    - "Apply the overlay with {kustomize}."
+    - "Is {psycopg|psycho P G} still needed?"
+    - "Write the output with {orjson|or jason}."
+    - "{Gunicorn} times out after thirty seconds."
+    - "Train it with {xgboost|X G boost} and compare."
+    - "Query the file with {DuckDB|duck D B}."
+    - "Index the documents in {Qdrant|quadrant} and {Meilisearch|may lee search} tonight."
+    - "Is {Weaviate} faster for this workload?"
+    - "Put {pgbouncer|P G bouncer} in front of the database."
+    - "Read the logs with {journalctl|journal C T L}."
+    - "Create the cluster with {eksctl|E K S control}."
+    - "Does {minikube|mini cube} run on this laptop?"
+    - "The {Istio} sidecar is using too much memory."
+    - "Sync the application in {ArgoCD|argo C D}."
+    - "Run {Terragrunt} in the network folder."
+    - "Replace the driver with {asyncpg|a sink P G}."
+    - "The {aiohttp|A I O H T T P} client leaks connections."
+    - "Fit the curve with {scipy|sigh pie}."
+    - "Why does {pyright|pie right} reject this call?"
+    - "Add {structlog} to the worker."
+    - "Render the page with {Jinja}."
+    - "Upload the file with {boto3|boto three}."
+    - "Write the endpoint in {FastAPI|fast A P I}."
+    - "Read the table with {pyarrow|pie arrow}."
+    - "Turn off that {eslint|E S lint} rule."
+    - "We are moving the site to {SvelteKit|svelte kit}."
+    - "Validate the form with {Valibot}."
+    - "Call it through {tRPC|T R P C} instead."
+    - "Is {Turborepo|turbo repo} caching the build?"
+    - "Remove {lodash} from the bundle."
+    - "The {axum} handler returns the wrong status."
+    - "Format the code with {rustfmt|rust format}."
+    - "Search for it with {ripgrep}."
+    - "Open a new pane in {tmux|tee mux}."
+    - "Publish the message to {RabbitMQ|rabbit M Q}."
+    - "Copy the backups into {MinIO|min I O}."
+    - "Edit {pyproject.toml|pie project dot tommel} and bump the version."
+    - "The crash comes from {hydrateCart|hydrate cart}."
+    - "Rename {fetch_ledger|fetch ledger} to something clearer."
+    - "Send the draft to {Oyelaran} for review."
+    - "How does {Zorvath} store its sessions?"
+    - "Restart the {Nimbrel} gateway."
+    - "{Flarnix} needs a new release."
+    - "Scan the image with {Trivy} and {Semgrep}."
+    - "Track the experiment in {MLflow|M L flow}."
+    - "Schedule the job in {Dagster}."
+  ordinary:
+    - I claim the next one.
+    - They will claim next year's budget too.
+    - That review was a bit pedantic.
+    - Please read this before you start.
+    - Are you ready to start?
+    - The traffic was terrible this morning.
+    - She flew to Tokyo last week.
+    - Can you customize the layout?
+    - My daughter drew a unicorn.
+    - Who ate my pie?
+    - How did they react to the poetry?
+    - His salary doubled in a century.
+    - The cushion is rather lumpy.
+    - That is a super basic question.
+    - We need to keep control of the costs.
+    - Use the state of the door to decide.
+    - The engine exploded on the runway.
+    - Ask Peter or Jason about it.
+    - We test every change by hand.
+    - Yes, build it again.
+    - Draw a graph and a table.
+    - The system controls the heating.
+    - Delete the test files and stop the timeline.
+    - Click on the house in the picture.
+    - The Olympic games start on Friday.
+    - A big vector would be too slow.
+    - Certainly, go ahead.
+    - Just stand over there.
+    - Merge the queue into one list.
+    - The upper left quadrant is empty.
+    - We should not deviate from the plan.
+    - The bouncer would not let us in.
+    - He keeps a journal of his travels.
+    - The ninja jumped over the wall.
+    - Add some ginger and basil to the soup.
+    - Is the pie right for the party?
+    - There is rust on the helm of the boat.
+    - That is a trivial change.
+    - The gangster was arrested at dawn.
+    - She is quick and nimble.
+    - It follows from the first axiom.
+    - Send me a photo of the three of them.
+    - We need a fast API for the mobile app.
+    - It was not my fault.
+    - Many people search for it every day.
+    - My project is almost finished.
+    - The path is very narrow here.
+    - Hydrate before you run.
+    - Fetch the ledger from the office.
+    - Slow down and load a smaller file.
+    - No, stop, wait a moment.
+    - Run the tests again and show me the report.
+    - Release the notes after the meeting.
+    - The council gave a swift answer.
+    - That seems like a sensible plan.
+    - The baby is asleep in the cradle.
+    - The postman came early today.
+    - Put it in the container and close the lid.
+    - It is a simple question.
+    - I sort my mail every morning.
+    - Turn off the radio, please.
+    - We saw a llama at the zoo.
+    - What should we do next?
+    - Can you justify that decision?
+    - Tell me a story about a starlet.
+    - Use the memo from last week.
+    - The stream is too slow to be useful.
+    - Open the door and check the shelf.
+    - These are clones of each other.
+    - Send the signals in the right order.
+    - It was an opportune moment.
+    - Render the invoice and send it out.
+    - The linker did not find the symbol.
+    - Wait, that is the wrong file.
+    - Commit the change and push it.
+    - Explain what this function does.
+held_out:
+  also: [release-notes, Swift, Consul, Black, Ansible, Gradle, Pulumi, useMemo, Nomad]
+  sentences:
+    - "Save the vectors in {LanceDB|lance D B} and {Milvus} for comparison."
+    - "Is {ScyllaDB|silla D B} overkill for this?"
+    - "Install {PostGIS|post G I S} on the replica."
+    - "Restore the backup with {pgbackrest|P G backrest}."
+    - "Check the proxy with {istioctl|istio control}."
+    - "Join the node with {kubeadm|cube A D M}."
+    - "The {Linkerd|linker dee} proxy keeps restarting."
+    - "Build the image with {Podman} this time."
+    - "Why does {containerd|container dee} refuse to start?"
+    - "Move the state over to {OpenTofu|open tofu}."
+    - "The {Starlette} middleware runs twice."
+    - "Solve the equation with {sympy|sim pie}."
+    - "Let {isort|eye sort} tidy the imports."
+    - "Replace the logger with {loguru}."
+    - "Show a progress bar with {tqdm|T Q D M}."
+    - "Connect to the server through {paramiko}."
+    - "Make a small demo in {Streamlit} or {Gradio}."
+    - "Read the spreadsheet with {openpyxl|open pie X L}."
+    - "Serve the model with {vLLM|vee L L M}."
+    - "Pull the model into {Ollama} first."
+    - "The {Nuxt} build fails on the server."
+    - "Fetch the list with {TanStack|tan stack}."
+    - "Bundle the library with {tsup|T S up}."
+    - "Add a hook to the {Fastify} server."
+    - "Store the local state in {Jotai}."
+    - "Run the queries through {sqlx|S Q L X}."
+    - "Is {Tauri} lighter than the old shell?"
+    - "Lint the script with {shellcheck|shell check}."
+    - "Convert the video with {ffmpeg|F F M peg}."
+    - "Copy the folder over with {rclone|are clone}."
+    - "Open {vite.config.ts|veet dot config dot T S} and change the port."
+    - "The error is thrown by {renderInvoice|render invoice}."
+    - "Move {sync_tenants|sync tenants} into its own module."
+    - "Ask {Wojtek|voy tek} whether the fix is ready."
+    - "What does {Velmora} do when the queue is full?"
+    - "Roll back the {Draxil} release."
+    - "{Korvane} is down again."
+    - "Send the traces to {SigNoz|sig nose}."
+    - "Tune the parameters with {Optuna}."
+    - "Load the data with {Airbyte} every night."
+  ordinary:
+    - The notes for the release are late.
+    - You should consult a lawyer.
+    - That outcome is hardly plausible.
+    - Use a ladle for the soup.
+    - Ten men carried the container down.
+    - I have no sympathy for him.
+    - We sorted the parcels by size.
+    - The gradient is too steep here.
+    - They filmed a long panorama.
+    - Fortify the walls before winter.
+    - A cyclone is coming from the south.
+    - Her scarlet coat was easy to spot.
+    - We need to streamline the process.
+    - Stack the chairs in the corner.
+    - He had tuna for lunch.
+    - The airbag opened at once.
+    - Post this letter for me.
+    - The caravan stopped at the well.
+    - Rest your back for a while.
+    - Keep the tenants in sync with the owner.
+    - The black screen is back again.
+    - No, undo that and try the other branch.
+    - Show me the last three commits.
+    - Why did the build take so long?
