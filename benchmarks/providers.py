@@ -110,7 +110,10 @@ class Provider:
             self._server.provider, port = self, self._server.server_port
             run = lambda: self._server.serve_forever(0.005)  # noqa: E731
         threading.Thread(target=run, daemon=True).start()
-        self.settings = {"tts" if name in SYNTHESIZERS else "stt": engine, url_setting: f"http://127.0.0.1:{port}{path}"}
+        self.settings = {
+            "tts" if name in SYNTHESIZERS else "stt": engine,
+            url_setting: f"http://127.0.0.1:{port}{path}",
+        }
         self.settings |= {self.key_setting: KEY} if self.key_setting else {}
         self.settings |= {"xai_tag": False} if name == "xai" else {}
 
@@ -353,7 +356,7 @@ class Provider:
     def _deepgram(self, connection, path, query, wait):
         is_described = (query.get("encoding"), query.get("sample_rate")) == (["linear16"], ["16000"])
         require(path == "/v1/listen" and is_described, 1008, "DATA-0000")
-        request, words, fault = {"bytes": 0, "controls": [], **query}, self.heard.split(), None
+        request, words, fault = {"bytes": 0, "controls": [], **query}, [], None
         final_s, final_words = 0.0, 0
 
         def result(upto, **flags):
@@ -367,7 +370,7 @@ class Provider:
             request["bytes"] += 0 if control else len(frame)
             request["controls"] += [control] * bool(control)
             if fault is None and request["bytes"] > 3200:
-                fault = self._socket_fault(connection, request)
+                fault, words = self._socket_fault(connection, request), self.heard.split()
                 connection.send(json.dumps({"type": "SpeechStarted", "channel": [0, 1]}))
                 list(self.paced([1, 2], fault, wait))
             reached = min(request["bytes"] // 8000, len(words))  # four words a second

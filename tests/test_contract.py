@@ -27,7 +27,13 @@ TEXT = "All the tests pass now."
 SPEECH = np.full(2 * RATE, 0.1, np.float32)
 VOICES, EARS = list(providers.SYNTHESIZERS), list(providers.RECOGNIZERS)
 KEYED = [name for name, row in (providers.SYNTHESIZERS | providers.RECOGNIZERS).items() if row[3]]
-IN_PROCESS = {"piper": lambda *_: {}, "kokoro": kokoro, "pocket": pocket, "whisper": lambda *_: {}, "parakeet": parakeet}
+IN_PROCESS = {
+    "piper": lambda *_: {},
+    "kokoro": kokoro,
+    "pocket": pocket,
+    "whisper": lambda *_: {},
+    "parakeet": parakeet,
+}
 serve = stand_ins.serve
 every = pytest.mark.parametrize
 
@@ -312,7 +318,7 @@ def test_xai_works_on_several_sentences_and_keeps_their_order(serve, tmp_path):
 
     def first_comes_last(url, fields):
         together.wait(30)
-        kind, parts = answer(url, fields)
+        kind, _ = answer(url, fields)
         eventually(lambda: len(server.said) == 3)
         level = np.full(2400, 3000 * len(fields["text"].split()), "<i2")
         return kind, [level.tobytes()]

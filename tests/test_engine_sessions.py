@@ -4,23 +4,23 @@ import json
 import re
 import shlex
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import stand_ins
 from conftest import BASE, assert_fails, run
+from engine_delay import unused_imports
 from providers import HEARD, KEY
 from test_conversation import ScriptedChat
-from engine_delay import unused_imports
-from pathlib import Path
-from talk.engines import catalog
-from talk.calls.request import Request
-from talk.session.alone import serve_alone
 
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE
+from talk.calls.request import Request
+from talk.engines import catalog
 from talk.errors import TalkError
 from talk.private import runtime_path
 from talk.service.guests import guest_settings
+from talk.session.alone import serve_alone
 from talk.session.loop import Loop
 from talk.session.stage import Stage
 from talk.settings import SPECS, load_settings

@@ -4,27 +4,107 @@ The two steps are apart so that the microphone is closed during a download but o
 """
 
 from collections.abc import Callable
+from dataclasses import fields, replace
+from functools import cache, partial
+from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from talk.engines import models
+from talk.engines import catalog, models
+from talk.engines.in_turn import RecognizersInTurn, VoicesInTurn
 from talk.engines.once import once
-from talk.engines.protocols import Chat, Recognizer, Synthesizer, TurnEar
+from talk.engines.polyglot import Polyglot
+from talk.engines.protocols import Chat, Recognizer, Synthesizer, TurnEar, warm
+from talk.engines.shelf import shelf
 from talk.engines.store import first_available
+from talk.errors import TalkError
+from talk.log import notice
 from talk.settings import Settings
-from talk.text.languages import language_code
+from talk.settings.engines import Engines
+from talk.text.languages import language_code, only_language
+from talk.text.which_language import languages_in
 
 if TYPE_CHECKING:
     from talk.engines.whisper import Whisper
 
+_SHARED = ("lang", "languages", "voice", "speed", "stt_model", "proxy", "no_proxy", "certificates")
+_CONNECTION = attrgetter(*_SHARED, *(each.name for each in fields(Engines)))
+
 
 def recognizer(settings: Settings, unhurried: bool = False) -> Callable[[], Recognizer]:
+    loaders = {each.stt: one_recognizer(each, unhurried) for each in catalog.recognizers(settings)}
+    return once(lambda: RecognizersInTurn(loaders)) if len(loaders) > 1 else loaders.popitem()[1]
+
+
+def synthesizer(settings: Settings, text: str = "") -> Callable[[], Synthesizer]:
+    """With the `text`, the voices for its languages are got now too."""
+    loaders = {each.tts: one_synthesizer(each, text) for each in catalog.synthesizers(settings)}
+    return once(lambda: VoicesInTurn(loaders)) if len(loaders) > 1 else loaders.popitem()[1]
+
+
+def voice_name(settings: Settings) -> str:
+    first = catalog.synthesizers(settings)[0]
+    named = first.voice or (first.tts in ("piper", "kokoro") and models.voice_models(first)[0].name)
+    return Path(named or first.tts).name
+
+
+def connect_voice(settings: Settings) -> list[Synthesizer]:
+    """Ahead of need, if it is behind a socket."""
+    first = catalog.synthesizers(settings)[0]
+    return [] if catalog.SYNTHESIZERS[first.tts].where == "in process" else [one_synthesizer(first)()]
+
+
+def one_recognizer(settings: Settings, unhurried: bool = False) -> Callable[[], Recognizer]:
+    """For one engine's settings, as the catalog narrows them."""
+    engine = catalog.RECOGNIZERS[settings.stt]
+    if engine.where != "in process":
+        return once(lambda: _connected(engine, settings, _shared_terms(settings, engine)))
+    if settings.stt == "whisper":
+        return _whisper(settings, unhurried)
+    model = models.parakeet_model(settings)
+    return model.loader(lambda folder: engine.imported()(folder, settings.threads), settings.threads)
+
+
+def one_synthesizer(settings: Settings, text: str = "") -> Callable[[], Synthesizer]:
+    """Likewise."""
+    engine = catalog.SYNTHESIZERS[settings.tts]
+    if engine.where != "in process":
+        return once(lambda: _connected(engine, settings))
+    usual, language = _in_process(settings), language_code(settings.lang)
+    if only_language(settings.languages):
+        return usual
+    other = cache(partial(_other_voice, settings))
+    for each in languages_in(text, settings.languages) - {language, language_code(Path(settings.voice).name)}:
+        other(each)
+    return once(lambda: Polyglot(usual(), language, other))
+
+
+def _connected(engine: catalog.Engine, settings: Settings, *terms: tuple[str, ...]) -> Any:
+    """The service keeps it, and with it its connections, for every command that would make the same."""
+    key = (_CONNECTION(settings), engine, terms)
+    connected = shelf.keep("connection", key, once(lambda: engine.imported()(settings, *terms)))()
+    warm(connected)
+    return connected
+
+
+def _shared_terms(settings: Settings, engine: catalog.Engine) -> tuple[str, ...]:
+    from talk.terms.sources import gather
+
+    if engine.where != "cloud":
+        return ()  # Parakeet's server has no use for them
+    asked = replace(settings, repository_words=settings.share_repository_words)
+    return tuple(dict.fromkeys(term.spelling for term in gather(asked)))
+
+
+def _whisper(settings: Settings, unhurried: bool) -> Callable[[], Recognizer]:
     def load(folder: Path) -> "Whisper":
         from talk.engines.whisper import Whisper
 
-        return Whisper(folder, language_code(settings.lang), settings.threads, beams=5 if unhurried else 1)
+        beams = 5 if unhurried else 1
+        return Whisper(folder, language_code(settings.lang), settings.threads, beams, settings.languages)
 
-    whisper = models.recognizer_model(settings).loader(load, settings.lang, settings.threads, unhurried)
+    options = (settings.lang, settings.languages, settings.threads, unhurried)
+    whisper = models.recognizer_model(settings).loader(load, *options)
 
     @once
     def with_terms() -> Recognizer:
@@ -41,13 +121,31 @@ def recognizer(settings: Settings, unhurried: bool = False) -> Callable[[], Reco
     return with_terms
 
 
-def synthesizer(settings: Settings) -> Callable[[], Synthesizer]:
-    def load(folder: Path) -> Synthesizer:
-        from talk.engines.piper import Piper
+def _in_process(settings: Settings) -> Callable[[], Synthesizer]:
+    *styles, model = models.voice_models(settings)
+    folders, speed, threads = [style.prepare() for style in styles], settings.speed, settings.threads
 
-        return Piper(folder, settings.speed, settings.threads, settings.seed)
+    def load(folder: Path) -> Any:
+        made = catalog.SYNTHESIZERS[settings.tts].imported()
+        if settings.tts == "kokoro":
+            return made(folder, folders[0] / "style.bin", models.kokoro_voice(settings)[1], speed, threads)
+        if settings.tts == "pocket":
+            return made(language_code(settings.lang), settings.voice, speed)
+        return made(folder, speed, threads, settings.seed)
 
-    return models.voice_model(settings).loader(load, settings.speed, settings.threads, settings.seed)
+    return model.loader(load, *folders, settings.tts == "pocket" and settings.voice, speed, threads, settings.seed)
+
+
+def _other_voice(settings: Settings, language: str) -> Callable[[], Synthesizer] | None:
+    """None where there is no such voice to be had: the usual one then does what it can."""
+    settings = models.in_language(settings, language)
+    try:
+        needed = [replace(model, optional=True) for model in models.voice_models(settings)]
+    except TalkError as error:
+        notice(f"{error.cause}; the usual voice reads that language.")
+        return None
+    otherwise = f"the usual voice reads that language until `talk models pull --lang {language}` succeeds"
+    return _in_process(settings) if all(first_available([model], otherwise) for model in needed) else None
 
 
 def turn_ear(settings: Settings) -> Callable[[], TurnEar] | None:

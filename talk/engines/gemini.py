@@ -88,7 +88,9 @@ class Gemini(WebVoice):
 
 def _audio_in(message: dict[str, Any]) -> Iterator[dict[str, str]]:
     for candidate in message.get("candidates", [])[:1]:
-        yield from (part["inlineData"] for part in candidate.get("content", {}).get("parts", []) if "inlineData" in part)
+        yield from (
+            part["inlineData"] for part in candidate.get("content", {}).get("parts", []) if "inlineData" in part
+        )
 
 
 def _reason(message: dict[str, Any]) -> str:

@@ -12,17 +12,23 @@ import onnxruntime
 from piper import PiperConfig, PiperVoice
 
 from talk.audio.samples import Samples
-from talk.engines.protocols import Speech
+from talk.engines.models import VOICES
+from talk.engines.protocols import PLAIN, Delivery, Speech
 from talk.engines.runtime import open_graph
+from talk.engines.shaping import ONSET_LEVEL, ONSET_MARGIN_S
 from talk.engines.tempo import hastened
+from talk.engines.voices import Listed, by_tone
 from talk.text.english import as_read
+from talk.text.languages import language_code
 
 OVERLAP = 12  # frames of context on each side, which make a chunk equal to that part of the whole
 FIRST_CHUNK, LARGEST_CHUNK = 24, 160  # frames, of 11.6 ms each
-ONSET_LEVEL = 0.01
-ONSET_MARGIN_S = 0.015
 ROUNDING_SHARE = 0.2  # of speech's length comes of rounding each phoneme up to whole frames, and does not scale
 FASTEST_PLAN = 1.4  # beyond it a voice swallows sounds, so the rest of the speed is taken out of its audio
+ENGLISH = (
+    "en_US-ljspeech-medium female, en_US-kristin-medium female, en_US-john-medium male, en_US-bryce-medium male, "
+    "en_US-norman-medium male, en_GB-cori-high female and British"
+)
 
 
 class Piper:
@@ -41,8 +47,14 @@ class Piper:
         if config.num_speakers > 1:
             self._feed["sid"] = np.zeros(1, np.int64)
         self.rate: int = config.sample_rate
+        self.language = language_code(config.espeak_voice)
 
-    def synthesize(self, text: str) -> Iterator[Speech]:
+    @staticmethod
+    def voices(engine: str) -> list[Listed]:
+        usual = [Listed(name, "", language) for language, name in VOICES.items() if language != "en"]
+        return by_tone(ENGLISH, "en") + usual
+
+    def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
         phonemes = self._phonemes(text)
         if not phonemes:
             return

@@ -10,7 +10,9 @@ from talk.log import notice
 
 
 class Polyglot:
-    def __init__(self, usual: Synthesizer, language: str, other: Callable[[str], Synthesizer | None]) -> None:
+    def __init__(
+        self, usual: Synthesizer, language: str, other: Callable[[str], Callable[[], Synthesizer] | None]
+    ) -> None:
         """The usual voice serves `language`, and its own if that differs."""
         self._usual, self._other = usual, other
         self._served = ("", language, getattr(usual, "language", ""))
@@ -23,7 +25,8 @@ class Polyglot:
 
     def _find(self, language: str) -> Synthesizer:
         try:
-            return self._usual if language in self._served else self._other(language) or self._usual
+            load = None if language in self._served else self._other(language)
+            return load() if load else self._usual
         except TalkError as error:
             notice(f"{error} Meanwhile the usual voice reads that language.")
             return self._usual

@@ -111,5 +111,7 @@ PRESETS = {
     "vibevoice": Preset(
         "VibeVoice", "vibevoice_url", _vibevoice, by_tone("Carter male, Emma female", "en"), probe="/v1/audio/voices"
     ),
-    "inflect": Preset("Inflect Nano", "inflect_url", lambda _, text, how: {"text": text}, [Listed("mark", "male", "en")]),
+    "inflect": Preset(
+        "Inflect Nano", "inflect_url", lambda _, text, how: {"text": text}, [Listed("mark", "male", "en")]
+    ),
 }

@@ -5,19 +5,19 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 from talk.audio.samples import RATE, Samples
 from talk.engines.mel import log_mel
 from talk.engines.protocols import Cancel, Recognized
-from talk.engines.runtime import open_graph
-from talk.errors import TalkError
+from talk.engines.runtime import open_graph, stoppable
+from talk.engines.whisper_language import Tongue
 from talk.log import trace
 
 FULL_WINDOW_S = 30
@@ -36,6 +36,13 @@ class Step(NamedTuple):
     rivals: tuple[tuple[int, float], ...] = ()
 
 
+@dataclass
+class _Run:
+    options: Any
+    prompt: list[int]
+    opening: Samples | None = None  # the logits after the first token, which say what language this is
+
+
 class Hearing(NamedTuple):
     """A transcript, with what it takes to weigh other readings of the same audio."""
 
@@ -45,13 +52,13 @@ class Hearing(NamedTuple):
 
 
 class Whisper:
-    def __init__(self, folder: Path, language: str, threads: int, beams: int = 1) -> None:
+    def __init__(self, folder: Path, language: str, threads: int, beams: int = 1, languages: str = "") -> None:
         self._beams = beams
         config = json.loads((folder / "generation_config.json").read_bytes())
-        self._prompt = _prompt(config, language)
+        self._tongue = Tongue(config, language, languages, remembers=beams == 1)  # one file says nothing of the next
         self._hint_start: int = config.get("prev_sot_token_id", config["no_timestamps_token_id"] - 2)
         self._end: int = config["eos_token_id"]
-        self._most_tokens: int = config["max_length"] - len(self._prompt)
+        self._most_tokens: int = config["max_length"] - len(self._tongue.prompt(language))
         self._suppressed = [token for token in config["suppress_tokens"] if token < self._end]
         self._suppressed_first = [token for token in config["begin_suppress_tokens"] if token < self._end]
         self._encoder = open_graph(folder / "encoder.onnx", threads)
@@ -69,12 +76,19 @@ class Whisper:
         return self.hear(audio, draft, cancel).result
 
     def hear(self, audio: Samples, draft: Recognized, cancel: Cancel) -> Hearing:
-        run = onnxruntime.RunOptions()
-        run.log_severity_level = 4  # a cancelled run is not an error
-        cancel.on_request(lambda: setattr(run, "terminate", True))
+        language = draft.language or self._tongue.expected()
+        hearing, opening = self._hear_in(language, audio, draft, cancel)
+        if rival := self._tongue.rival(language, opening, len(audio) / RATE):
+            other, _ = self._hear_in(rival, audio, Recognized(), cancel)
+            hearing = other if self._tongue.prefers(other.result, hearing.result) else hearing
+        self._tongue.remember(hearing.result.language)
+        return hearing
+
+    def _hear_in(self, language: str, audio: Samples, draft: Recognized, cancel: Cancel) -> tuple[Hearing, Samples]:
+        run = _Run(stoppable(cancel), self._tongue.prompt(language))
         short_s = max(SHORTEST_WINDOW_S, math.ceil(len(audio) / RATE) + TRAILING_SILENCE_S)
         for window_s in sorted({min(short_s, FULL_WINDOW_S), FULL_WINDOW_S}):
-            heard = self._encoder.run(None, {"mel": log_mel(audio, window_s * 100, self._bands)}, run)
+            heard = self._encoder.run(None, {"mel": log_mel(audio, window_s * 100, self._bands)}, run.options)
             feed = dict(zip(self._audio_names, heard, strict=True)) | self._no_past
             # On a short window any repetition is suspect. On the full one it is believed, unless it never ends.
             repeats = _stuck if window_s == FULL_WINDOW_S else partial(repeated_tail, shortest=4, times=2)
@@ -90,7 +104,9 @@ class Whisper:
             if not surplus:
                 break
         del steps[len(steps) - surplus :]
-        return Hearing(self._result(steps), self._by_character(steps), partial(self._odds, feed, run))
+        result = replace(self._result(steps), language=language)
+        assert run.opening is not None
+        return Hearing(result, self._by_character(steps), partial(self._odds, feed, run)), run.opening
 
     def has_word(self, word: str) -> bool:
         """Whether the word is common enough to have a token to itself."""
@@ -102,9 +118,9 @@ class Whisper:
             token for token in self._tokenizer.encode(f" {text}", add_special_tokens=False).ids if token < self._end
         ]
 
-    def _odds(self, feed: Feed, run: Any, hint: str, readings: Sequence[str], whole: bool) -> list[float]:
+    def _odds(self, feed: Feed, run: _Run, hint: str, readings: Sequence[str], whole: bool) -> list[float]:
         """How likely each reading is, as a log, after the `hint`. Unless they are `whole`, the speech goes on."""
-        prompt = [self._hint_start, *self._encode(hint), *self._prompt]
+        prompt = [self._hint_start, *self._encode(hint), *run.prompt]
         rows = [[*prompt, *self._encode(reading), *[self._end] * whole] for reading in readings]
         if max(map(len, rows)) > self._most_tokens:
             return [0.0, *[-math.inf] * (len(rows) - 1)]
@@ -138,10 +154,12 @@ class Whisper:
         confidence = math.exp(sum(step.score for step in steps) / max(len(steps), 1))
         return Recognized(decode(tokens).strip(), confidence, tuple(tokens), rivals)
 
-    def _step(self, feed: Feed, tokens: list[list[int]], cached: int, run: Any) -> tuple[Samples, Feed]:
+    def _step(self, feed: Feed, tokens: list[list[int]], cached: int, run: _Run) -> tuple[Samples, Feed]:
         """The logits after each new token, and the longer cache."""
         new = {"tokens": np.array(tokens, np.int64), "positions": cached + np.arange(len(tokens[0]), dtype=np.int64)}
-        logits, *present = self._decoder.run(None, feed | new, run)
+        logits, *present = self._decoder.run(None, feed | new, run.options)
+        if run.opening is None:
+            run.opening = logits[0, 0].copy()
         return logits[:, :, : self._end + 1], dict(zip(self._no_past, present, strict=True))
 
     def _scores(self, logits: Samples, first: bool) -> Samples:
@@ -149,10 +167,10 @@ class Whisper:
         logits[..., self._suppressed + self._suppressed_first if first else self._suppressed] = -np.inf
         return _log_softmax(logits)
 
-    def _follow(self, feed: Feed, draft: Sequence[int], run: Any) -> Iterator[Step]:
+    def _follow(self, feed: Feed, draft: Sequence[int], run: _Run) -> Iterator[Step]:
         """Greedy decoding, which takes one pass for each stretch on which the draft was right."""
         tokens: list[int] = []
-        unfed, cached = self._prompt, 0
+        unfed, cached = run.prompt, 0
         while len(tokens) < self._most_tokens:
             guesses = continuation(draft, tokens)[: min(DRAFT_TOKENS, self._most_tokens - len(tokens) - 1)]
             logits, cache = self._step(feed, [[*unfed, *guesses]], cached, run)
@@ -170,14 +188,14 @@ class Whisper:
             unfed = tokens[-1:]
             feed = feed | {name: layer[:, :, :cached] for name, layer in cache.items()}
 
-    def _search(self, feed: Feed, run: Any) -> Iterator[Step]:
+    def _search(self, feed: Feed, run: _Run) -> Iterator[Step]:
         """Beam search: slower, and a little more often right."""
         beams: list[list[Step]] = [[]]
         totals = np.zeros(1, np.float32)
         finished: list[tuple[float, list[Step]]] = []
         while len(finished) < self._beams and (length := len(beams[0])) < self._most_tokens:
-            unfed = [[beam[-1].token] if beam else self._prompt for beam in beams]
-            logits, cache = self._step(feed, unfed, len(self._prompt) + length - len(unfed[0]), run)
+            unfed = [[beam[-1].token] if beam else run.prompt for beam in beams]
+            logits, cache = self._step(feed, unfed, len(run.prompt) + length - len(unfed[0]), run)
             latest = self._scores(logits[:, -1], first=not length)
             scores = totals[:, None] + latest
             best = np.argpartition(-scores, 2 * self._beams, axis=None)[: 2 * self._beams]
@@ -203,17 +221,6 @@ def _log_softmax(logits: Samples) -> Samples:
 
 def _stuck(tokens: list[int]) -> int:
     return repeated_tail(tokens, STUCK_TOKENS, times=4)
-
-
-def _prompt(config: dict[str, Any], language: str) -> list[int]:
-    languages = config.get("lang_to_id", {"<|en|>": None})
-    if f"<|{language}|>" not in languages:
-        known = ", ".join(sorted(name.strip("<|>") for name in languages))
-        raise TalkError(
-            f"this Whisper model does not know the language `{language}`", f"Set --lang to one of: {known}."
-        )
-    task = [languages[f"<|{language}|>"], config["task_to_id"]["transcribe"]] if "lang_to_id" in config else []
-    return [config["decoder_start_token_id"], *task, config["no_timestamps_token_id"]]
 
 
 def continuation(draft: Sequence[int], tokens: list[int]) -> Sequence[int]:

@@ -270,8 +270,8 @@ class Conductor:
     def _warm_engines(self) -> None:
         """The user has begun, so their connections will be needed in a moment."""
         if self._has_remote:
-            loaders = filter(None, (self.recognizer, self._stage.synthesizer))
-            self._jobs.start(None, lambda _: [warm(load()) for load in loaders], on_error=lambda _: None)
+            loaders: list[Callable[[], object] | None] = [self.recognizer, self._stage.synthesizer]
+            self._jobs.start(None, lambda _: (load() for load in loaders if load), warm, on_error=lambda _: None)
 
     def _end_dictation(self) -> None:
         self._recognition.request()

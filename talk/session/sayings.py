@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 from dataclasses import dataclass
-from pathlib import Path
 
-from talk.engines.models import voice_model
+from talk.engines.choose import voice_name
 from talk.session.reply import Reply, Voice
 from talk.session.seats import Call, Seat
 from talk.session.stage import Stage
@@ -56,7 +55,7 @@ class Saying:
         """Its command posts it on the bus, once."""
         if not self.announced:
             self.announced = True
-            self.tell(sounding=Path(voice_model(self.stage.settings).name).name)
+            self.tell(sounding=voice_name(self.stage.settings))
         self.remember()
 
     def remember(self, whole: bool = False) -> None:

@@ -59,7 +59,8 @@ class Script:
         coming = self._pieces[index : index + PIECES_SEEN]
         end = next((index + n for n, piece in enumerate(coming, 1) if ends_sentence(piece)), index + len(coming))
         found = language_of(" ".join(self._pieces[max(self._sentence_start, end - PIECES_SEEN) : end]), self._languages)
-        self._language = found or (not index and language_of(" ".join(coming), self._languages)) or self._language
+        later = (language_of(piece, self._languages) for piece in coming if not index)  # only the first has none before
+        self._language = found or next(filter(None, later), self._language)
         if end == index + 1 and ends_sentence(coming[0]):
             self._sentence_start = end
         text, directions = self._director.read(coming[0])

@@ -26,4 +26,6 @@ def keep_unheard(audio: Samples, error: TalkError, settings: Settings) -> TalkEr
         return TalkError(error.cause, f"{error.remedy} What was said could not be kept: {failure}")
     command = ["talk", "listen", "--file", str(path), *(("--lang", settings.languages) if settings.languages else ())]
     here = "" if settings.stt == "local" and not settings.stt_url else " (or add --stt whisper --stt-model base)"
-    return TalkError(error.cause, f"{error.remedy} The audio is kept: transcribe it with `{shlex.join(command)}`{here}.")
+    return TalkError(
+        error.cause, f"{error.remedy} The audio is kept: transcribe it with `{shlex.join(command)}`{here}."
+    )

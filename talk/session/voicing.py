@@ -6,18 +6,18 @@ import numpy as np
 
 from talk.audio.samples import Resampler, faded, silence
 from talk.engines.protocols import Speech, Synthesizer
+from talk.session.script import Passage
 from talk.text.sentences import ends_sentence
 
 SENTENCE_PAUSE_S = 0.12
 
 
-def voiced(synthesizer: Synthesizer, text: str, previous: str, rate: int, fade_ms: float) -> Iterator[Speech]:
-    if ends_sentence(previous):
+def voiced(synthesizer: Synthesizer, passage: Passage, rate: int, fade_ms: float) -> Iterator[Speech]:
+    if ends_sentence(passage.previous):
         yield Speech(silence(round(SENTENCE_PAUSE_S / getattr(synthesizer, "speed", 1) * rate)))
     resample, fade = Resampler(synthesizer.rate, rate), round(fade_ms / 1000 * rate)
     rise, kept = fade, silence()
-    # The comma keeps the voice up where a sentence was cut between phrases.
-    for chunk in synthesizer.synthesize(f"{text}," if text[-1].isalnum() else text):
+    for chunk in passage.speeches(synthesizer):
         samples = np.concatenate([kept, resample(chunk.samples)])
         # Any chunk may prove to be the last, so its end is kept back for the fade.
         ready = max(len(samples) - fade, 0)

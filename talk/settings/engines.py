@@ -20,7 +20,7 @@ def _text(default: str, variable: str, help: str) -> str:
 
 
 # fmt: off
-# ruff: noqa: RUF009 (each of those calls declares a field)
+
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Engines:
     stt: str = setting("local", LIST, "STT_ENGINE", "--stt",

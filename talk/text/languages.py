@@ -29,6 +29,23 @@ def language_code(language: str) -> str:
     return NAMES.get(language, language.replace("_", "-").partition("-")[0])
 
 
+def language_name(language: str) -> str:
+    code = language_code(language)
+    return next((name for name, each in NAMES.items() if each == code), code)
+
+
+def listed_languages(languages: str) -> list[str]:
+    """The codes in the `languages` setting. None stands for any."""
+    codes = [language_code(each) for each in languages.split("|") if each.strip()]
+    return [] if "auto" in codes else list(dict.fromkeys(codes))
+
+
+def only_language(languages: str) -> str:
+    """Its code, if the setting allows just one."""
+    listed = listed_languages(languages)
+    return listed[0] if len(listed) == 1 else ""
+
+
 def added_words(language: str) -> dict[str, str]:
     """By their English, which also serves any language that has none here."""
     own = _ADDED.get(language_code(language), _ADDED["en"])

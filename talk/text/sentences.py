@@ -3,6 +3,7 @@
 import re
 
 from talk.text.blocks import WithoutBlocks
+from talk.text.directions import is_inside, undirected
 
 LONGEST = 240  # characters in a piece
 CLAUSE_WORDS = (1, 4, 14)  # fewest words at which a comma ends the first piece, the second, and any other
@@ -58,10 +59,12 @@ class Splitter:
 
     def _breaks_before(self, word: str) -> bool:
         if self._eager and not self._count and len(self._words) >= PHRASE_WORDS and word in PHRASE_OPENERS:
-            return True
+            return not is_inside(" ".join(self._words))
         return len(" ".join([*self._words, word])) > LONGEST
 
     def _breaks_after(self, word: str) -> bool:
+        if not word[-1].isalnum() and is_inside(" ".join(self._words)):
+            return False
         if ends_sentence(word):
             numbers_a_list = len(self._words) == 1 and re.fullmatch(r"\d{1,2}\.", word)
             return not (
@@ -77,7 +80,7 @@ class Splitter:
 
 
 def ends_sentence(text: str) -> bool:
-    return text.rstrip(_CLOSERS).endswith(tuple(".!?…。！？"))
+    return undirected(text).rstrip().rstrip(_CLOSERS).endswith(tuple(".!?…。！？"))
 
 
 def split(text: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 
 from talk.text.blocks import CODE, TABLE
+from talk.text.directions import undirected
 from talk.text.languages import added_words, language_code
 from talk.text.marks import unmarked
 from talk.text.technical import Colleague
@@ -29,7 +30,7 @@ def speakable(piece: str, language: str = "en") -> str:
         name = _CODE_NAMES.get(code[1].lower()) if language_code(language) == "en" else None
         return _sentence(f"a {name} code block" if name else added["a code block"])
     thinking = WithoutThinking()
-    text = unmarked(thinking.feed(piece) + thinking.finish())
+    text = unmarked(undirected(thinking.feed(piece) + thinking.finish()))
     return Colleague(added).say(text) if any(letter.isalnum() for letter in text) else ""
 
 

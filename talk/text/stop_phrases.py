@@ -8,7 +8,9 @@ from talk.text.words import words
 POLITE = frozenset({
     "i", "i'd", "we", "you", "want", "wanna", "would", "like", "to", "let's", "lets", "can", "could", "please", "now",
     "for", "ok", "okay", "alright", "all", "right", "well", "so", "and", "just", "then", "thanks", "thank", "hey",
-    "um", "uh", "bye", "goodbye", "por", "favor", "ya", "ahora", "gracias", "quiero",
+    "um", "uh", "bye", "goodbye", "por", "favor", "ya", "ahora", "gracias", "quiero", "vale", "bueno", "bitte", "danke",
+    "jetzt", "merci", "s'il", "te", "vous", "plait", "maintenant", "grazie", "per", "favore", "obrigado", "agora",
+    *words("请 吧 了 好 的 谢 现 在 ください もう ね よ пожалуйста 이제 주세요"),
 })
 # fmt: on
 MOST_EXTRA_WORDS = 6

@@ -23,12 +23,12 @@ _MURMURS = _any_of(
 )
 COMMANDS = re.compile(
     r"\b(stop|wait|no|nope|cancel|quiet|enough|pause|actually|hold on|hang on|shut up|never mind|don't|wrong|sorry"
-    rf"|{_HUSHES}|{_REFUSALS})\b"
+    rf"|{_HUSHES}|{_REFUSALS})(?!\w)"
 )
 BACKCHANNELS = re.compile(
     r"(?>(ok|okay|kay|o k|yeah|yea|yah|ya|yep|yup|yes|right|write|alright|all right|sure|cool|nice|good|great|fine|true"
     r"|wow|i see|got it|gotcha|makes sense|exactly|interesting|thanks|thank you|[aou]+h*|[aeou]*h+[aeu]*h*|[hmu]+|aha"
-    rf"|ahem|ugh|achoo|{_MURMURS})\b ?)+"
+    rf"|ahem|ugh|achoo|{_MURMURS})(?!\w) ?)+"
 )
 SILENCERS = re.compile(
     rf"((ok|okay|please) ){{0,2}}((stop( it)?|wait|(be )?quiet|enough|hold on|hang on|shut up|{_HUSHES}) )+(please )?"

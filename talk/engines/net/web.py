@@ -10,7 +10,7 @@ from typing import Any
 import httpx2
 
 from talk.engines.net.background import awaited
-from talk.engines.net.faults import Fault
+from talk.engines.net.faults import Fault, Garbled
 from talk.engines.net.provider import CONNECT_S, Provider, Unreachable
 from talk.engines.net.warmth import WARM_S, Warmth
 from talk.errors import TalkError
@@ -45,6 +45,8 @@ class Web:
                     await response.aread()
                     raise Fault(response.status_code, response.text, response.headers.get("retry-after", ""))
                 yield response
+        except httpx2.SSEError:
+            raise Garbled("no event stream") from None
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             raise Unreachable(str(error)) from None
 
