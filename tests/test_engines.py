@@ -12,9 +12,10 @@ from talk.audio.files import read_audio
 from talk.audio.samples import RATE
 from talk.engines import choose, hub, mel, models
 from talk.engines.piper import Piper
-from talk.engines.protocols import Cancel, Recognized
+from talk.engines.protocols import PLAIN, Cancel, Recognized
 from talk.engines.tempo import hastened
 from talk.engines.whisper import continuation, repeated_tail
+from talk.session.script import Passage
 from talk.session.voicing import voiced
 from talk.text.words import words
 
@@ -74,7 +75,7 @@ def test_piper_in_chunks_equals_piper_whole(prepared):
 
 def test_each_word_starts_where_it_is_heard(prepared, whisper):
     text, starts, samples = "We counted 1984 apples in the garden yesterday morning.", [], np.zeros(0, np.float32)
-    for chunk in voiced(choose.synthesizer(BASE)(), text, "", RATE, 6):
+    for chunk in voiced(choose.synthesizer(BASE)(), Passage(text, "", PLAIN), RATE, 6):
         starts += [len(samples) + round(start * RATE) for start in chunk.word_starts]
         samples = np.concatenate([samples, chunk.samples])
     assert len(starts) == len(text.split())
@@ -88,7 +89,7 @@ def test_speed_changes_the_length_by_that_factor(prepared):
         piper = Piper(models.voice_model(BASE).folder, speed, 0)
         piper._feed["scales"][2] = 0  # the phonemes' lengths are otherwise random
         piper._voiced = lambda latent, _: [np.ones(latent.shape[2] * piper._hop, np.float32)]  # the vocoder is slow
-        chunks = list(voiced(piper, SENTENCE, "Yes.", RATE, 6))
+        chunks = list(voiced(piper, Passage(SENTENCE, "Yes.", PLAIN), RATE, 6))
         assert sum(len(chunk.word_starts) for chunk in chunks) == len(SENTENCE.split())
         return sum(len(chunk.samples) for chunk in chunks)
 

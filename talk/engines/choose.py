@@ -122,8 +122,8 @@ def _whisper(settings: Settings, unhurried: bool) -> Callable[[], Recognizer]:
 
 
 def _in_process(settings: Settings) -> Callable[[], Synthesizer]:
-    *styles, model = models.voice_models(settings)
-    folders, speed, threads = [style.prepare() for style in styles], settings.speed, settings.threads
+    *speakers, model = models.voice_models(settings)
+    folders, speed, threads = [each.prepare() for each in speakers], settings.speed, settings.threads
 
     def load(folder: Path) -> Any:
         made = catalog.SYNTHESIZERS[settings.tts].imported()
@@ -144,8 +144,8 @@ def _other_voice(settings: Settings, language: str) -> Callable[[], Synthesizer]
     except TalkError as error:
         notice(f"{error.cause}; the usual voice reads that language.")
         return None
-    otherwise = f"the usual voice reads that language until `talk models pull --lang {language}` succeeds"
-    return _in_process(settings) if all(first_available([model], otherwise) for model in needed) else None
+    otherwise, pull = "the usual voice reads that language", f"talk models pull --tts {settings.tts} --lang {language}"
+    return _in_process(settings) if all(first_available([model], otherwise, pull) for model in needed) else None
 
 
 def turn_ear(settings: Settings) -> Callable[[], TurnEar] | None:

@@ -129,7 +129,7 @@ def kokoro_models(settings: Settings) -> list[Model]:
         shutil.copyfile(_download(KOKORO_REPO, "onnx/model.onnx", afresh), into / "model.onnx")
 
     root = models_root(settings)
-    return [Model("style", name, root, build_style, local), Model("voice", KOKORO_REPO, root, build)]
+    return [Model("speaker", name, root, build_style, local), Model("voice", KOKORO_REPO, root, build)]
 
 
 def pocket_model(settings: Settings) -> Model:

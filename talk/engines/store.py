@@ -125,7 +125,7 @@ class Model:
         return shelf.keep(self.role, (folder, *options), load)
 
 
-def first_available(models: Sequence[Model], otherwise: str) -> Model | None:
+def first_available(models: Sequence[Model], otherwise: str, pull: str = "talk models pull") -> Model | None:
     """The best model that the hub has not refused, prepared. A refusal is told once, with what happens `otherwise`."""
     for model in models:
         if not model.refused:
@@ -133,12 +133,12 @@ def first_available(models: Sequence[Model], otherwise: str) -> Model | None:
                 model.prepare()
                 return model
             except Refused:
-                notice(f"the model hub does not offer {model.name} here; {otherwise}. `talk models pull` asks again.")
+                notice(f"the model hub does not offer {model.name} here; {otherwise}. `{pull}` asks again.")
             except TalkError as error:
                 if not model.optional or isinstance(error, Unprepared):
                     raise
                 model.mark_refused()
-                notice(f"{error.cause}; {otherwise}. `talk models pull` asks again.")
+                notice(f"{error.cause}; {otherwise}. `{pull}` asks again.")
     return None
 
 

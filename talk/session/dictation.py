@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from talk.audio.ear import Heard
 from talk.audio.samples import FRAME_S, Samples, rms, silence
 from talk.engines.protocols import Cancel, Following, LiveRecognizer, Recognized, Recognizer
 from talk.errors import TalkError
+from talk.text.words import words
 from talk.turn.events import Words
 from talk.turn.overlap import is_noise
 
@@ -20,13 +23,16 @@ LONGEST_FRAMES = round(24 / FRAME_S)
 # Cut well short of that: on a run of similar sentences, Whisper skips one now and then in a longer window.
 CUT_FROM, CUT_TO = round(11 / FRAME_S), round(17 / FRAME_S)
 PAUSE_FRAMES = 9
+SENTENCE_GAP_FRAMES, FEWEST_SKIPPED = round(0.5 / FRAME_S), 2
 WINDOWS_KEPT = 60  # of settled audio, in case recognition fails later: about a quarter of an hour
 
 
 class Dictation:
     """`add` belongs to the session's thread and the rest to the recognizer's."""
 
-    def __init__(self, lead: Iterable[Heard] = ()) -> None:
+    def __init__(self, lead: Iterable[Heard] = (), checks: bool = False) -> None:
+        """`checks`: take the time to make sure that no sentence was left out."""
+        self._checks = checks
         self._arrived = deque(lead)
         self._waiting: deque[Heard] = deque(maxlen=LEAD_FRAMES)
         self._frames: list[Heard] = []
@@ -94,16 +100,29 @@ class Dictation:
         self.settle(recognizer, cancel)
         if not any(frame.voiced for frame in self._frames):
             return self._settled
-        return self._extended(recognizer.transcribe(self.audio(), self._draft, cancel), self._frames)
+        return self._extended(self._checked(self._frames, recognizer, cancel), self._frames)
 
     def settle(self, recognizer: Recognizer, cancel: Cancel) -> None:
         self._take_arrivals()
         while len(self._frames) > LONGEST_FRAMES:
             head = self._frames[: CUT_FROM + _best_pause(self._frames[CUT_FROM:CUT_TO])]
-            heard = recognizer.transcribe(_joined(head), self._draft, cancel)
+            heard = self._checked(head, recognizer, cancel)
             self._settled = self._extended(heard, head)
             self._earlier.append(_joined(head))
             self._frames, self._draft = self._frames[len(head) :], Recognized(language=heard.language)
+
+    def _checked(self, frames: list[Heard], recognizer: Recognizer, cancel: Cancel) -> Recognized:
+        """Whisper may skip a sentence that is like its neighbours, or in another voice. Alone, it has no such choice."""
+        whole = recognizer.transcribe(_joined(frames), self._draft, cancel)
+        parts = _between_pauses(frames) if self._checks else []
+        if len(parts) < 2:
+            return whole
+        alone = [recognizer.transcribe(_joined(part), Recognized(language=whole.language), cancel) for part in parts]
+        texts = [heard.text for heard, part in zip(alone, parts, strict=True) if not _is_noise(heard, part)]
+        counts = [len(words(text)) for text in texts]
+        # Short of a missing sentence the whole is better, since each part has the others for context.
+        is_short = counts and sum(counts) - len(words(whole.text)) >= max(min(counts) - 1, FEWEST_SKIPPED)
+        return replace(whole, text=" ".join(texts)) if is_short else whole
 
     def _take_arrivals(self) -> None:
         while self._arrived:
@@ -119,8 +138,17 @@ class Dictation:
             self._waiting.clear()
 
     def _extended(self, heard: Recognized, frames: list[Heard]) -> str:
-        noise = is_noise(heard.text, heard.confidence, max(frame.probability for frame in frames))
-        return self._settled if noise else f"{self._settled} {heard.text}".strip()
+        return self._settled if _is_noise(heard, frames) else f"{self._settled} {heard.text}".strip()
+
+
+def _is_noise(heard: Recognized, frames: list[Heard]) -> bool:
+    return is_noise(heard.text, heard.confidence, max(frame.probability for frame in frames))
+
+
+def _between_pauses(frames: list[Heard]) -> list[list[Heard]]:
+    voiced = [n for n, frame in enumerate(frames) if frame.voiced]
+    cuts = [(last + first) // 2 for last, first in pairwise(voiced) if first - last > SENTENCE_GAP_FRAMES]
+    return [frames[start:end] for start, end in pairwise([0, *cuts, len(frames)])]
 
 
 def _joined(frames: list[Heard]) -> Samples:

@@ -17,7 +17,6 @@ from talk.session.voicing import voiced
 from talk.session.word_times import LETTERS_PER_S, WordTimes
 from talk.settings import Settings
 from talk.text.sentences import Splitter
-from talk.text.speakable import speakable
 from talk.turn.events import Spoke
 
 AHEAD_S = 6.0  # synthesized ahead of the speaker: ample against a gap, and little to waste on an interruption
@@ -117,13 +116,14 @@ class Reply:
             self._script.run_ahead(self._synthesizer, self._begun, self.track.buffered_s + self._times.unvoiced_s)
         self.track.closed = self._written and self._begun == len(self.pieces) and not self._synthesis
 
-    def spoken(self, piece: str) -> str:
-        return speakable(piece, self._voice.language if self._voice else "en")
+    def spoken(self, start: int) -> list[str]:
+        """What is said for each piece from that one on."""
+        return [self._script[index].text for index in range(start, len(self.pieces))]
 
     @property
     def unsaid(self) -> str:
         """What has been written but has not sounded."""
-        return " ".join(filter(None, [*self._times.waiting, *map(self.spoken, self.pieces[self._begun :])]))
+        return " ".join(filter(None, [*self._times.waiting, *self.spoken(self._begun)]))
 
     @property
     def pieces_played(self) -> int:

@@ -26,7 +26,6 @@ class Reveal:
         while self._in_device and (to_end or self._in_device[0][0] <= self._stage.jobs.now()):
             self._show(self._in_device.popleft()[1])
         if self._eager:
-            for piece in reply.pieces[self._pieces_shown :]:
-                for word in reply.spoken(piece).split():
-                    self._show(word)
+            for word in " ".join(reply.spoken(self._pieces_shown)).split():
+                self._show(word)
             self._pieces_shown = 0 if to_end else len(reply.pieces)
