@@ -16,6 +16,7 @@ from talk.text.words import words
 
 SHORTEST_S, FEWEST_WORDS = 1.2, 3
 SURE, SURE_OF_LISTED = 0.9, 0.7
+READS_WELL = 0.6
 REMEMBERED_S = 600
 
 
@@ -56,4 +57,5 @@ class Tongue:
     def prefers(self, other: Recognized, first: Recognized) -> bool:
         """An accent can mislead the guess, but its speech still reads better in the language that it is in."""
         is_expected = self._is_listed or other.language == self._usual
-        return len(words(other.text)) >= FEWEST_WORDS and (is_expected or other.confidence > first.confidence)
+        reads_better = other.confidence > max(first.confidence, READS_WELL)
+        return len(words(other.text)) >= FEWEST_WORDS and (is_expected or reads_better)

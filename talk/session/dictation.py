@@ -112,7 +112,7 @@ class Dictation:
             self._frames, self._draft = self._frames[len(head) :], Recognized(language=heard.language)
 
     def _checked(self, frames: list[Heard], recognizer: Recognizer, cancel: Cancel) -> Recognized:
-        """Whisper may skip a sentence that is like its neighbours, or in another voice. Alone, it has no such choice."""
+        """Whisper may skip a sentence that is like its neighbours, or in another voice. Alone, it cannot."""
         whole = recognizer.transcribe(_joined(frames), self._draft, cancel)
         parts = _between_pauses(frames) if self._checks else []
         if len(parts) < 2:
