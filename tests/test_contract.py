@@ -4,6 +4,7 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import providers
@@ -234,10 +235,11 @@ def test_no_key_goes_to_another_provider(name, serve, monkeypatch):
 
 def test_a_key_comes_from_the_keychain_when_none_is_set(serve, monkeypatch):
     stored = {}
-    monkeypatch.setattr("talk.engines.net.keys._from_keychain", lambda name: stored.get(name, ""))
+    monkeypatch.setattr("talk.engines.net.keys.sys", SimpleNamespace(platform="linux"))
+    monkeypatch.setattr("keyring.get_credential", lambda name, account: stored.get(name))
     server = serve("google", gemini_api_key="")
     assert "there is no GEMINI_API_KEY" in failure(server)
-    stored["GEMINI_API_KEY"] = KEY
+    stored["GEMINI_API_KEY"] = SimpleNamespace(password=KEY)
     assert use(server)
 
 

@@ -4,19 +4,22 @@ from itertools import pairwise
 import numpy as np
 import onnxruntime
 import pytest
+import soundfile
 from conftest import BASE
 from hypothesis import given
 from hypothesis import strategies as st
 
 from talk.audio.files import read_audio
-from talk.audio.samples import RATE
+from talk.audio.samples import RATE, silence
 from talk.engines import choose, hub, mel, models
 from talk.engines.piper import Piper
 from talk.engines.protocols import PLAIN, Cancel, Recognized
 from talk.engines.tempo import hastened
 from talk.engines.whisper import continuation, repeated_tail
+from talk.session.recording import transcribe_file
 from talk.session.script import Passage
 from talk.session.voicing import voiced
+from talk.sim.user import spoken
 from talk.text.words import words
 
 SENTENCE = "Please run the tests again and show me the end of the report."
@@ -103,3 +106,10 @@ def test_hastened_sound_keeps_its_pitch_across_chunks(pitch):
     fast = np.concatenate(list(hastened(np.array_split(tone, 37), 2, RATE)))
     assert len(fast) == pytest.approx(RATE, rel=0.02)
     assert np.abs(np.fft.rfft(fast, RATE)).argmax() == pytest.approx(pitch, abs=2)
+
+
+def test_a_file_loses_none_of_several_like_sentences(prepared, tmp_path):
+    voice, places = choose.synthesizer(BASE)(), ["London", "Paris", "Berlin", "Madrid"]
+    said = [part for place in places for part in (spoken(voice, f"I am calling from {place}.", RATE), silence(RATE))]
+    soundfile.write(tmp_path / "calls.wav", np.concatenate(said), RATE)
+    assert words(transcribe_file(tmp_path / "calls.wav", BASE)).count("calling") == len(places)

@@ -34,7 +34,7 @@ class Gemini(WebVoice):
         model = settings.gemini_tts_model.removeprefix("models/")
         self._model = f"{provider.url.path or '/v1beta'}/models/{quote(model, safe='')}"
         self._takes_metadata = not re.match(r"gemini-(2\.|3\.1-)", model)
-        super().__init__(settings, Web(provider, self._model, {"x-goog-api-key": key}))
+        super().__init__(settings, Web(provider, self._model, {"x-goog-api-key": key}, has_probe=True))
         self._voice = next((it.name for it in self.voices("") if it.name.lower() == self._voice.lower()), self._voice)
 
     @staticmethod

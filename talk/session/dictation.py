@@ -30,17 +30,17 @@ WINDOWS_KEPT = 60  # of settled audio, in case recognition fails later: about a 
 class Dictation:
     """`add` belongs to the session's thread and the rest to the recognizer's."""
 
-    def __init__(self, lead: Iterable[Heard] = (), checks: bool = False) -> None:
-        """`checks`: take the time to make sure that no sentence was left out."""
+    def __init__(self, lead: Iterable[Heard] | None = None, checks: bool = False) -> None:
+        """Live speech has a `lead`. `checks`: take the time to make sure that no sentence was left out."""
         self._checks = checks
-        self._arrived = deque(lead)
+        self._arrived = deque(lead or ())
         self._waiting: deque[Heard] = deque(maxlen=LEAD_FRAMES)
         self._frames: list[Heard] = []
         self._trail = 0
         self._upto = 0.0
         self._settled = ""
         self._draft = Recognized()
-        self._earlier: deque[Samples] = deque(maxlen=WINDOWS_KEPT if lead else 0)  # a file is its own record
+        self._earlier: deque[Samples] = deque(maxlen=0 if lead is None else WINDOWS_KEPT)  # a file is its own record
         self._following: Following | None = None
         self._followed = 0  # of the frames
         self._may_follow = True

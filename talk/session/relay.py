@@ -22,6 +22,7 @@ from talk.session.recorder import Recorder
 from talk.session.reply import Reply, Voice
 from talk.session.stage import Stage
 from talk.settings import user_path
+from talk.text.which_language import language_of
 from talk.turn import events as e
 from talk.turn.timing import Timing
 
@@ -72,7 +73,13 @@ class Relay:
                 # The readers know the stop phrase, and end their own sessions on it.
                 phrase = self._settings.stop_phrases.partition("|")[0].capitalize()
                 said = f"{text} {phrase}.".strip() if stops else text
-                post(self._root, USER, said, self._settings.lang, spoken=True)
+                post(
+                    self._root,
+                    USER,
+                    said,
+                    language_of(text, self._settings.languages) or self._settings.lang,
+                    spoken=True,
+                )
                 self._show(USER, said)
                 self._conductor.signal("ended" if stops else "heard")
                 if stops:

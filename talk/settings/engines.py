@@ -30,7 +30,7 @@ class Engines:
     cloud_engines: str = setting("", LIST, "TALK_CLOUD_ENGINES", None,
         "Further cloud engines that --stt and --tts may pick on listen and speak, which agents run unasked.")
     engine_timeout_s: float | None = setting(None, FloatRange(0.05, 600), "TALK_ENGINE_TIMEOUT_S", None,
-        "Seconds for which an engine may send nothing. Unset: 10, or 45 for a speech server of your own.")
+        "Seconds for which an engine may send nothing. Unset: 10, or 45 for a server of your own.")
     share_repository_words: bool = setting(False, BOOL, "TALK_SHARE_REPOSITORY_WORDS", None,
         "Give a cloud recognizer the names found in the repository, besides the terms that you listed.")
     language_voices: str = setting("", LIST, "TALK_LANGUAGE_VOICES", None,

@@ -42,7 +42,8 @@ class Provider:
             raise TalkError(f"{key_name} has a character that no key has", "Copy it again, without quotes.")
         host = self.url.netloc.rpartition("@")[2]
         self.place, self._is_own = f"{name} at {host}", not key_name
-        self.timeout_s = settings.engine_timeout_s or (OWN_SERVER_S if self._is_own else CLOUD_S)
+        is_near = self._is_own or _is_loopback(self.url)
+        self.timeout_s = settings.engine_timeout_s or (OWN_SERVER_S if is_near else CLOUD_S)
         is_secure = self.url.scheme in ("https", "wss")
         is_direct = _is_loopback(self.url) or proxy_bypass_environment(host, {"no": settings.no_proxy})
         proxy = "" if is_direct or not is_secure else settings.proxy
@@ -99,9 +100,7 @@ class Provider:
                 first = "Start the server" if self._is_own else "Check the network and any proxy"
                 return TalkError(f"cannot reach {place}{detail}", f"{first}, or correct {self._url_name}.")
             case TimeoutError():
-                return TalkError(
-                    f"{place} sent nothing for {self.timeout_s:g} s", "Try again, or raise TALK_ENGINE_TIMEOUT_S."
-                )
+                return TalkError(f"{place} did not answer in time", "Try again, or raise TALK_ENGINE_TIMEOUT_S.")
             case Empty():
                 return TalkError(f"{place} sent an empty reply{detail}", look)
             case Garbled() | ValueError() | LookupError() | TypeError() | AttributeError():

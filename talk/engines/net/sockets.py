@@ -40,8 +40,8 @@ async def opened(provider: Provider, url: str, headers: Mapping[str, str] | None
         reply = error.response
         said = bytes(reply.body).decode(errors="replace") or reply.headers.get("dg-error", "")
         raise Fault(reply.status_code, said, reply.headers.get("retry-after", "")) from None
-    except InvalidProxy:
-        raise Unreachable("HTTPS_PROXY is not a valid URL") from None
+    except (InvalidProxy, ImportError):  # SOCKS needs a library
+        raise Unreachable("talk cannot use the proxy that is set") from None
     except (OSError, InvalidHandshake) as error:
         raise Unreachable(str(error)) from None
 
@@ -94,13 +94,11 @@ class Sockets:
         return socket
 
     async def _touch(self) -> None:
-        spare = self._ready()
-        if not spare.done():
-            await asyncio.wait([spare])
-        else:
+        spare = self._spare or self._ready()
+        if spare.done() and not _is_open(spare):
+            raise Unreachable  # perhaps for a wrong key, so do not knock again every few seconds
+        if spare.done():
             await send(spare.result(), self._idle)
-        if not spare.cancelled() and spare is self._spare and not _is_open(spare):
-            raise Unreachable  # and do not knock every few seconds
 
     def _let_go(self) -> None:
         spare, self._spare = self._spare, None

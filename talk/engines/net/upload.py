@@ -32,4 +32,4 @@ class Upload(ABC):
             return " ".join(reply["text"].split())
 
         self.warm()
-        return Recognized(awaited(self._web.provider.result(attempt), cancel))
+        return Recognized(awaited(self._web.provider.result(attempt, extra_s=len(audio) / RATE / 2), cancel))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from talk.engines.net.background import spawn
 
 WARM_S = 300  # after the last sign of a conversation: an agent may work for minutes before it answers
+TOUCH_S = 30
 
 
 class Warmth:
@@ -28,7 +29,7 @@ class Warmth:
         try:
             with suppress(Exception):  # the turn that needs the connection will say what is wrong with it
                 while time.monotonic() < self._until:
-                    await self._touch()
+                    await asyncio.wait_for(self._touch(), TOUCH_S)
                     await asyncio.sleep(self._every_s)
         finally:
             self._let_go()

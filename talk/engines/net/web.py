@@ -19,9 +19,11 @@ TOUCH_EVERY_S = 25
 
 
 class Web:
-    def __init__(self, provider: Provider, probe: str, headers: Mapping[str, str] | None = None) -> None:
-        """`probe` is a path that costs nothing to get. Without `headers`, any key is sent as a bearer's."""
-        self.provider, self._probe = provider, probe
+    def __init__(
+        self, provider: Provider, probe: str, headers: Mapping[str, str] | None = None, has_probe: bool = False
+    ) -> None:
+        """`probe` is a path that costs nothing to get, though not every server has it."""
+        self.provider, self._probe, self._has_probe = provider, probe, has_probe
         try:
             self._client = httpx2.AsyncClient(
                 headers=headers or ({"Authorization": f"Bearer {provider.key}"} if provider.key else {}),
@@ -60,7 +62,7 @@ class Web:
             async with self.request(self._probe, method="GET") as response:
                 await response.aread()
         except Fault as fault:
-            if fault.kind != "refusal" and fault.status != 501:  # not every server has the route
+            if self._has_probe or (fault.kind in ("key", "quota", "busy") and fault.status != 501):
                 raise
         return True
 
