@@ -44,10 +44,13 @@ def speak(
 
 
 def _speakable(arguments: tuple[str, ...]) -> str:
+    text = given_text(arguments)
+    if text[0].isalnum():  # as nearly always, which saves importing the rules
+        return text
     from talk.text.sentences import Splitter
     from talk.text.speakable import speakable
 
-    text, splitter = given_text(arguments), Splitter()
+    splitter = Splitter()
     # Only as far as the first word, so that a long text starts as soon as a short one.
     parts = (splitter.feed(text[at : at + 500]) for at in range(0, len(text), 500))
     if not any(speakable(piece) for part in parts for piece in part) and not any(map(speakable, splitter.finish())):

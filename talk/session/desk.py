@@ -106,6 +106,8 @@ class Desk:
 
         def loaded() -> None:
             saying.ready = True
+            if saying is self.sayings.first:
+                saying.begin()
             self._changed()
 
         def failed(error: Exception) -> None:

@@ -42,7 +42,7 @@ class Opening:
         desk, conductor = self._desk, self._conductor
         desk.wake = self._step
         try:
-            self._step()  # so that synthesis runs while the device opens
+            self._step()  # before the devices open, so that the microphone does only if it is wanted
             with conductor:
                 if self._stage.settings.push_to_talk and self._stage.recognizer:
                     notice("press Enter, speak, and press Enter again")
