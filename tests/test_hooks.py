@@ -143,6 +143,8 @@ def test_an_unnamed_agent_is_told_apart_by_its_conversation():
         ("Hey Clawed run the tests.", "claude", "run the tests."),
         ("What do you think, Open Code?", "opencode", "What do you think"),
         ("Codecs, is it done?", "codex", "is it done?"),
+        ("Is it done, Kodix?", "codex", "Is it done"),
+        ("Erase, then rebuild.", "iris", None),
         ("Iris said that it works.", "iris", None),
         ("Ask Iris about it.", "iris", None),
     ],

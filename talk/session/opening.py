@@ -24,7 +24,11 @@ from talk.turn.timing import Timing
 
 BETWEEN_S = 0.3  # two speakers; long enough for the lock to pass to another process
 TO_ANSWER_S = 2.5  # left to the user after a question, before another agent speaks
-MUTE = "mute|mewt|mute yourself|mute the microphone|mute microphone|mute the mic|mute mic"
+# With what a recognizer makes of the word alone. A microphone left open by mistake is the worse error.
+MUTE = (
+    "mute|mute yourself|mute the microphone|mute microphone|mute the mic|mute mic|mute the mike"
+    "|muted|mewt|mewed|moot|newt|nute|viewed"
+)
 
 
 class Opening:

@@ -7,6 +7,7 @@ from talk.text.words import WORD, words
 GREETINGS = frozenset({"hey", "hi", "hello", "ok", "okay", "and", "now", "so", "oye", "hola"})
 # After a name these make it the sentence's subject: "Iris said that it works".
 ABOUT = frozenset({"is", "was", "has", "had", "said", "says", "thinks", "wrote", "told", "wants", "needs", "and"})
+LONG_NAME = 3  # consonants, from which on the vowels may be misheard
 
 
 def without_address(text: str, name: str) -> str | None:
@@ -14,16 +15,24 @@ def without_address(text: str, name: str) -> str | None:
     found, said, wanted = list(WORD.finditer(text)), words(text), words(name.replace("_", " "))
     sound, start = _sound(wanted), int(bool(said) and said[0] in GREETINGS)
     for count in range(1, len(wanted) + 2) if sound else ():  # a recognizer may write one word as two
-        if len(said) >= start + count and _sound(said[start : start + count]) == sound:
-            rest = text[found[start + count - 1].end() :]
-            is_set_off = rest[:1] in ",.:!?"
-            if is_set_off or not ABOUT.intersection(said[start + count :][:1]):
+        if len(said) >= start + count:
+            rest, heard = text[found[start + count - 1].end() :], _sound(said[start : start + count])
+            if _resembles(heard, sound) if rest[:1] in (",", ":") else heard == sound and not _is_about(rest):
                 return rest.lstrip(" ,.:!?")
-        if len(said) > count and _sound(said[-count:]) == sound:
+        if len(said) > count and _resembles(_sound(said[-count:]), sound):
             before = text[: found[-count].start()].rstrip()
             if before.endswith(","):
                 return before[:-1]
     return None
+
+
+def _is_about(rest: str) -> bool:
+    return rest[:1] == " " and bool(ABOUT.intersection(words(rest)[:1]))
+
+
+def _resembles(heard: str, sound: str) -> bool:
+    one, other = (re.sub("[aeiou]+", "_", each) for each in (heard, sound))
+    return heard == sound or (one == other and len(other.replace("_", "")) >= LONG_NAME)
 
 
 def _sound(name: list[str]) -> str:
