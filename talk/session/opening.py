@@ -24,7 +24,11 @@ from talk.turn.timing import Timing
 
 BETWEEN_S = 0.3  # two speakers; long enough for the lock to pass to another process
 TO_ANSWER_S = 2.5  # left to the user after a question, before another agent speaks
-MUTE = "mute|mewt|mute yourself|mute the microphone|mute microphone|mute the mic|mute mic"
+# With what a recognizer makes of the word alone. A microphone left open by mistake is the worse error.
+MUTE = (
+    "mute|mute yourself|mute the microphone|mute microphone|mute the mic|mute mic|mute the mike"
+    "|muted|mewt|mewed|moot|newt|nute|viewed"
+)
 
 
 class Opening:
@@ -42,7 +46,7 @@ class Opening:
         desk, conductor = self._desk, self._conductor
         desk.wake = self._step
         try:
-            self._step()  # so that synthesis runs while the device opens
+            self._step()  # before the devices open, so that the microphone does only if it is wanted
             with conductor:
                 if self._stage.settings.push_to_talk and self._stage.recognizer:
                     notice("press Enter, speak, and press Enter again")
