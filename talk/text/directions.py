@@ -28,6 +28,7 @@ _MANNERS = (
     r"|angry|excited|cheerful|serious|curious|sarcastic|nervous|tired|bored|amazed|surprised|confident|playful|smiling"
     r"|thoughtful|enthusiastic|concerned|relieved|apologetic|panicked|trembling|deadpan|upbeat)\b"
 )
+_LABELS = r"error|warn(ing)?|info|debug|note|todo|main|master|talk|ok|done|optional|(fix|fail|pass|skipp|deprecat)ed"
 # Not an index as in `items[last]`, a link's text, a type's parameter, or something quoted as code.
 _TAG = (
     rf"(?<!`)(?:(?:(?<![\w)\\])|(?<=[^\x00-\u2e7f]))\[(?P<square>[A-Za-z][A-Za-z ,;:.'’-]{{1,{LONGEST}}})\](?!\()"
@@ -110,10 +111,11 @@ def _tags(text: str) -> Iterator[tuple[re.Match[str], str]]:
 
 def _is_manner(name: str, match: re.Match[str]) -> bool:
     """Gemini takes any English in square brackets. `[WARN]` and "see [the docs]" are to be said."""
-    before, after = match.string[: match.start()].strip(), match.string[match.end() :].lstrip()
-    opens_sentence = (not before or before[-1] in ".!?]>。！？") and not after[:1].islower()
-    is_plain = match["square"][1:].islower() and not re.search(r"\w[.:]\w", name)
-    return is_plain and bool(re.search(_MANNERS, name) or (opens_sentence and match["square"].islower()))
+    written, before, after = match["square"], match.string[: match.start()], match.string[match.end() :].lstrip()
+    if not written[1:].islower() or re.search(r"\w[.:]\w", name) or after.startswith(":"):
+        return False
+    opens_sentence = re.search(r"(^|[.!?]\s|[。！？\]>])\s*$", before) and re.match(r"[¿¡]|[^\W\d_a-z]", after)
+    return bool(re.search(_MANNERS, name) or (opens_sentence and written.islower() and not re.fullmatch(_LABELS, name)))
 
 
 def _without(text: str, tags: Sequence[tuple[re.Match[str], str]]) -> str:
