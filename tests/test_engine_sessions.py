@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import stand_ins
-from conftest import BASE, assert_fails, run
+from conftest import BASE, assert_fails, eventually, run
 from engine_delay import unused_imports
 from providers import HEARD, KEY
 from test_conversation import ScriptedChat
@@ -16,12 +16,14 @@ from test_conversation import ScriptedChat
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE
 from talk.calls.request import Request
-from talk.engines import catalog
+from talk.engines import catalog, choose
 from talk.errors import TalkError
 from talk.private import runtime_path
 from talk.service.guests import guest_settings
 from talk.session.alone import serve_alone
+from talk.session.jobs import Jobs
 from talk.session.loop import Loop
+from talk.session.reply import Reply, Voice
 from talk.session.stage import Stage
 from talk.settings import SPECS, load_settings
 from talk.sim.clock import VirtualJobs
@@ -70,6 +72,18 @@ def test_deepgrams_interim_words_reach_the_policy(serve, clip):
     assert [(each.text, each.reply) for each in loop.reports] == [(ear.heard, "It all works.")]
     assert any(isinstance(each, e.Judged) and each.text and each.text != ear.heard for each in seen)
     assert len(ear.requests) == 1
+
+
+def test_a_reply_asks_ahead_and_drops_every_request_when_it_is_interrupted(serve):
+    server, jobs = serve("xai"), Jobs()
+    server.plan = ["stall"] * 9
+    reply = Reply(jobs, Voice.of(choose.synthesizer(server.chosen), RATE, server.chosen))
+    reply.write("One. Two. Three. Four. Five. Six.")
+    reply.finish()
+    eventually(lambda: reply.advance() or len(server.requests) == 4)
+    reply.cancel()
+    eventually(lambda: server.hang_ups == 4)
+    assert {each["text"] for each in server.requests} == {"One.", "Two.", "Three.", "Four."}
 
 
 def test_loop_says_what_failed_and_carries_on(serve, clip, capsys):

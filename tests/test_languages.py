@@ -49,7 +49,7 @@ def passages(text, language="en", languages=""):
         ("[sigh][laugh] Well <short pause> no.", "Well no."),
         ("好的[laugh]没问题。", "好的没问题。"),
         ("See [the docs](https://example.com) and `[pause]`.", "See the docs and [pause]."),
-        ("[error] Run pip install .[dev] again.", "[error] Run pip install.[dev] again."),
+        ("[error] Run pip install .[dev] again.", "[error] Run pip install .[dev] again."),
         ("[WARN] Take items[slow] from [main].", "[WARN] Take items[slow] from [main]."),
     ],
 )
