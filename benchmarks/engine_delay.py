@@ -44,10 +44,11 @@ def transcript(load, settings, jobs):
     return began, time.perf_counter()
 
 
-def measure(name, count):
+def measure(name, count, tagger_s=0.0):
     speaks = name in SYNTHESIZERS
     provider = Provider(name, first_s=0.1, between_s=0.02 * speaks)
-    settings, jobs = Settings(**provider.settings), Jobs()
+    provider.tagger = lambda text: time.sleep(tagger_s) or text
+    settings, jobs = Settings(**provider.settings | {"xai_tag": bool(tagger_s)}), Jobs()
     load = (choose.synthesizer if speaks else choose.recognizer)(settings)
     load()
     added, warm = [], 0
@@ -77,6 +78,7 @@ def main():
     count = parser.parse_args().n
     for name in SYNTHESIZERS | RECOGNIZERS:
         print(json.dumps(measure(name, count) | {"n": count}), flush=True)
+    print(json.dumps(measure("xai", count, tagger_s=0.5) | {"n": count, "tagger_ms": 500}))
     print(json.dumps({"unused_imports": unused_imports()}))
 
 

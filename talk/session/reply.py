@@ -24,7 +24,7 @@ CLOSING_S = 0.7
 FADING_S = 0.2  # of a piece's end, without which all its words were still heard
 LONGEST_CUSHION_S = AHEAD_S - 1
 MARGIN = 1.3  # the length of unspoken text is only a guess
-JITTER_S = 0.02  # stands in for the first chunk's time where that is mostly the way to a server and back
+JITTER_S = 0.01  # stands in for the first chunk's time where that is mostly the way to a server and back
 MEASURED_S = 0.2  # of sound, before an engine's speed is believed
 
 
