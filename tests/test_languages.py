@@ -148,8 +148,12 @@ def test_whisper_changes_language_only_on_good_evidence():
     english = Recognized("Run the tests", 0.7, language="en")
     assert free.prefers(Recognized("Corre las pruebas", 0.8, language="es"), english)
     assert not free.prefers(Recognized("Corre las pruebas", 0.6, language="es"), english)
-    assert not pair.prefers(Recognized("No sé", 0.99, language="es"), english)
-    free.remember("es")
+    short = Recognized("Vale, gracias", 0.99, language="es")
+    assert (free.prefers(short, english), pair.prefers(short, english)) == (False, True)
+    assert not pair.prefers(replace(short, text="No"), english)
+    free.remember(short)
+    assert free.expected() == "en"
+    free.remember(replace(short, text="Corre las pruebas"))
     assert free.expected() == "es"
 
 
@@ -172,6 +176,7 @@ def test_accented_and_cjk_words_take_turns_too():
     assert split_stop("会話を終了してください", "会話を終了して") == ("", True)
     assert not split_stop("让程序停止对话记录", "停止对话")[1]
     assert split("¿Qué pasó? Él llegó. 你好。今天好吗？") == ["¿Qué pasó?", "Él llegó.", "你好。", "今天好吗？"]
+    assert split("ठीक है। كيف حالك؟ Bien.") == ["ठीक है।", "كيف حالك؟", "Bien."]
 
 
 @given(

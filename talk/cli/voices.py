@@ -1,10 +1,13 @@
+import re
 from dataclasses import replace
 
 import click
 
 from talk.cli import output
 from talk.cli.options import with_settings
+from talk.errors import TalkError
 from talk.settings import Settings
+from talk.settings.spec import NAME_OR_PATH
 
 SAMPLES = {
     "en": "Hello. This is how I sound when the tests have passed.",
@@ -18,7 +21,7 @@ COUNTING = "1, 2, 3, 4, 5."  # which any voice reads in its own language
 
 
 @click.command()
-@click.option("--try", "tried", metavar="NAME", help="Play a sentence in this voice, by whichever engine has it.")
+@click.option("--try", "tried", type=NAME_OR_PATH, help="Play a sentence in this voice, by whichever engine has it.")
 @output.json_option
 @with_settings("tts lang speed speaker_device")
 def voices(settings: Settings, tried: str | None, as_json: bool) -> None:
@@ -35,6 +38,8 @@ def voices(settings: Settings, tried: str | None, as_json: bool) -> None:
         # Where several have the name: the one in use, or else the one that needs no setting up first.
         engine = next((name for name in (*chosen, "xai", *engines) if name in having), None)
         name, _, language = having[engine] if engine else (tried, "", "many")
+        if not engine and re.fullmatch(f"{catalog.PIPER_VOICE}|{catalog.KOKORO_VOICE}", name):
+            engine, language = "local", name if re.match(r"[a-z]{2}_[A-Z]{2}-", name) else language
         language = language_code(settings.lang if language == "many" or " " in language else language)
         _try(replace(settings, tts=engine or chosen[0], voice=name), language)
         return
@@ -51,15 +56,9 @@ def voices(settings: Settings, tried: str | None, as_json: bool) -> None:
 
 
 def _try(settings: Settings, language: str) -> None:
-    import re
-
     from talk.cli.conversing import converse
-    from talk.engines.catalog import PIPER_VOICE
-    from talk.errors import TalkError
 
     if settings.silent:
         raise TalkError("the speaker is turned off in the settings", "Unset TALK_SILENT.")
-    if re.fullmatch(PIPER_VOICE, settings.voice):
-        settings = replace(settings, tts="piper")
     sample = replace(settings, lang=language, languages=language, bus_log=False, audio_archive=False)
     converse(sample, SAMPLES.get(language, COUNTING), listens=False)

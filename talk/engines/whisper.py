@@ -81,7 +81,7 @@ class Whisper:
         if rival := self._tongue.rival(language, opening, len(audio) / RATE):
             other, _ = self._hear_in(rival, audio, Recognized(), cancel)
             hearing = other if self._tongue.prefers(other.result, hearing.result) else hearing
-        self._tongue.remember(hearing.result.language)
+        self._tongue.remember(hearing.result)
         return hearing
 
     def _hear_in(self, language: str, audio: Samples, draft: Recognized, cancel: Cancel) -> tuple[Hearing, Samples]:

@@ -41,9 +41,9 @@ class Tongue:
     def expected(self) -> str:
         return self._last if time.monotonic() - self._last_at < REMEMBERED_S else self._usual
 
-    def remember(self, language: str) -> None:
-        if self._remembers:
-            self._last, self._last_at = language, time.monotonic()
+    def remember(self, heard: Recognized) -> None:
+        if self._remembers and len(words(heard.text)) >= FEWEST_WORDS:
+            self._last, self._last_at = heard.language, time.monotonic()
 
     def rival(self, language: str, logits: Samples, seconds: float) -> str:
         """Another language that is worth a second decoding."""
@@ -58,4 +58,7 @@ class Tongue:
         """An accent can mislead the guess, but its speech still reads better in the language that it is in."""
         is_expected = self._is_listed or other.language == self._usual
         reads_better = other.confidence > max(first.confidence, READS_WELL)
-        return len(words(other.text)) >= FEWEST_WORDS and (is_expected or reads_better)
+        count = len(words(other.text))
+        if count < FEWEST_WORDS:  # "stop talking" must not come out translated, though it changes nothing after it
+            return count > 1 and is_expected and reads_better
+        return is_expected or reads_better

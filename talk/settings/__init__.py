@@ -72,10 +72,10 @@ def load_settings(flags: Mapping[str, object], unasked: bool = False) -> Setting
 
 def _languages(values: Mapping[str, Any]) -> dict[str, Any]:
     """`lang` is left as one language to start in. As given, it may also say which others there are."""
-    named, listed = (values.get(name, "").replace(",", "|").strip("| ") for name in ("lang", "languages"))
-    named, listed = named or listed, listed or named
-    lang = named.partition("|")[0].strip()
-    return {"lang": Settings.lang if lang.lower() in ("", "auto") else lang, "languages": listed}
+    given = f"{values.get('lang', '')}|{values.get('languages', '')}".replace(",", "|")
+    listed = list(filter(None, map(str.strip, given.split("|"))))
+    lang = next((each for each in listed if each.lower() != "auto"), Settings.lang)
+    return {"lang": lang, "languages": "|".join(listed)}
 
 
 def _network() -> dict[str, Any]:

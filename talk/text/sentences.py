@@ -80,7 +80,7 @@ class Splitter:
 
 
 def ends_sentence(text: str) -> bool:
-    return undirected(text).rstrip().rstrip(_CLOSERS).endswith(tuple(".!?…。！？"))
+    return undirected(text).rstrip().rstrip(_CLOSERS).endswith(tuple(".!?…。！？؟।"))
 
 
 def split(text: str) -> list[str]:
