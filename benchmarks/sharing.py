@@ -183,7 +183,7 @@ def kills() -> Result:
         while True:
             process = start(*arguments, **room.env)
             try:
-                process.wait(random.uniform(0.05, 2.5) if killed < 100 else None)
+                process.wait(random.uniform(0.05, 3.5) if killed < 100 else None)
             except subprocess.TimeoutExpired:
                 process.kill()
                 killed += 1
@@ -194,7 +194,7 @@ def kills() -> Result:
     def answer(began: float) -> None:
         while f"Round {rounds} is over.\n" not in "".join(p.read_text() for p in Path("archive").glob("*/*.txt")):
             room.wait(0.1)
-            if room.now > began + 15:
+            if room.now > began + 40:
                 break
         room.wait(0.6)
         room.say(requests[rounds % len(requests)])

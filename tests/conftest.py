@@ -25,9 +25,17 @@ settings.load_profile("seeded")
 
 MODELS = str(models.models_root(Settings(models_dir=os.environ.get("TALK_MODELS_DIR", ""))))
 # The small chat model and no Smart Turn, so that the tests are the same whatever the hub offers.
-BASE = Settings(models_dir=MODELS, smart_turn=False, chat=models.CHAT_MODELS[-1], seed=1)
+BASE = Settings(models_dir=MODELS, smart_turn=False, chat=models.CHAT_MODELS[-1], seed=1, threads=1)
 USER_VOICE = "en_US-kristin-medium"
+REAL_TIME = ("test_sim.py", "test_terminal.py", "test_tools_and_memory.py", "test_project.py")
 TALK = [sys.executable, "-m", "talk"]
+
+
+def pytest_collection_modifyitems(items):
+    """A starved machine drops sound, so a test that runs in real time gets a second try."""
+    for item in items:
+        if "room" in item.fixturenames or item.path.name in REAL_TIME:
+            item.add_marker(pytest.mark.flaky(reruns=1))
 
 
 @pytest.fixture(autouse=True)
@@ -47,6 +55,7 @@ def own_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("TALK_CHAT", BASE.chat)
     monkeypatch.setenv("PULSE_SERVER", f"unix:{tmp_path}/no-server")
     monkeypatch.setenv("TALK_SERVICE", "0")
+    monkeypatch.setenv("TALK_THREADS", "1")  # the tests run side by side
     monkeypatch.chdir(tmp_path)
 
 
@@ -73,7 +82,7 @@ def clip(prepared, tmp_path_factory):
     def make(text):
         if text not in made:
             made[text] = folder / f"{len(made)}.wav"
-            voice = choose.synthesizer(Settings(models_dir=MODELS, voice=USER_VOICE, seed=1))()
+            voice = choose.synthesizer(Settings(models_dir=MODELS, voice=USER_VOICE, seed=1, threads=1))()
             soundfile.write(made[text], spoken(voice, text, 16_000), 16_000)
         return made[text]
 

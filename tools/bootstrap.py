@@ -85,7 +85,14 @@ def install_talk(testing: bool) -> None:
 
 
 def run_checks(arguments: list[str]) -> int:
-    for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", *arguments]):
+    """Three tests at a time, since many only wait on real-time sound."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    for check in (
+        ["ruff", "check"],
+        ["ruff", "format", "--check"],
+        ["mypy"],
+        ["pytest", "-n", "3", "--dist", "worksteal", *arguments],
+    ):
         if status := subprocess.run([PYTHON, "-m", *check], cwd=ROOT).returncode:
             return status
     return 0
