@@ -57,7 +57,7 @@ class Tongue:
     def prefers(self, other: Recognized, first: Recognized) -> bool:
         """An accent can mislead the guess, but its speech still reads better in the language that it is in."""
         is_expected = self._is_listed or other.language == self._usual
-        reads_better = other.confidence > max(first.confidence, READS_WELL)
+        reads_better = other.confidence > max(first.confidence, 0 if is_expected else READS_WELL)
         count = len(words(other.text))
         if count < FEWEST_WORDS:  # "stop talking" must not come out translated, though it changes nothing after it
             return count > 1 and is_expected and reads_better
