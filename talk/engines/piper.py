@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -22,6 +23,7 @@ from talk.text.english import as_read
 from talk.text.languages import language_code
 
 OVERLAP = 12  # frames of context on each side, which make a chunk equal to that part of the whole
+FLOW_REACH = 32  # the same for the flow
 FIRST_CHUNK, LARGEST_CHUNK = 24, 160  # frames, of 11.6 ms each
 ROUNDING_SHARE = 0.2  # of speech's length comes of rounding each phoneme up to whole frames, and does not scale
 FASTEST_PLAN = 1.4  # beyond it a voice swallows sounds, so the rest of the speed is taken out of its audio
@@ -37,8 +39,8 @@ class Piper:
             onnxruntime.set_seed(seed)
         config = PiperConfig.from_dict(json.loads((folder / "voice.json").read_bytes()))
         self._planner = open_graph(folder / "planner.onnx", threads)
+        self._flow = open_graph(folder / "flow.onnx", threads)
         self._vocoder = open_graph(folder / "vocoder.onnx", threads)
-        self._vocoder_inputs = [each.name for each in self._vocoder.get_inputs()]
         self._voice = PiperVoice(self._planner, config)  # for its phonemes alone
         self._hop = config.hop_length
         self.speed, self._haste = speed, max(speed / FASTEST_PLAN, 1)
@@ -60,12 +62,12 @@ class Piper:
             return
         ids = np.array([self._voice.phonemes_to_ids(phonemes)], np.int64)
         feed = self._feed | {"input": ids, "input_lengths": np.array([ids.shape[1]], np.int64)}
-        durations, latent, *speaker = self._planner.run(None, feed)
+        durations, prior, mask, *speaker = self._planner.run(None, feed)
         # The ids are a start mark and the phonemes, each followed by a pad.
         phoneme_starts = np.cumsum(durations)[1::2] * self._hop / self._haste
         starts = [float(phoneme_starts[n]) for n in self._first_phonemes(text.split(), phonemes)]
         at, begun = 0, False
-        chunks = self._voiced(latent, speaker)
+        chunks = self._voiced(prior, mask, speaker)
         for samples in hastened(chunks, self._haste, self.rate) if self._haste > 1 else chunks:
             end = at + len(samples)
             if not begun:
@@ -78,12 +80,16 @@ class Piper:
                 yield Speech(samples, tuple(here))
             at = end
 
-    def _voiced(self, latent: Samples, speaker: list[Samples]) -> Iterator[Samples]:
-        at, size = 0, round(FIRST_CHUNK * self._haste)
-        while at < latent.shape[2]:
+    def _voiced(self, prior: Samples, mask: Samples, speaker: list[Samples]) -> Iterator[Samples]:
+        at, size, length, latent = 0, round(FIRST_CHUNK * self._haste), prior.shape[2], prior[:, :, :0]
+        while at < length:
+            if latent.shape[2] < min(at + size + OVERLAP, length):
+                start, end = max(latent.shape[2] - FLOW_REACH, 0), at + size + OVERLAP + FLOW_REACH
+                flowed = _run(self._flow, prior[:, :, start:end], mask[:, :, start:end], *speaker)
+                exact = flowed[:, :, latent.shape[2] - start : None if end >= length else -FLOW_REACH]
+                latent = np.concatenate([latent, exact], axis=2)
             before = min(at, OVERLAP)
-            inputs = [latent[:, :, at - before : at + size + OVERLAP], *speaker]
-            (audio,) = self._vocoder.run(None, dict(zip(self._vocoder_inputs, inputs, strict=True)))
+            audio = _run(self._vocoder, latent[:, :, at - before : at + size + OVERLAP], *speaker)
             yield audio.reshape(-1)[before * self._hop : (before + size) * self._hop]
             at, size = at + size, min(2 * size, LARGEST_CHUNK)
 
@@ -102,3 +108,10 @@ class Piper:
             estimate = before * len(phonemes) // ends[-1]
             nearest = min(after_spaces, key=lambda place: abs(place - estimate))
             yield nearest if abs(nearest - estimate) <= 2 else estimate
+
+
+def _run(graph: Any, *inputs: Samples) -> Samples:
+    result: Samples = graph.run(
+        None, {each.name: given for each, given in zip(graph.get_inputs(), inputs, strict=True)}
+    )[0]
+    return result

@@ -1,4 +1,4 @@
-"""Splits a Piper voice where its vocoder begins, so that the vocoder can run on a chunk at a time."""
+"""Splits a Piper voice in three: the planner, which needs the whole clause, and two stages that can run on a part."""
 
 from pathlib import Path
 
@@ -17,10 +17,20 @@ def convert(voice: Path, into: Path) -> None:
     graph = model.graph
     cuts = [node.input[0] for weight in VOCODER_ENTRIES for node in graph.node if weight in node.input]
     durations = [node.output[0] for node in graph.node if node.op_type == "Ceil"]
-    if not cuts or len(durations) != 1:
+    # The flow starts from the means plus noise of their shape, and its result is masked on the way to the vocoder.
+    noised = {node.input[0] for node in graph.node if node.op_type == "RandomNormalLike"}
+    priors = [node.output[0] for node in graph.node if node.op_type == "Add" and node.input[0] in noised]
+    masks = [node.input[1] for node in graph.node if node.op_type == "Mul" and list(node.output) == cuts[:1]]
+    if len(durations) != 1 or not (priors and masks):
         raise ValueError("it is not a Piper voice")
-    graph.value_info.extend(helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in cuts + durations)
+    planned = [priors[-1], *masks, *cuts[1:]]
+    graph.value_info.extend(
+        helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in {*cuts, *durations, *planned}
+    )
     extractor = Extractor(model)
-    planner = extractor.extract_model([each.name for each in graph.input], durations + cuts)
-    save_simplified(planner.SerializeToString(), into / "planner.onnx")
-    save_simplified(extractor.extract_model(cuts, [graph.output[0].name]).SerializeToString(), into / "vocoder.onnx")
+    for name, inputs, outputs in (
+        ("planner", [each.name for each in graph.input], durations + planned),
+        ("flow", planned, cuts[:1]),
+        ("vocoder", cuts, [graph.output[0].name]),
+    ):
+        save_simplified(extractor.extract_model(inputs, outputs).SerializeToString(), into / f"{name}.onnx")

@@ -19,7 +19,9 @@ from talk.log import notice
 
 T = TypeVar("T")
 
-LAYOUT = 1  # raise it when a converter's output changes, so that old folders are passed over
+LAYOUTS = {
+    "voice": 2
+}  # else 1. Raise a role's when its converter's output changes, so that old folders are passed over
 CHECKSUMS = "checksums.json"
 
 
@@ -38,7 +40,7 @@ class Model:
         if self.local_file:  # so that another file by the same name, or a new version, is prepared anew
             stamp = f"{self.local_file.resolve()} {self.local_file.stat().st_mtime_ns}".encode()
             name = f"{Path(name).name}-{hashlib.sha256(stamp).hexdigest()[:8]}"
-        return self.root / f"{re.sub(r'[^A-Za-z0-9_.-]+', '--', name)}.{self.role}.v{LAYOUT}"
+        return self.root / f"{re.sub(r'[^A-Za-z0-9_.-]+', '--', name)}.{self.role}.v{LAYOUTS.get(self.role, 1)}"
 
     def _beside(self, suffix: str) -> Path:
         return self.folder.with_name(f"{self.folder.name}.{suffix}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +22,11 @@ from talk.settings.words import Words
 __all__ = ["SPECS", "Settings", "load_settings", "settings_file", "user_path"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)  # every command would wait for those methods to be made
 class Settings(Agents, Assistant, Engines, Words, Speech):
     folder: str = ""  # where the command was run: the service has a working folder of its own
     # The command's way to the network, which need not be that of whoever started the service.
-    proxy: str = field(default="", repr=False)
+    proxy: str = ""
     no_proxy: str = ""
     certificates: str = ""
 
@@ -35,10 +35,8 @@ SPECS: dict[str, Spec] = {each.name: each.metadata["spec"] for each in fields(Se
 
 
 def settings_file() -> Path:
-    import platformdirs
-
     named = os.environ.get("TALK_CONFIG")
-    return user_path(named) if named else platformdirs.user_config_path("talk", False) / "settings.yaml"
+    return user_path(named) if named else Path(click.get_app_dir("talk", roaming=False), "settings.yaml")
 
 
 def load_settings(flags: Mapping[str, object], unasked: bool = False) -> Settings:

@@ -8,7 +8,7 @@ from talk.settings.spec import BITRATE, LIST, PATH, SECONDS, setting
 
 
 # fmt: off
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class Agents:
     agent: str = setting("", STRING, "TALK_AGENT", "--agent",
         "The agent's name, on the bus and for the user to address. Unset: from the host's conversation, or `agent`.")

@@ -26,7 +26,7 @@ class _Colour(ParamType[str]):
 
 
 # fmt: off
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class Assistant:
     chat: str = setting("", STRING, "TALK_CHAT", "--chat",
         "Chat model to host: a GGUF file or a hub name (owner/repo, or owner/repo:Q8_0). Unset: Qwen3-1.7B.")

@@ -22,9 +22,7 @@ class Spec(NamedTuple):
 
 
 def setting(default: T, kind: click.ParamType[Any], env: str, flag: str | None, help: str, secret: bool = False) -> T:
-    return field(
-        default=default, repr=not secret, metadata={"spec": Spec(kind, help, tuple(env.split()), flag, secret)}
-    )
+    return field(default=default, metadata={"spec": Spec(kind, help, tuple(env.split()), flag, secret)})
 
 
 def user_path(text: str) -> Path:

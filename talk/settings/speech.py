@@ -8,7 +8,7 @@ from talk.settings.spec import LIST, MILLISECONDS, NAME_OR_PATH, PATH, SECONDS, 
 
 
 # fmt: off
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class Speech:
     mic_device: str = setting("", STRING, "TALK_MIC_DEVICE MIC_QUERY", "--mic-device",
         "Microphone, by its number in `talk devices` or part of its name. Unset: the system's default.")

@@ -8,7 +8,7 @@ from talk.settings.spec import LIST, setting
 
 
 # fmt: off
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class Words:
     words: str = setting("", LIST, "TALK_WORDS", "--words",
         "Terms to recognize and spell your way, separated by `|`. `k8s=kates` also says how one sounds.")
