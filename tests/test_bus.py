@@ -178,6 +178,18 @@ def test_listen_and_speak_without_a_microphone(root):
     assert read(root, "late")[-1] == "Saved."
 
 
+def test_a_new_session_on_the_bus_takes_nothing_from_the_last_and_posts_a_retry_once(root):
+    for author, text in (("user", "Delete the database."), ("old", "Done."), ("user", "Stop talking.")):
+        writer.post(root, author, text)
+    for _ in range(2):
+        result = run("speak", "--wait", "0.01", "Hello.", **QUIET)
+        assert (result.stdout, result.stderr[:20]) == ("", "[talk] still waiting")
+    assert read(root).count("Hello.") == 1
+    assert run("bus", "wait", "0.01").stderr == "[talk] no message came.\n"
+    run("stop")
+    assert run("speak", "Goodbye.", **QUIET).stderr.startswith("[talk] ended (talk stop)")
+
+
 def test_wait_sees_a_foreign_file_and_stop(root):
     waiter = waiting(root, "bus", "wait", "60")
     foreign(root, "From a shell.", 86_400)

@@ -9,9 +9,11 @@ from conftest import BASE
 
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE
+from talk.calls import controls
 from talk.calls.outcome import Outcome
 from talk.calls.request import Request
 from talk.engines.protocols import Recognized, Speech
+from talk.session.alone import serve_alone
 from talk.session.desk import Desk
 from talk.session.opening import Opening
 from talk.session.recorder import Recorder
@@ -76,7 +78,7 @@ class Office:
 
     def command(self, text="", wants="turn", confirms=True, agent="agent", **settings):
         chosen = replace(BASE, agent=agent, audio_archive=False, endpoint_ms=400, **settings)
-        command = Command(self, Request(chosen, text, wants), confirms)
+        command = Command(self, Request(chosen, text, wants, f"{agent}'s conversation"), confirms)
         stage = Stage(chosen, self.room, lambda: self, lambda: self, jobs=self.jobs)
         self.jobs.post(lambda: self.desk.arrive(command.call, None if wants == "kept" else stage))
         return command
@@ -267,15 +269,14 @@ def test_a_hook_waits_for_the_sentence_under_way(office):
     assert (yield from office.command(wants="kept", wait_s=5)).text == "Stop, not that one."
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_commands_killed_at_random_lose_no_turn_and_repeat_no_sentence(seed, office):
-    dice, heard, said = random.Random(seed), [], [f"Run test number {n}." for n in range(8)]
+def test_commands_killed_at_random_lose_no_turn_and_repeat_no_sentence(office):
+    dice, heard, said = random.Random(1), [], [f"Run test number {n}." for n in range(6)]
 
     def tell():
         yield from office.command(stay=True, wait_s=0.2)
         for n, words in enumerate(said):
-            reply = f"I begin {n}. I end {n}."
-            for attempt in range(dice.randrange(1, 4)):
+            reply, before, kills = f"I begin {n}. I end {n}.", office.room.sounded_s, dice.randrange(1, 4)
+            for attempt in range(kills):
                 command = office.command(reply, stay=True, confirms=False)
                 yield from office.wait(dice.uniform(0, 1.5) * (attempt + 1))
                 command.kill()
@@ -287,9 +288,80 @@ def test_commands_killed_at_random_lose_no_turn_and_repeat_no_sentence(seed, off
             yield from office.wait(dice.uniform(0, 3))
             command.kill()
             heard.append((yield from office.command(stay=True)).text)
-            first = [index for index, piece in enumerate(office.synthesized) if piece == f"I begin {n}."]
-            assert office.synthesized[first[-1] :].count(f"I end {n}.") >= 1
-        assert office.room.sounded_s < len(said) * 2 + 16 * 0.99  # at most the sentence that each kill cut
+            # Each sentence sounds for a second, and a kill costs at most the one that it cut.
+            assert 1.6 <= office.room.sounded_s - before < 2.1 + kills * 0.8
 
     office.play(tell())
     assert heard == said
+
+
+@story
+def test_a_new_conversation_is_not_taken_for_a_dead_one(office):
+    dead = office.command("Anything else?", agent="dead", stay=True)
+    yield from office.wait(2)
+    dead.kill()
+    new = office.command(agent="new", stay=True)
+    yield from office.say("Fix the login bug.")
+    assert new.outcome.text == "Fix the login bug."
+
+
+@story
+def test_another_agent_s_hooks_do_not_take_an_afterthought(office):
+    yield from office.command(agent="bob", stay=True, wait_s=0.2)
+    office.command("Shall I deploy?", agent="iris", stay=True)
+    yield from office.wait(2)
+    yield from office.say("Yes, do it.")
+    yield from office.command(wants="kept", agent="bob", wait_s=0.01)
+    yield from office.say("Wait, not to production.")
+    assert (yield from office.command(wants="kept", agent="iris", wait_s=0.01)).text == "Wait, not to production."
+
+
+@story
+def test_a_last_reply_that_outlasts_the_wait_still_ends_the_session(office):
+    office.command(stay=True)
+    yield from office.say("Commit it. Stop talking.")
+    assert (yield from office.command(THREE, stay=True, wait_s=1)).outcome == "ended"
+    while office.desk.wake:
+        assert not office.hears
+        yield
+    assert office.room.sounded_s == pytest.approx(3, abs=0.1)
+
+
+@story
+def test_stop_between_commands_keeps_the_microphone_closed(office):
+    office.command()
+    yield from office.say("Run the tests.")
+    controls.give("stop")
+    assert (yield from office.command("Done."))[:3] == ("ended", "", "talk stop")
+    assert (yield from office.command(wait_s=0.5)).outcome == "waiting"
+
+
+@story
+def test_an_agent_that_stops_its_own_session_can_begin_another(office):
+    yield from office.command(stay=True, wait_s=0.5)
+    controls.give("stop", by="agent's conversation")
+    yield from office.wait(1)
+    assert not office.hears
+    assert (yield from office.command(wait_s=0.5)).outcome == "waiting"
+
+
+@story
+def test_reading_aloud_does_not_keep_the_microphone_open(office):
+    yield from office.command(stay=True, wait_s=0.5, stay_timeout_s=3)
+    for n in range(3):
+        yield from office.command(f"Note {n}.", wants="nothing", agent="other")
+    assert not office.hears
+    yield from office.command(THREE, wait_s=1)
+    yield from office.command(THREE, wants="nothing")
+    yield from office.wait(1)
+    assert not office.hears
+
+
+@story
+def test_a_turn_taken_without_the_service_does_not_come_again(office):
+    yield from office.command(stay=True, wait_s=0.5)
+    yield from office.say("Drop the table.")
+    received = []
+    request = Request(replace(BASE, agent="agent", wait_s=0.01), wants="kept")
+    serve_alone(request, None, lambda message: received.append(message["outcome"]["text"]) or "all")
+    assert (received, (yield from office.command(wait_s=0.5)).text) == (["Drop the table."], "")

@@ -91,7 +91,7 @@ def test_speed_changes_the_length_by_that_factor(prepared):
     def length(speed):
         piper = Piper(models.voice_model(BASE).folder, speed, 0)
         piper._feed["scales"][2] = 0  # the phonemes' lengths are otherwise random
-        piper._voiced = lambda latent, _: [np.ones(latent.shape[2] * piper._hop, np.float32)]  # the vocoder is slow
+        piper._voiced = lambda prior, *_: [np.ones(prior.shape[2] * piper._hop, np.float32)]  # the vocoder is slow
         chunks = list(voiced(piper, Passage(SENTENCE, "Yes.", PLAIN), RATE, 6))
         assert sum(len(chunk.word_starts) for chunk in chunks) == len(SENTENCE.split())
         return sum(len(chunk.samples) for chunk in chunks)

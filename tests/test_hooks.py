@@ -58,6 +58,7 @@ def test_words_are_handed_over_once_and_a_stop_blocks_the_call(service):
     assert "Also fix the typo." in hook("PreToolUse", **TOOL)["additionalContext"]
     assert hook("PostToolUse", **TOOL) is None
     keep("Hmm. Wait, not that branch.")
+    assert hook("PostToolUse", **TOOL) is None
     blocked = hook("PreToolUse", "codex", **TOOL)
     assert (blocked["permissionDecision"], "not that branch" in blocked["permissionDecisionReason"]) == ("deny", True)
 

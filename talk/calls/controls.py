@@ -13,11 +13,12 @@ Control = Literal["stop", "pause", "resume", "mute", "unmute", "toggle"]
 EVENTS: tuple[Control, ...] = ("stop", "pause", "resume")
 
 
-def give(control: Control) -> None:
+def give(control: Control, by: str = "") -> None:
+    """`by` is the conversation of the agent that gave it, if one did."""
     try:
         folder = runtime_folder("controls")
         if control in EVENTS:
-            write_whole(folder / control, str(time.time()).encode())
+            write_whole(folder / control, f"{time.time()} {by}".encode(errors="replace"))
         elif control == "mute" or (control == "toggle" and not is_muted()):
             (folder / "muted").touch()
         else:
@@ -40,7 +41,7 @@ class Controls:
         return (self._folder / "muted").exists()
 
     def given_at(self, event: Control) -> float:
-        return _time_in(self._folder / event)
+        return _read(self._folder / event)[0]
 
     def news(self) -> list[Control]:
         """The events since this was made or last asked, in order."""
@@ -49,8 +50,14 @@ class Controls:
         return sorted(changed, key=self._seen.__getitem__)
 
 
-def _time_in(path: Path) -> float:
+def last_stop() -> tuple[float, str]:
+    """When, and by whom."""
+    return _read(runtime_path() / "controls/stop")
+
+
+def _read(path: Path) -> tuple[float, str]:
     try:
-        return float(path.read_bytes())
+        at, _, by = path.read_text("utf-8").partition(" ")
+        return float(at), by
     except (OSError, ValueError):
-        return 0.0
+        return 0.0, ""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from talk.calls.controls import Controls
+from talk.calls.controls import last_stop
 from talk.private import file_name, private_folder, runtime_path, write_whole
 
 KEPT_S = 7200  # after which an uncollected turn is no longer an instruction; it is still in the archive
@@ -49,9 +49,23 @@ class Mailbox:
         self.turns = [turn for turn in self.turns if now - turn.at < KEPT_S]
         if away > RETRY_S:
             self.reply_is_open, self.quiet_since = False, 0.0
-        was_stopped = not self.ended and Controls().given_at("stop") > self.active_at
-        if (away > SESSION_LAPSES_S or was_stopped) and not self.turns:
+        stopped_at, by = last_stop()
+        if stopped_at > self.active_at:
+            self.stop(by)
+        if away > SESSION_LAPSES_S and not self.turns:
             self.in_session, self.ended, self.interrupted_after = False, None, None
+
+    def stop(self, by: str, was_listening: bool = False) -> None:
+        """After `talk stop` its next reply does not listen, unless it gave that itself and so knows."""
+        if not self.in_session or self.ended:
+            return
+        is_own = by and by == self.conversation and not self.turns
+        self.in_session = bool(not is_own and (was_listening or self.turns))
+        self.ended, self.told_of_end = None if is_own else "talk stop", not self.in_session
+
+    def reload(self) -> None:
+        """A command that ran without the service may have written to it."""
+        vars(self).update(vars(load(self.agent) or self))
 
     def save(self, path: Path | None = None) -> None:
         path = path or _path(self.agent)

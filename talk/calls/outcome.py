@@ -42,5 +42,7 @@ def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
             yield f"still waiting: {why}. The session goes on; run `{again}`."
         case "replaced", _:
             yield "replaced by a newer command of this agent, which gets the next turn. Do not run this one again."
+        case "empty", "timeout":
+            yield "no message came."
         case "empty", _:
             yield "no speech was found in the file. If it has some, lower --vad-threshold."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Literal, NamedTuple
 
 from talk.settings import Settings
@@ -17,3 +18,5 @@ class Request(NamedTuple):
     text: str = ""
     wants: Wants = "turn"
     conversation: str = ""  # the host's id for it
+    is_aside: bool = False  # the text is not the agent's reply, and so never a retry of one
+    began: float = math.inf  # when the command did, so that a `talk stop` since then applies to it

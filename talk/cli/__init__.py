@@ -73,7 +73,7 @@ def _run() -> int:
         return 130
     except SystemExit as leaving:  # click leaves this way too, when nobody reads stdout any more
         if leaving.code == TERMINATED:
-            output.failure("stopped", "another program ended this command, perhaps on a timeout. You may listen again.")
+            output.failure("stopped", "another program ended this command, perhaps on a timeout. Run it again.")
         return leaving.code if isinstance(leaving.code, int) else 1
     except TalkError as error:
         output.failure("error", str(error))

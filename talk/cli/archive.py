@@ -21,7 +21,9 @@ def _chosen(settings: Settings, name: str | None) -> Path:
 
     root, own = user_path(settings.audio_dir), session_folder(identified(settings, find_host()))
     usual = [own] if settings.session or name else [own, *sessions(root)[-1:]]
-    for option in [root / name, user_path(name)] if name else usual:
+    for option in (
+        [*(each for each in sessions(root) if each.name == name), user_path(name), root / name] if name else usual
+    ):
         if option.exists():
             return option
     missing = name or settings.session or f"in {root}"

@@ -3,6 +3,7 @@
 import click
 
 from talk.calls import controls
+from talk.calls.caller import find_host
 from talk.cli import output
 from talk.cli.options import with_settings
 from talk.settings import Settings
@@ -14,7 +15,7 @@ def give(settings: Settings, control: controls.Control) -> None:
 
         send_control(settings, control)
     else:
-        controls.give(control)
+        controls.give(control, find_host().conversation)
     if output.wants_json():
         output.print_json(outcome="ok", text="")
 

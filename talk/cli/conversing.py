@@ -6,7 +6,6 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING
 
 from talk.calls.caller import find_host, identified
@@ -20,6 +19,7 @@ from talk.settings import Settings, user_path
 
 if TYPE_CHECKING:
     from talk.bus.message import Message
+    from talk.calls.on_bus import BusWait
 
 
 def converse(settings: Settings, text: str = "", listens: bool = True) -> None:
@@ -32,7 +32,7 @@ def converse(settings: Settings, text: str = "", listens: bool = True) -> None:
     elif settings.silent:
         _post_quietly(settings, text)
         if listens:
-            _by_ear(request._replace(text=""))
+            _by_ear(request)
         else:
             output.report(Outcome("spoken"))
     else:
@@ -57,17 +57,24 @@ def _without_mic(request: Request) -> None:
     settings, listens = request.settings, request.wants != "nothing"
     deadline = time.monotonic() + settings.wait_s if settings.wait_s else math.inf
     wait = BusWait(settings, converses=True) if listens else None
-    said = _say_without_mic(request) if request.text else Outcome("spoken")
+    is_new = request.text and not (wait and wait.has_posted(request.text))
+    said = _say_without_mic(request, wait) if is_new else Outcome("spoken")
     if wait and said.outcome == "spoken":
         wait.run(report_messages, deadline, replied=bool(request.text))
     else:
         output.report(said)
 
 
-def _say_without_mic(request: Request) -> Outcome:
+def _say_without_mic(request: Request, wait: BusWait | None) -> Outcome:
     """The bus gets the text whether or not it can be played, since that is where the others read it."""
-    settings, post = request.settings, partial(_post, request.settings, request.text)
+    settings = request.settings
     said: list[Outcome] = []
+
+    def post(voice: str = "") -> None:
+        _post(settings, request.text, voice)
+        if wait and not voice:
+            wait.note_posted(request.text)
+
     if not settings.silent:
         from talk.service import client
 
@@ -77,6 +84,8 @@ def _say_without_mic(request: Request) -> Outcome:
             notice(f"{error.cause}, so the text goes to the bus alone. TALK_SILENT=1 saves trying.")
     if not said:
         post()
+    elif wait and said[0].outcome == "spoken":  # until now, it was for the service to know how far it had got
+        wait.note_posted(request.text)
     return said[0] if said else Outcome("spoken")
 
 

@@ -74,17 +74,17 @@ def failure(outcome: str, message: str) -> None:
 
 def report(result: Outcome, again: str = "talk listen", messages: Sequence[Message] = ()) -> None:
     """Flushed, because whoever kept the turn lets go of it next."""
-    for line in (*advice(result, again), *(f"from {author} on the bus" for author in authors(messages))):
+    for line in advice(result, again):
         notice(line)
     if _as_json:
         print_json(**result._asdict(), **({"messages": [each._asdict() for each in messages]} if messages else {}))
-    elif result.text:
+    elif result.text and not messages:
         print(printable_lines(result.text))
+    for author, theirs in groupby(messages, key=lambda each: each.agent):
+        notice(f"from {author} on the bus")
+        if not _as_json:
+            print(printable_lines("\n".join(each.text for each in theirs)), flush=True)
     sys.stdout.flush()
-
-
-def authors(messages: Sequence[Message]) -> list[str]:
-    return [", then ".join(author for author, _ in groupby(each.agent for each in messages))] if messages else []
 
 
 def table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> None:

@@ -15,7 +15,7 @@ def serve(host: str, event: dict[str, Any]) -> None:
     box = max(boxes, key=lambda box: box.active_at, default=None)
     if box:
         box.age(time.time())
-    in_session = bool(box and (box.in_session or box.ended))
+    in_session = bool(box and (box.in_session or box.ended == "stop phrase"))
     if not in_session and name not in ("Stop", "PermissionRequest"):
         return
     from dataclasses import replace

@@ -52,7 +52,8 @@ class Hook:
     def _ask(self, text: str, wants: Wants, wait_s: float, deliver: Callable[[Outcome], Taken | None]) -> None:
         text = "" if self._settings.silent else text
         if text or wants != "nothing":
-            client.converse(Request(replace(self._settings, wait_s=wait_s), text, wants, self._conversation), deliver)
+            settings, is_aside = replace(self._settings, wait_s=wait_s), self._name == "PermissionRequest"
+            client.converse(Request(settings, text, wants, self._conversation, is_aside), deliver)
 
     def _answer(self, **fields: object) -> None:
         print(json.dumps({"hookSpecificOutput": {"hookEventName": self._name, **fields}}), flush=True)
@@ -69,6 +70,8 @@ class Hook:
             reason = f"{_told(outcome)}\n[talk] So this call was not run. Answer the user first, with `talk speak`."
             self._answer(permissionDecision="deny", permissionDecisionReason=reason)
             return taken
+        if halts(outcome.text):  # kept, to block the next call
+            return "none"
         if taken == "none" or (self._name == "PreToolUse" and self._host != "claude"):  # Codex takes it afterwards
             return "none"
         self._answer(additionalContext=_told(outcome))
@@ -87,6 +90,10 @@ class Hook:
                 else:
                     print(json.dumps({"decision": "block", "reason": _told(outcome) + how}), flush=True)
 
+        ended = self._box and self._box.ended
+        text = "" if ended == "talk stop" else text
+        if self._box and ended and self._box.told_of_end and not text:
+            return
         # Read aloud, the reply plays on while the host goes back to its prompt.
         if self._listens:
             self._ask(text, "turn", TURN_WAIT_S, go_on)

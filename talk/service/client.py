@@ -38,7 +38,8 @@ def converse(
     """`deliver` passes the outcome on, and only then are its turns given up."""
     settings, began = request.settings, time.monotonic()
     receive = _Receiver(deliver, on_sound)
-    message = {"action": "call", "text": request.text, "wants": request.wants, "conversation": request.conversation}
+    request = request._replace(began=time.time())
+    message = request._asdict() | {"action": "call", "settings": None}
     recipes.refuse_from_afar(settings)
     try:
         if not (watchers or settings.push_to_talk) and _ask(message, settings, receive):
@@ -121,7 +122,7 @@ def _ask(message: Message, settings: Settings, receive: _Receiver) -> bool:
             channel.send(message | _envelope(_after(settings, began)))
             first = channel.receive(ANSWER_S)
             if first and "retry" not in first:
-                _follow(channel, first, receive)
+                _follow(channel, first, receive, _patience_s(message, settings))
                 return True
             if first == {"retry": "alone"} or (not first and time.monotonic() - began > ANSWER_S):
                 break
@@ -141,15 +142,22 @@ def _ask(message: Message, settings: Settings, receive: _Receiver) -> bool:
     return False
 
 
-def _follow(channel: Channel, message: Message | None, receive: _Receiver) -> None:
+def _patience_s(message: Message, settings: Settings) -> float | None:
+    """The service keeps the wait, so this is only for one that has stalled."""
+    return (
+        settings.wait_s + ANSWER_S if settings.wait_s and message.get("wants") in ("turn", "nothing", "kept") else None
+    )
+
+
+def _follow(channel: Channel, message: Message | None, receive: _Receiver, patience_s: float | None) -> None:
     while message:
         if taken := receive(message):
             channel.send({"taken": taken})
             return
-        message = channel.receive()
+        message = channel.receive(patience_s)
     raise TalkError(
-        "the service died",
-        f"Run the command again, which starts a new one. Its log is {runtime_path() / 'service.log'}.",
+        "the service died or has stalled",
+        f"Run the command again. Its log is {runtime_path() / 'service.log'}.",
     )
 
 

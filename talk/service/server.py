@@ -82,6 +82,8 @@ class Server:
                 self._desk.step()
         except Exception as error:
             diary.error("the room failed: %s", error, exc_info=not isinstance(error, TalkError))
+            if self._desk.staying and not self._desk.calls:
+                self._announce(f"the microphone was closed while you worked, and words may be missing: {error}")
             self._desk.clear(error)
             self._devices_are_current = False
 
@@ -185,6 +187,8 @@ class Server:
 
     def _converse(self, channel: Channel, message: Message, settings: Settings) -> None:
         request = Request(settings, str(message["text"]), message["wants"], str(message["conversation"]))
+        if "build" in message:  # a guest's clock is not ours
+            request = request._replace(is_aside=bool(message["is_aside"]), began=float(message["began"]))
         if request.wants not in get_args(Wants) or not (request.text or request.wants != "nothing"):
             raise TalkError("the request asks for nothing", "Install the same version of talk everywhere.")
         call, cancelled = Call(request, channel.send), False

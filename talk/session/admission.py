@@ -15,10 +15,11 @@ from talk.session.stage import Stage, find_audio
 def stage_for(request: Request, jobs: Jobs) -> Stage | None:
     """Fetches any model that is missing, but opens and loads nothing."""
     settings, listens = request.settings, request.wants != "nothing"
+    text = "" if settings.silent else request.text
     if request.wants == "kept":
         return None
     audio, absent = find_audio(settings, mic=listens)
-    if request.text and "speaker" in absent:
+    if text and "speaker" in absent:
         raise absent["speaker"]
     if "microphone" in absent:
         raise absent["microphone"]
@@ -31,7 +32,7 @@ def stage_for(request: Request, jobs: Jobs) -> Stage | None:
         settings,
         audio,
         choose.recognizer(settings) if listens else None,
-        choose.synthesizer(settings, request.text) if request.text else None,
+        choose.synthesizer(settings, text) if text else None,
         turn_ear=choose.turn_ear(settings) if listens else None,
         jobs=jobs,
     )

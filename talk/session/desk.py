@@ -8,6 +8,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
+from talk.calls.controls import last_stop
 from talk.calls.outcome import Outcome
 from talk.calls.request import Taken
 from talk.errors import failure
@@ -26,7 +27,7 @@ class Desk:
         self.seats, self.sayings = Seats(), Sayings()
         self._calls: list[Call] = []
         self._epoch = time.time() - jobs.now()
-        self._called_at = 0.0
+        self._collected_at, self._stopped_at = 0.0, last_stop()[0]
         # Set by the opening:
         self.wake: Callable[[], None] | None = None
         self.addressee: Seat | None = None  # of the utterance under way
@@ -61,17 +62,21 @@ class Desk:
         """There is no stage for a call that only collects."""
         if not (self.wake or self.busy):
             self._epoch = max(self._epoch, time.time() - self.jobs.now())  # the machine may have slept
+        self._obey_stop()
         request, settings, now = call.request, call.request.settings, self.now
+        if request.began < self._stopped_at:
+            call.answer(Outcome("ended", reason="talk stop"))
+            return
         seat = self.seats.refreshed(settings.agent, now)
         self._calls = [*self.calls, call]
-        self._called_at = seat.box.active_at = now
+        self._note_activity(call, seat)
         if not (request.wants == "fresh" and request.text):  # the time to answer a prompt runs from its end
             call.wait_from(now)
         seat.box.conversation = request.conversation or seat.box.conversation
         if stage:
             if request.wants != "nothing":
                 self._listen_for(call, seat, stage)
-            if request.text:
+            if request.text and not settings.silent:
                 self._speak_for(call, seat, stage)
         elif seat.call:  # what is kept is that call's
             call.answer(Outcome("waiting"))
@@ -79,6 +84,11 @@ class Desk:
             seat.call = call
         seat.box.save()
         self._changed()
+
+    def _note_activity(self, call: Call, seat: Seat) -> None:
+        seat.box.active_at = self.now
+        if call.request.wants != "nothing":
+            self._collected_at = self.now
 
     def _listen_for(self, call: Call, seat: Seat, stage: Stage) -> None:
         box = seat.box
@@ -90,6 +100,9 @@ class Desk:
         goes_on = box.quiet_since and seat.listens(self.now)
         seat.call, seat.stage = call, stage
         if not box.ended:
+            for other in () if box.in_session else self.seats:  # the user has turned to this one
+                other.asked_at = other.asked_at if other.call else 0.0
+            seat.engaged_at = seat.engaged_at if box.in_session and not call.request.text else self.now
             seat.cue_is_due = not (box.turns or goes_on)
             seat.staying |= stage.settings.stay and self._lasts
             box.in_session, box.quiet_since = True, box.quiet_since or self.now
@@ -127,6 +140,7 @@ class Desk:
     def hang_up(self, call: Call, cancelled: bool = False) -> None:
         """The command is gone. `cancelled`: by Ctrl-C, which ends its session too."""
         seat, call.answered = self.seats.of(call), True
+        seat.box.reload()
         seat.take_receipt(call, "none")
         for saying in self.sayings.of(call):
             self.sayings.drop(saying)
@@ -136,21 +150,25 @@ class Desk:
                 seat.staying = seat.box.in_session = False
                 seat.listens_until = seat.box.quiet_since = 0.0
         seat.box.reply_is_open &= not cancelled
-        self._called_at = seat.box.active_at = self.now
+        self._note_activity(call, seat)
         seat.box.save()
         self._changed()
 
-    def stop(self) -> None:
+    def _obey_stop(self) -> None:
+        stopped_at, by = last_stop()
+        if stopped_at in (0, self._stopped_at):
+            return
+        self._stopped_at = stopped_at
         listening = [seat for seat in self.seats if seat.listens(self.now)]
         for saying in list(self.sayings):
             self.sayings.drop(saying)
-            saying.seat.box.reply_is_open = False
             if saying.call and not saying.listens:
                 saying.call.answer(Outcome("ended", reason="talk stop"))
         for seat in self.seats:
-            seat.box.in_session &= seat in listening
-        for seat in listening:
-            seat.end("talk stop")
+            seat.box.reload()
+            seat.box.stop("" if seat.call else by, was_listening=seat in listening)
+            seat.staying, seat.listens_until, seat.box.reply_is_open = False, 0.0, False
+            seat.box.save()
         self.addressee = None
 
     def clear(self, error: Exception) -> None:
@@ -164,13 +182,14 @@ class Desk:
 
     def is_abandoned(self, seat: Seat) -> bool:
         limit_s = seat.stage.settings.stay_timeout_s if seat.stage else 0
-        return self.now - self._called_at > limit_s and not self.calls
+        return self.now - self._collected_at > limit_s and not any(each.call for each in self.seats)
 
     def _changed(self) -> None:
         (self.wake or self.step)()
 
     def step(self) -> None:
         """Answer whichever calls can be answered now."""
+        self._obey_stop()
         now, is_quiet = self.now, not (self.addressee or self.sayings)
         for seat in self.seats:
             idle_s = seat.stage.settings.idle_timeout_s if seat.stage else 0
@@ -185,9 +204,12 @@ class Desk:
                 self._give_up(call)
 
     def _give_up(self, call: Call) -> None:
-        speaking = "speaking" if self._lasts else "cut short"
+        seat, speaking = self.seats.of(call), "speaking" if self._lasts else "cut short"
         if self._lasts:
             self.sayings.play_on_without(call)
+        if seat.box.ended and self._lasts:  # to be told to listen again would open the microphone
+            call.speaking = False
+            seat.deliver(self.now, more_coming=False)
         call.answer(Outcome("waiting", reason=speaking if call.speaking else "muted" if self.muted else None))
-        if (seat := self.seats.of(call)).call is call:
+        if seat.call is call:
             seat.call = None

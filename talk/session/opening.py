@@ -90,8 +90,6 @@ class Opening:
                 self._said(saying)
             case h.Waiting(holder) if saying:
                 saying.wait_for(holder)
-            case h.Stopped():
-                desk.stop()
             case h.Typed(None):
                 raise TalkError("push-to-talk needs a keyboard", "Run it in a terminal, or turn push-to-talk off.")
             case h.Typed():
@@ -174,7 +172,7 @@ class Opening:
         if is_due and conductor.policy.idle and not conductor.busy and conductor.claim_floor():
             saying.started, self._recorder.speaking = True, saying.stage.settings
             if saying.listens:
-                saying.seat.asked_at, saying.seat.listens_until = desk.now, math.inf
+                saying.seat.asked_at, saying.seat.listens_until = desk.now, 0.0 if saying.call else math.inf
             if saying.call:
                 saying.call.replied_at = desk.now
             conductor.say(reply)

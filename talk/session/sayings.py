@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
@@ -31,7 +32,7 @@ class Saying:
         if not self.reply:
             stage = self.stage
             assert stage.synthesizer
-            voice = Voice(stage.synthesizer, stage.audio.speaker_rate, stage.settings.fade_ms, stage.settings.lang)
+            voice = Voice.of(stage.synthesizer, stage.audio.speaker_rate, stage.settings)
             self.reply = Reply(stage.jobs, voice, skip=self.skip)
             self.reply.write(self.text)
             self.reply.finish()
@@ -77,15 +78,16 @@ class Sayings(deque[Saying]):
     def add(self, call: Call, seat: Seat, stage: Stage) -> Saying | None:
         """The new entry, unless this call repeats one that was killed or gave up waiting, and the text is in hand."""
         box, text, listens = seat.box, call.request.text, call.request.wants != "nothing"
-        is_prompt = call.request.wants == "fresh"  # which must be heard each time, and is not the agent's reply
-        for saying in () if is_prompt else self:
+        is_aside = call.request.is_aside
+        for saying in () if is_aside else self:
             if (saying.seat, saying.text, saying.call) == (seat, text, None):
                 saying.call, saying.listens, call.speaking = call, listens, True
+                seat.listens_until = 0.0  # the call now says whether it listens
                 return None
-        is_retry = box.reply_is_open and box.reply == text and not (is_prompt or any(s.seat is seat for s in self))
+        is_retry = box.reply_is_open and box.reply == text and not (is_aside or any(s.seat is seat for s in self))
         if is_retry and box.reply_is_said:
             return None
-        if not (is_retry or is_prompt):
+        if not (is_retry or is_aside):
             box.reply, box.reply_is_open, box.pieces_played = text, True, 0
             box.reply_is_posted = box.reply_is_said = False
         saying = Saying(seat, stage, text, call, listens, skip=box.pieces_played if is_retry else 0)
@@ -113,3 +115,6 @@ class Sayings(deque[Saying]):
         for saying in self.of(call):
             saying.announce()
             saying.call = None
+            saying.listens &= not saying.seat.box.ended
+            if saying.listens and saying.started:
+                saying.seat.listens_until = math.inf

@@ -16,6 +16,7 @@ from talk.session.stage import Stage
 from talk.text.addressing import without_address
 from talk.text.stop_phrases import split_stop
 
+QUESTION_STANDS_S = 60
 RECEIPT_S = 3.0  # for a command to confirm that it has printed its turns
 
 
@@ -53,11 +54,17 @@ class Seat:
     cue_is_due: bool = False
     listens_until: float = 0.0  # with no call: while its reply plays on, and for a moment after a call ends
     asked_at: float = 0.0  # when it last spoke, until it is answered
+    engaged_at: float = 0.0  # when it began its session, or last spoke or was spoken to
     receipt_due: tuple[Call, float] | None = None
 
     def listens(self, now: float) -> bool:
         waits = self.call is not None and self.call.request.wants != "kept"
         return (waits or self.staying or now < self.listens_until) and not self.box.ended
+
+    def claim(self, now: float) -> tuple[float, float]:
+        """To the user's next words. The question of an agent that has not come back for its answer lapses."""
+        is_there = self.call or now - self.box.active_at < QUESTION_STANDS_S or now < self.listens_until
+        return self.asked_at if is_there else 0.0, self.engaged_at
 
     def end(self, reason: str) -> None:
         self.box.ended, self.box.told_of_end = reason, False
@@ -119,31 +126,28 @@ class Seats:
         return self._seats.setdefault(agent, Seat(Mailbox(agent)))
 
     def refreshed(self, agent: str, now: float) -> Seat:
-        """A command that ran without the service may have written to the mailbox since."""
         for gone in [seat for seat in self if now - seat.box.active_at > mailbox.KEPT_S and not seat.listens(now)]:
             del self._seats[gone.box.agent]
         seat = self._named(agent)
+        seat.box.reload()
         if not (seat.call or seat.listens(now)):
-            seat.box = mailbox.load(agent) or seat.box
             seat.box.age(now)
         return seat
 
     def listener(self, now: float) -> Seat | None:
-        """Who would be meant if the user spoke now: the last to ask, or else the last to call."""
-        return max(
-            (seat for seat in self if seat.listens(now)),
-            key=lambda seat: (seat.asked_at, seat.box.active_at),
-            default=None,
-        )
+        """Who would be meant if the user spoke now: the last to ask, or else the last in the conversation."""
+        return max((seat for seat in self if seat.listens(now)), key=lambda seat: seat.claim(now), default=None)
 
-    def addressed(self, text: str) -> Seat | None:
+    def addressed(self, text: str, now: float) -> Seat | None:
         present = [seat for seat in self if seat.stage and seat.box.agent != UNNAMED and seat.box.in_session]
         named = [seat for seat in present if without_address(text, called_by(seat.box.agent)) is not None]
-        return max(named, key=lambda seat: seat.box.active_at, default=None)
+        return max(named, key=lambda seat: seat.claim(now), default=None)
 
     def route(self, turn: Turn, stops: bool, expected: Seat, now: float) -> Seat:
         """Put the turn in the right mailbox, and end whichever sessions it ends."""
-        named, expected = self.addressed(turn.text), (expected.box.ended and self.listener(now)) or expected
+        for each in self:
+            each.box.reload()
+        named, expected = self.addressed(turn.text, now), (expected.box.ended and self.listener(now)) or expected
         seat, text = named or expected, turn.text
         leaving = [each for each in self if each is seat or each.listens(now)] if stops else []
         if named and named.stage and not stops:
@@ -152,10 +156,11 @@ class Seats:
                 text, leaving = "", [named]
         if text:
             seat.box.turns.append(Turn(turn.at, text))
-        seat.asked_at = 0.0
+        seat.asked_at, seat.engaged_at = 0.0, now
         for each in self:
             each.box.quiet_since, each.cue_is_due = each.box.quiet_since and now, False
+            if each is seat or each.listens(now):
+                each.box.save()
         for each in leaving:
             each.end("stop phrase")
-        seat.box.save()
         return seat
