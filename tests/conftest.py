@@ -55,6 +55,7 @@ def own_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("TALK_CHAT", BASE.chat)
     monkeypatch.setenv("PULSE_SERVER", f"unix:{tmp_path}/no-server")
     monkeypatch.setenv("TALK_SERVICE", "0")
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
     monkeypatch.setenv("TALK_THREADS", "1")  # the tests run side by side
     monkeypatch.chdir(tmp_path)
 

@@ -46,7 +46,7 @@ class Hum:
     def __init__(self, clock, speed):
         self._clock, self._speed = clock, speed
 
-    def synthesize(self, text):
+    def synthesize(self, text, how):
         for level in [0, *[0.1] * 2 * len(text.split()), 0]:
             self._clock.spent += 0.25 / self._speed
             yield Speech(np.full(RATE // 4, level, np.float32))

@@ -172,7 +172,7 @@ def test_a_long_text_is_synthesized_only_a_little_ahead(staged):
     class Hum:
         rate, pieces = RATE, 0
 
-        def synthesize(self, text):
+        def synthesize(self, text, how):
             assert self.pieces < room.now + 8
             self.pieces += 1
             yield Speech(np.full(RATE, 0.1, np.float32))

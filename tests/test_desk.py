@@ -66,7 +66,7 @@ class Office:
     def transcribe(self, audio, draft, cancel):
         return Recognized(self._words)
 
-    def synthesize(self, text):
+    def synthesize(self, text, how):
         self.synthesized.append(text)
         yield Speech(0.05 * np.sin(np.arange(RATE, dtype="f") / 9), (0.0,) * len(text.split()))
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import talk
+from talk.settings import SPECS
 
 
 def launch() -> bool:
@@ -15,10 +17,12 @@ def launch() -> bool:
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     else:
         flags = 0
+    secrets = {name for spec in SPECS.values() if spec.secret for name in spec.env}  # each command brings its own
     try:
         process = subprocess.Popen(
             [sys.executable, "-m", "talk.service"],
             cwd=Path(talk.__file__).parent.parent,  # so that it is this very talk, and none of the caller's files
+            env={name: value for name, value in os.environ.items() if name not in secrets},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

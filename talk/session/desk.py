@@ -11,6 +11,7 @@ from collections.abc import Callable
 from talk.calls.outcome import Outcome
 from talk.calls.request import Taken
 from talk.errors import failure
+from talk.log import notice
 from talk.session.jobs import Jobs
 from talk.session.sayings import Saying, Sayings
 from talk.session.seats import Call, Seat, Seats
@@ -110,16 +111,19 @@ class Desk:
                 saying.begin()
             self._changed()
 
-        def failed(error: Exception) -> None:
-            if saying in self.sayings:
-                self.sayings.drop(saying)
-            if saying.call:
-                saying.call.finish(failure(error))
-                self.hang_up(saying.call, cancelled=not saying.seat.staying)
-
         load = saying.stage.synthesizer
         assert load
-        self.jobs.start(None, lambda _: [load()], on_end=loaded, on_error=failed)
+        self.jobs.start(None, lambda _: [load()], on_end=loaded, on_error=lambda error: self.fail(saying, error))
+
+    def fail(self, saying: Saying, error: Exception) -> None:
+        """Its voice has failed, which is no other command's concern."""
+        if saying in self.sayings:
+            self.sayings.drop(saying)
+        if saying.call:
+            saying.call.finish(failure(error))
+            self.hang_up(saying.call, cancelled=not saying.seat.staying)
+        else:
+            notice(f"a reply was cut short: {error}")
 
     def take_receipt(self, call: Call, taken: Taken) -> None:
         self.seats.of(call).take_receipt(call, taken)

@@ -9,7 +9,7 @@ from functools import partial
 from talk.audio.ear import Heard
 from talk.calls.mailbox import Turn
 from talk.calls.outcome import Outcome
-from talk.errors import TalkError
+from talk.errors import TalkError, failure
 from talk.log import notice
 from talk.session import happenings as h
 from talk.session.conductor import Conductor, Watcher
@@ -80,12 +80,17 @@ class Opening:
         match happening:
             case e.Begin():
                 self._begin_utterance()
+            case e.Discard(e.FAILURE) if desk.addressee and self._conductor.unheard:
+                self._not_heard(desk.addressee, self._conductor.unheard)
             case e.Discard():
                 desk.addressee = None
             case e.EndTurn() if desk.addressee:
                 self._end_turn(happening, desk.addressee)
-            case e.Spoke() if saying and saying.started:
+            case e.Spoke() if saying and saying.started and not saying.begin().error:
                 saying.sound()
+            case h.ReplyOver(reply) if saying and saying.reply is reply and reply.error:
+                self._drain()
+                desk.fail(saying, reply.error)
             case h.ReplyOver(reply) if saying and saying.reply is reply:
                 self._said(saying)
             case h.Waiting(holder) if saying:
@@ -103,6 +108,14 @@ class Opening:
         if seat.stage:
             desk.addressee, self._utterance_at = seat, desk.now
             self._recorder.hearing, self._conductor.recognizer = seat.stage.settings, seat.stage.recognizer
+
+    def _not_heard(self, seat: Seat, error: TalkError) -> None:
+        self._desk.addressee = None
+        if call := seat.call:
+            call.finish(failure(error))
+            self._desk.hang_up(call)
+        else:
+            notice(str(error))
 
     def _end_turn(self, turn: e.EndTurn, expected: Seat) -> None:
         desk = self._desk

@@ -31,7 +31,7 @@ class Saying:
         if not self.reply:
             stage = self.stage
             assert stage.synthesizer
-            voice = Voice(stage.synthesizer, stage.audio.speaker_rate, stage.settings.fade_ms, stage.settings.lang)
+            voice = Voice.of(stage.synthesizer, stage.audio.speaker_rate, stage.settings)
             self.reply = Reply(stage.jobs, voice, skip=self.skip)
             self.reply.write(self.text)
             self.reply.finish()
