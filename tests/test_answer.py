@@ -5,9 +5,9 @@ import pytest
 
 from talk.assistant.mind import Mind
 from talk.engines.protocols import Speech, ToolCall
-from talk.session.answer import Answer
 from talk.session.intents import load_judge
 from talk.session.jobs import Jobs
+from talk.session.loop.answer import Answer
 from talk.session.reply import Reply, Voice
 from talk.settings import Settings
 

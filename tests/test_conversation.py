@@ -13,8 +13,8 @@ from talk.calls.request import Request
 from talk.engines import choose
 from talk.engines.protocols import Speech
 from talk.errors import TalkError
-from talk.session.alone import serve_alone
-from talk.session.loop import Loop
+from talk.session.exchange.alone import serve_alone
+from talk.session.loop.loop import Loop
 from talk.session.stage import Stage
 from talk.sim.clock import VirtualJobs
 from talk.sim.room import Room

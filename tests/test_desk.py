@@ -13,11 +13,11 @@ from talk.calls import controls
 from talk.calls.outcome import Outcome
 from talk.calls.request import Request
 from talk.engines.protocols import Recognized, Speech
-from talk.session.alone import serve_alone
-from talk.session.desk import Desk
-from talk.session.opening import Opening
+from talk.session.exchange.alone import serve_alone
+from talk.session.exchange.desk import Desk
+from talk.session.exchange.opening import Opening
+from talk.session.exchange.seats import Call
 from talk.session.recorder import Recorder
-from talk.session.seats import Call
 from talk.session.stage import Stage
 from talk.sim.clock import VirtualJobs
 from talk.sim.room import Room

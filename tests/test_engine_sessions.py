@@ -20,9 +20,9 @@ from talk.engines import catalog, choose
 from talk.errors import TalkError
 from talk.private import runtime_path
 from talk.service.guests import guest_settings
-from talk.session.alone import serve_alone
+from talk.session.exchange.alone import serve_alone
 from talk.session.jobs import Jobs
-from talk.session.loop import Loop
+from talk.session.loop.loop import Loop
 from talk.session.reply import Reply, Voice
 from talk.session.stage import Stage
 from talk.settings import SPECS, load_settings

@@ -18,8 +18,8 @@ from talk.engines.net.faults import Fault, Garbled
 from talk.engines.net.keys import without_key
 from talk.engines.net.pcm import Decoder
 from talk.engines.protocols import Recognized
+from talk.engines.remote.xai_tagger import with_tags
 from talk.engines.whisper_language import Tongue
-from talk.engines.xai_tagger import with_tags
 from talk.errors import Refused, TalkError
 from talk.session.script import Script
 from talk.session.speech_file import write_speech

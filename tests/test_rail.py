@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from wcwidth import width
 
-from talk.session.face import State, Status
+from talk.session.loop.face import State, Status
 from talk.tui import rail
 from talk.tui.status_row import StatusRow
 

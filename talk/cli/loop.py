@@ -83,7 +83,7 @@ def loop(
         return _relay(settings, as_json)
 
     from talk.assistant.mind import user_facts
-    from talk.session.loop import Loop
+    from talk.session.loop.loop import Loop
     from talk.session.recorder import Recorder
     from talk.session.stage import Stage, find_audio
     from talk.tui.screen import choose_screen

@@ -23,34 +23,34 @@ class Engine(NamedTuple):
     pace: Pace = "often"  # how a recognizer may be asked: `pauses` is for one that charges for each upload
 
     def imported(self) -> Any:
-        module, _, name = self.code.partition(".")
+        module, _, name = self.code.rpartition(".")
         return getattr(import_module(f"talk.engines.{module}"), name)
 
 
 RECOGNIZERS = {
     "whisper": Engine("whisper.Whisper", "in process"),
     "parakeet": Engine("parakeet.Parakeet", "in process"),
-    "server": Engine("openai_stt.OpenAIRecognizer", "own server"),
-    "remote": Engine("openai_stt.OpenAIRecognizer", "cloud", pace="pauses"),
-    "xai": Engine("xai_stt.XaiRecognizer", "cloud", pace="pauses"),
-    "deepgram": Engine("deepgram.Deepgram", "cloud", pace="live"),
+    "server": Engine("remote.openai_stt.OpenAIRecognizer", "own server"),
+    "remote": Engine("remote.openai_stt.OpenAIRecognizer", "cloud", pace="pauses"),
+    "xai": Engine("remote.xai_stt.XaiRecognizer", "cloud", pace="pauses"),
+    "deepgram": Engine("remote.deepgram.Deepgram", "cloud", pace="live"),
 }
 SYNTHESIZERS = {
     "piper": Engine("piper.Piper", "in process"),
     "kokoro": Engine("kokoro.Kokoro", "in process", "kokoro_voice"),
     "pocket": Engine("pocket.Pocket", "in process", "pocket_voice"),
-    "pocket-server": Engine("pocket_server.PocketServer", "own server", "pocket_voice"),
-    "xai": Engine("xai_tts.XaiVoice", "cloud", "xai_tts_voice"),
-    "google": Engine("gemini.Gemini", "cloud", "gemini_tts_voice"),
-    "elevenlabs": Engine("elevenlabs.ElevenLabs", "cloud", "elevenlabs_voice"),
-    "openai": Engine("openai_tts.SpeechServer", "cloud", "openai_tts_voice"),
-    "qwen": Engine("openai_tts.SpeechServer", "own server", "qwen_tts_voice"),
-    "qwen3-mlx": Engine("openai_tts.SpeechServer", "own server"),
-    "supertonic": Engine("openai_tts.SpeechServer", "own server", "supertonic_voice"),
-    "chatterbox": Engine("openai_tts.SpeechServer", "own server"),
-    "neutts": Engine("openai_tts.SpeechServer", "own server"),
-    "inflect": Engine("openai_tts.SpeechServer", "own server"),
-    "vibevoice": Engine("vibevoice.VibeVoice", "own server"),
+    "pocket-server": Engine("remote.pocket_server.PocketServer", "own server", "pocket_voice"),
+    "xai": Engine("remote.xai_tts.XaiVoice", "cloud", "xai_tts_voice"),
+    "google": Engine("remote.gemini.Gemini", "cloud", "gemini_tts_voice"),
+    "elevenlabs": Engine("remote.elevenlabs.ElevenLabs", "cloud", "elevenlabs_voice"),
+    "openai": Engine("remote.openai_tts.SpeechServer", "cloud", "openai_tts_voice"),
+    "qwen": Engine("remote.openai_tts.SpeechServer", "own server", "qwen_tts_voice"),
+    "qwen3-mlx": Engine("remote.openai_tts.SpeechServer", "own server"),
+    "supertonic": Engine("remote.openai_tts.SpeechServer", "own server", "supertonic_voice"),
+    "chatterbox": Engine("remote.openai_tts.SpeechServer", "own server"),
+    "neutts": Engine("remote.openai_tts.SpeechServer", "own server"),
+    "inflect": Engine("remote.openai_tts.SpeechServer", "own server"),
+    "vibevoice": Engine("remote.vibevoice.VibeVoice", "own server"),
 }
 TABLES: Mapping[Role, Mapping[str, Engine]] = {"stt": RECOGNIZERS, "tts": SYNTHESIZERS}
 ALIASES = {"gemini": "google", "google-ai-studio": "google", "chatterbox-turbo-mlx": "chatterbox"}

@@ -44,8 +44,8 @@ def converse(
     try:
         if not (watchers or settings.push_to_talk) and _ask(message, settings, receive):
             return
-        from talk.session.admission import stage_for
-        from talk.session.alone import serve_alone
+        from talk.session.exchange.admission import stage_for
+        from talk.session.exchange.alone import serve_alone
         from talk.session.jobs import Jobs
 
         stage = stage_for(request, Jobs())

@@ -26,12 +26,12 @@ from talk.service import errands
 from talk.service.channel import GUEST, OWN, PROTOCOL, Channel, Message
 from talk.service.guests import guest_settings
 from talk.service.surroundings import adopt, surroundings
-from talk.session.admission import stage_for
-from talk.session.desk import Desk
+from talk.session.exchange.admission import stage_for
+from talk.session.exchange.desk import Desk
+from talk.session.exchange.opening import Opening
+from talk.session.exchange.seats import Call
 from talk.session.jobs import POLL_S, Jobs
-from talk.session.opening import Opening
 from talk.session.recorder import Recorder
-from talk.session.seats import Call
 from talk.settings import Settings
 
 REQUEST_WAIT_S = 10

@@ -12,10 +12,10 @@ from pathlib import Path
 from talk.audio.files import audio_writer, read_audio
 from talk.errors import TalkError
 from talk.session.conductor import Watcher
-from talk.session.face import Screen
 from talk.session.happenings import Loaded
-from talk.session.loop import Loop
-from talk.session.report import UNASKED
+from talk.session.loop.face import Screen
+from talk.session.loop.loop import Loop
+from talk.session.loop.report import UNASKED
 from talk.session.stage import Stage
 from talk.settings import Settings
 from talk.sim.room import Room

@@ -15,7 +15,7 @@ from prompt_toolkit.keys import Keys
 from wcwidth import grapheme_boundary_before, strip_sequences
 
 from talk.log import notice, printable
-from talk.session.face import Key, OnKey
+from talk.session.loop.face import Key, OnKey
 
 MOST_CHARACTERS = 8000
 TAKES = ("right", "end", "c-e")

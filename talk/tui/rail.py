@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 
-from talk.session.face import State
+from talk.session.loop.face import State
 
 TICKS_PER_S = 12
 WIDTHS = (25, 37, 49, 61)

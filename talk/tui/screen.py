@@ -13,9 +13,9 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from talk.log import notice, printable
-from talk.session.face import OnKey, Screen, State, Status
 from talk.session.keyboard import in_background, is_terminal
-from talk.session.report import UNASKED, TurnReport
+from talk.session.loop.face import OnKey, Screen, State, Status
+from talk.session.loop.report import UNASKED, TurnReport
 from talk.settings import Settings
 from talk.settings.assistant import COLOURS
 

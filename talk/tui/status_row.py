@@ -10,7 +10,7 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from wcwidth import wrap
 
 from talk.log import printable
-from talk.session.face import State, Status
+from talk.session.loop.face import State, Status
 from talk.tui import rail
 from talk.tui.rail import Cell, Moment
 

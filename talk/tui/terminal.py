@@ -24,7 +24,7 @@ from prompt_toolkit.renderer import CPR_Support, print_formatted_text
 from prompt_toolkit.styles import Style
 from wcwidth import clip, width, wrap
 
-from talk.session.face import Key, OnKey
+from talk.session.loop.face import Key, OnKey
 from talk.tui import rail
 from talk.tui.editor import Editor
 from talk.tui.status_row import StatusRow

@@ -10,7 +10,7 @@ from talk.audio.ear import Heard
 from talk.audio.samples import rms
 from talk.session import happenings as h
 from talk.session.conductor import Conductor
-from talk.session.face import State, Status
+from talk.session.loop.face import State, Status
 from talk.session.stage import Stage
 from talk.turn import events as e
 

@@ -11,14 +11,14 @@ from talk.assistant.history import Exchange
 from talk.assistant.mind import Mind
 from talk.errors import TalkError
 from talk.session import happenings as h
-from talk.session.activity import Activity
-from talk.session.answer import Answer
 from talk.session.conductor import Conductor, Watcher
-from talk.session.controls import Controls
-from talk.session.face import Key, Screen, State
+from talk.session.loop.activity import Activity
+from talk.session.loop.answer import Answer
+from talk.session.loop.controls import Controls
+from talk.session.loop.face import Key, Screen, State
+from talk.session.loop.report import UNASKED, TurnReport
+from talk.session.loop.reveal import Reveal
 from talk.session.reply import Reply
-from talk.session.report import UNASKED, TurnReport
-from talk.session.reveal import Reveal
 from talk.session.stage import Stage
 from talk.text.stop_phrases import split_stop
 from talk.turn import events as e

@@ -7,11 +7,11 @@ from typing import Any
 
 from talk.calls.request import Request, Taken
 from talk.session.conductor import Watcher
-from talk.session.desk import Desk
+from talk.session.exchange.desk import Desk
+from talk.session.exchange.opening import Opening
+from talk.session.exchange.seats import Call
 from talk.session.jobs import Jobs
-from talk.session.opening import Opening
 from talk.session.recorder import Recorder
-from talk.session.seats import Call
 from talk.session.stage import Stage
 
 

@@ -7,8 +7,8 @@ from collections import deque
 from dataclasses import dataclass
 
 from talk.engines.choose import voice_name
+from talk.session.exchange.seats import Call, Seat
 from talk.session.reply import Reply, Voice
-from talk.session.seats import Call, Seat
 from talk.session.stage import Stage
 
 

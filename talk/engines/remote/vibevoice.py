@@ -6,8 +6,8 @@ from talk.engines.net.faults import Fault
 from talk.engines.net.pcm import Decoder
 from talk.engines.net.sockets import opened, received
 from talk.engines.net.voice import Sound
-from talk.engines.openai_tts import SpeechServer
 from talk.engines.protocols import Delivery, Speech
+from talk.engines.remote.openai_tts import SpeechServer
 
 
 class VibeVoice(SpeechServer):

@@ -13,10 +13,10 @@ from talk.errors import TalkError, failure
 from talk.log import notice
 from talk.session import happenings as h
 from talk.session.conductor import Conductor, Watcher
-from talk.session.desk import Desk
+from talk.session.exchange.desk import Desk
+from talk.session.exchange.sayings import Saying
+from talk.session.exchange.seats import Call, Seat
 from talk.session.recorder import Recorder
-from talk.session.sayings import Saying
-from talk.session.seats import Call, Seat
 from talk.session.stage import ROOM, Stage
 from talk.text.stop_phrases import split_stop
 from talk.turn import events as e

@@ -6,9 +6,9 @@ from dataclasses import replace
 from talk.engines.net.faults import Fault
 from talk.engines.net.voice import Sound, WebVoice
 from talk.engines.protocols import Delivery
+from talk.engines.remote.xai_stt import xai
+from talk.engines.remote.xai_tagger import Tagger, with_tags
 from talk.engines.voices import Listed, by_tone
-from talk.engines.xai_stt import xai
-from talk.engines.xai_tagger import Tagger, with_tags
 from talk.settings import Settings
 
 LANGUAGES = {"ar": "ar-SA", "es": "es-MX", "pt": "pt-BR"} | {

@@ -7,8 +7,8 @@ from collections import deque
 from talk.assistant.timers import Timers
 from talk.session import happenings as h
 from talk.session.conductor import Conductor
-from talk.session.face import Key, Screen, State
 from talk.session.keyboard import is_terminal
+from talk.session.loop.face import Key, Screen, State
 from talk.session.stage import Stage
 from talk.turn import events as e
 

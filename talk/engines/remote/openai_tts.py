@@ -11,7 +11,7 @@ from talk.engines.net.provider import Provider, Unreachable
 from talk.engines.net.voice import Sound, WebVoice
 from talk.engines.net.web import Web
 from talk.engines.protocols import Delivery
-from talk.engines.speech_presets import PRESETS, QWEN_PORTS
+from talk.engines.remote.speech_presets import PRESETS, QWEN_PORTS
 from talk.engines.voices import Listed
 from talk.errors import TalkError
 from talk.settings import Settings

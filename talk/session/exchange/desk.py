@@ -13,9 +13,9 @@ from talk.calls.outcome import Outcome
 from talk.calls.request import Taken
 from talk.errors import failure
 from talk.log import notice
+from talk.session.exchange.sayings import Saying, Sayings
+from talk.session.exchange.seats import Call, Seat, Seats
 from talk.session.jobs import Jobs
-from talk.session.sayings import Saying, Sayings
-from talk.session.seats import Call, Seat, Seats
 from talk.session.stage import SPEAKER, Stage
 
 LINGER_S = 0.4  # the user may have begun just as a command was killed

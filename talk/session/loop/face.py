@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
 
-from talk.session.report import TurnReport
+from talk.session.loop.report import TurnReport
 
 
 class State(Enum):

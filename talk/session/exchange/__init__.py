@@ -1,0 +1,1 @@
+"""`listen` and `speak`, for any number of agents in one room."""

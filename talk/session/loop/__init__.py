@@ -1,0 +1,1 @@
+"""`loop`: a conversation with a chat model."""
