@@ -66,7 +66,7 @@ def unused_imports():
     code = (
         "import sys, talk.service.server; from talk.engines import choose; from talk.settings import Settings as S; "
         "choose.recognizer(S())(); choose.synthesizer(S())(); from talk.engines.catalog import TABLES; "
-        "modules = {'talk.engines.' + e.code.split('.')[0] for t in TABLES.values() for e in t.values()}; "
+        "modules = {'talk.engines.' + e.code.rpartition('.')[0] for t in TABLES.values() for e in t.values()}; "
         f"print(*(modules - {{'talk.engines.whisper', 'talk.engines.piper'}} | {set(CLIENTS)}) & set(sys.modules))"
     )
     return subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -16,8 +16,9 @@ from stand_ins import kokoro, parakeet, pocket
 
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE
-from talk.engines import catalog, choose, deepgram, xai_tagger
+from talk.engines import catalog, choose
 from talk.engines.protocols import Cancel, Delivery, Recognized
+from talk.engines.remote import deepgram, xai_tagger
 from talk.errors import TalkError
 from talk.session.script import Script
 from talk.session.speech_file import write_speech
