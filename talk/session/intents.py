@@ -1,6 +1,7 @@
 """Reads the intents that the word judge knows: the user's own, then the built-in ones."""
 
 import re
+from functools import cache
 from pathlib import Path
 
 from talk.errors import TalkError
@@ -16,8 +17,13 @@ KEYS = ("when", "needs")
 def load_judge(settings: Settings) -> judge.WordJudge:
     own = user_path(settings.intents) if settings.intents else settings_file().with_name("intents.yaml")
     intents = _read(own) if settings.intents or own.exists() else {}
-    intents |= {name: intent for name, intent in _read(BUILT_IN).items() if name not in intents}
+    intents |= {name: intent for name, intent in _built_in().items() if name not in intents}
     return judge.WordJudge(list(intents.values()), language_code(settings.lang))
+
+
+@cache  # the service would otherwise parse them for each command
+def _built_in() -> dict[str, judge.Intent]:
+    return _read(BUILT_IN)
 
 
 def _read(path: Path) -> dict[str, judge.Intent]:

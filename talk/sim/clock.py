@@ -30,6 +30,11 @@ class VirtualJobs(Jobs):
             self._room.step()
         heapq.heappop(self._due)[2]()
 
+    def sleep(self, seconds: float) -> None:
+        self._room.step()
+        while self._due and self._due[0][0] <= self.now():
+            self.run_next()
+
     def _dispatch(self, lane: str | None, job: Call) -> None:
         self._lag = self._lags.get(lane, 0.0)
         job()

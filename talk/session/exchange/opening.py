@@ -23,6 +23,7 @@ from talk.turn import events as e
 from talk.turn.timing import Timing
 
 BETWEEN_S = 0.3  # two speakers; long enough for the lock to pass to another process
+FIRST_SOUND_S = 0.15
 TO_ANSWER_S = 2.5  # left to the user after a question, before another agent speaks
 # With what a recognizer makes of the word alone. A microphone left open by mistake is the worse error.
 MUTE = (
@@ -47,6 +48,7 @@ class Opening:
         desk.wake = self._step
         try:
             self._step()  # before the devices open, so that the microphone does only if it is wanted
+            self._await_sound()
             with conductor:
                 if self._stage.settings.push_to_talk and self._stage.recognizer:
                     notice("press Enter, speak, and press Enter again")
@@ -61,6 +63,12 @@ class Opening:
         finally:
             desk.wake = desk.addressee = None
             self._recorder.settle()
+
+    def _await_sound(self) -> None:
+        """A speaker that opened sooner would fill its buffer with silence, for the first word to wait behind."""
+        reply, until = self._conductor.reply, self._desk.now + FIRST_SOUND_S
+        while reply and reply.track.buffered_s <= reply.track.cushion_s and self._desk.now < until:
+            self._desk.jobs.sleep(0.01)
 
     def _is_needed(self) -> bool:
         desk = self._desk
