@@ -25,7 +25,7 @@ LISTEN = Timing.for_listen
         ("The sky looks grey.", {"tone": 0.99}, 0.25),
         ("Send a message to", {"tone": 0.99}, 2.5),
         ("Run the tests again.", {"tone": 0.01}, 0.8),
-        ("Run the tests again.", {"timing": LISTEN}, 0.72),
+        ("Run the tests again.", {"timing": LISTEN}, 0.7),
         ("The sky looks grey.", {"timing": LISTEN, "tone": 0.99}, 1.2),
         ("Run the tests again.", {"timing": LISTEN, "endpoint_ms": 2000}, 2.0),
         ("It went on " + "and on " * 15 + "all day.", {"timing": LISTEN}, 1.75),

@@ -45,7 +45,7 @@ class Timing:
     def for_listen(settings: Settings) -> Timing:
         """Patient, because a transcript cannot be taken back. A pause that the user has set is never undercut."""
         plain, long, pace = _windows(settings, 1.2)
-        return Timing(plain if settings.endpoint_ms else 0.72 * pace, plain, long, 0.2, growth=0.1 * pace)
+        return Timing(plain if settings.endpoint_ms else 0.7 * pace, plain, long, 0.2, growth=0.1 * pace)
 
     def window(self, complete: float, tone: float | None, talked_s: float, has_rules: bool) -> tuple[float, str]:
         """The quiet to wait for, and the name of the reason."""
