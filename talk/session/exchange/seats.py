@@ -100,6 +100,7 @@ class Seat:
         if not self.receipt_due or self.receipt_due[0] is not call:
             return
         box, self.receipt_due = self.box, None
+        box.reload()
         gone = {"all": call.handed, "last": call.handed[-1:], "none": []}[taken]
         box.turns = [turn for turn in box.turns if turn not in gone]
         if taken == "all":
