@@ -40,6 +40,7 @@ def test_speak_beeps_and_prints_the_answer_on_one_device_or_two(mic, speaker, ro
     process = room.start("speak", "--json", "Is there anything else?", **devices, **PATIENT)
     room.sound(0)
     room.until(lambda: abs(pitch(room, room.now - 0.15, room.now) - 880) < 5)
+    room.wait(0.4)
     room.say(answer)
     result = json.loads(process.communicate(timeout=60)[0])
     assert (result["outcome"], words(result["text"])) == ("turn", words(QUESTION))
