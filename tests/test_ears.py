@@ -23,6 +23,7 @@ MARKDOWN = st.lists(
             "-->",
             "x" * 150,
             "://",
+            *("\x1b", "\x1b]", "\a", "[1m"),
         ]
     ),
     max_size=40,
@@ -45,6 +46,14 @@ def said(text):
             "See the docs, here and a cat.",
         ),
         ("<think>a\n```\nb</think>Yes.<!-- c -->", "Yes."),
+        ("I removed the <think> tag.\nShall I commit?", "I removed the think tag. Shall I commit?"),
+        ("It opens with <!-- and ends there.", "It opens with and ends there."),
+        ("Yes.\n<think>Or perhaps not, as", "Yes."),
+        ("\x1b]0;A title. With, pieces\aSee \x1b]8;;https://a.org/b\x1b\\this\x1b]8;;\x1b\\.\x1b(B\x1b[m", "See this."),
+        ("\x1b[1m```\x1b[0m\nls\n```\n\x9b38:5:1mDone\x1b[2 q.", "A code block. Done."),
+        ("\x1b]no end, so\nsaid", "no end, so said"),
+        ("A \u202eword\u202c, cafe\u0301, 28 ㎏", "A word, café, 28 kg"),
+        (f"It is {'ab' * 50}, or {'7' * 100}.", "It is a long string, or a long string."),
         ("Drop the `<think>` tag. Done.", "Drop the <think> tag. Done."),
         ('Here:\n```python\nx = "<think>"\n\n```\nDone.', "Here: A Python code block. Done."),
         ("1. Run\r\n   ````\r\n   ```\r\n   ls\r\n   ````\r\n2. Go", "1. Run A code block. 2. Go"),
@@ -107,6 +116,31 @@ def test_blocks_and_reasoning_end_in_the_same_place_however_the_text_arrives(tex
     pieces = [piece for at in range(0, len(text), size) for piece in splitter.feed(text[at : at + size])]
     assert pieces + splitter.finish() == split(text)
     assert all(0 < len(piece) <= LONGEST for piece in pieces)
+    assert splitter.finish() == []
+
+
+BETWEEN = [
+    " ",
+    "\n",
+    ". ",
+    " * ",
+    " (",
+    "] ",
+    " [",
+    " < ",
+    " ` ",
+    "\n- ",
+    "\n# ",
+    " <think> ",
+    " <!-- ",
+    " 😀 ",
+    "\x1b[1m ",
+]
+
+
+@given(st.lists(st.sampled_from(BETWEEN), max_size=12))
+def test_no_word_of_prose_is_lost_among_stray_marks(marks):
+    assert said("".join(f"so word{mark}" for mark in marks)).count("word") == len(marks)
 
 
 @given(MARKDOWN)

@@ -7,7 +7,7 @@ from talk.text.speakable import WithoutThinking, speakable
 from talk.text.stop_phrases import split_stop
 from talk.text.words import without_ending, words
 
-PROSE = st.lists(st.sampled_from(["one", "and", "Dr.", "3.5", ".", ",", " ", " ", "\n", "。", "字", "x" * 99])).map(
+PROSE = st.lists(st.sampled_from(["one", "and", "Dr.", "3.5", ".", ",", " ", " ", "\n", "。", "字", "é" * 99])).map(
     "".join
 )
 

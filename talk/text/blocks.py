@@ -2,6 +2,7 @@
 
 import re
 
+from talk.text.escapes import WithoutEscapes
 from talk.text.thinking import WithoutThinking
 
 TABLE, CODE = "|-|", "```"  # each stands on a line of its own for a block; the code's language may follow
@@ -21,7 +22,7 @@ class WithoutBlocks:
     """What comes out does not depend on how the text was chunked."""
 
     def __init__(self) -> None:
-        self._thinking = WithoutThinking()
+        self._escapes, self._thinking = WithoutEscapes(), WithoutThinking()
         self._head = ""
         self._passes: bool | None = None  # whether this line is prose, once that is known
         self._fence = ""
@@ -30,11 +31,14 @@ class WithoutBlocks:
         self._after_blank = False
 
     def feed(self, chunk: str) -> str:
-        parts = re.findall(r"[^\n]*\n|[^\n]+", chunk)
-        return "".join(self._take(part if self._fence else self._thinking.feed(part)) for part in parts)
+        return self._read(self._escapes.feed(chunk))
 
     def finish(self) -> str:
-        return self._take(f"{self._thinking.finish()}\n")
+        last = self._read(self._escapes.finish())
+        return last + "".join(map(self._take, _lines(f"{self._thinking.finish()}\n")))
+
+    def _read(self, text: str) -> str:
+        return "".join(self._take(part if self._fence else self._thinking.feed(part)) for part in _lines(text))
 
     def _take(self, part: str) -> str:
         """`part` holds no line break but at its end."""
@@ -79,3 +83,7 @@ class WithoutBlocks:
         elif not (before == CODE and not head.strip()):
             self._block = CODE if self._may_be_code(head) and head.strip() and not _LIST.match(head) else ""
         return None if not self._block else "" if before == self._block else self._block
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", text)

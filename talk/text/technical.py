@@ -7,6 +7,7 @@ from talk.text.names import name_parts
 
 HASH_CHARACTERS = 4
 LONGEST_TOKEN = 240
+LONGEST_WORD = 70  # letters: more than in any dictionary
 
 _TOKEN = r"[^\s()\[\]{}<>\"“”«»,;|=\u2e80-\uffef—–…]"
 # A link may hold the marks that end any other token.
@@ -33,7 +34,7 @@ class Colleague:
     def _token(self, found: re.Match[str]) -> str:
         token = found[0].lstrip("'‘¿¡")
         core = token.rstrip(".:!?'’),;]")
-        if not core or (core.isalpha() and core[1:].islower()):
+        if not core or (core.isalpha() and core[1:].islower() and len(core) < LONGEST_WORD):
             return found[0]
         before = found.string[max(found.start() - 12, 0) : found.start()].lower().split() or [""]
         said = self._link(core) or self._code(core[:LONGEST_TOKEN], before[-1]) or self._prose(core)
@@ -53,6 +54,8 @@ class Colleague:
         return f"{self._word['a link to']} {place}" if rest.strip("/") else place
 
     def _code(self, token: str, before: str) -> str:
+        if len(token) >= LONGEST_WORD and re.fullmatch(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", token):
+            return self._word["a long string"]
         if flag := re.fullmatch(r"(--?)([a-zA-Z][\w-]*)", token):
             letters = flag[1] == "-" and len(flag[2]) <= 3 + (not re.search("[aeiou]", flag[2]))
             name = " ".join(flag[2].upper()) if letters else self._parts(flag[2])
