@@ -1,6 +1,7 @@
 """`listen --file` and `speak -o`."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,3 +74,66 @@ def test_speed(prepared):
 
 def test_a_recording_can_be_piped_in(clip):
     assert words(run("listen", "--file", "/dev/stdin", stdin=clip(SENTENCE).read_bytes()).stdout) == words(SENTENCE)
+
+
+def test_channels_that_cancel_are_dead_or_are_off_the_scale(clip):
+    speech, forms = read_audio(clip(SENTENCE), 16_000), ([1, -1], [0, 0, 0, 1, 0, 0], [1, 1])
+    for gains in forms:
+        soundfile.write("a.wav", np.outer(speech, gains), 16_000, "FLOAT")
+        assert np.abs(read_audio(Path("a.wav"), 16_000) - speech).max() < 1e-4
+    soundfile.write("a.wav", np.outer(speech, [32_768, -32_768]), 16_000, "FLOAT")
+    assert words(run("listen", "--file", "a.wav").stdout) == words(SENTENCE)
+
+
+def test_eight_bits_and_a_piped_mp3(clip):
+    soundfile.write("a.wav", read_audio(clip(SENTENCE), 11_025), 11_025, "PCM_U8")
+    soundfile.write("a.mp3", read_audio(clip(SENTENCE), 44_100), 44_100)
+    for done in (
+        run("listen", "--file", "a.wav"),
+        run("listen", "--file", "/dev/stdin", stdin=Path("a.mp3").read_bytes()),
+    ):
+        assert (words(done.stdout)[-8:], done.stderr) == (words(SENTENCE)[-8:], "")
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.aiff", "a.flac", "a.mp3", "a.ogg"])
+def test_no_part_of_a_file_is_lost_in_silence(name, clip, capsys):
+    soundfile.write(name, speech := np.tile(read_audio(clip(SENTENCE), 16_000), 4), 16_000)
+    whole = (path := Path(name)).read_bytes()
+    assert (len(read_audio(path, 16_000)), capsys.readouterr().err) == (len(speech), "")
+    path.write_bytes(whole[: len(whole) * 2 // 3])
+    assert 0.4 < len(read_audio(path, 16_000)) / len(speech) < 0.7
+    assert "cut short" in capsys.readouterr().err
+    if path.suffix in (".mp3", ".ogg"):  # which people join with `cat`
+        soundfile.write(name, speech, 16_000)
+        path.write_bytes(whole + path.read_bytes())
+        read_audio(path, 16_000)
+        assert "only its first" in capsys.readouterr().err
+
+
+def test_a_flac_of_unknown_length_keeps_its_end(clip):
+    soundfile.write("a.flac", speech := read_audio(clip(SENTENCE), 16_000), 16_000)
+    with Path("a.flac").open("r+b") as file:
+        file.seek(22)  # the count of samples, which an encoder that writes to a pipe leaves at 0
+        file.write(bytes(4))
+    assert len(read_audio(Path("a.flac"), 16_000)) == len(speech)
+
+
+def test_a_recording_that_was_cut_off_gives_its_words_and_says_so(clip):
+    soundfile.write("a.flac", np.tile(np.pad(read_audio(clip(SENTENCE), 16_000), (0, 32_000)), 2), 16_000)
+    Path("a.flac").write_bytes(Path("a.flac").read_bytes()[: Path("a.flac").stat().st_size * 11 // 20])
+    done = run("listen", "--file", "a.flac")
+    assert (done.returncode, words(done.stdout)) == (0, words(SENTENCE))
+    assert done.stderr.startswith("[talk] ") and "cut short" in done.stderr
+
+
+def test_files_of_which_nothing_can_be_heard(clip):
+    wav = clip(SENTENCE).read_bytes()
+    for name, content, cause in (
+        ("empty.wav", b"", "is empty"),
+        ("unfinished.wav", wav[:40] + bytes(4) + wav[44:], "unfinished"),
+        ("slow.wav", wav[:24] + (1).to_bytes(4, "little") + wav[28:], "1 samples a second"),
+        ("page.mp3", b"<html>" * 500, "no audio"),
+        ("memo.m4a", b"\0\0\0\x1cftypM4A " + bytes(500), "ffmpeg"),
+    ):
+        Path(name).write_bytes(content)
+        assert_fails(run("listen", "--file", name), name, cause)
