@@ -9,28 +9,45 @@ import yaml
 
 from talk.errors import TalkError
 
+MOST_BYTES = 256 * 1024
+DEEPEST = 10
+
 
 class _Loader(yaml.BaseLoader):
     """Leaves every scalar a string, so that `lang: no` is Norwegian, and refuses a key that is given twice."""
 
+    def fetch_flow_collection_start(self, token: Any) -> None:
+        if self.flow_level >= DEEPEST:  # the scanner slows with the square of the depth
+            raise yaml.MarkedYAMLError(problem="it is nested too deeply", problem_mark=self.get_mark())
+        super().fetch_flow_collection_start(token)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
                 raise yaml.MarkedYAMLError(problem=f"`{key.value}` is given twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
+            seen.add(key.value)
         return super().construct_mapping(node, deep)
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
     try:
-        content = yaml.load(path.read_bytes(), _Loader)
+        with path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+        if len(data) > MOST_BYTES:
+            raise TalkError(f"{path} is over {MOST_BYTES // 1024} kB", "Check that it is the right file.")
+        content = yaml.load(data, _Loader)
     except OSError as error:
         raise TalkError(f"cannot read {path}: {error.strerror}", "Check the path and its permissions.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise TalkError(f"{path}, line {line}: {error.problem}", "Correct that line; indent with spaces.") from None
-    except yaml.YAMLError:
+        remedy = "Correct that line: indent with spaces, and put single quotes round a path or an odd value."
+        raise TalkError(f"{path}, line {line}: {error.problem}", remedy) from None
+    except (RecursionError, ValueError, OverflowError):  # the last two: "C:\Ufeedface" is no character
+        raise TalkError(f"{path} cannot be read as YAML", "Flatten it, and put paths in single quotes.") from None
+    except yaml.reader.ReaderError as error:
+        if error.encoding == "unicode" and error.character:
+            raise TalkError(f"{path} holds the control character U+{error.character:04X}", "Take it out.") from None
         raise TalkError(f"{path} is not UTF-8 text", "Save it as UTF-8.") from None
     if not isinstance(content or {}, dict):
         raise TalkError(f"{path} does not hold `name: value` lines", "Put a colon and a space after each name.")
@@ -38,5 +55,5 @@ def read_mapping(path: Path) -> dict[str, Any]:
 
 
 def unknown_key(key: str, known: Iterable[str], path: Path, aliases: Mapping[str, str] = {}) -> TalkError:
-    nearest = aliases.get(key.upper()) or get_close_matches(key.lower(), list(known), 1, 0)[0]
-    return TalkError(f"{path} has an unknown key `{key}`", f"The nearest valid key is `{nearest}`.")
+    nearest = aliases.get(key.upper()) or get_close_matches(key.lower()[:100], list(known), 1, 0)[0]
+    return TalkError(f"{path} has an unknown key `{key[:100]}`", f"The nearest valid key is `{nearest}`.")

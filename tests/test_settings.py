@@ -1,3 +1,6 @@
+import sys
+from pathlib import Path
+
 import pytest
 from conftest import assert_fails, run
 
@@ -37,6 +40,14 @@ def test_a_flag_for_a_hosted_model_overrides_a_standing_server(monkeypatch):
         (b"speed:1", ["a colon and a space"]),
         (b"voice: {a: b}", ["single value"]),
         (b"system: caf\xe9", ["UTF-8"]),
+        (b"system: a\x07", ["U+0007"]),
+        (b"fade-ms: 1\nFade_ms: 2", ["`fade_ms` twice"]),
+        (rb'intents: "C:\new\table"', ["intents", "single quotes"]),
+        (rb'bus_dir: "C:\Users\ana"', ["line 1", "single quotes"]),
+        (b"words: [&a [x, x], &b [*a, *a], [*b, *b]]", ["flat list"]),
+        pytest.param(b"words: " + b"[" * 100_000, ["too deeply"], id="deep"),
+        pytest.param(b"words:\n" + b"- " * 5000, ["Flatten"], id="deep block"),
+        pytest.param(b"#" * 300_000, ["256 kB"], id="large"),
     ],
 )
 def test_a_bad_file_is_explained(content, mentions, tmp_path):
@@ -52,3 +63,41 @@ def test_a_bad_variable_is_named(name, value):
 def test_a_bad_flag_is_one_line():
     assert_fails(run("listen", "--pace", "slow"), "--pace", "patient")
     assert_fails(run("loop", "--sim-echo-step"), "need --sim")
+
+
+def test_switches_as_people_write_them(tmp_path, monkeypatch):
+    for value, spellings in {True: "on TRUE 1 Yes y", False: "off FALSE 0 no N"}.items():
+        for spelling in spellings.split():
+            (tmp_path / "settings.yaml").write_text(f"beep: {spelling}")
+            monkeypatch.setenv("TALK_REPOSITORY_WORDS", f"{spelling} ")  # as `set X=0 && talk` leaves it on Windows
+            chosen = load_settings({})
+            assert (chosen.beep, chosen.repository_words) == (value, value)
+
+
+@pytest.mark.parametrize("written", ["\n- a\n- k8s: kates", "|\n  a\n  k8s=kates\n", "[a, k8s=kates]"])
+def test_a_list_in_any_form(written, tmp_path):
+    (tmp_path / "settings.yaml").write_text(f"words: {written}")
+    assert load_settings({}).words == "a|k8s=kates"
+
+
+def test_paths_with_spaces_accents_and_variables(tmp_path, monkeypatch):
+    (path := tmp_path / "mes réglages.yaml").write_text("bus dir: $PLACE/mon bus é", "utf-8")
+    monkeypatch.delenv("TALK_BUS_DIR")
+    assert run("bus", "post", "Salut", TALK_CONFIG=str(path), PLACE=str(tmp_path / "Zoë M")).returncode == 0
+    assert len(list(tmp_path.glob("Zoë M/mon bus é/*/*.json"))) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the settings' folder is elsewhere")
+def test_a_file_that_notepad_renamed_is_not_passed_over(tmp_path, monkeypatch):
+    monkeypatch.delenv("TALK_CONFIG")
+    (folder := tmp_path / "config_home/talk").mkdir(parents=True)
+    (folder / "settings.yaml.txt").write_text("beep: off")
+    assert_fails(run("bus", "tail"), "settings.yaml.txt", "Rename")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a folder in use cannot be removed")
+def test_the_working_folder_may_be_gone(tmp_path, monkeypatch):
+    (gone := tmp_path / "worktree").mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    assert run("bus", "post", "Done.", PYTHONPATH=str(Path(__file__).parent.parent)).returncode == 0

@@ -1,6 +1,7 @@
 """Reads the intents that the word judge knows: the user's own, then the built-in ones."""
 
 import re
+import unicodedata
 from functools import cache
 from pathlib import Path
 
@@ -41,8 +42,8 @@ def _intent(name: str, body: object, path: Path) -> judge.Intent:
         if not all(each and isinstance(each, str) for each in listed):
             raise malformed
         try:
-            return [re.compile(str(each), re.IGNORECASE) for each in listed]
-        except re.error as error:
+            return [re.compile(unicodedata.normalize("NFC", each), re.IGNORECASE) for each in listed]
+        except (re.error, OverflowError, RecursionError) as error:
             raise TalkError(f"the intent `{name}` in {path} has a bad pattern: {error}", "Correct it.") from None
 
     if not isinstance(body, dict) or not isinstance(needs := body.get("needs") or {}, dict):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -58,7 +59,7 @@ def load_settings(flags: Mapping[str, object], unasked: bool = False) -> Setting
             given.pop("languages", None)
         given.update(layer)
     values = {name: _convert(name, value, source) for name, (value, source) in given.items()}
-    settings = Settings(**values | _languages(values), **_network(), folder=str(Path.cwd()))
+    settings = Settings(**values | _languages(values), **_network(), folder=_working_folder())
     for role in ("stt", "tts") if unasked else ():
         if role in in_flags:
             from talk.engines.catalog import refuse_unnamed
@@ -99,22 +100,43 @@ def _convert(name: str, value: object, source: str) -> Any:
     return converted
 
 
+def _working_folder() -> str:
+    try:
+        return str(Path.cwd())
+    except FileNotFoundError:  # an agent may have removed the worktree that its shell is in
+        return ""
+
+
 def _read_file(path: Path) -> dict[str, object]:
-    if not path.exists() and not os.environ.get("TALK_CONFIG"):
+    if not os.path.exists(path) and not os.environ.get("TALK_CONFIG"):  # noqa: PTH110 (Path's own may raise)
+        for misnamed in filter(os.path.exists, (path.with_suffix(".yml"), f"{path}.txt")):
+            raise TalkError(f"the settings in {misnamed} would not be read", f"Rename it to {path.name}.")
         return {}
     from talk.yaml_file import read_mapping, unknown_key
 
-    values: dict[str, object] = {}
+    values: dict[str, str] = {}
     for key, value in read_mapping(path).items():
-        name = key.lower().replace("-", "_")
+        name = re.sub(r"[-\s]+", "_", key.lower().strip())
         if name not in SPECS:
             raise unknown_key(key, SPECS, path, {env: name for name, spec in SPECS.items() for env in spec.env})
-        if SPECS[name].type is LIST and isinstance(value, dict):
-            value = [f"{left}={right}" for left, right in value.items()]
-        if SPECS[name].type is LIST and isinstance(value, list):
-            value = "|".join(map(str, value))
-        if not isinstance(value, str):
-            raise TalkError(f"{key} in {path} takes a single value", f"Write it as `{key}: value`.")
-        if value.strip() not in ("", "~", "null"):
-            values[name] = value.strip()
-    return values
+        if name in values:
+            raise TalkError(f"{path} gives `{name}` twice", "Keep one.")
+        text = _joined(value) if SPECS[name].type is LIST else value
+        if not isinstance(text, str):
+            shape = "a flat list" if SPECS[name].type is LIST else "a single value"
+            raise TalkError(f"{key} in {path} takes {shape}", f"Write it as `{key}: value`.")
+        values[name] = text.strip()
+    return {name: text for name, text in values.items() if text.lower() not in ("", "~", "null")}
+
+
+def _joined(value: object) -> str | None:
+    """Items may be on lines of their own or in a list, and `left: right` is `left=right`. None for anything deeper."""
+    items: list[str] = []
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, str):
+            items += item.strip().splitlines()
+        elif isinstance(item, dict) and all(isinstance(right, str) for right in item.values()):
+            items += [f"{left}={right}" for left, right in item.items()]
+        else:
+            return None
+    return "|".join(items)

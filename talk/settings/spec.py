@@ -36,10 +36,12 @@ class _Place(click.ParamType[str]):
         self.name = name
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        path = user_path(value)
+        if re.search(r"[\x00-\x1f]", value):  # as "C:\new" has in YAML
+            self.fail(f"{value!r} holds a control character; in a file, put a path in single quotes.")
+        path = user_path(os.path.expandvars(value) if value.startswith(("$", "%")) else value)
         # A folder that happens to be called `base` is not the model of that name.
         is_there = os.path.lexists(path) and value not in ("tiny", "base", "small", "medium", "large")
-        is_path = self is PATH or is_there or value.startswith((".", "~")) or value.endswith(".onnx")
+        is_path = self is PATH or is_there or value.startswith((".", "~", "$", "%")) or value.endswith(".onnx")
         return str(path.absolute()) if value and is_path else str(value)
 
 
