@@ -43,6 +43,5 @@ def _explained(repo: str) -> Iterator[None]:
         if isinstance(cause, OSError) and cause.errno:  # the disk, not the network
             raise
         remedy = "Each model needs the network once: connect, then run `talk models pull`."
-        raise TalkError(
-            f"cannot download {repo}: {str(cause).splitlines()[0] if str(cause) else cause!r}", remedy
-        ) from None
+        said = str(cause).partition("\n")[0] or type(cause).__name__
+        raise TalkError(f"cannot download {repo}: {said}", remedy) from None

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import re
 import shutil
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from talk.engines.once import once
 from talk.engines.shelf import shelf
@@ -23,6 +25,7 @@ LAYOUTS = {
     "voice": 2
 }  # else 1. Raise a role's when its converter's output changes, so that old folders are passed over
 CHECKSUMS = "checksums.json"
+PUT_OFF_S = 900  # before an optional model that could not be got is tried again
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,16 @@ class Model:
     def refused(self) -> bool:
         return not self.ready and self._beside("refused").exists()
 
-    def mark_refused(self) -> None:
+    @property
+    def put_off(self) -> bool:
+        try:
+            return not self.ready and abs(time.time() - self._beside("failed").stat().st_mtime) < PUT_OFF_S
+        except OSError:
+            return False
+
+    def mark(self, outcome: Literal["refused", "failed"]) -> None:
         with suppress(OSError):  # in a read-only folder it is merely asked for again
-            self._beside("refused").touch()
+            self._beside(outcome).touch()
 
     def state(self) -> str:
         """ready, damaged, refused or missing. Reads the whole model."""
@@ -74,27 +84,51 @@ class Model:
     def prepare(self, afresh: bool = False) -> Path:
         if self.ready and not afresh:
             return self.folder
-        if shelf.in_service:
-            raise Unprepared(f"the {self.role} model {self.name} is missing", "Run `talk models pull`.")
-        from filelock import FileLock
-
         try:
             self.root.mkdir(parents=True, exist_ok=True)
-            with FileLock(self._beside("lock")):
+            self._beside("lock").touch()  # where this fails, the service's command could do no better
+            if shelf.in_service:
+                raise Unprepared(f"the {self.role} model {self.name} is missing", "Run `talk models pull`.")
+            with self._turn():
                 if afresh or not self.ready:  # another first run may have done it meanwhile
                     self._build(afresh)
         except Refused:
-            self.mark_refused()
+            self.mark("refused")
             raise
         except OSError as error:
             remedy = "Free some space, or set TALK_MODELS_DIR and HF_HOME to folders that you can write to."
             raise TalkError(f"cannot store the {self.role} model: {error}", remedy) from None
         return self.folder
 
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self._beside("lock"))
+        try:
+            held = lock.acquire(blocking=False)
+        except Timeout:
+            notice(f"waiting for another talk, which is getting the {self.role} model {self.name} (once)")
+            held = lock.acquire()
+        with held:
+            yield
+
     def _build(self, afresh: bool) -> None:
         notice(f"getting the {self.role} model {self.name} (once)")
         partial = self._beside("partial")
-        partial.mkdir(exist_ok=True)
+        shutil.rmtree(partial, ignore_errors=True)  # left by a run that was killed
+        try:
+            partial.mkdir()
+            self._fill(partial, afresh)
+            (self.folder / CHECKSUMS).unlink(missing_ok=True)
+            shutil.rmtree(self.folder, ignore_errors=True)
+            partial.rename(self.folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)  # it may be what has filled the disk
+        for outcome in ("refused", "failed"):
+            self._beside(outcome).unlink(missing_ok=True)
+
+    def _fill(self, partial: Path, afresh: bool) -> None:
         try:
             self.build(partial, afresh)
         except (TalkError, OSError):
@@ -103,9 +137,9 @@ class Model:
             remedy = "Check the model's name or file; `talk models pull --force` downloads it again."
             raise TalkError(f"cannot use {self.name} as the {self.role} model: {error!s:.200}", remedy) from error
         (partial / CHECKSUMS).write_text(json.dumps(_checksums(partial)))
-        shutil.rmtree(self.folder, ignore_errors=True)
-        partial.rename(self.folder)
-        self._beside("refused").unlink(missing_ok=True)
+        for path in filter(Path.is_file, partial.iterdir()):  # or a power cut could leave the names without the bytes
+            with path.open("ab") as file:
+                os.fsync(file.fileno())
 
     def loader(self, engine: Callable[[Path], T], *options: object) -> Callable[[], T]:
         """Prepares the model now. The function returned loads it the first time that it is called.
@@ -130,7 +164,7 @@ class Model:
 def first_available(models: Sequence[Model], otherwise: str, pull: str = "talk models pull") -> Model | None:
     """The best model that the hub has not refused, prepared. A refusal is told once, with what happens `otherwise`."""
     for model in models:
-        if not model.refused:
+        if not (model.refused or (model.optional and model.put_off)):
             try:
                 model.prepare()
                 return model
@@ -139,8 +173,8 @@ def first_available(models: Sequence[Model], otherwise: str, pull: str = "talk m
             except TalkError as error:
                 if not model.optional or isinstance(error, Unprepared):
                     raise
-                model.mark_refused()
-                notice(f"{error.cause}; {otherwise}. `{pull}` asks again.")
+                model.mark("failed")
+                notice(f"{error.cause}; {otherwise} for now. talk will try again later, or at once with `{pull}`.")
     return None
 
 
