@@ -3,11 +3,18 @@
 import os
 import re
 import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 
 from talk.errors import TalkError
 
+T = TypeVar("T")
+
+SHARING_TRIES = 100
 LONGEST_NAME = 120  # bytes, which leaves room for a stamp and an ending in any file system's 255
 
 
@@ -42,10 +49,10 @@ def open_private(path: str | Path, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def append(path: Path, text: str) -> None:
+def append(path: Path, text: str | bytes) -> None:
     """In one write, so that two processes' lines do not mix."""
     with open(path, "ab", opener=open_private) as file:
-        file.write(text.encode(errors="replace"))
+        file.write(text.encode(errors="replace") if isinstance(text, str) else text)
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -54,9 +61,18 @@ def write_whole(path: Path, content: bytes) -> None:
     try:
         with open(partial, "wb", opener=open_private) as file:
             file.write(content)
-        partial.replace(path)
+        patiently(lambda: partial.replace(path))
     finally:
         partial.unlink(missing_ok=True)
+
+
+def patiently(use: Callable[[], T]) -> T:
+    """Windows refuses to replace a file that is being read, and to read one that is being replaced."""
+    for _ in range(SHARING_TRIES if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            return use()
+        time.sleep(0.005)
+    return use()
 
 
 def file_name(name: str) -> str:

@@ -214,3 +214,11 @@ def test_it_loads_nothing_that_it_does_not_need(root):
 
 def test_writers_at_once_and_readers_killed_at_random(root):
     assert bus_stress.trial(root, writers=8, each=25, dice=random.Random(1))["faults"] == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_odd_names_are_read_once_and_a_stray_file_is_no_obstacle(root):
+    for author in ("two\nlines", "carriage\rreturn", os.fsdecode(b"caf\xe9")):
+        foreign(root, "Once.", agent=author)
+    (root / "2020-01-01").touch()
+    assert [run("bus", "read").stdout for _ in range(2)] == ["Once.\n" * 3, ""]

@@ -32,12 +32,13 @@ class Marks:
     def names(self, day: str) -> set[str]:
         if day not in self._names:
             listed = self.folder / day
-            self._names[day] = set(listed.read_text("utf-8", "replace").split("\n") if listed.exists() else ())
+            lines = os.fsdecode(listed.read_bytes()).split("\n") if listed.exists() else ()
+            self._names[day] = {line.replace("\0", "\n") for line in lines}
         return self._names[day]
 
     def add(self, day: str, *names: str) -> None:
         # The line break comes first, so that a line cut short by a kill cannot spoil the next.
-        append(private_folder(self.folder) / day, "".join(f"\n{name}" for name in names))
+        append(private_folder(self.folder) / day, os.fsencode("".join("\n" + n.replace("\n", "\0") for n in names)))
         self._names.get(day, set()).update(names)
 
     def set_last(self, day: str, name: str) -> None:

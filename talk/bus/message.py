@@ -42,13 +42,18 @@ def load(path: Path) -> Message:
         raise Broken("it is not UTF-8" if isinstance(error, UnicodeError) else f"it is not JSON: {error}") from None
     if not isinstance(record, dict) or not isinstance(record.get("text"), str):
         raise Broken("it has no `text`")
+
+    def field(name: str) -> str:
+        value = record.get(name)
+        return str(value).strip() if value and not isinstance(value, list | dict) else ""
+
     stamp, _, author = path.stem.partition("Z-")
     return Message(
-        str(record.get("ts") or stamp),
-        str(record.get("agent") or author),
-        str(record.get("lang") or ""),
-        str(record.get("voice") or ""),
-        str(record.get("spoken")).lower() in ("true", "1", "yes"),
+        field("ts") or stamp,
+        field("agent") or author,
+        field("lang"),
+        field("voice"),
+        field("spoken").lower() in ("true", "1", "yes"),
         record["text"],
     )
 
@@ -59,7 +64,7 @@ def days(root: Path) -> list[str]:
 
 def file_names(day: Path) -> list[str]:
     """Hidden files are those that a writer or a sync tool has yet to finish."""
-    return [name for name in _listing(day) if name[-5:] == ".json" and name[0] != "."]
+    return [name for name in (() if day.is_file() else _listing(day)) if name[-5:] == ".json" and name[0] != "."]
 
 
 def _listing(folder: Path) -> list[str]:

@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from talk.bus.message import Message, unusable
-from talk.private import file_name, open_private, private_folder, stamp, write_whole
+from talk.private import file_name, open_private, patiently, private_folder, stamp, write_whole
 
 TURN_WAIT_S = 5  # after which a writer that has stalled is passed
 
@@ -43,7 +43,7 @@ def post(root: Path, agent: str, text: str, lang: str = "", voice: str = "", spo
 def latest(root: Path) -> tuple[str, str]:
     """The last message that was begun here, as `day/name`, and the one before it."""
     try:
-        last, _, previous = (root / "state/latest").read_text("utf-8", "replace").partition("\n")
+        last, _, previous = patiently(lambda: (root / "state/latest").read_text("utf-8", "replace")).partition("\n")
     except FileNotFoundError:
         return "", ""
     return last, previous
