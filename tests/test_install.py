@@ -305,3 +305,15 @@ def test_bare_setup_installs_the_command_and_the_skill(monkeypatch):
     monkeypatch.setattr(bootstrap, "run_talk", lambda arguments: results(*arguments))
     (Path.home() / ".claude").mkdir()
     assert bootstrap.main([]) == {("command",): "added", ("claude", "skill"): "added"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [(HERMES, "a: !!bool maybe"), (HERMES, "a: !!timestamp x"), (CLAUDE, '{"a":' * 600 + "1" + "}" * 600)],
+    ids=["bool", "timestamp", "deep"],
+)
+def test_settings_that_trip_their_parser_are_named_and_left(home, name, content):
+    path = put(home / name, content)
+    done = run("install", "--allow")
+    assert (done.returncode, path.read_text(), "unexpected" in done.stderr) == (1, content, False)
+    assert f"error: {path}" in done.stderr

@@ -14,6 +14,7 @@ from pathspec import GitIgnoreSpec
 
 from talk.assistant.storage import read_text
 from talk.log import notice
+from talk.text.escapes import without_escapes
 
 MOST_FILE_BYTES = 2_000_000
 LONGEST = 700  # characters in a passage, about as much as one embedding can stand for
@@ -92,7 +93,7 @@ def _ignored(path: Path, rules: Rules, ending: str) -> bool:
 
 def passages(path: Path) -> Iterator[tuple[int, str]]:
     """Each with the number of its first line. In Markdown it opens with the headings that it stands under."""
-    text = unicodedata.normalize("NFC", read_text(path, MOST_FILE_BYTES))
+    text = unicodedata.normalize("NFC", without_escapes(read_text(path, MOST_FILE_BYTES)))
     for title, lines in _sections(text, path.suffix.lower() in (".md", ".markdown", ".mdx")):
         for number, body in _packed(lines, SHORTEST if path.suffix.lower() in PROSE else LONGEST // 2):
             if any(letter.isalnum() for letter in body):

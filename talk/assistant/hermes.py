@@ -17,8 +17,9 @@ BLOCKS = CALLS | {"<tool_response>": "</tool_response>", "<tools>": "</tools>"}
 TAGS = (*BLOCKS, *BLOCKS.values(), "</think>")
 
 _TAG = re.compile("|".join(TAGS))
-_FUNCTION = re.compile(r"<function=([^>]*)>")
-_PARAMETER = re.compile(r"<parameter=([^>]*)>(.*?)(?=</?parameter|</function>|\Z)", re.DOTALL)
+_LONGEST_TAG = max(map(len, TAGS))
+_FUNCTION = re.compile(r"<function=([^<>]*)>")
+_PARAMETER = re.compile(r"<parameter=([^<>]*)>(.*?)(?=</?parameter|</function>|\Z)", re.DOTALL)
 
 
 def without_markup(stream: Iterable[str | ToolCall]) -> Iterator[str | ToolCall]:
@@ -30,10 +31,10 @@ def without_markup(stream: Iterable[str | ToolCall]) -> Iterator[str | ToolCall]
         if isinstance(item, ToolCall):
             parsed.append(item)
             continue
-        unread += item
+        searched, unread = max(len(unread) - _LONGEST_TAG, 0), unread + item
         # A block also ends where the next one opens, as models forget the closing tag.
-        while tag := re.search(f"{BLOCKS[opened]}|{opened}", unread) if opened else _TAG.search(unread):
-            before, unread = unread[: tag.start()], unread[tag.end() :]
+        while tag := (re.compile(f"{BLOCKS[opened]}|{opened}") if opened else _TAG).search(unread, searched):
+            before, unread, searched = unread[: tag.start()], unread[tag.end() :], 0
             if opened in CALLS:
                 written.append(_call(opened, before))
             elif not opened:

@@ -21,7 +21,7 @@ from talk.errors import TalkError
 from talk.log import notice
 from talk.private import private_folder
 
-LAYOUT = 1  # raise it when the tables or the cutting into passages change
+LAYOUT = 2  # raise it when the tables or the cutting into passages change
 MOST_FILES, MOST_PASSAGES = 20_000, 100_000
 TABLES = """
     PRAGMA synchronous = OFF;

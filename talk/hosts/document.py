@@ -17,9 +17,11 @@ class Document(ABC):
         self.path, self.data = path, data
         try:
             self.text = data.decode()  # the parsers would read UTF-16 too, but the hosts do not
-            self.value = self._parse(data)
+            self.value = deepcopy(self._parse(data))  # as each edit will, which has less room for depth
         except UnicodeError:
             raise self.unusable("is not UTF-8 text") from None
+        except RecursionError:
+            raise self.unusable("is nested too deeply") from None
         except ValueError as error:
             raise self.unusable(f"cannot be parsed ({error})") from None
         if not isinstance(self.value, dict):

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from talk.hosts.document import Document, Where, line_ending
 
 # Strings match too, so that nothing inside one is taken for a comment or a comma.
-_STRING = r'("(?:\\.|[^"\\])*")|'
-COMMENT = re.compile(_STRING + r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
+_STRING = r'("(?:\\.|[^"\\])*+"?)|'  # one left open runs to the end, or each quote in it would be tried
+COMMENT = re.compile(_STRING + r"//[^\r\n]*|/\*.*?\*/|(/\*.*)", re.DOTALL)
 TRAILING_COMMA = re.compile(_STRING + r",(?=\s*[]}])")
 BETWEEN = re.compile(r"[\s,:]*")
 
@@ -22,7 +22,7 @@ class _Member(NamedTuple):
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:
     """Of the same length and lines, so that places and error messages hold for the original."""
-    return pattern.sub(lambda match: match[1] or re.sub(r"\S", " ", match[0]), text)
+    return pattern.sub(lambda match: match[0] if match.lastindex else re.sub(r"\S", " ", match[0]), text)
 
 
 def _plain(text: str) -> str:
