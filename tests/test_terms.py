@@ -174,6 +174,8 @@ def test_any_entries_are_refused_or_change_a_transcript_only_into_themselves(ent
         ("Pedantic!", Term("pydantic"), None),
         ("Delete the widgets.", Term("widget"), None),
         ("Delete the test files.", Term("test_files", from_repository=True), None),
+        ("We use night mode.", Term("nitemode", from_repository=True), None),
+        ("We use night mode.", Term("nitemode"), "We use nitemode."),
         ("Open the policy.", Term("policy.py", from_repository=True), None),
     ],
 )

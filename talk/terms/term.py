@@ -1,5 +1,6 @@
 """A term, and how users write one down."""
 
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ def listed_terms(entries: Iterable[str], source: str) -> list[Term]:
     """Each entry is `spelling` or `spelling = sound`."""
     terms = []
     for entry in filter(str.strip, entries):
-        spelling, _, sound = (" ".join(part.split()) for part in entry.partition("="))
+        spelling, _, sound = (" ".join(part.split()) for part in unicodedata.normalize("NFC", entry).partition("="))
         if not (is_term(spelling) and is_term(sound or spelling)):
             remedy = f"Write a name of up to {LONGEST} characters, and if you like `=` and how it sounds."
             raise TalkError(f"{source}: {entry.strip()[:LONGEST]!r} is not a term", remedy)

@@ -88,6 +88,8 @@ class Vocabulary:
         if term or sum(scores) > (SURE_OF_PLAIN if is_known else SURE) or (is_one_word and is_known):
             return
         for term, likeness in self._like(said).items():
+            if term.from_repository and is_known and not _hints_at(said, term):
+                continue  # "night mode" stays: audio cannot tell it from `nitemode`, so the prompt would decide
             doubt = self._crowding * term.from_repository
             least = LEAST_LIKENESS + LIKER_IF_PLAIN * is_known + LIKER_IF_UNCHOSEN * doubt
             if likeness >= least and self._may_replace(said, term):
@@ -150,6 +152,10 @@ class Vocabulary:
         stem = _ENDING.sub("", lower)
         stems = [stem, f"{stem}e"] if len(stem) > 3 and stem != lower else []
         return any(map(self._has_word, [lower, *stems, *([word, lower.title()] if names else [])]))
+
+
+def _hints_at(said: str, term: Term) -> bool:
+    return bool(_SAID_MARK.search(said)) or says_shorthand(said, term.spelling)
 
 
 def _letters(text: str) -> str:
