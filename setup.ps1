@@ -1,5 +1,8 @@
 # Installs what is missing, then runs talk with these arguments; `.\setup.ps1 test` runs the checks instead.
 # With no arguments, it puts `talk` on PATH and installs the skill for the coding agents that it finds.
+# Windows PowerShell would pipe text as ASCII, and under a profile's 'Stop' would end at the first line on stderr.
+$OutputEncoding = [Text.UTF8Encoding]::new($false)
+$ErrorActionPreference = 'Continue'
 foreach ($python in @($env:PYTHON, 'py', 'python3', 'python')) {
     if (-not $python -or -not (Get-Command $python -ErrorAction SilentlyContinue)) { continue }
     & $python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>$null
