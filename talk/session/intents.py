@@ -42,7 +42,7 @@ def _intent(name: str, body: object, path: Path) -> judge.Intent:
         if not all(each and isinstance(each, str) for each in listed):
             raise malformed
         try:
-            return [re.compile(unicodedata.normalize("NFC", each), re.IGNORECASE) for each in listed]
+            return [re.compile(unicodedata.normalize("NFC", str(each)), re.IGNORECASE) for each in listed]
         except (re.error, OverflowError, RecursionError) as error:
             raise TalkError(f"the intent `{name}` in {path} has a bad pattern: {error}", "Correct it.") from None
 
