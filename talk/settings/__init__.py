@@ -109,7 +109,7 @@ def _working_folder() -> str:
 
 def _read_file(path: Path) -> dict[str, object]:
     if not os.path.exists(path) and not os.environ.get("TALK_CONFIG"):  # noqa: PTH110 (Path's own may raise)
-        for misnamed in filter(os.path.exists, (path.with_suffix(".yml"), f"{path}.txt")):
+        for misnamed in filter(os.path.exists, (f"{path.with_suffix('')}.yml", f"{path}.txt")):
             raise TalkError(f"the settings in {misnamed} would not be read", f"Rename it to {path.name}.")
         return {}
     from talk.yaml_file import read_mapping, unknown_key
