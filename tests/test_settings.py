@@ -1,3 +1,4 @@
+import json
 import sys
 from pathlib import Path
 
@@ -101,3 +102,8 @@ def test_the_working_folder_may_be_gone(tmp_path, monkeypatch):
     monkeypatch.chdir(gone)
     gone.rmdir()
     assert run("bus", "post", "Done.", PYTHONPATH=str(Path(__file__).parent.parent)).returncode == 0
+
+
+def test_status_names_a_misspelt_variable():
+    parts = json.loads(run("status", "--json", TALK_VOCE="x", TALK_MIC="off", TALK_SILENT="1", TALK_CHAT="a/b").stdout)
+    assert (parts["parts"][0]["ok"], "TALK_VOICE" in parts["parts"][0]["detail"]) == (False, True)

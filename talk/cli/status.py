@@ -1,6 +1,8 @@
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
+from difflib import get_close_matches
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -59,7 +61,10 @@ def status(settings: Settings, as_json: bool) -> int:
 
 
 def _settings(settings: Settings) -> str:
-    path = settings_file()
+    path, known = settings_file(), ["TALK_CONFIG", *(name for spec in SPECS.values() for name in spec.env)]
+    for name in sorted(os.environ.keys() - known):
+        if name.upper().startswith("TALK_") and (near := get_close_matches(name.upper(), known, 1, 0.85)):
+            raise TalkError(f"the variable {name} is set, but means nothing", f"The nearest valid one is {near[0]}.")
     changed = [
         f"{name}={'(set)' if spec.secret else value}"
         for name, spec in SPECS.items()
