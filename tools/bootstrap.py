@@ -87,14 +87,14 @@ def install_talk(testing: bool) -> None:
 def run_checks(arguments: list[str]) -> int:
     """Three tests at a time, since many only wait on real-time sound."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    for check in (
-        ["ruff", "check"],
-        ["ruff", "format", "--check"],
-        ["mypy"],
-        ["pytest", "-n", "3", "--dist", "worksteal", *arguments],
+    for together in (
+        [["ruff", "check"], ["ruff", "format", "--check"]],
+        [["mypy", "--platform", each, "--cache-dir", f".mypy_cache/{each}"] for each in ("linux", "darwin", "win32")],
+        [["pytest", "-n", "3", "--dist", "worksteal", *arguments]],
     ):
-        if status := subprocess.run([PYTHON, "-m", *check], cwd=ROOT).returncode:
-            return status
+        running = [subprocess.Popen([PYTHON, "-m", *check], cwd=ROOT) for check in together]
+        if failed := [status for each in running if (status := each.wait())]:
+            return failed[0]
     return 0
 
 
