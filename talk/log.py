@@ -4,12 +4,14 @@ import re
 import sys
 from collections.abc import Callable
 
+from talk.text.escapes import without_escapes
+
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
     """One line that a terminal shows and does not obey."""
-    return _CONTROLS.sub(" ", text)
+    return _CONTROLS.sub(" ", without_escapes(text))
 
 
 def printable_lines(text: str) -> str:

@@ -66,7 +66,7 @@ def test_post_read_and_tail(root):
     assert (record["lang"], record["text"]) == ("pt", "Olá\n\x1b[31mmundo")
     assert run("bus", "read", TALK_AGENT="iris").stdout == ""
     first, second = run("bus", "read"), run("bus", "read")
-    assert (first.stdout, first.stderr) == ("Olá\n [31mmundo\n", "[talk] from iris on the bus\n")
+    assert (first.stdout, first.stderr) == ("Olá\nmundo\n", "[talk] from iris on the bus\n")
     assert (second.stdout, second.stderr, second.returncode) == ("", "[talk] no unread messages.\n", 0)
     assert json.loads(run("bus", "tail", "1", "--json").stdout)["messages"] == [record]
     assert (root / "state/agent.read").read_text().strip() == path.relative_to(root).as_posix()

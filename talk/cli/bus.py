@@ -12,7 +12,7 @@ from talk.calls.caller import find_host, identified
 from talk.cli import output
 from talk.cli.conversing import on_bus
 from talk.cli.options import with_settings
-from talk.cli.text import given_text
+from talk.cli.text import TakesText, given_text
 from talk.log import notice, printable, printable_lines
 from talk.settings import Settings, user_path
 from talk.text.languages import NAMES
@@ -23,7 +23,7 @@ def bus() -> None:
     """Exchange text with other agents through a folder."""
 
 
-@bus.command()
+@bus.command(cls=TakesText)
 @click.argument("text")
 @click.argument("lang", required=False)
 @output.json_option

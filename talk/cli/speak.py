@@ -5,14 +5,14 @@ import click
 from talk.cli import output
 from talk.cli.conversing import converse
 from talk.cli.options import CALLING, DEVICES, HEARING, SPEAKING, with_settings
-from talk.cli.text import given_text
+from talk.cli.text import TakesText, given_text
 from talk.errors import TalkError
 from talk.settings import Settings
 
 SMALL_TEXT = 1000
 
 
-@click.command()
+@click.command(cls=TakesText)
 @click.argument("text", nargs=-1)
 @click.option("-o", "--output", "file", type=Path, metavar="FILE", help="Write a .wav, .flac or .opus file instead.")
 @click.option("--pause", is_flag=True, help="Pause whatever is being said, by any command.")
@@ -24,7 +24,7 @@ def speak(
 ) -> None:
     """Say TEXT, then listen and print the answer.
 
-    With `-`, the text is read from standard input. Put `--` before a text that starts with a dash.
+    With `-`, the text is read from standard input. Put `--` before a text that is just a flag.
     """
     if pause or resume:
         if text or file or (pause and resume):

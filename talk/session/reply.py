@@ -20,6 +20,7 @@ from talk.text.sentences import Splitter
 from talk.turn.events import Spoke
 
 AHEAD_S = 6.0  # synthesized ahead of the speaker: ample against a gap, and little to waste on an interruption
+PIECES_AHEAD, SPLIT_AT_ONCE = 32, 2000  # more pieces than anything looks ahead; characters
 CLOSING_S = 0.7
 FADING_S = 0.2  # of a piece's end, without which all its words were still heard
 LONGEST_CUSHION_S = AHEAD_S - 1
@@ -68,7 +69,7 @@ class Reply:
         self._jobs, self._voice = jobs, voice
         self._to_skip, self._piece_ends = skip, [0] * skip
         self.text = ""  # as it was written
-        self._splitter = Splitter(eager)
+        self._splitter, self._split_to = Splitter(eager), 0
         self.pieces: list[str] = []
         self._begun = 0  # of the pieces
         self._script = Script(self.pieces, *((voice.language, voice.languages) if voice else (Settings.lang, "")))
@@ -89,24 +90,22 @@ class Reply:
 
     def write(self, text: str) -> None:
         self.text += text
-        self.pieces += self._splitter.feed(text)
         self.advance()
 
     def finish(self, error: Exception | None = None) -> None:
-        self.pieces += self._splitter.finish()
         self._written, self.error = True, error or self.error
         self.advance()
 
     def cancel(self) -> None:
         self.interrupted = self.track.held = True
-        self.pieces += self._splitter.finish()
+        self._split()
         self.source.request()
         if self._synthesis:
             self._synthesis.request()
         self._script.cancel.request()
 
     def advance(self) -> None:
-        while self._begun < len(self.pieces) and not self._synthesis and self.track.buffered_s < AHEAD_S:
+        while self._has_next() and not self._synthesis and self.track.buffered_s < AHEAD_S:
             passage, self._begun = self._script[self._begun], self._begun + 1
             if passage.text and self._to_skip:
                 self._to_skip -= 1
@@ -116,8 +115,22 @@ class Reply:
             self._script.run_ahead(self._synthesizer, self._begun, self.track.buffered_s + self._times.unvoiced_s)
         self.track.closed = self._written and self._begun == len(self.pieces) and not self._synthesis
 
+    def _has_next(self) -> bool:
+        self._split(self._begun + PIECES_AHEAD)
+        return self._begun < len(self.pieces)
+
+    def _split(self, pieces: float = math.inf) -> None:
+        """Only as far as is needed, so that a long text starts as soon as a short one."""
+        while self._split_to < len(self.text) and len(self.pieces) < pieces:
+            part = self.text[self._split_to : self._split_to + SPLIT_AT_ONCE]
+            self.pieces += self._splitter.feed(part)
+            self._split_to += len(part)
+        if self._split_to == len(self.text) and (self._written or self.interrupted):
+            self.pieces += self._splitter.finish()
+
     def spoken(self, start: int) -> list[str]:
         """What is said for each piece from that one on."""
+        self._split()
         return [self._script[index].text for index in range(start, len(self.pieces))]
 
     @property

@@ -28,7 +28,7 @@ class Splitter:
     def __init__(self, eager: bool = False) -> None:
         self._eager = eager
         self._blocks = WithoutBlocks()
-        self._in_address = False
+        self._in_string = False
         self._unread = ""
         self._words: list[str] = []
         self._count = 0
@@ -44,9 +44,9 @@ class Splitter:
         text, at, pieces = self._unread + text, 0, []
         while token := _TOKEN.match(text, at):
             at, word = token.end(), token[0].lstrip()
-            if self._in_address and word == token[0] and word.isascii():
-                continue  # the rest of a link that is longer than a piece
-            self._in_address = len(word) == LONGEST and ("://" in word or "data:" in word)
+            if self._in_string and word == token[0] and word.isascii():
+                continue  # the rest of a link or a key that is longer than a piece
+            self._in_string = len(word) == LONGEST and bool(re.search(r"://|data:|^[A-Za-z\d]+$", word))
             if self._words and ("\n" in token[0] or self._breaks_before(word)):
                 pieces.append(self._cut())
             self._words.append(word)

@@ -99,5 +99,6 @@ class Editor:
 
 
 def _suspend() -> None:
-    os.kill(0, signal.SIGTSTP)
+    if sys.platform != "win32":
+        os.kill(0, signal.SIGTSTP)
     time.sleep(0.1)  # another thread takes the signal, and this one must not make the terminal raw again before that
