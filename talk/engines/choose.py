@@ -100,8 +100,7 @@ def _whisper(settings: Settings, unhurried: bool) -> Callable[[], Recognizer]:
     def load(folder: Path) -> "Whisper":
         from talk.engines.whisper import Whisper
 
-        beams = 5 if unhurried else 1
-        return Whisper(folder, language_code(settings.lang), settings.threads, beams, settings.languages)
+        return Whisper(folder, language_code(settings.lang), settings.threads, unhurried, settings.languages)
 
     options = (settings.lang, settings.languages, settings.threads, unhurried)
     whisper = models.recognizer_model(settings).loader(load, *options)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
 from talk.audio.samples import Samples
@@ -59,6 +59,7 @@ class Recognized:
     tokens: tuple[int, ...] = ()
     rivals: tuple[tuple[str, float], ...] = ()  # the text with other last words that it may have had, and their odds
     language: str = ""  # where the engine tells
+    token_times: tuple[float, ...] = ()  # likewise: about where in the audio each token was heard, in seconds
 
 
 class Recognizer(Protocol):

@@ -29,6 +29,11 @@ def open_graph(path: Path, threads: int) -> Any:
     return graph
 
 
+def run_once(path: Path, feed: dict[str, Any]) -> dict[str, Any]:
+    graph = _load(path, 0)
+    return dict(zip((each.name for each in graph.get_outputs()), graph.run(None, feed), strict=True))
+
+
 def stoppable(cancel: Cancel) -> Any:
     """Options for runs that break off when they are cancelled."""
     run = onnxruntime.RunOptions()

@@ -14,15 +14,16 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from talk.audio.samples import RATE, Samples
-from talk.engines.mel import log_mel
+from talk.engines.mel import HOP, log_mel
 from talk.engines.protocols import Cancel, Recognized
 from talk.engines.runtime import open_graph, stoppable
 from talk.engines.whisper_language import Tongue
 from talk.log import trace
 
-FULL_WINDOW_S = 30
-SHORTEST_WINDOW_S = 10  # on less, the decoder often falls into repeating itself
-TRAILING_SILENCE_S = 2
+FULL_WINDOW = 3000  # frames, of 10 ms each
+TRAILING_FRAMES, UNHURRIED_TRAILING = 40, 200  # of silence that are computed. The graph supplies the rest
+BEAMS, LONGEST_SEARCHED_S = 5, 19  # in more speech, the context puts right as much as a search does
+ENCODED_FRAME_S = 0.02
 DRAFT_TOKENS = 24  # checked in one pass; more would be wasted on every mismatch
 RIVAL_SCORE = math.log(0.02)
 STUCK_TOKENS = 48  # nobody really repeats a phrase for this long
@@ -33,6 +34,7 @@ Feed = dict[str, Samples]
 class Step(NamedTuple):
     token: int
     score: float  # its log probability
+    frame: int  # of the encoder, that the decoder was attending to
     rivals: tuple[tuple[int, float], ...] = ()
 
 
@@ -52,10 +54,10 @@ class Hearing(NamedTuple):
 
 
 class Whisper:
-    def __init__(self, folder: Path, language: str, threads: int, beams: int = 1, languages: str = "") -> None:
-        self._beams = beams
+    def __init__(self, folder: Path, language: str, threads: int, unhurried: bool = False, languages: str = "") -> None:
+        self._unhurried = unhurried
         config = json.loads((folder / "generation_config.json").read_bytes())
-        self._tongue = Tongue(config, language, languages, remembers=beams == 1)  # one file says nothing of the next
+        self._tongue = Tongue(config, language, languages, remembers=not unhurried)  # a file says nothing of the next
         self._hint_start: int = config.get("prev_sot_token_id", config["no_timestamps_token_id"] - 2)
         self._end: int = config["eos_token_id"]
         self._most_tokens: int = config["max_length"] - len(self._tongue.prompt(language))
@@ -86,20 +88,21 @@ class Whisper:
 
     def _hear_in(self, language: str, audio: Samples, draft: Recognized, cancel: Cancel) -> tuple[Hearing, Samples]:
         run = _Run(stoppable(cancel), self._tongue.prompt(language))
-        short_s = max(SHORTEST_WINDOW_S, math.ceil(len(audio) / RATE) + TRAILING_SILENCE_S)
-        for window_s in sorted({min(short_s, FULL_WINDOW_S), FULL_WINDOW_S}):
-            heard = self._encoder.run(None, {"mel": log_mel(audio, window_s * 100, self._bands)}, run.options)
+        searches = self._unhurried and len(audio) < LONGEST_SEARCHED_S * RATE
+        short = len(audio) // HOP + (UNHURRIED_TRAILING if searches else TRAILING_FRAMES)
+        for window in sorted({min(short, FULL_WINDOW), FULL_WINDOW}):
+            heard = self._encoder.run(None, {"mel": log_mel(audio, window, self._bands)}, run.options)
             feed = dict(zip(self._audio_names, heard, strict=True)) | self._no_past
             # On a short window any repetition is suspect. On the full one it is believed, unless it never ends.
-            repeats = _stuck if window_s == FULL_WINDOW_S else partial(repeated_tail, shortest=4, times=2)
+            repeats = _stuck if window == FULL_WINDOW else partial(repeated_tail, shortest=4, times=2)
             steps: list[Step] = []
             tokens: list[int] = []
             surplus = 0
-            for step in self._search(feed, run) if self._beams > 1 else self._follow(feed, draft.tokens, run):
+            for step in self._search(feed, run) if searches else self._follow(feed, draft.tokens, run):
                 steps.append(step)
                 tokens.append(step.token)
                 if surplus := repeats(tokens):
-                    trace("whisper repeats itself on a window of %d s", window_s)
+                    trace("whisper repeats itself on a window of %d frames", window)
                     break
             if not surplus:
                 break
@@ -128,7 +131,7 @@ class Whisper:
         shared = next(differ, min(map(len, rows)) - 1) - 1
         odds, cached = [], 0
         for row in rows:  # only the first pays for the start that they share
-            logits, cache = self._step(feed, [row[cached:-1]], cached, run)
+            logits, _, cache = self._step(feed, [row[cached:-1]], cached, run)
             wanted = row[shared + 1 :]
             odds.append(float(_log_softmax(logits[0, shared - cached :])[range(len(wanted)), wanted].sum()))
             feed, cached = feed | {name: layer[:, :, :shared] for name, layer in cache.items()}, shared
@@ -152,15 +155,20 @@ class Whisper:
             for token, probability in steps[n].rivals
         )
         confidence = math.exp(sum(step.score for step in steps) / max(len(steps), 1))
-        return Recognized(decode(tokens).strip(), confidence, tuple(tokens), rivals)
+        times = tuple(step.frame * ENCODED_FRAME_S for step in steps)
+        return Recognized(decode(tokens).strip(), confidence, tuple(tokens), rivals, token_times=times)
 
-    def _step(self, feed: Feed, tokens: list[list[int]], cached: int, run: _Run) -> tuple[Samples, Feed]:
-        """The logits after each new token, and the longer cache."""
+    def _step(self, feed: Feed, tokens: list[list[int]], cached: int, run: _Run) -> tuple[Samples, Any, Feed]:
+        """After each new token, the logits and the frame that is heeded; and the longer cache."""
         new = {"tokens": np.array(tokens, np.int64), "positions": cached + np.arange(len(tokens[0]), dtype=np.int64)}
-        logits, *present = self._decoder.run(None, feed | new, run.options)
+        logits, heeded, *present = self._decoder.run(None, feed | new, run.options)
         if run.opening is None:
             run.opening = logits[0, 0].copy()
-        return logits[:, :, : self._end + 1], dict(zip(self._no_past, present, strict=True))
+        return (
+            logits[:, :, : self._end + 1],
+            heeded.reshape(len(tokens), -1),
+            dict(zip(self._no_past, present, strict=True)),
+        )
 
     def _scores(self, logits: Samples, first: bool) -> Samples:
         """Log probabilities, among the tokens that may be said."""
@@ -173,15 +181,16 @@ class Whisper:
         unfed, cached = run.prompt, 0
         while len(tokens) < self._most_tokens:
             guesses = continuation(draft, tokens)[: min(DRAFT_TOKENS, self._most_tokens - len(tokens) - 1)]
-            logits, cache = self._step(feed, [[*unfed, *guesses]], cached, run)
+            logits, heeded, cache = self._step(feed, [[*unfed, *guesses]], cached, run)
             cached += len(unfed)
-            for row, guess in zip(logits[0, len(unfed) - 1 :], [*guesses, None], strict=True):
+            first = len(unfed) - 1
+            for row, frame, guess in zip(logits[0, first:], heeded[0, first:], [*guesses, None], strict=True):
                 scores = self._scores(row, first=not tokens)
                 if (token := int(scores.argmax())) == self._end:
                     return
                 tokens.append(token)
                 close = (int(n) for n in np.flatnonzero(scores > RIVAL_SCORE) if n != token)
-                yield Step(token, float(scores[token]), tuple((n, math.exp(scores[n])) for n in close))
+                yield Step(token, float(scores[token]), int(frame), tuple((n, math.exp(scores[n])) for n in close))
                 if token != guess:
                     break
                 cached += 1
@@ -193,19 +202,21 @@ class Whisper:
         beams: list[list[Step]] = [[]]
         totals = np.zeros(1, np.float32)
         finished: list[tuple[float, list[Step]]] = []
-        while len(finished) < self._beams and (length := len(beams[0])) < self._most_tokens:
+        while len(finished) < BEAMS and (length := len(beams[0])) < self._most_tokens:
             unfed = [[beam[-1].token] if beam else run.prompt for beam in beams]
-            logits, cache = self._step(feed, unfed, len(run.prompt) + length - len(unfed[0]), run)
+            logits, heeded, cache = self._step(feed, unfed, len(run.prompt) + length - len(unfed[0]), run)
             latest = self._scores(logits[:, -1], first=not length)
             scores = totals[:, None] + latest
-            best = np.argpartition(-scores, 2 * self._beams, axis=None)[: 2 * self._beams]
+            best = np.argpartition(-scores, 2 * BEAMS, axis=None)[: 2 * BEAMS]
             going: list[tuple[int, int]] = []
             for parent, token in sorted((divmod(int(n), scores.shape[1]) for n in best), key=lambda at: -scores[at]):
-                if len(going) < self._beams and token == self._end:
+                if len(going) < BEAMS and token == self._end:
                     finished.append((float(scores[parent, token]) / (length + 1), beams[parent]))
-                elif len(going) < self._beams:
+                elif len(going) < BEAMS:
                     going.append((parent, token))
-            beams = [[*beams[parent], Step(token, float(latest[parent, token]))] for parent, token in going]
+            beams = [
+                [*beams[row], Step(token, float(latest[row, token]), int(heeded[row, -1]))] for row, token in going
+            ]
             totals = np.array([scores[at] for at in going])
             feed = feed | {name: layer[[parent for parent, _ in going]] for name, layer in cache.items()}
             if _stuck([step.token for step in beams[0]]):

@@ -2,6 +2,10 @@
 
 Unlike the stock exports, the encoder takes a window of any length, the decoder takes several tokens on top of its
 cache (which is what checks a draft), and the output layer is int8 like the rest.
+
+Whisper was trained on 30 s at a time, and on a shorter window it loses words or repeats itself. So the keys and values
+of 30 s of silence are worked out once and stored in the encoder. Every layer attends to those that lie beyond the
+window, as if the silence were there, but only the window's own frames are computed.
 """
 
 from __future__ import annotations
@@ -18,9 +22,15 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
-CONTRIB = {"DynamicQuantizeMatMul", "Gelu", "MultiHeadAttention"}
+from talk.engines.runtime import run_once
+
+CONTRIB = {"DynamicQuantizeMatMul", "FusedMatMul", "Gelu", "MultiHeadAttention"}
 # Seven bits: on AVX2 the products of unsigned and signed bytes are summed in pairs, and would overflow with eight.
 LARGEST_WEIGHT = 63
+SILENT_LEVEL = -0.6  # of the spectrogram, after speech of the usual loudness
+HUSH_STEP = 2  # every other frame of the silence does as well as all, at half the cost
+
+Hush = dict[str, npt.NDArray[np.float32]]
 
 
 def convert(fetch: Callable[[str], Path], into: Path) -> None:
@@ -28,12 +38,30 @@ def convert(fetch: Callable[[str], Path], into: Path) -> None:
         shutil.copyfile(fetch(name), into / name)
     config = json.loads((into / "config.json").read_bytes())
     weights = fetch("model.safetensors")
-    _encoder(_Graph(weights), config).save(into / "encoder.onnx")
-    _decoder(_Graph(weights), config).save(into / "decoder.onnx")
+    silence = np.full((1, config["num_mel_bins"], 2 * config["max_source_positions"]), SILENT_LEVEL, np.float32)
+    _encoder(_Graph(weights), config, {}).save(into / "encoder.onnx")
+    hush = run_once(into / "encoder.onnx", {"mel": silence})
+    _encoder(_Graph(weights), config, hush).save(into / "encoder.onnx")
+    later = range(config["decoder_layers"] // 2, config["decoder_layers"])
+    aligned = json.loads((into / "generation_config.json").read_bytes()).get("alignment_heads")
+    aligned = aligned or [[layer, head] for layer in later for head in range(config["decoder_attention_heads"])]
+    _decoder(_Graph(weights), config, aligned).save(into / "decoder.onnx")
 
 
-def _encoder(g: _Graph, config: dict[str, Any]) -> _Graph:
-    """Spectrogram in; out, the keys and values that each layer of the decoder attends to."""
+def _encoder(g: _Graph, config: dict[str, Any], hush: Hush) -> _Graph:
+    """Spectrogram in; out, the keys and values that each layer of the decoder attends to.
+
+    Without `hush`, its own layers' keys and values come out too: those for silence are the `hush`.
+    """
+
+    def padded(x: str, name: str, axis: int) -> str:
+        if not hush:
+            return g.output(g.op("Identity", x, outputs=[name]))
+        kept = hush[name].take(range(0, hush[name].shape[axis], HUSH_STEP), axis)
+        end, axes = np.array([kept.shape[axis]], np.int64), np.array([axis], np.int64)
+        beyond = g.op("Slice", kept, g.op("Div", length, np.array([HUSH_STEP], np.int64)), end, axes)
+        return g.op("Concat", x, beyond, axis=axis, outputs=[name])
+
     x = g.input("mel", TensorProto.FLOAT, 1, config["num_mel_bins"], "frames")
     for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
         x = g.op("Gelu", g.op("Conv", x, *g.weight_and_bias(name), pads=[1, 1], strides=[stride]))
@@ -42,7 +70,9 @@ def _encoder(g: _Graph, config: dict[str, Any]) -> _Graph:
     x = g.op("Add", x, g.op("Slice", g.weight("encoder.embed_positions.weight"), np.array([0], np.int64), length))
     for n in range(config["encoder_layers"]):
         layer = f"encoder.layers.{n}"
-        heard = g.op("MultiHeadAttention", *g.own_qkv(x, layer), num_heads=config["encoder_attention_heads"])
+        query, key, value = g.own_qkv(x, layer)
+        key, value = padded(key, f"own_k{n}", 1), padded(value, f"own_v{n}", 1)
+        heard = g.op("MultiHeadAttention", query, key, value, num_heads=config["encoder_attention_heads"])
         x = g.feed_forward(g.op("Add", x, g.linear(heard, f"{layer}.self_attn.out_proj")), layer)
     x = g.norm(x, "encoder.layer_norm")
     heads = config["decoder_attention_heads"]
@@ -50,12 +80,15 @@ def _encoder(g: _Graph, config: dict[str, Any]) -> _Graph:
     for n in range(config["decoder_layers"]):
         for part in "kv":
             split = g.op("Reshape", g.linear(x, f"decoder.layers.{n}.encoder_attn.{part}_proj"), by_head)
-            g.output(g.op("Transpose", split, perm=[0, 2, 1, 3], outputs=[f"audio_{part}{n}"]))
+            g.output(padded(g.op("Transpose", split, perm=[0, 2, 1, 3]), f"audio_{part}{n}", 2))
     return g
 
 
-def _decoder(g: _Graph, config: dict[str, Any]) -> _Graph:
-    """New tokens and the cache in; out, a row of logits for each token, then the longer cache."""
+def _decoder(g: _Graph, config: dict[str, Any], aligned: list[list[int]]) -> _Graph:
+    """New tokens and the cache in; out, for each token its logits and the frame that it heeds, then the longer cache.
+
+    `aligned` are the layers and heads whose attention follows the speech.
+    """
     heads, width = config["decoder_attention_heads"], config["d_model"]
     tokens = g.input("tokens", TensorProto.INT64, "beams", "new")
     positions = g.input("positions", TensorProto.INT64, "new")
@@ -63,6 +96,8 @@ def _decoder(g: _Graph, config: dict[str, Any]) -> _Graph:
     placed = g.op("Gather", g.weight("decoder.embed_positions.weight"), positions)
     x = g.op("Add", g.op("Cast", embedded, to=TensorProto.FLOAT), placed)
     g.output("logits")
+    g.output("heeded", TensorProto.INT64)
+    attentions = []
     for n in range(config["decoder_layers"]):
         layer = f"decoder.layers.{n}"
         past, audio = (
@@ -78,6 +113,13 @@ def _decoder(g: _Graph, config: dict[str, Any]) -> _Graph:
         query = g.op("Reshape", query, np.array([1, -1, width], np.int64))
         heard = g.op("Reshape", g.op("MultiHeadAttention", query, *audio, num_heads=heads), g.op("Shape", x))
         x = g.feed_forward(g.op("Add", x, g.linear(heard, f"{layer}.encoder_attn.out_proj")), layer)
+        if len(chosen := np.array([head for at, head in aligned if at == n], np.int64)):
+            by_head = g.op("Reshape", query, np.array([1, -1, heads, width // heads], np.int64))
+            asked = g.op("Gather", g.op("Transpose", by_head, perm=[0, 2, 1, 3]), chosen, axis=1)
+            keys = g.op("Gather", audio[0], chosen, axis=1)
+            attentions.append(g.op("Softmax", g.op("FusedMatMul", asked, keys, transB=1, alpha=(heads / width) ** 0.5)))
+    attention = g.op("ReduceMean", g.op("Concat", *attentions, axis=1), axes=[0, 1], keepdims=0)
+    g.op("ArgMax", attention, axis=1, keepdims=0, outputs=["heeded"])
     g.linear(g.norm(x, "decoder.layer_norm"), "decoder.embed_tokens", outputs=["logits"])
     return g
 
@@ -96,8 +138,9 @@ class _Graph:
         self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
-    def output(self, name: str) -> str:
-        self._graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
+    def output(self, name: str, kind: int = TensorProto.FLOAT) -> str:
+        if all(each.name != name for each in self._graph.output):
+            self._graph.output.append(helper.make_tensor_value_info(name, kind, None))
         return name
 
     def op(
