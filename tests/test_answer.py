@@ -118,3 +118,33 @@ def test_a_model_that_only_ever_calls_is_stopped():
     answer.release()
     clock.step()
     assert "keeps calling" in str(answer.reply.error)
+
+
+def written_slowly(text, word_s):
+    """The reply, and how many words had been written when it began to sound."""
+    clock, tokens, begun_at = Clock(), [f" {word}" for word in text.split()], None
+    reply = Reply(clock, Voice(lambda: Hum(clock, 50), RATE, 0, joins=True), eager=True)
+    while not reply.track.finished:
+        while tokens and clock.at >= word_s * (len(text.split()) - len(tokens)):
+            reply.write(tokens.pop(0))
+            tokens or reply.finish()
+        clock.step()
+        reply.track.read(round(RATE * STEP_S))
+        reply.advance()
+        list(reply.newly_said())
+        begun_at = begun_at or (reply.track.played and len(reply.text.split()))
+    return reply, begun_at
+
+
+def test_a_clause_that_is_written_quickly_begins_before_its_end_and_never_runs_dry():
+    text = "Several of the lengthy phrases " + "arrived very quietly " * 12 + "today."
+    reply, begun_at = written_slowly(text, word_s=0.08)
+    assert (begun_at, reply.track.gaps, " ".join(reply.said)) == (3, 0, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "word_s"),
+    [("Several lengthy phrases arrived quietly.", 0.5), ("Version 2.4 of `talk` arrived quietly.", 0.02)],
+)
+def test_a_clause_waits_for_its_end_if_it_comes_slowly_or_is_not_plain_words(text, word_s):
+    assert written_slowly(text, word_s)[0].pieces == [text]

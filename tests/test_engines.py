@@ -13,11 +13,12 @@ from talk.audio.files import read_audio
 from talk.audio.samples import RATE, silence
 from talk.engines import choose, hub, mel, models
 from talk.engines.piper import Piper
-from talk.engines.protocols import PLAIN, Cancel, Recognized
+from talk.engines.piper_sound import Sound
+from talk.engines.protocols import PLAIN, Cancel, Joint, Recognized
 from talk.engines.tempo import hastened
 from talk.engines.whisper import continuation, repeated_tail
 from talk.session.recording import transcribe_file
-from talk.session.script import Passage
+from talk.session.script import Passage, Script
 from talk.session.voicing import voiced
 from talk.sim.user import spoken
 from talk.text.words import words
@@ -76,6 +77,17 @@ def test_piper_in_chunks_equals_piper_whole(prepared):
     assert np.abs(whole[-len(streamed) :] - streamed).max() < 1e-4
 
 
+def test_a_clause_begun_early_runs_on_with_no_click_and_no_word_lost(prepared, whisper):
+    pieces = ["Something was", "a little odd about", "the garden this morning."]
+    script, piper = Script(pieces, "en", "en", {0: Joint("a"), 1: Joint("the")}), choose.synthesizer(BASE)()
+    parts = [np.concatenate([each.samples for each in voiced(piper, script[n], RATE, 6)]) for n in range(3)]
+    whole = np.concatenate(parts)
+    assert words(whisper.transcribe(whole, Recognized(), Cancel()).text) == words(" ".join(pieces))
+    jerks = np.abs(np.diff(whole, 2))
+    for joint in np.cumsum([len(part) for part in parts[:2]]):
+        assert jerks[joint - 3 : joint + 3].max() < jerks[joint - 400 : joint + 400].max()
+
+
 def test_each_word_starts_where_it_is_heard(prepared, whisper):
     text, starts, samples = "We counted 1984 apples in the garden yesterday morning.", [], np.zeros(0, np.float32)
     for chunk in voiced(choose.synthesizer(BASE)(), Passage(text, "", PLAIN), RATE, 6):
@@ -87,11 +99,12 @@ def test_each_word_starts_where_it_is_heard(prepared, whisper):
     assert samples[0] == samples[-1] == 0
 
 
-def test_speed_changes_the_length_by_that_factor(prepared):
+def test_speed_changes_the_length_by_that_factor(prepared, monkeypatch):
+    monkeypatch.setattr(Sound, "to_end", lambda it: [np.ones(it.length * 256, np.float32)])  # the vocoder is slow
+
     def length(speed):
         piper = Piper(models.voice_model(BASE).folder, speed, 0)
         piper._feed["scales"][2] = 0  # the phonemes' lengths are otherwise random
-        piper._voiced = lambda prior, *_: [np.ones(prior.shape[2] * piper._hop, np.float32)]  # the vocoder is slow
         chunks = list(voiced(piper, Passage(SENTENCE, "Yes.", PLAIN), RATE, 6))
         assert sum(len(chunk.word_starts) for chunk in chunks) == len(SENTENCE.split())
         return sum(len(chunk.samples) for chunk in chunks)

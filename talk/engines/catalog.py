@@ -21,6 +21,7 @@ class Engine(NamedTuple):
     where: Literal["in process", "own server", "cloud"]
     voice: str = ""  # the setting that names it
     pace: Pace = "often"  # how a recognizer may be asked: `pauses` is for one that charges for each upload
+    joins: bool = False  # a synthesizer that can begin a clause before all of it is written
 
     def imported(self) -> Any:
         module, _, name = self.code.rpartition(".")
@@ -36,7 +37,7 @@ RECOGNIZERS = {
     "deepgram": Engine("remote.deepgram.Deepgram", "cloud", pace="live"),
 }
 SYNTHESIZERS = {
-    "piper": Engine("piper.Piper", "in process"),
+    "piper": Engine("piper.Piper", "in process", joins=True),
     "kokoro": Engine("kokoro.Kokoro", "in process", "kokoro_voice"),
     "pocket": Engine("pocket.Pocket", "in process", "pocket_voice"),
     "pocket-server": Engine("remote.pocket_server.PocketServer", "own server", "pocket_voice"),

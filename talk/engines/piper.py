@@ -1,12 +1,13 @@
-"""Piper, streamed: the whole clause is planned at once, then voiced in chunks that grow."""
+"""Piper, streamed: a clause is planned at once, then voiced in chunks. As more of it is written, it is planned anew."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -14,6 +15,7 @@ from piper import PiperConfig, PiperVoice
 
 from talk.audio.samples import Samples
 from talk.engines.models import VOICES
+from talk.engines.piper_sound import Sound, Stages
 from talk.engines.protocols import PLAIN, Delivery, Speech
 from talk.engines.runtime import open_graph
 from talk.engines.shaping import ONSET_LEVEL, ONSET_MARGIN_S
@@ -22,9 +24,7 @@ from talk.engines.voices import Listed, by_tone
 from talk.text.english import as_read
 from talk.text.languages import language_code
 
-OVERLAP = 12  # frames of context on each side, which make a chunk equal to that part of the whole
-FLOW_REACH = 32  # the same for the flow
-FIRST_CHUNK, LARGEST_CHUNK = 24, 160  # frames, of 11.6 ms each
+FIRST_CHUNK = 22  # frames, of 11.6 ms each
 ROUNDING_SHARE = 0.2  # of speech's length comes of rounding each phoneme up to whole frames, and does not scale
 FASTEST_PLAN = 1.4  # beyond it a voice swallows sounds, so the rest of the speed is taken out of its audio
 ENGLISH = (
@@ -33,14 +33,19 @@ ENGLISH = (
 )
 
 
+class _Begun(NamedTuple):
+    words: list[str]
+    phonemes: list[str]
+    sound: Sound
+
+
 class Piper:
     def __init__(self, folder: Path, speed: float, threads: int, seed: int | None = None) -> None:
         if seed is not None:
             onnxruntime.set_seed(seed)
         config = PiperConfig.from_dict(json.loads((folder / "voice.json").read_bytes()))
         self._planner = open_graph(folder / "planner.onnx", threads)
-        self._flow = open_graph(folder / "flow.onnx", threads)
-        self._vocoder = open_graph(folder / "vocoder.onnx", threads)
+        self._stages = Stages(open_graph(folder / "flow.onnx", threads), open_graph(folder / "vocoder.onnx", threads))
         self._voice = PiperVoice(self._planner, config)  # for its phonemes alone
         self._hop = config.hop_length
         self.speed, self._haste = speed, max(speed / FASTEST_PLAN, 1)
@@ -57,41 +62,47 @@ class Piper:
         return by_tone(ENGLISH, "en") + usual
 
     def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
-        phonemes = self._phonemes(text)
+        begun: _Begun | None = how.joined_before.left.get(self) if how.joined_before else None
+        said, words = begun.words if begun else [], text.split()
+        coming = [how.joined_after.next_word] if how.joined_after else []
+        phonemes = self._phonemes(" ".join([*said, *words, *coming]))
         if not phonemes:
             return
+        starts, prior, speaker = self._plan(phonemes)
+        firsts = list(self._first_phonemes([*said, *words, *coming], phonemes))[len(said) :]
+        sound = begun.sound if begun else Sound(self._stages, speaker, self._hop, round(FIRST_CHUNK * self._haste))
+        firsts[0] = _same_place(begun.phonemes, phonemes) if begun else 0
+        first_frame = starts[firsts[0]] if begun else 0
+        frames = [max(starts[n] - first_frame, 0) + sound.length for n in firsts]
+        sound.extend(prior[:, :, first_frame:])
+        at = sound.given
+        chunks = sound.until(frames.pop()) if coming else sound.to_end()
+        if how.joined_after:
+            how.joined_after.left[self] = _Begun([*said, *words], phonemes[: firsts[-1]], sound)
+        word_starts = [(frame - at) * self._hop / self._haste for frame in frames]
+        yield from self._speeches(chunks, word_starts, has_sounded=begun is not None)
+
+    def _plan(self, phonemes: list[str]) -> tuple[list[int], Samples, list[Samples]]:
+        """The frame at which each phoneme starts, the frames, and the speaker if the voice has several."""
         ids = np.array([self._voice.phonemes_to_ids(phonemes)], np.int64)
         feed = self._feed | {"input": ids, "input_lengths": np.array([ids.shape[1]], np.int64)}
-        durations, prior, mask, *speaker = self._planner.run(None, feed)
+        durations, prior, _, *speaker = self._planner.run(None, feed)
         # The ids are a start mark and the phonemes, each followed by a pad.
-        phoneme_starts = np.cumsum(durations)[1::2] * self._hop / self._haste
-        starts = [float(phoneme_starts[n]) for n in self._first_phonemes(text.split(), phonemes)]
-        at, begun = 0, False
-        chunks = self._voiced(prior, mask, speaker)
+        return np.cumsum(durations, dtype=int)[1::2].tolist(), prior, speaker
+
+    def _speeches(self, chunks: Iterator[Samples], starts: list[float], has_sounded: bool) -> Iterator[Speech]:
+        at = 0
         for samples in hastened(chunks, self._haste, self.rate) if self._haste > 1 else chunks:
             end = at + len(samples)
-            if not begun:
+            if not has_sounded:
                 loud = np.flatnonzero(np.abs(samples) > ONSET_LEVEL)
-                begun = len(loud) > 0
-                samples = samples[max(loud[0] - round(ONSET_MARGIN_S * self.rate), 0) :] if begun else samples[:0]
-            if begun:
+                has_sounded = len(loud) > 0
+                samples = samples[max(loud[0] - round(ONSET_MARGIN_S * self.rate), 0) if has_sounded else end :]
+            if has_sounded:
                 here = [max(start - end + len(samples), 0) / self.rate for start in starts if start < end]
                 starts = starts[len(here) :]
                 yield Speech(samples, tuple(here))
             at = end
-
-    def _voiced(self, prior: Samples, mask: Samples, speaker: list[Samples]) -> Iterator[Samples]:
-        at, size, length, latent = 0, round(FIRST_CHUNK * self._haste), prior.shape[2], prior[:, :, :0]
-        while at < length:
-            if latent.shape[2] < min(at + size + OVERLAP, length):
-                start, end = max(latent.shape[2] - FLOW_REACH, 0), at + size + OVERLAP + FLOW_REACH
-                flowed = _run(self._flow, prior[:, :, start:end], mask[:, :, start:end], *speaker)
-                exact = flowed[:, :, latent.shape[2] - start : None if end >= length else -FLOW_REACH]
-                latent = np.concatenate([latent, exact], axis=2)
-            before = min(at, OVERLAP)
-            audio = _run(self._vocoder, latent[:, :, at - before : at + size + OVERLAP], *speaker)
-            yield audio.reshape(-1)[before * self._hop : (before + size) * self._hop]
-            at, size = at + size, min(2 * size, LARGEST_CHUNK)
 
     def _phonemes(self, text: str) -> list[str]:
         if self._voice.config.espeak_voice.startswith("en"):
@@ -110,8 +121,7 @@ class Piper:
             yield nearest if abs(nearest - estimate) <= 2 else estimate
 
 
-def _run(graph: Any, *inputs: Samples) -> Samples:
-    result: Samples = graph.run(
-        None, {each.name: given for each, given in zip(graph.get_inputs(), inputs, strict=True)}
-    )[0]
-    return result
+def _same_place(said: list[str], phonemes: list[str]) -> int:
+    """Where those phonemes end among these, though eSpeak may say a word otherwise once it knows what follows."""
+    near = range(max(len(said) - 3, 0), min(len(said) + 4, len(phonemes)))
+    return max(near, key=lambda n: SequenceMatcher(None, said, phonemes[:n], autojunk=False).ratio(), default=0)

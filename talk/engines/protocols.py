@@ -83,6 +83,14 @@ class LiveRecognizer(Recognizer, Protocol):
     def follow(self) -> Following | None: ...
 
 
+@dataclass(eq=False)
+class Joint:
+    """Where a clause was cut because the rest was still being written. The texts on both sides of it get the same."""
+
+    next_word: str  # as far as it was written
+    left: dict[object, Any] = field(default_factory=dict)  # by each stage, for itself, to go on in the same breath
+
+
 @dataclass(frozen=True)
 class Delivery:
     """How a text is to be said. An engine heeds what it can, and says none of it."""
@@ -91,6 +99,8 @@ class Delivery:
     directions: tuple[Direction, ...] = ()
     due_s: float = 0.0  # until it is to sound
     cancel: Cancel = NEVER
+    joined_before: Joint | None = None
+    joined_after: Joint | None = None
 
 
 PLAIN = Delivery()

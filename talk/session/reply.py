@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from talk.audio.player import Track
+from talk.engines import catalog
 from talk.engines.protocols import Cancel, Remote, Speech, Synthesizer
 from talk.errors import TalkError
 from talk.log import trace
@@ -15,18 +16,19 @@ from talk.session.jobs import Jobs
 from talk.session.script import Passage, Script
 from talk.session.voicing import voiced
 from talk.session.word_times import LETTERS_PER_S, WordTimes
+from talk.session.writing import Writing
 from talk.settings import Settings
-from talk.text.sentences import Splitter
 from talk.turn.events import Spoke
 
 AHEAD_S = 6.0  # synthesized ahead of the speaker: ample against a gap, and little to waste on an interruption
-PIECES_AHEAD, SPLIT_AT_ONCE = 32, 2000  # more pieces than anything looks ahead; characters
 CLOSING_S = 0.7
 FADING_S = 0.2  # of a piece's end, without which all its words were still heard
 LONGEST_CUSHION_S = AHEAD_S - 1
 MARGIN = 1.3  # the length of unspoken text is only a guess
 JITTER_S = 0.01  # stands in for the first chunk's time where that is mostly the way to a server and back
 MEASURED_S = 0.2  # of sound, before an engine's speed is believed
+PIECES_AHEAD = 32  # more than anything looks ahead
+FASTEST_JOINED = 1.4  # speed, beyond which the voice is hastened piece by piece
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,12 @@ class Voice:
     fade_ms: float
     language: str = Settings.lang
     languages: str = Settings.languages
+    joins: bool = False
 
     @staticmethod
     def of(synthesizer: Callable[[], Synthesizer], rate: int, settings: Settings) -> Voice:
-        return Voice(synthesizer, rate, settings.fade_ms, settings.lang, settings.languages)
+        joins = catalog.SYNTHESIZERS[catalog.synthesizers(settings)[0].tts].joins and settings.speed <= FASTEST_JOINED
+        return Voice(synthesizer, rate, settings.fade_ms, settings.lang, settings.languages, joins)
 
 
 @dataclass
@@ -68,16 +72,16 @@ class Reply:
         """`skip` is the `pieces_played` of an earlier reply with the same text, which this one takes up."""
         self._jobs, self._voice = jobs, voice
         self._to_skip, self._piece_ends = skip, [0] * skip
-        self.text = ""  # as it was written
-        self._splitter, self._split_to = Splitter(eager), 0
-        self.pieces: list[str] = []
+        self._writing = Writing(jobs.now, eager)
+        self._starts_early = bool(eager and voice and voice.joins)
+        self.pieces = self._writing.pieces
         self._begun = 0  # of the pieces
-        self._script = Script(self.pieces, *((voice.language, voice.languages) if voice else (Settings.lang, "")))
+        language, languages = (voice.language, voice.languages) if voice else (Settings.lang, "")
+        self._script = Script(self.pieces, language, languages, self._writing.joints)
         self._synthesizer: Synthesizer | None = None  # once it is loaded
         self.voice_failed = False
         self._speed = _Speed()
         self._synthesis: Cancel | None = None
-        self._written = False
         self.source = Cancel()  # the job that writes the text
         self.track = Track(voice.rate if voice else 1)
         self._times = WordTimes(self.track.rate)
@@ -88,17 +92,22 @@ class Reply:
         self.sound_at: float | None = None
         self.audible_at: float | None = None
 
+    @property
+    def text(self) -> str:
+        """As it was written."""
+        return self._writing.text
+
     def write(self, text: str) -> None:
-        self.text += text
+        self._writing.add(text)
         self.advance()
 
     def finish(self, error: Exception | None = None) -> None:
-        self._written, self.error = True, error or self.error
+        self._writing.is_over, self.error = True, error or self.error
         self.advance()
 
     def cancel(self) -> None:
-        self.interrupted = self.track.held = True
-        self._split()
+        self.interrupted = self.track.held = self._writing.is_over = True
+        self._writing.split()
         self.source.request()
         if self._synthesis:
             self._synthesis.request()
@@ -113,24 +122,11 @@ class Reply:
                 self._begin(passage)
         if self._synthesizer and not self._script.cancel.requested:
             self._script.run_ahead(self._synthesizer, self._begun, self.track.buffered_s + self._times.unvoiced_s)
-        self.track.closed = self._written and self._begun == len(self.pieces) and not self._synthesis
-
-    def _has_next(self) -> bool:
-        self._split(self._begun + PIECES_AHEAD)
-        return self._begun < len(self.pieces)
-
-    def _split(self, pieces: float = math.inf) -> None:
-        """Only as far as is needed, so that a long text starts as soon as a short one."""
-        while self._split_to < len(self.text) and len(self.pieces) < pieces:
-            part = self.text[self._split_to : self._split_to + SPLIT_AT_ONCE]
-            self.pieces += self._splitter.feed(part)
-            self._split_to += len(part)
-        if self._split_to == len(self.text) and (self._written or self.interrupted):
-            self.pieces += self._splitter.finish()
+        self.track.closed = self._writing.is_over and self._begun == len(self.pieces) and not self._synthesis
 
     def spoken(self, start: int) -> list[str]:
         """What is said for each piece from that one on."""
-        self._split()
+        self._writing.split()
         return [self._script[index].text for index in range(start, len(self.pieces))]
 
     @property
@@ -153,6 +149,12 @@ class Reply:
         for word in self._times.due(math.inf if track.finished or not self._voice else track.played):
             self.said.append(word)
             yield Spoke(word)
+
+    def _has_next(self) -> bool:
+        self._writing.split(self._begun + PIECES_AHEAD)
+        if self._starts_early and not self._synthesis:
+            self._writing.cut_early(self.track.buffered_s)
+        return self._begun < len(self.pieces)
 
     def _begin(self, passage: Passage) -> None:
         trace("synthesizing %d words", len(passage.text.split()))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from talk.engines.protocols import Cancel, Delivery, Speech, Synthesizer
+from talk.engines.protocols import Cancel, Delivery, Joint, Speech, Synthesizer
 from talk.session.word_times import LETTERS_PER_S
 from talk.text.directions import Director
 from talk.text.languages import language_code
@@ -28,18 +28,21 @@ class Passage:
         """Asked for once, however often this is called."""
         if self._speeches is None:
             # The comma keeps the voice up where a sentence was cut between phrases.
-            text = f"{self.text}," if self.text[-1].isalnum() else self.text
+            text = f"{self.text}," if self.text[-1].isalnum() and not self.how.joined_after else self.text
             self._speeches = synthesizer.synthesize(text, replace(self.how, due_s=due_s))
         return self._speeches
 
 
 class Script:
-    def __init__(self, pieces: Sequence[str], language: str, languages: str) -> None:
-        """`pieces` may grow. `language` holds until a sentence is plainly in another of the `languages`."""
+    def __init__(
+        self, pieces: Sequence[str], language: str, languages: str, joints: Mapping[int, Joint] | None = None
+    ) -> None:
+        """`pieces` and `joints` grow. `language` holds until a sentence is plainly in another of the `languages`."""
         self._pieces, self._language, self._languages = pieces, language_code(language), languages
         self._passages: list[Passage] = []
         self._director = Director(lambda text: speakable(text, self._language))
         self._sentence_start, self._previous = 0, ""
+        self._joints = {} if joints is None else joints
         self.cancel = Cancel()
 
     def __getitem__(self, index: int) -> Passage:
@@ -65,4 +68,6 @@ class Script:
             self._sentence_start = end
         text, directions = self._director.read(coming[0])
         previous, self._previous = self._previous, text or self._previous
-        return Passage(text, previous, Delivery(self._language, directions, cancel=self.cancel))
+        before, after = self._joints.get(index - 1), self._joints.get(index)
+        how = Delivery(self._language, directions, cancel=self.cancel, joined_before=before, joined_after=after)
+        return Passage(text, previous, how)

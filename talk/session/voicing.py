@@ -15,12 +15,15 @@ SENTENCE_PAUSE_S = 0.12
 def voiced(synthesizer: Synthesizer, passage: Passage, rate: int, fade_ms: float) -> Iterator[Speech]:
     if ends_sentence(passage.previous):
         yield Speech(silence(round(SENTENCE_PAUSE_S / getattr(synthesizer, "speed", 1) * rate)))
-    resample, fade = Resampler(synthesizer.rate, rate), round(fade_ms / 1000 * rate)
-    rise, kept = fade, silence()
+    before, after, fade = passage.how.joined_before, passage.how.joined_after, round(fade_ms / 1000 * rate)
+    resample, rise, kept = (before and before.left.get(voiced)) or (Resampler(synthesizer.rate, rate), fade, silence())
     for chunk in passage.speeches(synthesizer):
         samples = np.concatenate([kept, resample(chunk.samples)])
         # Any chunk may prove to be the last, so its end is kept back for the fade.
         ready = max(len(samples) - fade, 0)
         yield Speech(faded(samples[:ready], rise), chunk.word_starts)
         rise, kept = 0 if ready else rise, samples[ready:]
-    yield Speech(faded(np.concatenate([kept, resample(silence(), last=True)]), rise, fade))
+    if after:
+        after.left[voiced] = (resample, rise, kept)
+    else:
+        yield Speech(faded(np.concatenate([kept, resample(silence(), last=True)]), rise, fade))

@@ -8,6 +8,7 @@ from talk.text.directions import is_inside, undirected
 LONGEST = 240  # characters in a piece
 CLAUSE_WORDS = (1, 4, 14)  # fewest words at which a comma ends the first piece, the second, and any other
 PHRASE_WORDS = 4
+EARLY_LETTERS = 8  # half a second of speech
 # fmt: off
 ABBREVIATIONS = frozenset({"mr.", "mrs.", "ms.", "dr.", "prof.", "st.", "vs.", "e.g.", "i.e.", "approx.", "sra."})
 PHRASE_OPENERS = frozenset({
@@ -16,6 +17,7 @@ PHRASE_OPENERS = frozenset({
 })
 # fmt: on
 _CLOSERS = "\"'”’)]*_`」"
+_PLAIN = re.compile(r"[^\W\d_]++(?:[ '’][^\W\d_]++)*+")
 _TOKEN = re.compile(rf"\s*+(?:([^\s。！？，；、]{{0,{LONGEST - 1}}}+[。！？，；、])|(\S{{{LONGEST}}})|(\S++)(?=\s))")
 
 
@@ -39,6 +41,14 @@ class Splitter:
     def finish(self) -> list[str]:
         pieces = self._pieces(f"{self._blocks.finish()} ")
         return [*pieces, self._cut()] if self._words else pieces
+
+    def cut_early(self) -> tuple[str, str] | None:
+        """The piece so far and the start of its next word, if they are words that nothing later can change."""
+        piece, next_word = " ".join(self._words), self._unread.lstrip(" ")
+        if sum(map(len, self._words)) < EARLY_LETTERS or not _PLAIN.fullmatch(f"{piece} {next_word}"):
+            return None
+        self._words = []
+        return piece, next_word
 
     def _pieces(self, text: str) -> list[str]:
         text, at, pieces = self._unread + text, 0, []
