@@ -16,10 +16,13 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -44,13 +47,16 @@ class Trial:
         return [(r["text"], load(self.args.turns / r["path"])) for r in rows if r["kind"] == kind][: self.args.n]
 
     @contextmanager
-    def running(self, stdout: int | None = None, **fields: str) -> Iterator[subprocess.Popen[bytes]]:
+    def running(
+        self, stdout: int | None = None, stderr: int | None = None, **fields: str
+    ) -> Iterator[subprocess.Popen[bytes]]:
         command = self.args.command
         for name, value in fields.items():
             command = [word.replace(f"{{{name}}}", value) for word in command]
         with self.args.log.open("ab") as log:
             env = {**os.environ, **self.room.env}
-            process = subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=stdout or log, stderr=log)
+            streams = {"stdin": subprocess.PIPE, "stdout": stdout or log, "stderr": stderr or log}
+            process = subprocess.Popen(command, env=env, **streams)
         try:
             yield process
         finally:
@@ -221,20 +227,67 @@ def dictation(trial: Trial) -> Result:
 def speak(trial: Trial) -> Result:
     """The command's start to its first sound. The first run only warms up."""
     room, waits = trial.room, []
-    for text in REPLIES[: 1 + (trial.args.n or len(REPLIES))]:
+    for n, first in enumerate(REPLIES[: 1 + (trial.args.n or len(REPLIES))]):
+        text = " ".join([first, *islice(cycle(REPLIES), n + 1, n + trial.args.sentences)])
+        if trial.args.cold:
+            subprocess.run(["talk", "service", "stop"], env=os.environ | room.env, capture_output=True, check=True)
+            room.wait(0.5)
         started = room.now
         with trial.running(text=text) as process:
             began = room.first_sound(started, timeout=60)
             if began is None:
                 sys.exit("the program made no sound")
-            process.wait(30)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(8)
         waits.append(began - started)
         room.last_sound(began, quiet=0.5)
     return spread(waits[1:])
 
 
+def overrun(trial: Trial) -> Result:
+    """For `talk listen` alone: from the moment that its pause has run out, as its trace tells, to its exit."""
+    room, waits = trial.room, []
+    room.env["TALK_DEBUG"] = "1"
+    for _, audio in trial.turns("request")[:1] + trial.turns("request"):
+        with trial.running(stderr=subprocess.PIPE) as process:
+            trial.await_microphone(process)
+            room.wait(1)
+            threading.Thread(target=room.say, args=[audio]).start()
+            for line in map(bytes.decode, process.stderr):
+                if judged := re.search(r"Judged\(.*=([\d.]+)\)$", line):
+                    window_s = float(judged[1])
+                if ended := re.search(r"EndTurn\(.*quiet_s=([\d.]+)", line):
+                    ran_out = time.monotonic() - (float(ended[1]) - window_s)
+            process.wait()
+            waits.append(time.monotonic() - ran_out)
+    return spread(waits[1:])
+
+
+def silence(trial: Trial) -> Result:
+    """The share of a core that the program takes, with talk's service, while it listens to a quiet room."""
+
+    def used_s(pids: set[int]) -> float:
+        ticks = sum(
+            sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13])) for pid in pids
+        )
+        return ticks / os.sysconf("SC_CLK_TCK")
+
+    with trial.running(chat=Chat().url) as process:
+        trial.await_microphone(process)
+        trial.room.wait(8)
+        listing = subprocess.check_output(
+            ["pactl", "list", "source-outputs"], env=os.environ | trial.room.env, text=True
+        )
+        recorders = re.findall(r'process\.id = "(\d+)"', "".join(e for e in listing.split("\n\n") if "parec" not in e))
+        pids = {process.pid, *map(int, recorders)}
+        before = used_s(pids)
+        trial.room.wait(20)
+        return {"cpu_percent": round(100 * (used_s(pids) - before) / 20, 1)}
+
+
 def main() -> None:
-    tests = {test.__name__: test for test in (latency, pauses, echo, barge, backchannel, listen, dictation, speak)}
+    each_test = (latency, pauses, echo, barge, backchannel, listen, dictation, speak, overrun, silence)
+    tests = {test.__name__: test for test in each_test}
     listing = "\n".join(f"  {name:12} {test.__doc__}" for name, test in tests.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog=listing, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("test", choices=tests)
@@ -245,11 +298,13 @@ def main() -> None:
     parser.add_argument("--echo-ms", type=int, default=20)
     parser.add_argument("--noise-db", type=float, default=-60.0)
     parser.add_argument("--after", type=float, default=1.5, help="seconds into the reply at which the user speaks")
+    parser.add_argument("--cold", action="store_true", help="for speak: stop talk's service before each run")
+    parser.add_argument("--sentences", type=int, default=1, help="for speak: how many of the scripted replies to say")
     parser.add_argument("--log", type=Path, default=Path(os.devnull), help="the program's output")
     parser.add_argument("--tape", type=Path, help="save speaker, microphone and user as a 3-channel WAV")
     parser.add_argument("command", nargs="+")
     args = parser.parse_args()
-    needed = {"speak": None, "dictation": "read"}.get(args.test, "turns")
+    needed = {"speak": None, "silence": None, "dictation": "read"}.get(args.test, "turns")
     if needed and not getattr(args, needed):
         parser.error(f"{args.test} needs --{needed}")
     with (
