@@ -16,6 +16,7 @@ from test_conversation import ScriptedChat
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE
 from talk.calls.request import Request
+from talk.cli.options import unasked_settings
 from talk.engines import catalog, choose
 from talk.errors import TalkError
 from talk.private import runtime_path
@@ -115,11 +116,11 @@ def test_a_flag_reaches_no_cloud_that_the_settings_do_not_name(monkeypatch, tmp_
     monkeypatch.setenv("XAI_API_KEY", KEY)
     for flags in ({"stt": "xai"}, {"stt": "local,DEEPGRAM"}, {"tts": "gemini"}, {"tts": "openai"}):
         with pytest.raises(TalkError, match="do not name that engine"):
-            load_settings(flags, unasked=True)
+            unasked_settings(flags)
         load_settings(flags)
     (tmp_path / "settings.yaml").write_text("tts: google\ncloud_engines: [deepgram]\n")
-    assert load_settings({"tts": "gemini", "stt": "deepgram"}, unasked=True).stt == "deepgram"
-    assert load_settings({"tts": "kokoro"}, unasked=True).tts == "kokoro"
+    assert unasked_settings({"tts": "gemini", "stt": "deepgram"}).stt == "deepgram"
+    assert unasked_settings({"tts": "kokoro"}).tts == "kokoro"
     assert guest_settings({"stt": "xai", "tts": "xai"}).stt == "local"
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from talk.cli.output import route_logs
-from talk.settings import SPECS, Settings, load_settings, user_path
+from talk.settings import SPECS, Settings, load_settings, standing_values, user_path
 
 if TYPE_CHECKING:
     from talk.session.conductor import Watcher
@@ -41,7 +41,8 @@ def with_settings(*groups: str) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @wraps(command)
         def run(**given: Any) -> Any:
-            settings = load_settings({name: given.pop(name) for name in names}, unasked=CALLING in groups)
+            flags = {name: given.pop(name) for name in names}
+            settings = unasked_settings(flags) if CALLING in groups else load_settings(flags)
             route_logs(settings.debug)
             return command(settings, **given)
 
@@ -55,6 +56,17 @@ def with_settings(*groups: str) -> Callable[[Command], Command]:
         return run
 
     return decorate
+
+
+def unasked_settings(flags: Mapping[str, object]) -> Settings:
+    """For a command that agents may run without the user's consent."""
+    settings = load_settings(flags)
+    for role in ("stt", "tts"):
+        if flags.get(role) is not None:
+            from talk.engines.catalog import refuse_unnamed
+
+            refuse_unnamed(role, getattr(settings, role), " ".join(standing_values(role)), settings)
+    return settings
 
 
 def watchers(settings: Settings) -> list[Watcher]:

@@ -20,11 +20,13 @@ from talk.settings.spec import LIST, Spec, user_path
 from talk.settings.speech import Speech
 from talk.settings.words import Words
 
-__all__ = ["SPECS", "Settings", "load_settings", "settings_file", "user_path"]
+__all__ = ["SPECS", "Settings", "load_settings", "settings_file", "standing_values", "user_path"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)  # every command would wait for those methods to be made
 class Settings(Agents, Assistant, Engines, Words, Speech):
+    """All of them. Each part has a docstring, as making one up would take `dataclass` 10 ms in every command."""
+
     folder: str = ""  # where the command was run: the service has a working folder of its own
     # The command's way to the network, which need not be that of whoever started the service.
     proxy: str = ""
@@ -40,33 +42,36 @@ def settings_file() -> Path:
     return user_path(named) if named else Path(click.get_app_dir("talk", roaming=False), "settings.yaml")
 
 
-def load_settings(flags: Mapping[str, object], unasked: bool = False) -> Settings:
-    """`unasked`: the command is one that agents may run without the user's consent."""
-    path = settings_file()
-    in_file = {name: (value, f"{name} in {path}") for name, value in _read_file(path).items()}
-    in_environment = {
-        name: (value, variable)
-        for name, spec in SPECS.items()
-        for variable in reversed(spec.env)
-        if (value := os.environ.get(variable, "").strip())
-    }
+def load_settings(flags: Mapping[str, object]) -> Settings:
     in_flags = {name: (value, str(SPECS[name].flag)) for name, value in flags.items() if value is not None}
     given: dict[str, tuple[object, str]] = {}
-    for layer in (in_file, in_environment, in_flags):
+    for layer in (*_standing_layers(), in_flags):
         if "chat" in layer:  # choosing a hosted model overrides a weaker choice of a server
             given.pop("chat_url", None)
         if "lang" in layer:
             given.pop("languages", None)
         given.update(layer)
     values = {name: _convert(name, value, source) for name, (value, source) in given.items()}
-    settings = Settings(**values | _languages(values), **_network(), folder=_working_folder())
-    for role in ("stt", "tts") if unasked else ():
-        if role in in_flags:
-            from talk.engines.catalog import refuse_unnamed
+    return Settings(**values | _languages(values), **_network(), folder=_working_folder())
 
-            standing = " ".join(str(layer[role][0]) for layer in (in_file, in_environment) if role in layer)
-            refuse_unnamed(role, getattr(settings, role), standing, settings)
-    return settings
+
+def standing_values(name: str) -> list[str]:
+    """What the file and the environment say, which a command's flags cannot change."""
+    return [str(layer[name][0]) for layer in _standing_layers() if name in layer]
+
+
+def _standing_layers() -> list[dict[str, tuple[object, str]]]:
+    """Each value with where it was given, weakest first."""
+    path = settings_file()
+    return [
+        {name: (value, f"{name} in {path}") for name, value in _read_file(path).items()},
+        {
+            name: (value, variable)
+            for name, spec in SPECS.items()
+            for variable in reversed(spec.env)
+            if (value := os.environ.get(variable, "").strip())
+        },
+    ]
 
 
 def _languages(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,3 @@
-"""Settings for agents that share a room: the service, the lock, the bus, the archive and the hooks."""
-
 from dataclasses import dataclass
 
 from click import BOOL, STRING, FloatRange
@@ -10,6 +8,8 @@ from talk.settings.spec import BITRATE, LIST, PATH, SECONDS, setting
 # fmt: off
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Agents:
+    """Settings for agents that share a room: the service, the lock, the bus, the archive and the hooks."""
+
     agent: str = setting("", STRING, "TALK_AGENT", "--agent",
         "The agent's name, on the bus and for the user to address. Unset: from the host's conversation, or `agent`.")
     agent_voices: str = setting("", LIST, "TALK_AGENT_VOICES", None,

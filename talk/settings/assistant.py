@@ -1,5 +1,3 @@
-"""Settings of `talk loop`."""
-
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +26,8 @@ class _Colour(ParamType[str]):
 # fmt: off
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Assistant:
+    """Settings of `talk loop`."""
+
     chat: str = setting("", STRING, "TALK_CHAT", "--chat",
         "Chat model to host: a GGUF file or a hub name (owner/repo, or owner/repo:Q8_0). Unset: Qwen3-1.7B.")
     chat_port: int = setting(0, IntRange(0, 65535), "TALK_CHAT_PORT", "--chat-port",

@@ -1,5 +1,3 @@
-"""Which engines hear and speak, and what each needs. A URL counts as a secret, since it may hold a password."""
-
 from dataclasses import dataclass
 
 from click import BOOL, STRING, Choice, FloatRange, IntRange
@@ -23,6 +21,8 @@ def _text(default: str, variable: str, help: str) -> str:
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Engines:
+    """Which engines hear and speak, and what each needs. A URL counts as a secret, since it may hold a password."""
+
     stt: str = setting("local", LIST, "STT_ENGINE", "--stt",
         "Recognizer: local, xai, remote or deepgram. Any more, after `|`, are tried in turn when one fails.")
     tts: str = setting("local", LIST, "TTS_ENGINE", "--tts",

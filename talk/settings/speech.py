@@ -1,5 +1,3 @@
-"""Settings for hearing and speaking."""
-
 from dataclasses import dataclass
 
 from click import BOOL, STRING, Choice, FloatRange, IntRange
@@ -10,6 +8,8 @@ from talk.settings.spec import LIST, MILLISECONDS, NAME_OR_PATH, PATH, SECONDS, 
 # fmt: off
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Speech:
+    """Settings for hearing and speaking."""
+
     mic_device: str = setting("", STRING, "TALK_MIC_DEVICE MIC_QUERY", "--mic-device",
         "Microphone, by its number in `talk devices` or part of its name. Unset: the system's default.")
     speaker_device: str = setting("", STRING, "TALK_SPEAKER_DEVICE", "--speaker-device",

@@ -1,5 +1,3 @@
-"""Settings for the project's own words."""
-
 from dataclasses import dataclass
 
 from click import BOOL
@@ -10,6 +8,8 @@ from talk.settings.spec import LIST, setting
 # fmt: off
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Words:
+    """Settings for the project's own words."""
+
     words: str = setting("", LIST, "TALK_WORDS", "--words",
         "Terms to recognize and spell your way, separated by `|`. `k8s=kates` also says how one sounds.")
     repository_words: bool = setting(True, BOOL, "TALK_REPOSITORY_WORDS", None,
