@@ -1,6 +1,7 @@
 """The commands as users run them: real models, through PortAudio, in a room with an echo."""
 
 import json
+import re
 import signal
 
 import numpy as np
@@ -145,9 +146,10 @@ def test_devices_and_status(room, chat):
     assert "no microphone matches" in room.start("listen", MIC_QUERY="absent").communicate(timeout=60)[1]
 
 
-def test_a_sound_server_that_dies_is_one_line(room):
+def test_a_sound_server_that_stays_dead_is_an_error(room):
     process = room.start("listen")
     room.sound(0)
     room._server.kill()
     out, err = process.communicate(timeout=60)
-    assert (process.returncode, out, err.count("\n"), "unexpected" in err) == (1, "", 1, False)
+    assert (process.returncode, out, "lost the microphone" in err) == (1, "", True)
+    assert re.fullmatch(r"\[talk\] error: the \w+ has stopped\. Check .*", err.splitlines()[-1])

@@ -22,6 +22,7 @@ HARMLESS = 0.006  # misses below this RMS do not disturb recognition
 USER_LINGERS_FRAMES = 6  # a word's softer sounds, between those that stand out, are no echo to learn from either
 UNKNOWN_DELAY_S = 0.3
 RING_S = 0.15
+RESTS_AFTER_FRAMES = 150  # of a silent speaker; by then AEC3 holds no echo and has learnt the room's noise
 _TAPER = np.hanning(FRAME).astype(np.float32)
 _BANDS = [3, 8, 13, 19, 26, 35, 46, 60, 78, 100, 130, 170]  # first bins
 
@@ -42,7 +43,7 @@ class Canceller:
         self._path = EchoPath()
         self._misses: deque[float] = deque(maxlen=FITTED_FRAMES // 2)
         self._since_sound = self._since_speech = self._since_user = 1_000_000
-        self._since_fit = 0
+        self._since_fit = self._unused = 0
         self.delay_s: float | None = None
 
     def expect_sweep(self) -> None:
@@ -56,22 +57,23 @@ class Canceller:
         echo_due = self._since_speech * FRAME_S < (self.delay_s or UNKNOWN_DELAY_S) + RING_S
         if not self._enabled:
             return Cleaned(mic, not echo_due, echo_due)
-        suppressed = self._aec3.process(mic, played)
+        self._unused = 0 if sounding else self._unused + 1
+        suppressed = self._aec3.process(mic, played) if self._unused < RESTS_AFTER_FRAMES else mic
         if self._since_sound > SPAN_FRAMES:
             return Cleaned(mic)
         echoes = self._path.predict(played, mic)
         rest = mic - echoes[1]
         # A cue is no speech, so the detector can be left to pass over it, and the user's first word stays whole.
-        cleaned = Cleaned(rest) if self._since_speech > SPAN_FRAMES else self._choose(mic, echoes, suppressed, echo_due)
+        is_cue = self._since_speech > SPAN_FRAMES
+        cleaned = Cleaned(rest) if is_cue else self._choose(rest, _unexplained(mic, echoes), suppressed, echo_due)
         self._learn(rms(rest) > HARMLESS and not cleaned.may_be_user)
         return cleaned
 
-    def _choose(self, mic: Samples, echoes: Samples, suppressed: Samples, echo_due: bool) -> Cleaned:
-        rest = mic - echoes[1]
+    def _choose(self, rest: Samples, unexplained: float, suppressed: Samples, echo_due: bool) -> Cleaned:
         level = rms(rest)
         proven = len(self._misses) >= SPAN_FRAMES
         missed = float(np.percentile(self._misses, 90)) if proven else 1.0
-        is_new = _unexplained(mic, echoes) > 0.4 * level
+        is_new = unexplained > 0.4 * level
         stands_out = is_new and level > MARGIN * missed
         survives_aec3 = is_new and rms(suppressed) > 0.5 * level
         self._since_user = 0 if stands_out or (survives_aec3 and level > HARMLESS) else self._since_user + 1

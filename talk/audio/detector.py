@@ -16,6 +16,9 @@ ABOVE_NOISE = 1.3
 NOISE_FRAMES = 100
 FIRST_QUIET_FRAMES = 12  # the room's noise is taken to be nil until so many without speech have shown it
 STARTING_FRAMES = 4  # that nil, and the silence with which a device starts
+# A quiet source is turned up until either its loudest sound or its noise is as loud as an ordinary microphone's.
+USUAL_PEAK, USUAL_NOISE, MOST_GAIN = 0.05, 5e-4, 100
+PEAK_FADES = 0.9995  # each frame: by half in 45 s
 
 
 class Detector:
@@ -24,15 +27,26 @@ class Detector:
         self._threshold = threshold
         self._levels: deque[float] = deque([0.0], maxlen=NOISE_FRAMES)
         self._quiet_frames = 0
+        self._source_levels: deque[float] = deque(maxlen=NOISE_FRAMES)
+        self._peak, self.gain = 0.0, 1.0
         self.probability = 0.0
         self.in_speech = False
 
-    def voiced(self, frame: Samples) -> bool:
-        self.probability = self._silero.process_samples(frame.tolist())
+    def voiced(self, frame: Samples, source_level: float | None = None) -> bool:
+        """`source_level` is the frame's before its echo was taken out, so that what is left is not turned up."""
+        level = rms(frame)
+        self._set_gain(level if source_level is None else source_level)
+        self.probability = self._silero.process_samples((frame * self.gain).tolist())
         self.in_speech = self.probability >= self._threshold * (RELEASE if self.in_speech else 1)
         self._quiet_frames += not self.in_speech
         if self._quiet_frames == FIRST_QUIET_FRAMES and not self.in_speech:
             for _ in range(STARTING_FRAMES):
                 self._levels.popleft()
-        self._levels.append(rms(frame))
-        return self.in_speech and self._levels[-1] > ABOVE_NOISE * min(self._levels)
+        self._levels.append(level)
+        return self.in_speech and level > ABOVE_NOISE * min(self._levels)
+
+    def _set_gain(self, level: float) -> None:
+        if level:
+            self._source_levels.append(level)
+            self._peak = max(level, PEAK_FADES * self._peak)
+            self.gain = max(1, min(USUAL_PEAK / self._peak, USUAL_NOISE / min(self._source_levels), MOST_GAIN))

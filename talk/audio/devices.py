@@ -31,6 +31,11 @@ class Device:
     rate: int
     default: bool
     virtual: bool
+    latency_s: float = 0.0  # the least that the host advises: 90 ms for MME
+
+    @property
+    def is_server(self) -> bool:
+        return self.host == "ALSA" and self.name in SOUND_SERVERS
 
 
 def portaudio() -> Any:
@@ -67,6 +72,7 @@ def list_devices(role: Role) -> list[Device]:
             round(each["default_samplerate"]),
             each["index"] == sd.default.device[direction],
             bool(VIRTUAL.search(each["name"])),
+            each[f"default_low_{direction}_latency"],
         )
         for each in sd.query_devices()
         if (channels := each[f"max_{direction}_channels"])
@@ -85,9 +91,16 @@ def choose(devices: list[Device], role: Role, query: str) -> Device:
     if not matching:
         raise TalkError(f"no {role} matches `{query}`", "`talk devices` lists them.")
     # A remote desktop's speaker is where its user hears; its microphone adapter is usually silent.
-    return min(
-        matching, key=lambda d: (d.name.lower() != query.lower(), d.virtual and role == "microphone", not d.default)
+    best = min(
+        matching,
+        key=lambda d: (d.name.lower() != query.lower(), d.virtual and role == "microphone", not d.default, _maps(d)),
     )
+    return next(filter(_maps, devices), best) if best.default and best.host == "MME" and not query else best
+
+
+def _maps(device: Device) -> bool:
+    """Windows' Sound Mapper stands for the default and follows it. Only the ending of its name is never translated."""
+    return device.host == "MME" and device.name.endswith((" - Input", " - Output"))
 
 
 @cache  # asking opens the device

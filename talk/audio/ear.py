@@ -26,19 +26,24 @@ class Heard:
 
 class Ear:
     def __init__(self, mic_rate: int, speaker_rate: int, settings: Settings) -> None:
-        self._settings, self._rates = settings, (mic_rate, speaker_rate)
+        self._settings, self.rates = settings, (0, 0)
+        self._mic = Fifo()
         self._frames = 0
         self._deaf_until = self._missed_s = 0.0
-        self.restart()
+        self.restart(mic_rate, speaker_rate)
 
     @cached_property
     def _detector(self) -> Detector:
         return Detector(self._settings.vad_threshold)
 
-    def restart(self) -> None:
-        """A microphone that is opened anew has another delay from the speaker."""
-        self._resample_mic, self._resample_played = (Resampler(rate, RATE, "LQ") for rate in self._rates)
-        self._mic, self._played = Fifo(), Fifo()
+    def restart(self, mic_rate: int, speaker_rate: int) -> None:
+        """A device that is opened anew has another delay from the other. Nothing that was captured is dropped."""
+        if mic_rate != self.rates[0]:
+            self._resample_mic = Resampler(mic_rate, RATE, "LQ")
+        self.rates = (mic_rate, speaker_rate)
+        self._resample_played = Resampler(speaker_rate or RATE, RATE, "LQ")
+        self._played = Fifo()
+        self._played.put(silence(len(self._mic)))
         self._speech_waiting = 0
         self.canceller = Canceller(self._settings.aec)
 
@@ -54,7 +59,10 @@ class Ear:
 
     def frames(self, block: Block) -> Iterator[Heard]:
         self._mic.put(self._resample_mic(block.mic))
-        self._played.put(self._resample_played(block.played if len(block.played) else silence(len(block.mic))))
+        if len(block.played):
+            self._played.put(self._resample_played(block.played))
+        else:
+            self._played.put(silence(max(len(self._mic) - len(self._played), 0)))
         if block.is_speech:
             self._speech_waiting = len(self._played) + FRAME
         while min(len(self._mic), len(self._played)) >= FRAME:
@@ -68,8 +76,8 @@ class Ear:
         half_duplex = not (self._settings.barge_in and self._settings.aec)
         over_reply = cleaned.echo_due or self._speech_waiting > 0
         audio = silence(FRAME) if at <= self._deaf_until or (half_duplex and over_reply) else cleaned.audio
-        voiced = self._detector.voiced(audio) and cleaned.may_be_user
-        if over_reply and rms(audio) <= self._settings.barge_floor:
+        voiced = self._detector.voiced(audio, rms(mic)) and cleaned.may_be_user
+        if over_reply and rms(audio) * self._detector.gain <= self._settings.barge_floor:
             voiced = False
         probability = self._detector.probability
         return Heard(at, audio, voiced, probability, cleaned.echo_due, cleaned.missed, self.canceller.delay_s)

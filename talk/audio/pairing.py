@@ -12,7 +12,7 @@ from talk.log import trace
 
 # How far the played sound runs ahead. It must stay under the speaker's latency, or an echo would reach the
 # canceller before its source.
-SLACK_S, MOST_SLACK_S = 0.015, 0.04
+SLACK_S, MOST_SLACK_S = 0.01, 0.025
 WATCHED_BLOCKS = 25
 
 
@@ -20,6 +20,7 @@ class Pairing:
     """`played` belongs to the speaker's thread and `captured` to the microphone's."""
 
     def __init__(self, mic_rate: int, speaker_rate: int) -> None:
+        self.rates = (mic_rate, speaker_rate)
         self._rate, self._ratio = speaker_rate, speaker_rate / mic_rate
         self._arrived: deque[Samples] = deque()
         self._played = Fifo()

@@ -6,7 +6,7 @@ from collections import deque
 
 import numpy as np
 
-from talk.audio.samples import Samples, faded, rms, silence
+from talk.audio.samples import Fifo, Resampler, Samples, faded, rms, silence
 
 EDGE_S = 0.005  # the fade into and out of a hold
 RECOVERY_S = 0.4  # gathered after running dry, so that there is one pause and no stutter
@@ -75,11 +75,24 @@ class Track:
 class Player:
     def __init__(self) -> None:
         self.track: Track | None = None
+        self.rate = 0  # the speaker's, if it may differ from a track's: it can be replaced in the middle of one
+        self._converting: tuple[Track, int, Resampler, Fifo] | None = None
 
     def fill(self, count: int) -> tuple[Samples, bool]:
         """The next samples to play, and whether they are speech."""
         track = self.track
-        if track is None:
+        if track is None or not track.length:
             return silence(count), False
         was_under_way = track.under_way
-        return np.clip(track.read(count), -1, 1), track.is_speech and (was_under_way or track.under_way)
+        return np.clip(self._read(track, count), -1, 1), track.is_speech and (was_under_way or track.under_way)
+
+    def _read(self, track: Track, count: int) -> Samples:
+        rate = self.rate or track.rate
+        if rate == track.rate:
+            return track.read(count)
+        if not self._converting or self._converting[:2] != (track, rate):
+            self._converting = (track, rate, Resampler(track.rate, rate, "LQ"), Fifo())
+        _, _, resample, converted = self._converting
+        while len(converted) < count:
+            converted.put(resample(track.read(track.rate // 100)))
+        return converted.take(count)

@@ -1,5 +1,7 @@
 """Mono float samples, and the few things that everything does to them."""
 
+import math
+
 import numpy as np
 import numpy.typing as npt
 import soxr
@@ -16,7 +18,7 @@ def silence(count: int = 0) -> Samples:
 
 
 def rms(samples: Samples) -> float:
-    return float(np.sqrt(np.mean(np.square(samples)))) if len(samples) else 0.0
+    return math.sqrt(np.vdot(samples, samples) / samples.size) if len(samples) else 0.0
 
 
 def faded(samples: Samples, rise: int = 0, fall: int = 0) -> Samples:

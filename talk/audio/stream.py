@@ -1,25 +1,25 @@
-"""The PortAudio streams: one if microphone and speaker are the same device, else one each."""
+"""The microphone and the speaker as one source of blocks, kept running through whatever happens to the devices.
+
+Each has a stream of its own even on one card, since in a duplex stream a late speaker costs the microphone samples.
+"""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Literal, Protocol
 
-import numpy as np
-
-from talk.audio.devices import ROLES, SOUND_SERVERS, Device, Role, cannot_open, portaudio, usable_channels
+from talk.audio.devices import Device, Role, find_device, rescan
 from talk.audio.pairing import Pairing
 from talk.audio.player import Player
+from talk.audio.port import CHECK_EVERY_S, Port
 from talk.audio.samples import Samples, silence
+from talk.audio.system import Defaults, DefaultsWatch
 from talk.errors import TalkError
-from talk.log import trace
 
-BLOCK_S = 0.01
-LATENCY_S = 0.04
-STALLED_CHECKS, CHECK_EVERY_S = 8, 0.25  # counted, so that time for which the process was asleep is no stall
-MOST_REOPENINGS = 2
+RETRY_CHECKS = 4
 
 
 @dataclass(frozen=True)
@@ -31,136 +31,203 @@ class Block:
     is_speech: bool
 
 
+@dataclass(frozen=True)
+class Change:
+    """After any of these the echo takes another way. `adjusted`: the same device, with another buffer or rate."""
+
+    role: Role
+    kind: Literal["lost", "moved", "adjusted"]
+    name: str
+
+
 class Audio(Protocol):
-    """A microphone, a speaker or both. A rate is 0 for the one that is absent."""
+    """A microphone, a speaker or both. A rate is 0 for the one that is absent, and may differ after a `Change`."""
 
     mic_rate: int
     speaker_rate: int
     latency_s: float
     underruns: int
+    is_real: bool  # and so shared with other processes
+
+    @property
+    def follows_system(self) -> bool:
+        """Whether a sound server stands between, which finds new devices by itself."""
+
+    @property
+    def lost_s(self) -> Mapping[Role, float]:
+        """For how long each device that has stopped has been gone."""
+
+    def name(self, role: Role) -> str: ...
 
     def start(self, player: Player, deliver: Callable[[Block], None]) -> None: ...
 
-    def keep_running(self) -> None:
-        """Called often. Mends a stalled device, or raises."""
+    def switch_mic(self, on: bool) -> None:
+        """Off, the device is really closed, and the system's indicator goes out."""
+
+    def keep_running(self, user_talks: bool) -> Iterator[Change]:
+        """Called often. A microphone that works is left alone while the user talks."""
 
     def close(self) -> None: ...
 
 
 class Stream:
-    def __init__(self, mic: Device | None, speaker: Device | None) -> None:
-        self._mic, self._speaker = mic, speaker
-        self.mic_rate, self.speaker_rate = (device.rate if device else 0 for device in (mic, speaker))
-        self.latency_s = 0.0
-        self.underruns = 0
-        self._streams: dict[Role, Any] = {}  # a duplex stream is under the microphone
-        self._mic_is_on = True
-        self._running = False
-        self._quiet_checks: dict[Role, int] = {}
-        self._is_speech = False
-        self._checked_at = 0.0
-        self._reopenings = 0.0  # forgiven little by little while all is well
+    is_real = True
+
+    def __init__(self, devices: Mapping[Role, Device], queries: Mapping[Role, str]) -> None:
+        self._devices = dict(devices)
+        # The numbers shift as devices come and go.
+        self._queries = {
+            role: each.name if queries[role].isdigit() else queries[role] for role, each in devices.items()
+        }
+        self._ports: dict[Role, Port] = {}
+        self.lost_s: dict[Role, float] = {}
+        self.latency_s, self.underruns = 0.0, 0
+        self._player = Player()
+        self._watch: DefaultsWatch | None = None  # for as long as it runs
+        self._defaults: Defaults = {}
+        self._mic_is_on, self._is_speech = True, False
+        self._checked_at, self._checks_to_retry = 0.0, 0
+        self._tune()
 
     @property
     def follows_system(self) -> bool:
-        """Whether a sound server stands between, which finds new devices by itself."""
-        return all(device and device.name in SOUND_SERVERS for device in (self._mic or self._speaker, self._speaker))
+        return bool(self._devices) and all(device.is_server for device in self._devices.values())
+
+    def name(self, role: Role) -> str:
+        device = self._devices[role]
+        return self._defaults.get(role, device.name) if device.is_server else device.name
 
     def start(self, player: Player, deliver: Callable[[Block], None]) -> None:
         self._player, self._deliver = player, deliver
-        self._running = True
-        self._open_missing()
+        self._defaults, self.lost_s = {}, {}
+        self._watch = DefaultsWatch(any(device.is_server for device in self._devices.values()))
+        try:
+            for role in self._wanted:
+                self._open(role)
+        except TalkError:  # perhaps only because the list of devices is old
+            if failure := self._reopen():
+                raise failure from None
 
     def switch_mic(self, on: bool) -> None:
-        """Off, the device is really closed, and the system's indicator goes out."""
         self._mic_is_on = on
-        if self._running:
-            for role in ROLES if self._is_duplex else ROLES[:1]:
-                self._close(role)
-            self._open_missing()
+        self._close("microphone")
+        self.lost_s.pop("microphone", None)
+        if self._watch and "microphone" in self._wanted:
+            with suppress(TalkError):  # the next check finds it lost
+                self._open("microphone")
 
-    @property
-    def _is_duplex(self) -> bool:
-        """Behind a sound server are two devices. As one stream, a late speaker would cost the microphone samples."""
-        mic, speaker = self._mic, self._speaker
-        return bool(mic and speaker and mic.index == speaker.index and mic.name not in SOUND_SERVERS)
-
-    def _open_missing(self) -> None:
-        self._pairing = Pairing(self.mic_rate or 1, self.speaker_rate)
-        mic, speaker = self._mic if self._mic_is_on else None, self._speaker
-        self._quiet_checks = {device.role: 0 for device in (mic, speaker) if device}
-        if mic and speaker and self._is_duplex:
-            self._open(portaudio().Stream, self._exchange, mic, speaker)
-            return
-        if speaker and "speaker" not in self._streams:
-            self._open(portaudio().OutputStream, self._play, speaker)
-        if mic:
-            self._open(portaudio().InputStream, self._capture, mic)
-
-    def _open(self, kind: Any, callback: Callable[..., None], *devices: Device) -> None:
-        trace("opening %s", devices)
-        channels, rate = [usable_channels(device) for device in devices], devices[0].rate
-        try:
-            stream = kind(
-                device=devices[0].index,
-                channels=channels if channels[1:] else channels[0],
-                samplerate=rate,
-                blocksize=round(rate * BLOCK_S),
-                latency=LATENCY_S,
-                dtype="float32",
-                callback=callback,
-            )
-            self._streams[devices[0].role] = stream
-            stream.start()
-        except portaudio().PortAudioError as error:
-            raise cannot_open(devices[0], error) from None
-        self.latency_s = max(self.latency_s, float(np.max(stream.latency)))
-
-    def keep_running(self) -> None:
+    def keep_running(self, user_talks: bool) -> Iterator[Change]:
         if time.monotonic() - self._checked_at < CHECK_EVERY_S:
             return
         self._checked_at = time.monotonic()
-        for role, count in self._quiet_checks.items():
-            self._quiet_checks[role] += 1
-            if count > STALLED_CHECKS:
-                self._reopenings += 1
-                if self._reopenings > MOST_REOPENINGS:
-                    raise TalkError(f"the {role} has stopped", "Check its cable and the sound server, then try again.")
-                self.close()
-                self.start(self._player, self._deliver)
-                return
-        self._reopenings = max(self._reopenings - 0.01, 0)
+        for role in self._wanted:
+            yield from self._check(role, user_talks)
+        if user_talks and "microphone" in self._ports:
+            return
+        yield from self._follow_defaults()
+        self._checks_to_retry -= 1
+        # Looking for devices means closing them all, so a reply that can be heard is not broken up for it.
+        is_heard = self._is_speech and "speaker" in self._ports
+        if self.lost_s.keys() - self._ports.keys() and self._checks_to_retry <= 0 and not is_heard:
+            self._checks_to_retry = RETRY_CHECKS
+            self._reopen()
 
     def close(self) -> None:
-        self._running = False
-        for role in ROLES:
+        if self._watch:
+            self._watch.close()
+        self._watch = None
+        for role in self._devices:
             self._close(role)
 
-    def _close(self, role: Role) -> None:
-        if stream := self._streams.pop(role, None):
-            stream.close()
+    @property
+    def _wanted(self) -> list[Role]:
+        roles: list[Role] = ["speaker", "microphone"] if self._mic_is_on else ["speaker"]
+        return [role for role in roles if role in self._devices]
 
-    def _fill(self, out: Samples, status: Any) -> Samples:
+    def _check(self, role: Role, user_talks: bool) -> Iterator[Change]:
+        port = self._ports.get(role)
+        if not port or port.has_stopped():
+            self._close(role)
+            if role not in self.lost_s:
+                self.lost_s[role] = 0.0
+                yield Change(role, "lost", self.name(role))
+        elif role in self.lost_s and port.samples:
+            del self.lost_s[role]
+            yield Change(role, "moved", self.name(role))
+        elif port.corrects_rate():
+            self._tune()
+            yield Change(role, "adjusted", self.name(role))
+        elif (port.is_too_small and not (user_talks and role == "microphone")) or (
+            port.is_too_large and not (user_talks or self._is_speech)
+        ):
+            self._close(role)
+            with suppress(TalkError):
+                self._open(role)
+            yield Change(role, "adjusted", self.name(role))
+        if role in self.lost_s:
+            self.lost_s[role] += CHECK_EVERY_S
+
+    def _follow_defaults(self) -> Iterator[Change]:
+        assert self._watch
+        before, now = self._defaults, self._watch.now
+        self._defaults = now
+        changed = [role for role in self._wanted if role in before and before[role] != now[role]]
+        moved = [role for role in changed if self._devices[role].is_server or not self._queries[role]]
+        if not all(self._devices[role].is_server for role in moved):  # a server moves the streams itself
+            self._reopen()
+        for role in moved:
+            yield Change(role, "moved", self.name(role))
+
+    def _reopen(self) -> TalkError | None:
+        """Opens whichever devices can be found now, and gives the reason for one that cannot."""
+        for role in self._devices:
+            self._close(role)
+        failure = None
+        try:
+            rescan()
+        except TalkError as error:
+            return error
+        for role in self._wanted:
+            try:
+                self._open(role)
+            except TalkError as error:
+                failure = error
+        return failure
+
+    def _open(self, role: Role) -> None:
+        self._devices[role] = device = find_device(role, self._queries[role])
+        self._tune(anew=role == "microphone")
+        for other in self._ports.values():  # a headset's speaker pauses while its microphone starts
+            other.expect_stall()
+        self._ports[role] = port = Port(device, self._capture if role == "microphone" else self._play)
+        self.latency_s = port.latency_s if role == "speaker" else self.latency_s
+
+    def _close(self, role: Role) -> None:
+        if port := self._ports.pop(role, None):
+            port.close()
+
+    def _tune(self, anew: bool = False) -> None:
+        rates = {role: self._ports.get(role, device).rate for role, device in self._devices.items()}
+        self.mic_rate, self.speaker_rate = rates.get("microphone", 0), rates.get("speaker", 0)
+        self._player.rate = self.speaker_rate
+        if anew or not self._ports or self._pairing.rates != (self.mic_rate or 1, self.speaker_rate):
+            self._pairing: Pairing = Pairing(self.mic_rate or 1, self.speaker_rate)
+
+    def _play(self, out: Samples, is_late: bool) -> bool:
         samples, self._is_speech = self._player.fill(len(out))
         out[:] = samples[:, None]
-        self.underruns += bool(status.output_underflow and self._is_speech)
-        self._quiet_checks["speaker"] = 0
-        return samples
-
-    def _mono(self, captured: Samples) -> Samples:
-        self._quiet_checks["microphone"] = 0
-        return np.asarray(captured.mean(axis=1))
-
-    def _exchange(self, captured: Samples, out: Samples, _count: int, _time: object, status: Any) -> None:
-        self._deliver(Block(self._mono(captured), self._fill(out, status), self._is_speech))
-
-    def _play(self, out: Samples, _count: int, _time: object, status: Any) -> None:
-        samples = self._fill(out, status)
-        if self._mic and self._mic_is_on:
+        self.underruns += is_late and self._is_speech
+        if (mic := self._ports.get("microphone")) and mic.samples:
             self._pairing.played(samples)
         else:
             self._deliver(Block(silence(), samples, self._is_speech))
+        return self._is_speech
 
-    def _capture(self, captured: Samples, _count: int, _time: object, _status: Any) -> None:
-        for mic, played in self._pairing.captured(self._mono(captured)):
-            self._deliver(Block(mic, played, self._is_speech))
+    def _capture(self, captured: Samples, _is_late: bool) -> bool:
+        mono = (captured[:, 0] + captured[:, -1]) * 0.5 if captured.shape[1] <= 2 else captured.mean(axis=1)
+        if "speaker" not in self._ports:
+            self._deliver(Block(mono, silence(), False))
+        else:
+            for mic, played in self._pairing.captured(mono):
+                self._deliver(Block(mic, played, self._is_speech))
+        return True

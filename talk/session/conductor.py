@@ -7,12 +7,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from talk.audio.cues import Signal, ready_cue, signal_cue
 from talk.audio.ear import Ear, Heard
 from talk.audio.mixer import Mixer
-from talk.audio.stream import Block, Stream
+from talk.audio.stream import Block
 from talk.calls import controls
 from talk.engines import catalog
 from talk.engines.protocols import Cancel, warm
@@ -25,6 +25,7 @@ from talk.session.keyboard import typed_lines
 from talk.session.reply import Reply, Voice
 from talk.session.sharing import Sharing
 from talk.session.stage import Stage
+from talk.session.supervisor import COMMAND_PATIENCE_S, LOOP_PATIENCE_S, Supervisor
 from talk.session.unheard import keep_unheard
 from talk.text.which_language import language_of
 from talk.turn import events as e
@@ -33,25 +34,30 @@ from talk.turn.timing import Timing
 
 Watcher = Callable[[h.Happening], None]
 
-TICK_S = 0.03
+TICK_S, RESTING_TICK_S = 0.03, 0.12
+RESTS_AFTER_S = 2
 
 
 class Conductor:
     """A context in which the devices are open. Iterating over it runs the session."""
 
     def __init__(self, stage: Stage, timing: Timing, watchers: Sequence[Watcher] = (), sweep: bool = False) -> None:
+        """`sweep` is for a session that lasts: it shows the canceller the room, and waits longer for a lost device."""
         settings, audio = stage.settings, stage.audio
         self._stage, self._jobs, self._watchers = stage, stage.jobs, watchers
         consults = settings.chat_judge and stage.chat is not None
         paced = {"often": timing, "live": timing.for_live_recognizer(), "pauses": timing.for_paid_uploads()}
         timing, self._has_remote = paced[catalog.pace(settings)], catalog.has_remote(settings)
         self.policy = Policy(settings, timing, load_judge(settings), stage.turn_ear is not None, consults)
-        self._ear = Ear(audio.mic_rate, audio.speaker_rate or audio.mic_rate, settings) if audio.mic_rate else None
+        self._ear = Ear(audio.mic_rate, audio.speaker_rate, settings) if audio.mic_rate else None
+        self.supervisor = Supervisor(stage, self._ear, LOOP_PATIENCE_S if sweep else COMMAND_PATIENCE_S)
         self._player = Mixer()
-        self._sharing = Sharing(settings) if isinstance(audio, Stream) else None  # a simulated room is shared by none
+        self._sharing = Sharing(settings) if audio.is_real else None
         self.speaker_name = settings.agent or "talk loop"  # for those who wait for it
         self.recognizer = stage.recognizer
-        self._cue = ready_cue(settings, audio.speaker_rate, sweep) if audio.speaker_rate else None
+        self._cue = cache(partial(ready_cue, settings, sweep=sweep))  # by rate
+        if audio.speaker_rate:
+            self._cue(audio.speaker_rate)  # a bad file is named before anything opens
         self._cue_sweeps = sweep and settings.beep
         self._untold: deque[h.Happening] = deque()
         self._lead: deque[Heard] = deque(maxlen=LEAD_FRAMES + 1)
@@ -61,10 +67,12 @@ class Conductor:
         self.unheard: TalkError | None = None  # why the latest utterance was discarded as a failure
         self._language = settings.lang  # that the user spoke last
         self._live = False
-        self._ticked_at = self._jobs.now()
+        self._ticked_at = self._active_at = self._jobs.now()
         self._wants_mic = self._hears = True
         self._muted = bool(self._sharing and self._sharing.muted)
         self.reply: Reply | None = None
+        self.remarking = False  # the reply is the supervisor's, and no happening tells of it
+        self._closing = False
 
     def __enter__(self) -> Conductor:
         try:
@@ -80,6 +88,7 @@ class Conductor:
 
     def __exit__(self, *_: object) -> None:
         self._stage.audio.close()
+        self.supervisor.close()
         self._ear = None  # for blocks that are still in the inbox
         if self._sharing:
             self._sharing.close()
@@ -95,10 +104,13 @@ class Conductor:
                     watcher(happening)
                 yield happening
             self._jobs.run_next()
-            if self._jobs.now() - self._ticked_at >= TICK_S:
+            now = self._jobs.now()
+            if not self.policy.idle:
+                self._active_at = now
+            if now - self._ticked_at >= (TICK_S if now - self._active_at < RESTS_AFTER_S else RESTING_TICK_S):
                 self._tick()
+                self._supervise()
             self._follow_reply()
-            self._stage.audio.keep_running()
 
     @property
     def busy(self) -> bool:
@@ -140,8 +152,9 @@ class Conductor:
         voice = stage.synthesizer and Voice.of(stage.synthesizer, stage.audio.speaker_rate, stage.settings)
         return Reply(self._jobs, voice and replace(voice, language=self._language), eager)
 
-    def say(self, reply: Reply) -> None:
-        reply.track.tape, reply.track.waiting = deque(), not self.claim_floor()
+    def say(self, reply: Reply, is_remark: bool = False) -> None:
+        reply.track.tape, reply.track.waiting = None if is_remark else deque(), not self.claim_floor()
+        self.remarking, self._closing = is_remark, False
         self.reply, self._player.track = reply, reply.track
         self.tell(e.ReplyBegan())
 
@@ -149,6 +162,7 @@ class Conductor:
         """Queue for the audio lock, and say whether speech may sound now. The claim lapses unless it is repeated."""
         if not (self._sharing and self._stage.audio.speaker_rate):
             return True
+        self._active_at = self._jobs.now()
         self._untold += self._sharing.claim(self.speaker_name)
         return self._sharing.may_speak
 
@@ -181,8 +195,8 @@ class Conductor:
     def cue(self, deaf_s: float = 0.0) -> None:
         if self._muted:
             return
-        if self._cue is not None and len(self._cue):
-            self._player.cue(self._cue, self._stage.audio.speaker_rate)
+        if (rate := self._stage.audio.speaker_rate) and len(self._cue(rate)):
+            self._player.cue(self._cue(rate), rate)
             if self._ear and self._cue_sweeps:
                 self._ear.canceller.expect_sweep()
         elif self._stage.settings.ready_cue and sys.stderr.isatty():
@@ -202,6 +216,7 @@ class Conductor:
             self._live = True
             self._untold.append(h.Live())
         if self._ear and hears and len(block.mic):
+            self.supervisor.hear(block.mic)
             self._take_frames(self._ear.frames(block))
 
     def _take_frames(self, frames: Iterable[Heard]) -> None:
@@ -219,12 +234,17 @@ class Conductor:
             self._follow_mute(sharing.muted)
             if self._ear:
                 self._ear.ignore(sharing.deaf_s)
-        if self._ear and not self._hears:
+        if self._ear and (not self._hears or "microphone" in self._stage.audio.lost_s):
             self._take_frames(self._ear.blanks(passed_s))
         if self.reply:
             self.reply.track.waiting = not self.claim_floor()
             self._tell_played(self.reply)
         self._untold.append(h.Tick())
+
+    def _supervise(self) -> None:
+        self._untold += self.supervisor.check(user_talks=self._dictation is not None)
+        if self.policy.idle and self._hears and not (self.busy or self.cueing) and (remark := self.supervisor.remark()):
+            self.say(remark, is_remark=True)
 
     def _follow_mute(self, muted: bool) -> None:
         if muted != self._muted:
@@ -233,14 +253,13 @@ class Conductor:
             self.signal("muted" if muted else "unmuted")
 
     def _switch_mic(self, always: bool = False) -> None:
-        hears = self._wants_mic and not self._muted
+        hears, audio = self._wants_mic and not self._muted, self._stage.audio
         if self._ear and (always or hears != self._hears):
             self._hears = hears
+            audio.switch_mic(hears)
             if hears and not always:
                 self._live = False
-                self._ear.restart()
-            if isinstance(self._stage.audio, Stream):
-                self._stage.audio.switch_mic(hears)
+                self._ear.restart(audio.mic_rate, audio.speaker_rate)
 
     def _tell_played(self, reply: Reply) -> None:
         while tape := reply.track.tape:
@@ -305,9 +324,11 @@ class Conductor:
         if reply := self.reply:
             reply.advance()
             for spoke in reply.newly_said():
-                self._untold.append(spoke)
+                if not self.remarking:
+                    self._untold.append(spoke)
                 self.tell(spoke)
-            if reply.closing:
+            if reply.closing and not self._closing:
+                self._closing = True
                 self.tell(e.Closing())
             if self.reply and reply.track.finished:
                 self._end_reply(reply)
@@ -315,5 +336,6 @@ class Conductor:
     def _end_reply(self, reply: Reply) -> None:
         self.reply = None
         self._tell_played(reply)
-        self._untold.append(h.ReplyOver(reply))
+        if not self.remarking:
+            self._untold.append(h.ReplyOver(reply))
         self.tell(e.ReplyEnded())

@@ -16,6 +16,13 @@ class Live:
 
 
 @dataclass(frozen=True)
+class DeviceNews:
+    """A line for the user: a device is lost, replaced or silent."""
+
+    message: str
+
+
+@dataclass(frozen=True)
 class Loaded:
     """Every engine is ready."""
 
@@ -63,5 +70,18 @@ class Typed:
 
 
 Happening = (
-    Action | Heard | Tone | Spoke | Live | Loaded | Muted | Waiting | Stopped | Tick | Played | ReplyOver | Typed
+    Action
+    | Heard
+    | Tone
+    | Spoke
+    | Live
+    | DeviceNews
+    | Loaded
+    | Muted
+    | Waiting
+    | Stopped
+    | Tick
+    | Played
+    | ReplyOver
+    | Typed
 )

@@ -89,7 +89,11 @@ class Relay:
                 notice(str(self._conductor.unheard))
             case h.ReplyOver(reply) if reply.error:
                 notice(str(reply.error))
+            case h.DeviceNews(message):
+                notice(message)
             case e.TimedOut():
+                if silent := self._conductor.supervisor.silent_mic(self._settings.idle_timeout_s):
+                    raise silent
                 self._ending = self._ending or "silence"
             case h.Stopped():
                 self._ending, self._last_reply_by = "talk stop", 0.0
@@ -104,7 +108,7 @@ class Relay:
         self._show(message.agent, message.text)
         self._conductor.speaker_name, self._last_reply_by = message.agent, 0.0
         session = session_folder(self._settings).name
-        recorder.speaking = replace(self._settings, agent=message.agent[:30], session=self._settings.session or session)
+        recorder.speaking = replace(self._settings, agent=message.agent[:30], session=session)
         self._conductor.say(reply)
 
     def _posted(self, reader: Reader, cancel: Cancel) -> Iterator[tuple[Message, Callable[[], Synthesizer]]]:

@@ -49,18 +49,16 @@ class Stage:
 def find_audio(settings: Settings, mic: bool = True) -> tuple[Stream, dict[Role, NoDevice]]:
     """The devices, not yet opened, and why any is absent: whether that matters is up to the command."""
     absent: dict[Role, NoDevice] = {}
-
-    def find(role: Role, query: str) -> Device | None:
+    found: dict[Role, Device] = {}
+    queries: dict[Role, str] = {"microphone": settings.mic_device} if mic else {}
+    queries["speaker"] = settings.speaker_device
+    for role, query in queries.items():
         try:
             if role == "microphone" and not settings.uses_mic:
                 raise NoDevice("the microphone is turned off in the settings", "Unset TALK_MIC and TALK_NO_MIC.")
             if role == "speaker" and settings.silent:
                 raise NoDevice("the speaker is turned off in the settings", "Unset TALK_SILENT.")
-            return find_device(role, query)
+            found[role] = find_device(role, query)
         except NoDevice as error:
             absent[role] = error
-            return None
-
-    return Stream(
-        find("microphone", settings.mic_device) if mic else None, find("speaker", settings.speaker_device)
-    ), absent
+    return Stream(found, queries), absent

@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from talk.audio.devices import Role
 from talk.audio.player import Player
+from talk.audio.port import BLOCK_S
 from talk.audio.samples import Fifo, Samples, rms, silence
-from talk.audio.stream import BLOCK_S, Block
+from talk.audio.stream import Block, Change
 
 REFLECTIONS = ((0, 1.0), (5, 0.4), (13, -0.28), (31, 0.16), (53, -0.09), (89, 0.04))  # ms after the first, gain
 NOISE = 1e-3
@@ -22,9 +24,12 @@ LONGEST_DELAY_MS = 1000
 class Room:
     """`script` is advanced once for each block. Unless `paced`, whoever drives the clock calls `step`."""
 
+    is_real, follows_system = False, True
+
     def __init__(self, echo: float = 0.35, echo_ms: float = 120, rate: int = 48_000, paced: bool = True) -> None:
         self.mic_rate = self.speaker_rate = rate
         self.latency_s, self.underruns = 0.0, 0
+        self.lost_s: dict[Role, float] = {}
         self.echo, self.echo_ms = echo, echo_ms
         self.script: Iterator[None] = iter(())
         self.finished = False
@@ -45,8 +50,14 @@ class Room:
         self._thread = threading.Thread(target=self._keep_pace, daemon=True)
         self._thread.start()
 
-    def keep_running(self) -> None:
-        pass
+    def name(self, role: Role) -> str:
+        return f"simulated {role}"
+
+    def switch_mic(self, on: bool) -> None:
+        """Nobody can see an indicator here; the conductor ignores the blocks."""
+
+    def keep_running(self, user_talks: bool) -> Iterator[Change]:
+        return iter(())
 
     def close(self) -> None:
         self._closed.set()

@@ -24,6 +24,7 @@ from talk.turn.timing import Timing
 
 BETWEEN_S = 0.3  # two speakers; long enough for the lock to pass to another process
 FIRST_SOUND_S = 0.15
+AHEAD_OF_DESK_S = 0.1
 TO_ANSWER_S = 2.5  # left to the user after a question, before another agent speaks
 # With what a recognizer makes of the word alone. A microphone left open by mistake is the worse error.
 MUTE = (
@@ -79,7 +80,7 @@ class Opening:
     def _fits(self, wanted: Stage | None) -> bool:
         if wanted is (ours := self._stage):
             return True
-        if not (wanted and wanted.agrees(ours, ROOM) and wanted.audio.speaker_rate == ours.audio.speaker_rate):
+        if not (wanted and wanted.agrees(ours, ROOM)) or (wanted.audio.speaker_rate and not ours.audio.speaker_rate):
             return False
         return not wanted.recognizer or bool(ours.audio.mic_rate and (ours.turn_ear or not wanted.turn_ear))
 
@@ -103,6 +104,10 @@ class Opening:
                 self._said(saying)
             case h.Waiting(holder) if saying:
                 saying.wait_for(holder)
+            case h.DeviceNews(message):
+                notice(message)
+            case h.Stopped() if self._conductor.remarking:
+                self._conductor.cut_reply()
             case h.Typed(None):
                 raise TalkError("push-to-talk needs a keyboard", "Run it in a terminal, or turn push-to-talk off.")
             case h.Typed():
@@ -171,6 +176,7 @@ class Opening:
         if self._spoken and desk.now >= self._drained_at:
             self._spoken[0].answer(self._spoken[1])
             self._spoken = None
+        self._fail_deaf_waits()
         desk.step()
         if self._stayed and not desk.staying:
             conductor.signal("ended")
@@ -179,6 +185,19 @@ class Opening:
         self._listen()
         if conductor.cueing:
             self._drain()
+
+    def _fail_deaf_waits(self) -> None:
+        """Just before the desk would call it silence: a wait in which the microphone gave nothing but zeros."""
+        desk, supervisor = self._desk, self._conductor.supervisor
+        for seat in desk.seats if self._conductor.hears else ():
+            if not (seat.call and seat.stage and seat.listens(desk.now)) or seat.call.speaking or seat.box.turns:
+                continue
+            idle_s, soon = seat.stage.settings.idle_timeout_s or math.inf, desk.now + AHEAD_OF_DESK_S
+            is_idle = soon >= (seat.box.quiet_since or math.inf) + idle_s
+            if (is_idle or soon >= seat.call.deadline) and (error := supervisor.silent_mic(0.9 * idle_s)):
+                seat.box.quiet_since = 0.0
+                seat.box.save()
+                self._not_heard(seat, error)
 
     def _speak(self) -> None:
         desk, conductor, saying = self._desk, self._conductor, self._desk.sayings.first

@@ -41,6 +41,8 @@ class Loop:
         self._closed = (0.0, 0.0)
         self._held_at: float | None = None
         self._underruns = 0
+        # Before the greeting: "ready" would be untrue while a headset is still starting.
+        self._awaited: set[type] = {h.Loaded, h.Live} if stage.audio.mic_rate else {h.Loaded}
         self._rejoins = self._was_cut = self._unsaved = False
         self._ending: str | None = None
         self.reports: deque[TurnReport] = deque(maxlen=1000)
@@ -75,8 +77,10 @@ class Loop:
     def _handle(self, happening: h.Happening) -> None:
         self._controls.take(happening)
         match happening:
-            case h.Loaded():
-                self._greet()
+            case h.Loaded() | h.Live() if type(happening) in self._awaited:
+                self._awaited.remove(type(happening))
+                if not self._awaited:
+                    self._greet()
             case e.Consult(text, verdict):
                 self._stage.jobs.start(
                     None,
@@ -103,10 +107,12 @@ class Loop:
                 self._report.false_holds += 1
                 self._end_hold()
             case e.Interrupt(rejoins):
-                self._rejoins = rejoins
+                self._rejoins = rejoins and not self.conductor.remarking
             case h.ReplyOver(reply):
                 self._record(reply)
             case e.TimedOut() if not self._mind.timers.running:
+                if silent := self.conductor.supervisor.silent_mic(self._stage.settings.idle_timeout_s):
+                    raise silent
                 self._ending = "silence"
             case h.Stopped():
                 self._ending = "talk stop"
@@ -133,9 +139,11 @@ class Loop:
                 self._screen.notice(f"the reply waits for {holder}")
             case h.Muted(muted) if not self._screen.reads_keys:
                 self._screen.notice("the microphone is muted; `talk unmute` opens it" if muted else "unmuted")
+            case h.DeviceNews(message):
+                self._screen.notice(message)
             case e.Spoke(word):
                 self._reveal.spoke(word)
-        if self.conductor.reply:
+        if self.conductor.reply and not self.conductor.remarking:
             self._reveal.advance(self.conductor.reply)
         self._activity.take(happening)
         self._screen.status(self._activity.status())

@@ -1,0 +1,76 @@
+"""What PortAudio does not tell: the system's default devices as they are now, and why a microphone may be silent."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import platform
+import re
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+
+from talk.audio.devices import Role
+
+FIRST_LOOK_S, LOOK_EVERY_S = 0.5, 2.0  # the first is out of the way of the first sound
+
+Defaults = dict[Role, str]
+
+
+def silence_remedy() -> str:
+    if sys.platform == "darwin":
+        return "Unmute it, and allow your terminal in System Settings, Privacy and Security, Microphone."
+    if sys.platform == "win32":
+        return "Unmute it, and allow desktop apps in Settings, Privacy and security, Microphone."
+    if "microsoft" in platform.release().lower():
+        return "Unmute it in Windows, and allow desktop apps in its Settings, Privacy and security, Microphone."
+    return "Unmute it, or choose another input, in the system's sound settings."
+
+
+class DefaultsWatch:
+    """`now` is empty until the first look, and stays so where the system cannot be asked."""
+
+    def __init__(self, behind_server: bool) -> None:
+        self.now: Defaults = {}
+        self._closed = threading.Event()
+        if look := _sound_server if behind_server else _core_audio if sys.platform == "darwin" else None:
+            threading.Thread(target=self._watch, args=[look], daemon=True).start()
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _watch(self, look: Callable[[], Defaults]) -> None:
+        wait_s = FIRST_LOOK_S
+        while not self._closed.wait(wait_s):
+            self.now, wait_s = self.now | look(), LOOK_EVERY_S
+
+
+def _sound_server() -> Defaults:
+    try:
+        info = subprocess.run(
+            ["pactl", "info"],
+            env=os.environ | {"LC_ALL": "C"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=LOOK_EVERY_S,
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return {}
+    roles: dict[str, Role] = {"Source": "microphone", "Sink": "speaker"}
+    found = re.findall(r"^Default (Source|Sink): (.+)", info, re.MULTILINE)
+    return {roles[kind]: os.environ.get(f"PULSE_{kind.upper()}") or name for kind, name in found}
+
+
+def _core_audio() -> Defaults:
+    """PortAudio ties a stream to one device there, whatever becomes the default."""
+    get = ctypes.CDLL("/System/Library/Frameworks/CoreAudio.framework/CoreAudio").AudioObjectGetPropertyData
+    selectors: dict[Role, bytes] = {"microphone": b"dIn ", "speaker": b"dOut"}
+    system_object, found = 1, {}
+    for role, selector in selectors.items():
+        address = (ctypes.c_uint32 * 3)(int.from_bytes(selector), int.from_bytes(b"glob"), 0)
+        device, size = ctypes.c_uint32(), ctypes.c_uint32(4)
+        if not get(system_object, address, 0, None, ctypes.byref(size), ctypes.byref(device)):
+            found[role] = str(device.value)
+    return found
