@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import threading
 from dataclasses import replace
@@ -54,34 +55,36 @@ def await_beep(room):
     room.wait(0.3)
 
 
-def spoken_words(room, since, path):
-    soundfile.write(path, room.tape(since)[:, SPEAKER], ROOM_RATE)
-    return " ".join(words(room.run("listen", "--file", path).stdout))
+def words_in(room, sound):
+    soundfile.write("sound.wav", sound, ROOM_RATE)
+    return " ".join(words(room.run("listen", "--file", "sound.wav").stdout))
 
 
-def test_exact_zeros_are_explained_on_a_new_microphone_and_are_never_taken_for_silence(room, chat, tmp_path):
+def test_exact_zeros_are_explained_on_a_new_microphone_and_are_never_taken_for_silence(room, chat):
     room.pactl("set-source-mute", "mic", "1")
-    process = room.start("listen", "--wait", "7")
-    out, err = process.communicate(timeout=60)
-    warning, error = err.splitlines()
-    assert (out, process.returncode) == ("", 1)
-    assert warning.startswith("[talk] the microphone `mic` gives no sound at all. Unmute it")
-    assert error.startswith("[talk] error: the microphone `mic` gives no sound at all. Unmute it")
-    assert spoken_words(room, 0, tmp_path / "said.wav").count("gives no sound") == 1
-
+    question, process = room.voice(QUESTION), room.start("listen", TALK_READY_CUE="0", **PATIENT)
+    room.last_sound(room.sound(0), quiet=1)
+    remedy = room.tape()[:, SPEAKER]
     room.pactl("set-source-mute", "mic", "0")
-    assert room.run("listen", "--wait", "2").stderr.startswith("[talk] still waiting: no turn yet")
+    room.say(question)
+    out, err = process.communicate(timeout=60)
+    assert (words(out), err.count("\n")) == (words(QUESTION), 1)
+    assert err.startswith("[talk] the microphone `mic` gives no sound at all. Unmute it")
+    assert words_in(room, remedy).count("sound settings") == 1
 
+    room.until(lambda: not room.microphone_open())
     room.pactl("set-source-mute", "mic", "1")  # now it may be a headset with a noise gate
+    assert_fails(room.run("listen", "--wait", "2.5"), "the microphone `mic` gives no sound")
     result = room.run("loop", "--chat-url", chat.url, "--idle-timeout", "2.5")
     assert (result.returncode, result.stderr.count("gives no sound")) == (1, 1)
     assert result.stderr.splitlines()[-1].startswith("[talk] error: the microphone `mic` gives no sound")
 
 
-def test_devices_that_vanish_lose_neither_the_reply_nor_the_words_so_far(room, faults, tmp_path):
+def test_devices_that_vanish_lose_neither_the_reply_nor_the_words_so_far(room, faults):
     answer = room.voice(QUESTION)
     process = room.start("speak", REPLY, **PATIENT)
-    room.sound(0)
+    room.until(lambda: len(room.sounding(0)) or process.poll() is not None)
+    assert process.poll() is None, process.communicate()
     room.wait(1)
     faults(unplugged=True)
     room.wait(1)
@@ -94,7 +97,7 @@ def test_devices_that_vanish_lose_neither_the_reply_nor_the_words_so_far(room, f
     out, err = process.communicate(timeout=60)
     assert (words(out), process.returncode) == (words(QUESTION), 0)
     assert (err.count("lost the microphone"), err.count("now using the speaker")) == (2, 1)
-    assert "upgraded within a day" in spoken_words(room, replugged, tmp_path / "rest.wav")
+    assert "upgraded within a day" in words_in(room, room.tape(replugged)[:, SPEAKER])
     assert_fails(room.run("listen"), "cannot open")
 
 
@@ -123,7 +126,7 @@ def test_the_loop_rides_out_late_callbacks_sleep_and_a_new_default(room, faults,
     room.wait(2.5)
     process.send_signal(signal.SIGCONT)
     first = json.loads(process.stdout.readline())
-    assert (words(first["text"]), first["reply"]) == (words(QUESTION), chat.reply)
+    assert (words(first["text"]), first["reply"]) == (words(QUESTION), chat.reply), "".join(log[-40:])
 
     chat.reply = "Paris is the capital."
     room.add_microphone("headset")
@@ -132,7 +135,8 @@ def test_the_loop_rides_out_late_callbacks_sleep_and_a_new_default(room, faults,
     room.until(lambda: any("now using the microphone `headset`" in line for line in log))
     room.say(question)
     second = json.loads(process.stdout.readline())
-    assert (words(second["text"]), second["gaps"]) == (words(QUESTION), 0)
+    assert words(second["text"]) == words(QUESTION)
+    assert int(re.findall(r"role='speaker'.* a buffer of (\d+) ms", "".join(log))[-1]) > 150
     assert not any("lost the" in line for line in log)
     process.kill()
 

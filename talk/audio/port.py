@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,8 @@ from talk.log import trace
 BLOCK_S = 0.01
 SERVER_BUFFER_S = {"microphone": 0.02, "speaker": 0.03}  # a sound server keeps what a late callback has not read
 DEVICE_BUFFER_S = {"microphone": 0.06, "speaker": 0.03}
-LARGEST_BUFFER_S = 0.5  # a callback later than this was asleep, which no buffer mends
+LARGEST_BUFFER_S = 0.4
+ASLEEP_S = 0.5  # between callbacks, which no buffer mends
 TROUBLE_LASTS_S, GROWN_LASTS_S = 10, 600
 CHECK_EVERY_S = 0.25
 # Counted, so that time for which the process was asleep is no stall. A headset takes seconds to change its profile.
@@ -31,7 +33,7 @@ class _Buffer:
     troubled_at: float = -GROWN_LASTS_S
 
     def note(self, gap_s: float, size_s: float, now: float) -> None:
-        if gap_s < LARGEST_BUFFER_S:
+        if gap_s < ASLEEP_S:
             if now - self.troubled_at < TROUBLE_LASTS_S:
                 self.grown_s = min(max(self.grown_s, 1.5 * size_s, 1.6 * gap_s), LARGEST_BUFFER_S)
             self.troubled_at = now
@@ -47,14 +49,15 @@ _buffers: dict[tuple[str, str], _Buffer] = {}  # outlive an opening, so that the
 
 
 class Port:
-    """`exchange` reads or fills a block on PortAudio's thread. It is told of a gap, and says whether one matters."""
+    """`exchange` reads or fills a block on PortAudio's thread. It gets the seconds just lost, and says if that matters."""
 
-    def __init__(self, device: Device, exchange: Callable[[Samples, bool], bool]) -> None:
+    def __init__(self, device: Device, exchange: Callable[[Samples, float], bool]) -> None:
         self.device, self.rate, self._exchange = device, device.rate, exchange
         self._buffer = _buffers.setdefault((device.role, device.name), _Buffer())
         self._size_s = self._buffer.size_s(device)
         self.samples = self._mishaps = 0
-        self._mishap_at = self._longest_gap_s = 0.0
+        self._mishap_at = 0.0
+        self._gaps_s: deque[float] = deque(maxlen=3)  # a mishap may be reported a callback or two after its cause
         self._checked_samples = self._quiet_checks = self._grace = 0
         self._mark = (0.0, 0)  # a callback's time, and the samples before it
         self._timed_from, self._timed_rate = (*self._mark, 0), 0
@@ -123,14 +126,15 @@ class Port:
 
     def _call(self, block: Samples, count: int, _time: object, status: Any) -> None:
         now = time.monotonic()
-        self._mark, gap_s = (now, self.samples), now - self._mark[0]
+        self._gaps_s.append(now - self._mark[0] if self.samples else 0.0)
+        self._mark = (now, self.samples)
         self.samples += count
-        is_late = bool(status) and (status.output_underflow or status.input_overflow)
-        matters = self._exchange(block, is_late)
-        # The host may report a mishap a callback or two after the gap that caused it.
-        self._longest_gap_s = max(gap_s, 0.8 * self._longest_gap_s)
-        if is_late:
-            self._mishaps += 1
-            if matters and now - self._mishap_at > self._size_s:
-                self._mishap_at = now
-                self._buffer.note(self._longest_gap_s, self._size_s, now)
+        if not ((status and (status.output_underflow or status.input_overflow)) or self._gaps_s[-1] > ASLEEP_S):
+            self._exchange(block, 0.0)
+            return
+        gap_s = max(self._gaps_s)
+        self._gaps_s.clear()
+        self._mishaps += 1
+        if self._exchange(block, max(gap_s - self.latency_s, 1e-4)) and now - self._mishap_at > self._size_s:
+            self._mishap_at = now
+            self._buffer.note(gap_s, self._size_s, now)

@@ -20,6 +20,8 @@ from talk.audio.system import Defaults, DefaultsWatch
 from talk.errors import TalkError
 
 RETRY_CHECKS = 4
+# After a long gap the two streams are out of step, and speech played then would come back as a voice.
+LONG_GAP_S, REALIGNS_S = 0.2, 0.7
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Block:
 
 @dataclass(frozen=True)
 class Change:
-    """After any of these the echo takes another way. `adjusted`: the same device, with another buffer or rate."""
+    """After any of these the echo takes another way. `adjusted`: the same device, with other timing."""
 
     role: Role
     kind: Literal["lost", "moved", "adjusted"]
@@ -86,6 +88,7 @@ class Stream:
         self._watch: DefaultsWatch | None = None  # for as long as it runs
         self._defaults: Defaults = {}
         self._mic_is_on, self._is_speech = True, False
+        self._pause, self._echo_moved = 0, False
         self._checked_at, self._checks_to_retry = 0.0, 0
         self._tune()
 
@@ -122,6 +125,9 @@ class Stream:
         self._checked_at = time.monotonic()
         for role in self._wanted:
             yield from self._check(role, user_talks)
+        if self._echo_moved:
+            self._echo_moved = False
+            yield Change("speaker", "adjusted", self.name("speaker"))
         if user_talks and "microphone" in self._ports:
             return
         yield from self._follow_defaults()
@@ -213,17 +219,27 @@ class Stream:
         if anew or not self._ports or self._pairing.rates != (self.mic_rate or 1, self.speaker_rate):
             self._pairing: Pairing = Pairing(self.mic_rate or 1, self.speaker_rate)
 
-    def _play(self, out: Samples, is_late: bool) -> bool:
-        samples, self._is_speech = self._player.fill(len(out))
+    def _play(self, out: Samples, lost_s: float) -> bool:
+        mic = self._ports.get("microphone")
+        if lost_s:
+            self.underruns += self._is_speech
+            if mic and lost_s > LONG_GAP_S:
+                self._pause, self._echo_moved = round(REALIGNS_S * self.speaker_rate), True
+            elif mic:  # the microphone heard that silence, so the canceller must see it too
+                self._pairing.played(silence(round(lost_s * self.speaker_rate)))
+        if self._pause > 0:
+            self._pause -= len(out)
+            samples = silence(len(out))
+        else:
+            samples, self._is_speech = self._player.fill(len(out))
         out[:] = samples[:, None]
-        self.underruns += is_late and self._is_speech
-        if (mic := self._ports.get("microphone")) and mic.samples:
+        if mic and mic.samples:
             self._pairing.played(samples)
         else:
             self._deliver(Block(silence(), samples, self._is_speech))
         return self._is_speech
 
-    def _capture(self, captured: Samples, _is_late: bool) -> bool:
+    def _capture(self, captured: Samples, _lost_s: float) -> bool:
         mono = (captured[:, 0] + captured[:, -1]) * 0.5 if captured.shape[1] <= 2 else captured.mean(axis=1)
         if "speaker" not in self._ports:
             self._deliver(Block(mono, silence(), False))

@@ -2,10 +2,13 @@
 
 import json
 import os
+import sys
 import time
 from pathlib import Path
 
-import sounddevice as sd
+sys.path.remove(str(Path(__file__).parent))
+del sys.modules["sounddevice"]  # the real one takes its place
+import sounddevice as sd  # noqa: E402
 
 FILE = Path(os.environ["FAULTS"])
 initialize, query_devices = sd._initialize, sd.query_devices
