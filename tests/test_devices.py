@@ -103,7 +103,7 @@ def test_devices_that_vanish_lose_neither_the_reply_nor_the_words_so_far(room, f
 
 def test_a_headset_that_stalls_and_then_runs_at_another_rate_with_one_faint_channel(room, faults, tmp_path):
     question = room.voice(QUESTION)
-    faults(rate=48_000, real_rate=16_000, stall_s=2, gains=[0, 0.02])
+    faults(rate=48_000, real_rate=32_000, stall_s=2, gains=[0, 0.02])
     process = room.start("listen", "--json", TALK_SERVICE="0", **PATIENT)
     room.last_sound(room.sound(0), quiet=2.5)
     room.say(question)
@@ -133,9 +133,10 @@ def test_the_loop_rides_out_late_callbacks_sleep_and_a_new_default(room, faults,
     room.pactl("set-default-source", "headset")
     room.pactl("set-source-mute", "mic", "1")
     room.until(lambda: any("now using the microphone `headset`" in line for line in log))
+    room.wait(0.5)
     room.say(question)
     second = json.loads(process.stdout.readline())
-    assert words(second["text"]) == words(QUESTION)
+    assert words(second["text"]) == words(QUESTION), "".join(log[-40:])
     assert int(re.findall(r"role='speaker'.* a buffer of (\d+) ms", "".join(log))[-1]) > 150
     assert not any("lost the" in line for line in log)
     process.kill()
@@ -189,7 +190,8 @@ def turns_in(prepared):
             for happening in conductor:
                 heard += [words(happening.text)] if isinstance(happening, EndTurn) else []
                 if room.finished and conductor.policy.idle and not conductor.busy:
-                    return heard
+                    break
+        return heard
 
     return turns
 

@@ -38,11 +38,15 @@ class Cleaned:
 class Canceller:
     def __init__(self, enabled: bool = True) -> None:
         self._enabled = enabled
+        self._since_sound = self._since_speech = self._since_user = 1_000_000
+        self.forget()
+
+    def forget(self) -> None:
+        """The echo now takes another way. That of what has just been played is still due."""
         self._probing = False
         self._aec3 = _Aec3()
         self._path = EchoPath()
         self._misses: deque[float] = deque(maxlen=FITTED_FRAMES // 2)
-        self._since_sound = self._since_speech = self._since_user = 1_000_000
         self._since_fit = self._unused = 0
         self.delay_s: float | None = None
 

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
+from talk.audio.samples import RATE
 from talk.errors import NoDevice, TalkError
 
 Role = Literal["microphone", "speaker"]
 ROLES: tuple[Role, ...] = ("microphone", "speaker")
-SOUND_SERVERS = ("default", "pulse", "pipewire")  # ALSA's names for one
+SOUND_SERVERS = {"pulse", "pipewire"}  # ALSA's names for one; where there is one, `default` is another
 
 VIRTUAL = re.compile(
     r"nomachine|virtualbox|vmware|blackhole|soundflower|loopback|monitor of|stereo mix|vb-audio|zoomaudio|teams audio",
@@ -32,10 +33,7 @@ class Device:
     default: bool
     virtual: bool
     latency_s: float = 0.0  # the least that the host advises: 90 ms for MME
-
-    @property
-    def is_server(self) -> bool:
-        return self.host == "ALSA" and self.name in SOUND_SERVERS
+    is_server: bool = False
 
 
 def portaudio() -> Any:
@@ -62,6 +60,10 @@ def rescan() -> None:
 def list_devices(role: Role) -> list[Device]:
     sd = portaudio()
     direction = "input" if role == "microphone" else "output"
+    listed = sd.query_devices()
+    servers = SOUND_SERVERS | {"default"} if any(each["name"] in SOUND_SERVERS for each in listed) else set()
+    # A server converts anyway, and doing it there saves a second conversion and its delay.
+    rates = dict.fromkeys(servers if role == "microphone" else (), RATE)
     return [
         Device(
             role,
@@ -69,12 +71,13 @@ def list_devices(role: Role) -> list[Device]:
             each["name"],
             sd.query_hostapis(each["hostapi"])["name"],
             channels,
-            round(each["default_samplerate"]),
+            rates.get(each["name"], round(each["default_samplerate"])),
             each["index"] == sd.default.device[direction],
             bool(VIRTUAL.search(each["name"])),
             each[f"default_low_{direction}_latency"],
+            each["name"] in servers,
         )
-        for each in sd.query_devices()
+        for each in listed
         if (channels := each[f"max_{direction}_channels"])
     ]
 

@@ -12,6 +12,9 @@ from talk.audio.samples import FRAME, FRAME_S, RATE, Fifo, Resampler, Samples, r
 from talk.audio.stream import Block
 from talk.settings import Settings
 
+DRAINED_BLOCKS = 4
+RELEARNS_S = 0.8  # in which an echo that has moved would pass for a voice
+
 
 @dataclass(frozen=True)
 class Heard:
@@ -29,8 +32,9 @@ class Ear:
         self._settings, self.rates = settings, (0, 0)
         self._mic = Fifo()
         self._frames = 0
-        self._deaf_until = self._missed_s = 0.0
-        self.restart(mic_rate, speaker_rate)
+        self._deaf_until = self._unsure_until = self._missed_s = 0.0
+        self.canceller = Canceller(settings.aec)
+        self._convert(mic_rate, speaker_rate)
 
     @cached_property
     def _detector(self) -> Detector:
@@ -38,14 +42,21 @@ class Ear:
 
     def restart(self, mic_rate: int, speaker_rate: int) -> None:
         """A device that is opened anew has another delay from the other. Nothing that was captured is dropped."""
+        self._convert(mic_rate, speaker_rate)
+        self._forget_echo()
+
+    def _convert(self, mic_rate: int, speaker_rate: int) -> None:
         if mic_rate != self.rates[0]:
             self._resample_mic = Resampler(mic_rate, RATE, "LQ")
         self.rates = (mic_rate, speaker_rate)
         self._resample_played = Resampler(speaker_rate or RATE, RATE, "LQ")
         self._played = Fifo()
         self._played.put(silence(len(self._mic)))
-        self._speech_waiting = 0
-        self.canceller = Canceller(self._settings.aec)
+        self._speech_waiting = self._silent_blocks = self._advanced = 0
+
+    def _forget_echo(self) -> None:
+        self.canceller.forget()
+        self._unsure_until = self._frames * FRAME_S + RELEARNS_S
 
     def ignore(self, seconds: float) -> None:
         self._deaf_until = max(self._deaf_until, self._frames * FRAME_S + seconds)
@@ -58,16 +69,27 @@ class Ear:
             yield Heard(self._frames * FRAME_S, silence(FRAME), False, 0.0)
 
     def frames(self, block: Block) -> Iterator[Heard]:
+        if block.slipped:
+            self._forget_echo()
         self._mic.put(self._resample_mic(block.mic))
-        if len(block.played):
-            self._played.put(self._resample_played(block.played))
-        else:
-            self._played.put(silence(max(len(self._mic) - len(self._played), 0)))
+        self._take_played(block.played)
         if block.is_speech:
             self._speech_waiting = len(self._played) + FRAME
         while min(len(self._mic), len(self._played)) >= FRAME:
             yield self._frame(self._mic.take(FRAME), self._played.take(FRAME))
             self._speech_waiting -= FRAME
+
+    def _take_played(self, samples: Samples) -> None:
+        """The resampler holds up to 20 ms back. While that can only be silence, the microphone does not wait for it."""
+        if len(samples):
+            played = self._resample_played(samples)
+            self._played.put(played[self._advanced :])
+            self._advanced = max(self._advanced - len(played), 0)
+        self._silent_blocks = 0 if samples.any() else self._silent_blocks + 1
+        short = len(self._mic) - len(self._played)
+        if short > 0 and (self._silent_blocks > DRAINED_BLOCKS or not len(samples)):
+            self._played.put(silence(short))
+            self._advanced += short if len(samples) else 0
 
     def _frame(self, mic: Samples, played: Samples) -> Heard:
         self._frames += 1
@@ -77,7 +99,7 @@ class Ear:
         over_reply = cleaned.echo_due or self._speech_waiting > 0
         audio = silence(FRAME) if at <= self._deaf_until or (half_duplex and over_reply) else cleaned.audio
         voiced = self._detector.voiced(audio, rms(mic)) and cleaned.may_be_user
-        if over_reply and rms(audio) * self._detector.gain <= self._settings.barge_floor:
+        if over_reply and (at < self._unsure_until or rms(audio) * self._detector.gain <= self._settings.barge_floor):
             voiced = False
         probability = self._detector.probability
         return Heard(at, audio, voiced, probability, cleaned.echo_due, cleaned.missed, self.canceller.delay_s)

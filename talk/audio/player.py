@@ -81,7 +81,7 @@ class Player:
     def fill(self, count: int) -> tuple[Samples, bool]:
         """The next samples to play, and whether they are speech."""
         track = self.track
-        if track is None or not track.length:
+        if track is None or not track.length or (track.finished and not self._converting):
             return silence(count), False
         was_under_way = track.under_way
         return np.clip(self._read(track, count), -1, 1), track.is_speech and (was_under_way or track.under_way)

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from talk.audio.devices import Device, cannot_open, portaudio, usable_channels
-from talk.audio.samples import Samples
+from talk.audio.samples import FRAME_S, Samples
 from talk.log import trace
 
-BLOCK_S = 0.01
-SERVER_BUFFER_S = {"microphone": 0.02, "speaker": 0.03}  # a sound server keeps what a late callback has not read
-DEVICE_BUFFER_S = {"microphone": 0.06, "speaker": 0.03}
+BLOCK_S = FRAME_S / 2  # waking up costs more than the work, so they are no shorter
+SMALLEST_BUFFER_S = 2 * BLOCK_S
+CAPTURE_BUFFER_S = 4 * BLOCK_S  # with no sound server to keep what a late callback has not read
 LARGEST_BUFFER_S = 0.4
 ASLEEP_S = 0.5  # between callbacks, which no buffer mends
 TROUBLE_LASTS_S, GROWN_LASTS_S = 10, 600
@@ -41,7 +41,7 @@ class _Buffer:
     def size_s(self, device: Device) -> float:
         if time.monotonic() - self.troubled_at > GROWN_LASTS_S:
             self.grown_s = 0.0
-        smallest = (SERVER_BUFFER_S if device.is_server else DEVICE_BUFFER_S)[device.role]
+        smallest = SMALLEST_BUFFER_S if device.is_server or device.role == "speaker" else CAPTURE_BUFFER_S
         return max(smallest, device.latency_s, self.grown_s)
 
 
@@ -49,7 +49,7 @@ _buffers: dict[tuple[str, str], _Buffer] = {}  # outlive an opening, so that the
 
 
 class Port:
-    """`exchange` reads or fills a block on PortAudio's thread. It gets the seconds just lost, and says if that matters."""
+    """`exchange` reads or fills a block, on PortAudio's thread. It gets the seconds lost, and says if they matter."""
 
     def __init__(self, device: Device, exchange: Callable[[Samples, float], bool]) -> None:
         self.device, self.rate, self._exchange = device, device.rate, exchange

@@ -53,8 +53,8 @@ class Fifo:
     def __len__(self) -> int:
         return len(self._held)
 
-    def put(self, samples: Samples) -> None:
-        self._held = np.concatenate([self._held, samples])
+    def put(self, *pieces: Samples) -> None:
+        self._held = np.concatenate([self._held, *pieces])
 
     def take(self, count: int) -> Samples:
         """The oldest samples, made up with silence where there are too few."""

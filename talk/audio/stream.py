@@ -11,11 +11,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+import numpy as np
+
 from talk.audio.devices import Device, Role, find_device, rescan
-from talk.audio.pairing import Pairing
+from talk.audio.pairing import SLIP_S, Pairing
 from talk.audio.player import Player
 from talk.audio.port import CHECK_EVERY_S, Port
-from talk.audio.samples import Samples, silence
+from talk.audio.samples import FRAME, RATE, Samples, silence
 from talk.audio.system import Defaults, DefaultsWatch
 from talk.errors import TalkError
 
@@ -31,11 +33,12 @@ class Block:
     mic: Samples
     played: Samples
     is_speech: bool
+    slipped: bool = False  # the two have just been out of step, so the echo has moved
 
 
 @dataclass(frozen=True)
 class Change:
-    """After any of these the echo takes another way. `adjusted`: the same device, with other timing."""
+    """After any of these the echo takes another way. `adjusted`: the same device, with another buffer or rate."""
 
     role: Role
     kind: Literal["lost", "moved", "adjusted"]
@@ -87,8 +90,9 @@ class Stream:
         self._player = Player()
         self._watch: DefaultsWatch | None = None  # for as long as it runs
         self._defaults: Defaults = {}
+        self._captured: list[Samples] = []
         self._mic_is_on, self._is_speech = True, False
-        self._pause, self._echo_moved = 0, False
+        self._pause_s = 0.0
         self._checked_at, self._checks_to_retry = 0.0, 0
         self._tune()
 
@@ -125,9 +129,6 @@ class Stream:
         self._checked_at = time.monotonic()
         for role in self._wanted:
             yield from self._check(role, user_talks)
-        if self._echo_moved:
-            self._echo_moved = False
-            yield Change("speaker", "adjusted", self.name("speaker"))
         if user_talks and "microphone" in self._ports:
             return
         yield from self._follow_defaults()
@@ -203,6 +204,10 @@ class Stream:
     def _open(self, role: Role) -> None:
         self._devices[role] = device = find_device(role, self._queries[role])
         self._tune(anew=role == "microphone")
+        if role == "microphone":
+            self._captured = []
+        elif "microphone" in self._ports:
+            self._pause_s = REALIGNS_S
         for other in self._ports.values():  # a headset's speaker pauses while its microphone starts
             other.expect_stall()
         self._ports[role] = port = Port(device, self._capture if role == "microphone" else self._play)
@@ -223,12 +228,13 @@ class Stream:
         mic = self._ports.get("microphone")
         if lost_s:
             self.underruns += self._is_speech
+            self._pairing.slipped |= bool(mic) and lost_s > SLIP_S / 4
             if mic and lost_s > LONG_GAP_S:
-                self._pause, self._echo_moved = round(REALIGNS_S * self.speaker_rate), True
+                self._pause_s = REALIGNS_S
             elif mic:  # the microphone heard that silence, so the canceller must see it too
                 self._pairing.played(silence(round(lost_s * self.speaker_rate)))
-        if self._pause > 0:
-            self._pause -= len(out)
+        if self._pause_s > 0:
+            self._pause_s -= len(out) / self.speaker_rate
             samples = silence(len(out))
         else:
             samples, self._is_speech = self._player.fill(len(out))
@@ -240,10 +246,16 @@ class Stream:
         return self._is_speech
 
     def _capture(self, captured: Samples, _lost_s: float) -> bool:
-        mono = (captured[:, 0] + captured[:, -1]) * 0.5 if captured.shape[1] <= 2 else captured.mean(axis=1)
+        self._captured.append(captured.copy())
+        if self.mic_rate == RATE and sum(map(len, self._captured)) < FRAME:  # less would wake the session for nothing
+            return True
+        captured, self._captured = np.concatenate(self._captured), []
+        mono = captured @ np.full(captured.shape[1], 1 / captured.shape[1], np.float32)
         if "speaker" not in self._ports:
             self._deliver(Block(mono, silence(), False))
         else:
-            for mic, played in self._pairing.captured(mono):
-                self._deliver(Block(mic, played, self._is_speech))
+            pairing = self._pairing
+            for mic, played in pairing.captured(mono):
+                slipped, pairing.slipped = pairing.slipped, False
+                self._deliver(Block(mic, played, self._is_speech, slipped))
         return True

@@ -13,7 +13,7 @@ from collections.abc import Callable
 
 from talk.audio.devices import Role
 
-FIRST_LOOK_S, LOOK_EVERY_S = 0.5, 2.0  # the first is out of the way of the first sound
+FIRST_LOOK_S, LOOK_EVERY_S = 0.5, 3.0  # the first is out of the way of the first sound
 
 Defaults = dict[Role, str]
 

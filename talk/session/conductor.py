@@ -34,7 +34,7 @@ from talk.turn.timing import Timing
 
 Watcher = Callable[[h.Happening], None]
 
-TICK_S, RESTING_TICK_S = 0.03, 0.12
+TICK_S, RESTING_TICK_S = 0.03, 0.15
 RESTS_AFTER_S = 2
 
 

@@ -23,7 +23,7 @@ from talk.session.reply import Reply, Voice
 from talk.session.stage import Stage
 
 COMMAND_PATIENCE_S, LOOP_PATIENCE_S = 10, 300  # for a device to come back
-SILENT_S = 1.2  # of exact zeros, which even the quietest room never gives
+SILENT_S = 1.0  # of exact zeros, which even the quietest room never gives
 MIC_LOST, MIC_BACK = "I have lost the microphone.", "The microphone is back. I may have missed something."
 
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from talk.audio.devices import Role
 from talk.audio.player import Player
-from talk.audio.port import BLOCK_S
 from talk.audio.samples import Fifo, Samples, rms, silence
 from talk.audio.stream import Block, Change
 
 REFLECTIONS = ((0, 1.0), (5, 0.4), (13, -0.28), (31, 0.16), (53, -0.09), (89, 0.04))  # ms after the first, gain
+BLOCK_S = 0.01
 NOISE = 1e-3
 VOICE_LEVEL = 0.06
 AUDIBLE = 0.004

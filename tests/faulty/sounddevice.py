@@ -36,7 +36,7 @@ def faulty(kind, is_input):
 
         def call(block, *rest):
             nonlocal faults, calls
-            if (calls := calls + 1) % 10 == 0:
+            if (calls := calls + 1) % 5 == 0:
                 faults = json.loads(FILE.read_text())
             if faults.get("unplugged"):
                 raise sd.CallbackAbort
@@ -44,7 +44,7 @@ def faulty(kind, is_input):
                 block = (block * faults.get("gains", 1)).clip(-1, 1).astype("float32")
             else:
                 block[:] = 0
-                time.sleep(faults.get("late_s", 0) * (calls % 60 == 0))
+                time.sleep(faults.get("late_s", 0) * (calls % 40 == 0))
             if time.monotonic() - opened >= faults.get("stall_s", 0):
                 callback(block, *rest)
 
