@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from typing import Any, Literal
 
 from talk.audio.samples import RATE
@@ -15,6 +20,8 @@ from talk.errors import NoDevice, TalkError
 Role = Literal["microphone", "speaker"]
 ROLES: tuple[Role, ...] = ("microphone", "speaker")
 SOUND_SERVERS = {"pulse", "pipewire"}  # ALSA's names for one; where there is one, `default` is another
+STARTS_WITHIN_S = 20
+_starting = threading.Lock()
 
 VIRTUAL = re.compile(
     r"nomachine|virtualbox|vmware|blackhole|soundflower|loopback|monitor of|stereo mix|vb-audio|zoomaudio|teams audio",
@@ -36,25 +43,49 @@ class Device:
     is_server: bool = False
 
 
+@cache
 def portaudio() -> Any:
     try:
-        import sounddevice
+        return _in_time(lambda: import_module("sounddevice"))
+    except TalkError:
+        raise
     except Exception as error:  # it raises OSError without the library, and its own error without a sound server
         remedy = "Install PortAudio (Debian: `sudo apt install libportaudio2`) and check that the sound server runs."
         raise NoDevice(f"audio is unavailable: {error}", remedy) from None
-    return sounddevice
 
 
 def rescan() -> None:
     """PortAudio lists the devices only as it starts. None may be open."""
-    if sd := sys.modules.get("sounddevice"):
+    if "sounddevice" in sys.modules:
+        sd = portaudio()
         usable_channels.cache_clear()
         with suppress(sd.PortAudioError):  # the last start may have failed
-            sd._terminate()
+            _in_time(sd._terminate)
         try:
-            sd._initialize()
+            _in_time(sd._initialize)
         except sd.PortAudioError as error:
             raise NoDevice(f"audio is unavailable: {error}", "Check that the sound server runs.") from None
+
+
+def _in_time(start: Callable[[], Any]) -> Any:
+    """On Linux PortAudio starts libjack, whose lock a killed process leaves held for good."""
+    if sys.platform != "linux":  # Windows' COM wants it started on the thread that uses it
+        return start()
+    result: Future[Any] = Future()
+
+    def run() -> None:
+        with _starting:
+            try:
+                result.set_result(start())
+            except Exception as error:
+                result.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        return result.result(STARTS_WITHIN_S)
+    except TimeoutError:
+        remedy = f"Unless you run JACK, remove /dev/shm/jack_db-{os.getuid()}; else restart the sound server."
+        raise TalkError("PortAudio hangs as it starts", f"{remedy} Then run `talk service stop`.") from None
 
 
 def list_devices(role: Role) -> list[Device]:
