@@ -12,6 +12,9 @@ from talk.audio.samples import FRAME, FRAME_S, RATE, Fifo, Resampler, Samples, r
 from talk.audio.stream import Block
 from talk.settings import Settings
 
+DRAINED_BLOCKS = 4
+RELEARNS_S = 0.8  # in which an echo that has moved would pass for a voice
+
 
 @dataclass(frozen=True)
 class Heard:
@@ -26,21 +29,34 @@ class Heard:
 
 class Ear:
     def __init__(self, mic_rate: int, speaker_rate: int, settings: Settings) -> None:
-        self._settings, self._rates = settings, (mic_rate, speaker_rate)
+        self._settings, self.rates = settings, (0, 0)
+        self._mic = Fifo()
         self._frames = 0
-        self._deaf_until = self._missed_s = 0.0
-        self.restart()
+        self._deaf_until = self._unsure_until = self._missed_s = 0.0
+        self.canceller = Canceller(settings.aec)
+        self._convert(mic_rate, speaker_rate)
 
     @cached_property
     def _detector(self) -> Detector:
         return Detector(self._settings.vad_threshold)
 
-    def restart(self) -> None:
-        """A microphone that is opened anew has another delay from the speaker."""
-        self._resample_mic, self._resample_played = (Resampler(rate, RATE, "LQ") for rate in self._rates)
-        self._mic, self._played = Fifo(), Fifo()
-        self._speech_waiting = 0
-        self.canceller = Canceller(self._settings.aec)
+    def restart(self, mic_rate: int, speaker_rate: int) -> None:
+        """A device that is opened anew has another delay from the other. Nothing that was captured is dropped."""
+        self._convert(mic_rate, speaker_rate)
+        self._forget_echo()
+
+    def _convert(self, mic_rate: int, speaker_rate: int) -> None:
+        if mic_rate != self.rates[0]:
+            self._resample_mic = Resampler(mic_rate, RATE, "LQ")
+        self.rates = (mic_rate, speaker_rate)
+        self._resample_played = Resampler(speaker_rate or RATE, RATE, "LQ")
+        self._played = Fifo()
+        self._played.put(silence(len(self._mic)))
+        self._speech_waiting = self._silent_blocks = self._advanced = 0
+
+    def _forget_echo(self) -> None:
+        self.canceller.forget()
+        self._unsure_until = self._frames * FRAME_S + RELEARNS_S
 
     def ignore(self, seconds: float) -> None:
         self._deaf_until = max(self._deaf_until, self._frames * FRAME_S + seconds)
@@ -53,13 +69,27 @@ class Ear:
             yield Heard(self._frames * FRAME_S, silence(FRAME), False, 0.0)
 
     def frames(self, block: Block) -> Iterator[Heard]:
+        if block.slipped:
+            self._forget_echo()
         self._mic.put(self._resample_mic(block.mic))
-        self._played.put(self._resample_played(block.played if len(block.played) else silence(len(block.mic))))
+        self._take_played(block.played)
         if block.is_speech:
             self._speech_waiting = len(self._played) + FRAME
         while min(len(self._mic), len(self._played)) >= FRAME:
             yield self._frame(self._mic.take(FRAME), self._played.take(FRAME))
             self._speech_waiting -= FRAME
+
+    def _take_played(self, samples: Samples) -> None:
+        """The resampler holds up to 20 ms back. While that can only be silence, the microphone does not wait for it."""
+        if len(samples):
+            played = self._resample_played(samples)
+            self._played.put(played[self._advanced :])
+            self._advanced = max(self._advanced - len(played), 0)
+        self._silent_blocks = 0 if samples.any() else self._silent_blocks + 1
+        short = len(self._mic) - len(self._played)
+        if short > 0 and (self._silent_blocks > DRAINED_BLOCKS or not len(samples)):
+            self._played.put(silence(short))
+            self._advanced += short if len(samples) else 0
 
     def _frame(self, mic: Samples, played: Samples) -> Heard:
         self._frames += 1
@@ -68,8 +98,8 @@ class Ear:
         half_duplex = not (self._settings.barge_in and self._settings.aec)
         over_reply = cleaned.echo_due or self._speech_waiting > 0
         audio = silence(FRAME) if at <= self._deaf_until or (half_duplex and over_reply) else cleaned.audio
-        voiced = self._detector.voiced(audio) and cleaned.may_be_user
-        if over_reply and rms(audio) <= self._settings.barge_floor:
+        voiced = self._detector.voiced(audio, rms(mic)) and cleaned.may_be_user
+        if over_reply and (at < self._unsure_until or rms(audio) * self._detector.gain <= self._settings.barge_floor):
             voiced = False
         probability = self._detector.probability
         return Heard(at, audio, voiced, probability, cleaned.echo_due, cleaned.missed, self.canceller.delay_s)

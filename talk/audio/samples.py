@@ -1,5 +1,7 @@
 """Mono float samples, and the few things that everything does to them."""
 
+import math
+
 import numpy as np
 import numpy.typing as npt
 import soxr
@@ -16,7 +18,7 @@ def silence(count: int = 0) -> Samples:
 
 
 def rms(samples: Samples) -> float:
-    return float(np.sqrt(np.mean(np.square(samples)))) if len(samples) else 0.0
+    return math.sqrt(np.vdot(samples, samples) / samples.size) if len(samples) else 0.0
 
 
 def faded(samples: Samples, rise: int = 0, fall: int = 0) -> Samples:
@@ -51,8 +53,8 @@ class Fifo:
     def __len__(self) -> int:
         return len(self._held)
 
-    def put(self, samples: Samples) -> None:
-        self._held = np.concatenate([self._held, samples])
+    def put(self, *pieces: Samples) -> None:
+        self._held = np.concatenate([self._held, *pieces])
 
     def take(self, count: int) -> Samples:
         """The oldest samples, made up with silence where there are too few."""
