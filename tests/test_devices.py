@@ -247,3 +247,20 @@ def test_a_minute_of_fan_and_keyboard_is_no_turn(turns_in, clip):
             yield from room.say(sound)
 
     assert turns_in(room, script) == [words(QUESTION), words("Thank you.")]
+
+
+def test_a_turn_that_was_delivered_is_not_repeated_by_an_early_interruption(turns_in, clip):
+    room = Room(echo=0, rate=RATE, paced=False)
+
+    def script(conductor):
+        yield from room.say(read_audio(clip(REFUSAL), RATE))
+        yield from room.wait(2)
+        reply = conductor.new_reply()
+        reply.write(REPLY)
+        reply.finish()
+        conductor.say(reply)
+        yield from room.wait(0.6)
+        yield from room.say(read_audio(clip(QUESTION), RATE))
+
+    first, second = turns_in(room, script)
+    assert (first, "branch" in second) == (words(REFUSAL), False)

@@ -152,11 +152,12 @@ class Conductor:
         voice = stage.synthesizer and Voice.of(stage.synthesizer, stage.audio.speaker_rate, stage.settings)
         return Reply(self._jobs, voice and replace(voice, language=self._language), eager)
 
-    def say(self, reply: Reply, is_remark: bool = False) -> None:
+    def say(self, reply: Reply, is_remark: bool = False, may_rejoin: bool = False) -> None:
+        """`may_rejoin`: the turn that it answers can be taken back, as one that an agent has been given cannot."""
         reply.track.tape, reply.track.waiting = None if is_remark else deque(), not self.claim_floor()
         self.remarking, self._closing = is_remark, False
         self.reply, self._player.track = reply, reply.track
-        self.tell(e.ReplyBegan())
+        self.tell(e.ReplyBegan(may_rejoin))
 
     def claim_floor(self) -> bool:
         """Queue for the audio lock, and say whether speech may sound now. The claim lapses unless it is repeated."""

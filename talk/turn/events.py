@@ -67,7 +67,9 @@ class Typing:
 
 @dataclass(frozen=True)
 class ReplyBegan:
-    """A reply is on its way, though not yet sounding."""
+    """A reply is on its way, though not yet sounding. `may_rejoin`: the turn before it can still be taken back."""
+
+    may_rejoin: bool = True
 
 
 @dataclass(frozen=True)

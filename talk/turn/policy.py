@@ -154,9 +154,10 @@ class Policy:
                     yield e.Abandon()
                 if utterance:
                     yield from self._discard("typing")
-            case e.ReplyBegan():
+            case e.ReplyBegan(may_rejoin):
                 # A bare "stop" gets no reply, so this one, such as a timer's, does not answer it.
-                self._reply, self._last_turn = _Reply("" if only_silences(self._last_turn) else self._last_turn), ""
+                answers = self._last_turn if may_rejoin and not only_silences(self._last_turn) else ""
+                self._reply, self._last_turn = _Reply(answers), ""
             case e.Spoke() if self._reply:
                 self._spoken.extend((self._now, word) for word in words(event.word))
                 self._reply.sounded_at = min(self._reply.sounded_at, self._now)

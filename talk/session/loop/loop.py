@@ -107,7 +107,7 @@ class Loop:
                 self._report.false_holds += 1
                 self._end_hold()
             case e.Interrupt(rejoins):
-                self._rejoins = rejoins and not self.conductor.remarking
+                self._rejoins = rejoins
             case h.ReplyOver(reply):
                 self._record(reply)
             case e.TimedOut() if not self._mind.timers.running:
@@ -203,7 +203,7 @@ class Loop:
     def _say(self, reply: Reply, quiet_s: float = 0.0) -> None:
         self._closed = (quiet_s, self._stage.jobs.now())
         self._screen.replying()
-        self.conductor.say(reply)
+        self.conductor.say(reply, may_rejoin=self._answering is not None)
 
     def _end_hold(self) -> None:
         if self._held_at is not None:
