@@ -59,7 +59,9 @@ class Recognized:
     tokens: tuple[int, ...] = ()
     rivals: tuple[tuple[str, float], ...] = ()  # the text with other last words that it may have had, and their odds
     language: str = ""  # where the engine tells
-    token_times: tuple[float, ...] = ()  # likewise: about where in the audio each token was heard, in seconds
+    token_times: tuple[
+        float, ...
+    ] = ()  # likewise: about where in the audio each word or part of one was heard, in seconds
 
 
 class Recognizer(Protocol):

@@ -21,7 +21,7 @@ from talk.engines.whisper_language import Tongue
 from talk.log import trace
 
 FULL_WINDOW = 3000  # frames, of 10 ms each
-TRAILING_FRAMES, UNHURRIED_TRAILING = 40, 200  # of silence that are computed. The graph supplies the rest
+TRAILING_FRAMES = 40  # of silence that are computed. The graph supplies the rest
 BEAMS, LONGEST_SEARCHED_S = 5, 19  # in more speech, the context puts right as much as a search does
 ENCODED_FRAME_S = 0.02
 DRAFT_TOKENS = 24  # checked in one pass; more would be wasted on every mismatch
@@ -89,8 +89,7 @@ class Whisper:
     def _hear_in(self, language: str, audio: Samples, draft: Recognized, cancel: Cancel) -> tuple[Hearing, Samples]:
         run = _Run(stoppable(cancel), self._tongue.prompt(language))
         searches = self._unhurried and len(audio) < LONGEST_SEARCHED_S * RATE
-        short = len(audio) // HOP + (UNHURRIED_TRAILING if searches else TRAILING_FRAMES)
-        for window in sorted({min(short, FULL_WINDOW), FULL_WINDOW}):
+        for window in sorted({min(len(audio) // HOP + TRAILING_FRAMES, FULL_WINDOW), FULL_WINDOW}):
             heard = self._encoder.run(None, {"mel": log_mel(audio, window, self._bands)}, run.options)
             feed = dict(zip(self._audio_names, heard, strict=True)) | self._no_past
             # On a short window any repetition is suspect. On the full one it is believed, unless it never ends.
@@ -155,7 +154,7 @@ class Whisper:
             for token, probability in steps[n].rivals
         )
         confidence = math.exp(sum(step.score for step in steps) / max(len(steps), 1))
-        times = tuple(step.frame * ENCODED_FRAME_S for step in steps)
+        times = tuple(step.frame * ENCODED_FRAME_S for step in steps if any(map(str.isalnum, decode([step.token]))))
         return Recognized(decode(tokens).strip(), confidence, tuple(tokens), rivals, token_times=times)
 
     def _step(self, feed: Feed, tokens: list[list[int]], cached: int, run: _Run) -> tuple[Samples, Any, Feed]:

@@ -28,7 +28,7 @@ CONTRIB = {"DynamicQuantizeMatMul", "FusedMatMul", "Gelu", "MultiHeadAttention"}
 # Seven bits: on AVX2 the products of unsigned and signed bytes are summed in pairs, and would overflow with eight.
 LARGEST_WEIGHT = 63
 SILENT_LEVEL = -0.6  # of the spectrogram, after speech of the usual loudness
-HUSH_STEP = 2  # every other frame of the silence does as well as all, at half the cost
+HUSH_STEP = 4  # one frame of the silence is kept for so many, and in the encoder weighs as much
 
 Hush = dict[str, npt.NDArray[np.float32]]
 
@@ -68,11 +68,15 @@ def _encoder(g: _Graph, config: dict[str, Any], hush: Hush) -> _Graph:
     x = g.op("Transpose", x, perm=[0, 2, 1])
     length = g.op("Shape", x, start=1, end=2)
     x = g.op("Add", x, g.op("Slice", g.weight("encoder.embed_positions.weight"), np.array([0], np.int64), length))
+    weights = ""
     for n in range(config["encoder_layers"]):
         layer = f"encoder.layers.{n}"
         query, key, value = g.own_qkv(x, layer)
         key, value = padded(key, f"own_k{n}", 1), padded(value, f"own_v{n}", 1)
-        heard = g.op("MultiHeadAttention", query, key, value, num_heads=config["encoder_attention_heads"])
+        weights = weights or _silence_weights(g, query, key)
+        heard = g.op(
+            "MultiHeadAttention", query, key, value, "", "", weights, num_heads=config["encoder_attention_heads"]
+        )
         x = g.feed_forward(g.op("Add", x, g.linear(heard, f"{layer}.self_attn.out_proj")), layer)
     x = g.norm(x, "encoder.layer_norm")
     heads = config["decoder_attention_heads"]
@@ -82,6 +86,14 @@ def _encoder(g: _Graph, config: dict[str, Any], hush: Hush) -> _Graph:
             split = g.op("Reshape", g.linear(x, f"decoder.layers.{n}.encoder_attn.{part}_proj"), by_head)
             g.output(padded(g.op("Transpose", split, perm=[0, 2, 1, 3]), f"audio_{part}{n}", 2))
     return g
+
+
+def _silence_weights(g: _Graph, query: str, key: str) -> str:
+    """The attention bias: nothing for the window's own frames, and the log of `HUSH_STEP` for those after them."""
+    own, every = (g.op("Shape", each, start=1, end=2) for each in (query, key))
+    places = g.op("Range", np.array(0, np.int64), g.op("Squeeze", every), np.array(1, np.int64))
+    row = g.op("Where", g.op("Less", places, own), np.zeros(1, np.float32), np.log([HUSH_STEP], dtype=np.float32))
+    return g.op("Expand", row, g.op("Concat", np.array([1, 1], np.int64), own, every, axis=0))
 
 
 def _decoder(g: _Graph, config: dict[str, Any], aligned: list[list[int]]) -> _Graph:

@@ -1,0 +1,57 @@
+"""Transcribes a stretch of speech with nothing left out.
+
+Whisper may skip a sentence that is like its neighbours, or in another voice. Its attention shows where it has done so,
+and at the start of a window it cannot: so the stretch is cut there, and each side is transcribed by itself.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from talk.audio.ear import Heard
+from talk.audio.samples import FRAME_S, Samples, silence
+from talk.engines.protocols import Cancel, Recognized, Recognizer
+from talk.text.words import words
+from talk.turn.overlap import is_noise
+
+SENTENCE_GAP_FRAMES = round(0.3 / FRAME_S)
+SHORTEST_SENTENCE_S = 0.4  # of voice
+SLOWEST_TOKENS_PER_S = 0.7  # speech has about four
+FEWEST_SKIPPED = 2  # words
+
+
+def transcribed_whole(frames: list[Heard], recognizer: Recognizer, draft: Recognized, cancel: Cancel) -> Recognized:
+    whole = recognizer.transcribe(joined(frames), draft, cancel)
+    if not (cut := _cut_at_skip(frames, whole.token_times)):
+        return whole
+    sides = [frames[:cut], frames[cut:]]
+    heard = [transcribed_whole(side, recognizer, Recognized(language=whole.language), cancel) for side in sides]
+    kept = [each for each, side in zip(heard, sides, strict=True) if not is_only_noise(each, side)]
+    text = " ".join(each.text for each in kept)
+    # Short of a missing sentence the whole is better, since each side has the other for context.
+    if len(words(text)) - len(words(whole.text)) < FEWEST_SKIPPED:
+        return whole
+    return replace(whole, text=text, rivals=kept[-1].rivals)
+
+
+def is_only_noise(heard: Recognized, frames: list[Heard]) -> bool:
+    return is_noise(heard.text, heard.confidence, max(frame.probability for frame in frames))
+
+
+def joined(frames: list[Heard]) -> Samples:
+    return np.concatenate([silence(), *(frame.audio for frame in frames)])
+
+
+def _cut_at_skip(frames: list[Heard], token_times: tuple[float, ...]) -> int:
+    """The pause next to the first sentence that has next to no words, or 0."""
+    voiced = [n for n, frame in enumerate(frames) if frame.voiced]
+    pauses = [(last + first) // 2 for last, first in pairwise(voiced) if first - last > SENTENCE_GAP_FRAMES]
+    for start, end in pairwise([0, *pauses, len(frames)]) if pauses and token_times else ():
+        voice_s = FRAME_S * sum(frame.voiced for frame in frames[start:end])
+        tokens = sum(start <= at / FRAME_S < end for at in token_times)
+        if voice_s >= SHORTEST_SENTENCE_S and tokens < SLOWEST_TOKENS_PER_S * voice_s:
+            return start or end
+    return 0
