@@ -13,7 +13,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
@@ -38,6 +39,18 @@ def run(*arguments: object, **variables: str) -> str:
     out, err = process.communicate()
     assert process.returncode == 0, err
     return out
+
+
+@contextmanager
+def own_folders() -> Iterator[None]:
+    """With a service, a bus and an archive that are not the user's."""
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        os.environ.update(XDG_RUNTIME_DIR=folder, TALK_BUS_DIR=f"{folder}/bus", TALK_AUDIO_DIR=f"{folder}/archive")
+        os.environ.update(XDG_STATE_HOME=f"{folder}/state", XDG_DATA_HOME=f"{folder}/data")
+        try:
+            yield
+        finally:
+            run("service", "stop")
 
 
 def startup() -> Result:
@@ -234,13 +247,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog=listing, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("measure", choices=measures)
     chosen = measures[parser.parse_args().measure]
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        os.environ.update(XDG_RUNTIME_DIR=folder, TALK_BUS_DIR=f"{folder}/bus", TALK_AUDIO_DIR=f"{folder}/archive")
-        try:
-            print(json.dumps(chosen()))
-        finally:
-            run("service", "stop")
+    with own_folders():
+        print(json.dumps(chosen()))
 
 
 if __name__ == "__main__":

@@ -28,9 +28,9 @@ def add(tmp_path):
 
     def store(hertz, session="day", ago_s=0, bitrate=32_000):
         settings = replace(BASE, audio_dir=str(tmp_path / "archive"), session=session, audio_bitrate=bitrate)
-        clip = archive.Clip(settings, 16_000, datetime.now(UTC) - timedelta(seconds=ago_s))
+        clip = archive.Clip(settings, "iris", 16_000, datetime.now(UTC) - timedelta(seconds=ago_s))
         clip.write(0.2 * np.sin(2 * np.pi * hertz * np.arange(16_100, dtype="f") / 16_000))
-        clip.keep(settings, "iris", f"{hertz} Hz")
+        clip.keep(settings, f"{hertz} Hz")
         return tmp_path / "archive" / session
 
     return store

@@ -1,112 +1,24 @@
-"""Agents in one room, as stories on a virtual clock. The detector and canceller are real, and the engines scripted."""
+"""Agents in one room, as stories on a virtual clock."""
 
 import random
 from dataclasses import replace
 
-import numpy as np
 import pytest
 from conftest import BASE
+from office import Office
 
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE
 from talk.calls import controls
-from talk.calls.outcome import Outcome
 from talk.calls.request import Request
-from talk.engines.protocols import Recognized, Speech
 from talk.session.exchange.alone import serve_alone
-from talk.session.exchange.desk import Desk
-from talk.session.exchange.opening import Opening
-from talk.session.exchange.seats import Call
-from talk.session.recorder import Recorder
-from talk.session.stage import Stage
-from talk.sim.clock import VirtualJobs
-from talk.sim.room import Room
 
 THREE = "This is the first. This is the second. This is the third."
 
 
-class Command:
-    def __init__(self, office, request, confirms):
-        self._office, self._confirms = office, confirms
-        self.outcome, self.notices, self.posts = None, [], 0
-        self.call = Call(request, self._receive)
-
-    def _receive(self, message):
-        self.notices += [message["notice"]] if "notice" in message else []
-        self.posts += "sounding" in message
-        if "outcome" in message:
-            self.outcome = Outcome(**message["outcome"])
-            if self._confirms:
-                self._office.jobs.post(lambda: self._office.desk.take_receipt(self.call, "all"))
-                self.kill()
-
-    def kill(self):
-        self._office.jobs.post(lambda: self._office.desk.hang_up(self.call))
-
-    def __iter__(self):
-        """Until it exits."""
-        deadline = self._office.room.now + 30
-        while not self.outcome:
-            assert self._office.room.now < deadline, "the command never returned"
-            yield
-        yield from self._office.room.wait(0.1)
-        return self.outcome
-
-
-class Office:
-    """Also the recognizer, which hears what the story says, and the voice, which hums each piece for a second."""
-
-    rate = RATE
-
-    def __init__(self, sound):
-        self.room = Room(echo=0, rate=RATE, paced=False)
-        self.jobs = VirtualJobs(self.room, {"ear": 0.1, "voice": 0.05})
-        self.desk = Desk(self.jobs)
-        self.wait, self.synthesized = self.room.wait, []
-        self._sound, self._words, self._opening = sound, "", None
-
-    def transcribe(self, audio, draft, cancel):
-        return Recognized(self._words)
-
-    def synthesize(self, text, how):
-        self.synthesized.append(text)
-        yield Speech(0.05 * np.sin(np.arange(RATE, dtype="f") / 9), (0.0,) * len(text.split()))
-
-    @property
-    def hears(self):
-        return bool(self.desk.wake and self._opening._conductor.hears)
-
-    def command(self, text="", wants="turn", confirms=True, agent="agent", **settings):
-        chosen = replace(BASE, agent=agent, audio_archive=False, endpoint_ms=400, **settings)
-        command = Command(self, Request(chosen, text, wants, f"{agent}'s conversation"), confirms)
-        stage = Stage(chosen, self.room, lambda: self, lambda: self, jobs=self.jobs)
-        self.jobs.post(lambda: self.desk.arrive(command.call, None if wants == "kept" else stage))
-        return command
-
-    def begin_saying(self, words):
-        self._words = words
-        next(self.room.say(self._sound))
-
-    def say(self, words):
-        self.begin_saying(words)
-        yield from self.wait(len(self._sound) / RATE + 1.2)
-
-    def play(self, story):
-        self.room.script = story
-        self.room._deliver = lambda block: self.jobs.post(lambda: None)
-        with Recorder(replace(BASE, audio_archive=False)) as recorder:
-            while not self.room.finished:
-                if stage := self.desk.wanted_stage():
-                    self._opening = Opening(self.desk, stage, recorder)
-                    self._opening.run(leave=lambda: self.room.finished)
-                else:
-                    self.jobs.run_next()
-                    self.desk.step()
-
-
 @pytest.fixture
 def office(clip):
-    return Office(read_audio(clip("Run the tests again."), RATE))
+    return Office(read_audio(clip("Run the tests again."), RATE), replace(BASE, audio_archive=False))
 
 
 def story(tell):

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import os
+import shlex
 import shutil
+import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from talk.audio.files import audio_writer
 from talk.audio.samples import Samples
+from talk.audio.unfinished import Label, Unfinished
 from talk.errors import TalkError
 from talk.log import notice, printable
 from talk.private import append, file_name, private_folder, stamp, stamp_order
 from talk.settings import Settings, user_path
 
 MERGED, TRANSCRIPT = "conversation.opus", "transcript.txt"
+NOT_TRANSCRIBED, CUT_SHORT = "[not transcribed]", "[cut short]"
 LEAST_FREE = 1_000_000
+MERGE_ABANDONED_S = 60
 
 
 def session_folder(settings: Settings) -> Path:
@@ -40,6 +45,11 @@ def own_files(folder: Path) -> list[Path]:
     return clips(folder) + [folder / name for name in (MERGED, TRANSCRIPT) if (folder / name).is_file()]
 
 
+def half_merged(folder: Path) -> list[Path]:
+    """What a merge is writing, or was when it was killed."""
+    return list(folder.glob(f".{MERGED}.*"))
+
+
 def changed_at(folder: Path) -> float:
     return max(path.stat().st_mtime for path in clips(folder) or own_files(folder))
 
@@ -47,6 +57,10 @@ def changed_at(folder: Path) -> float:
 def merge(folder: Path) -> Path:
     from talk.audio.ogg import join_opus
 
+    for partial in half_merged(folder):
+        with suppress(OSError):
+            if time.time() - partial.stat().st_mtime > MERGE_ABANDONED_S:
+                partial.unlink()
     try:
         if not join_opus(clips(folder), folder / MERGED, lambda clip: notice(f"left out {clip}: it is no mono Opus.")):
             raise TalkError(f"there are no clips in {folder}", "`talk archive list` shows the sessions.")
@@ -55,31 +69,69 @@ def merge(folder: Path) -> Path:
     return folder / MERGED
 
 
+def recover(root: Path, session: str = "") -> list[Path]:
+    """Files the clips of killed processes, as far as they got; in that session alone, if given. Returns the user's."""
+    heard = []
+    for unfinished, label in Unfinished.abandoned(root):
+        from talk.audio.ogg import join_opus
+
+        if session not in ("", label.session):
+            continue
+        with suppress(OSError):  # it stays for the next try
+            clip = _place(root, label)
+            if join_opus(unfinished.sounds, clip, lambda _: None):
+                _write_entry(clip, label, CUT_SHORT if label.agent else NOT_TRANSCRIBED)
+                heard += [] if label.agent else [clip]
+            unfinished.remove()
+    return heard
+
+
+def how_to_transcribe(clip: Path) -> str:
+    command = shlex.join(["talk", "listen", "--file", str(clip)])
+    return f"the user was cut off in the middle of a turn. The audio is kept: transcribe it with `{command}`."
+
+
+def _place(root: Path, label: Label) -> Path:
+    kind = f"spoken-{file_name(label.agent)}" if label.agent else "heard-user"
+    return private_folder(root / label.session) / f"{label.name}-{kind}.opus"
+
+
+def _write_entry(clip: Path, label: Label, text: str) -> None:
+    lines = "\n    ".join(printable(line) for line in text.strip().splitlines())
+    append(clip.parent / TRANSCRIPT, f"{label.began} {printable(label.agent or 'user')}: {lines}\n")
+
+
 class Clip:
     """One utterance, encoded as it comes. It gets its name, and its folder, when it is over."""
 
-    def __init__(self, settings: Settings, rate: int, began: datetime) -> None:
-        self._began = began
-        self._name = f"{stamp(began)}Z-{os.getpid()}"
+    def __init__(self, settings: Settings, agent: str | None, rate: int, began: datetime) -> None:
+        """`agent` is None for the user."""
+        name = f"{stamp(began)}Z-{os.getpid()}"
+        self._label = Label(name, f"{began:%Y-%m-%dT%H:%M:%SZ}", session_folder(settings).name, agent)
         root = private_folder(user_path(settings.audio_dir))
         if shutil.disk_usage(root).free < LEAST_FREE:
             raise OSError(0, "the disk is full")
-        self._path = root / f".{self._name}-{rate}.opus"
-        self._open = ExitStack()
-        self.write: Callable[[Samples], None] = self._open.enter_context(
-            audio_writer(self._path, rate, settings.audio_bitrate, private=True)
-        )
+        self._unfinished, self._open = Unfinished.begin(root, self._label), ExitStack()
+        try:
+            self.write: Callable[[Samples], None] = self._open.enter_context(
+                audio_writer(self._unfinished.sound, rate, settings.audio_bitrate, private=True)
+            )
+        except Exception:
+            self.drop()
+            raise
 
-    def keep(self, settings: Settings, agent: str | None, text: str) -> None:
-        """`agent` is None for the user."""
+    def keep(self, settings: Settings, text: str) -> Path:
+        """The turn may have proved to be for another agent, with other settings."""
         self._open.close()
-        folder = private_folder(session_folder(settings))
-        shutil.move(self._path, folder / f"{self._name}-{f'spoken-{file_name(agent)}' if agent else 'heard-user'}.opus")
-        lines = "\n    ".join(printable(line) for line in text.strip().splitlines())
-        append(folder / TRANSCRIPT, f"{self._began:%Y-%m-%dT%H:%M:%SZ} {printable(agent or 'user')}: {lines}\n")
+        folder = session_folder(settings)
+        clip = _place(folder.parent, self._label._replace(session=folder.name))
+        shutil.move(self._unfinished.sound, clip)
+        self._unfinished.remove()
+        _write_entry(clip, self._label, text)
+        return clip
 
     def drop(self) -> None:
         try:
             self._open.close()
         finally:
-            self._path.unlink(missing_ok=True)
+            self._unfinished.remove()

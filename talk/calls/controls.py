@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -29,13 +30,13 @@ def give(control: Control, by: str = "") -> None:
 
 
 def is_muted() -> bool:
-    return Controls().muted()
+    return Controls([]).muted()
 
 
 class Controls:
-    def __init__(self) -> None:
+    def __init__(self, events: Sequence[Control] = EVENTS) -> None:
         self._folder = runtime_path() / "controls"
-        self._seen = {event: self.given_at(event) for event in EVENTS}
+        self._seen = {event: self.given_at(event) for event in events}
 
     def muted(self) -> bool:
         return (self._folder / "muted").exists()
@@ -45,7 +46,7 @@ class Controls:
 
     def news(self) -> list[Control]:
         """The events since this was made or last asked, in order."""
-        before, self._seen = self._seen, {event: self.given_at(event) for event in EVENTS}
+        before, self._seen = self._seen, {event: self.given_at(event) for event in self._seen}
         changed = [event for event, at in self._seen.items() if at and at != before[event]]
         return sorted(changed, key=self._seen.__getitem__)
 

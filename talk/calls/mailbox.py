@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from talk.calls import receipts
 from talk.calls.controls import last_stop
 from talk.private import file_name, private_folder, runtime_path, write_whole
 
@@ -78,21 +81,40 @@ class Mailbox:
 
 
 def load(agent: str, path: Path | None = None) -> Mailbox | None:
-    return _read(path or _path(agent))
+    return _read(path) if path else _read_own(_path(agent))
+
+
+def last_turn(agent: str, path: Path | None = None) -> str:
+    box = load(agent, path)
+    return box.last if box else ""
 
 
 def everyone() -> Iterator[Mailbox]:
-    return filter(None, map(_read, (runtime_path() / "agents").glob("*.json")))
+    return filter(None, map(_read_own, (runtime_path() / "agents").glob("*.json")))
 
 
 def remove_old() -> None:
     for box in everyone():
         if time.time() - box.active_at > 12 * KEPT_S:
             _path(box.agent).unlink(missing_ok=True)
+            receipts.path(box.agent).unlink(missing_ok=True)
 
 
 def _path(agent: str) -> Path:
     return runtime_path() / "agents" / f"{file_name(agent)}.json"
+
+
+def _read_own(path: Path) -> Mailbox | None:
+    """Without the turns that have been printed. In a folder that is open to others, they might have planted it."""
+    with suppress(OSError):
+        if sys.platform != "win32" and path.stat().st_uid != os.getuid():
+            return None
+    box = _read(path)
+    if box and box.turns:
+        printed = receipts.printed(box.agent)
+        box.last = "\n".join(turn.text for turn in box.turns if turn.at in printed) or box.last
+        box.turns = [turn for turn in box.turns if turn.at not in printed]
+    return box
 
 
 def _read(path: Path) -> Mailbox | None:

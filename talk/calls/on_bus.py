@@ -32,8 +32,7 @@ def open_reader(settings: Settings, reach_s: float = 0) -> Reader:
 
 
 def last_read(settings: Settings) -> str:
-    box = mailbox.load(settings.agent, Marks(user_path(settings.bus_dir), settings.agent).folder / "session")
-    return box.last if box else ""
+    return mailbox.last_turn(settings.agent, Marks(user_path(settings.bus_dir), settings.agent).folder / "session")
 
 
 class BusWait:
@@ -42,8 +41,9 @@ class BusWait:
     def __init__(self, settings: Settings, converses: bool) -> None:
         """`converses`: it is part of a session, in which a stop phrase counts and old messages do not."""
         self._settings, self._converses = settings, converses
+        self._deadline = time.monotonic() + (settings.wait_s or math.inf)
         self._reader = open_reader(settings, settings.idle_timeout_s if converses else 0)
-        self._controls = Controls()
+        self._controls = Controls(["stop"])
         # Kept on the bus, which may be all that a sandboxed agent can write to.
         self._box_path, self._waiter = (self._reader.marks.folder / name for name in ("session", "waiter"))
         self._box = (converses and mailbox.load(settings.agent, self._box_path)) or mailbox.Mailbox(settings.agent)
@@ -59,7 +59,7 @@ class BusWait:
         self._box.reply, self._box.reply_is_open, self._box.quiet_since = text, True, 0.0
         self._save()
 
-    def run(self, deliver: Deliver, deadline: float = math.inf, replied: bool = False) -> None:
+    def run(self, deliver: Deliver, replied: bool = False) -> None:
         box, token = self._box, os.urandom(8)
         write_whole(self._waiter, token)
         found: list[Unread] = []
@@ -71,7 +71,7 @@ class BusWait:
             if self._waiter.read_bytes() != token:
                 deliver(Outcome("replaced"), [])
                 return
-            result = None if found else self._without_turn(deadline)
+            result = None if found else self._without_turn()
         messages = [each.message._replace(text=text) for each in found if (text := self._split(each)[0])]
         text, stops = "\n".join(each.text for each in messages), self._ends(found)
         result = result or (Outcome("ended", text, "stop phrase") if stops else Outcome("turn", text))
@@ -104,9 +104,9 @@ class BusWait:
         for each in unread[: max((n for n, each in enumerate(unread, 1) if self._split(each)[1]), default=0)]:
             self._reader.mark(each)
 
-    def _without_turn(self, deadline: float) -> Outcome | None:
-        if "stop" in self._controls.news():
+    def _without_turn(self) -> Outcome | None:
+        if self._controls.news():
             return Outcome("ended", reason="talk stop")
         if 0 < timeout_s(self._settings) <= time.time() - self._box.quiet_since:
             return Outcome("ended", reason="silence") if self._converses else Outcome("empty", reason="timeout")
-        return Outcome("waiting") if time.monotonic() >= deadline else None
+        return Outcome("waiting") if time.monotonic() >= self._deadline else None

@@ -10,7 +10,7 @@ OLD_S = 120
 class Outcome(NamedTuple):
     outcome: str  # turn, ended, waiting, replaced, spoken, written or empty
     text: str = ""  # one line for each turn
-    reason: str | None = None  # for ended: stop phrase, silence or talk stop; for waiting: speaking or muted
+    reason: str | None = None  # for ended: stop phrase, silence or talk stop; for waiting: speaking, hearing, muted
     interrupted_after: str | None = None  # the part of the reply that was said
     gaps: int = 0
     said_before: bool = False  # some of the text is no answer to the reply, which came after it
@@ -37,6 +37,8 @@ def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
             yield f"still waiting: your text plays on, so do not say it again. For the answer, run `{again}`."
         case "waiting", "cut short":
             yield "still waiting: the time ran out during your text. Run the same command again to say the rest."
+        case "waiting", "hearing":
+            yield f"still waiting: the user is still talking, and nothing is lost. Say nothing yet; run `{again}`."
         case "waiting", _:
             why = "the microphone is muted" if result.reason else "no turn yet"
             yield f"still waiting: {why}. The session goes on; run `{again}`."

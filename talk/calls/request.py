@@ -12,6 +12,8 @@ from talk.settings import Settings
 Wants = Literal["nothing", "turn", "fresh", "kept"]
 Taken = Literal["all", "last", "none"]
 
+MOST_CHARACTERS = 1_000_000  # in a text
+
 
 class Request(NamedTuple):
     settings: Settings

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
@@ -15,6 +16,8 @@ from talk.errors import TalkError
 from talk.process import tune
 
 TERMINATED = 128 + signal.SIGTERM
+ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+TO_TIDY_UP_S = 2
 # Each command's file. Only that of the one being run is imported.
 COMMANDS = {
     "listen": "listen", "speak": "speak", "loop": "loop", "stop": "controls", "mute": "controls", "unmute": "controls",
@@ -22,6 +25,8 @@ COMMANDS = {
     "hook": "hook", "devices": "devices", "status": "status", "voices": "voices", "models": "models",
     "service": "service",
 }  # fmt: skip
+
+_leaving_since = 0.0
 
 
 class Commands(click.Group):
@@ -47,15 +52,28 @@ def talk() -> None:
 
 
 def main() -> NoReturn:
+    output.fill_closed_streams()
     output.use_utf8()
     tune()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
+    for number in (getattr(signal, name) for name in ENDING_SIGNALS if hasattr(signal, name)):
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _leave)
     status = _run()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()
     # A model may still be loading or running on another thread, and an orderly exit would wait for it or crash in it.
     os._exit(status)
+
+
+def _leave(number: int, _frame: object) -> None:
+    """Signals come in bursts, as when a terminal closes, and the second must not break off what the first began."""
+    global _leaving_since
+    if not _leaving_since:
+        _leaving_since = time.monotonic()
+        raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
+    if time.monotonic() - _leaving_since > TO_TIDY_UP_S:
+        os._exit(128 + number)
 
 
 def _run() -> int:

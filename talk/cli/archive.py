@@ -14,12 +14,20 @@ from talk.log import notice, printable
 from talk.settings import Settings, user_path
 
 
+def _root(settings: Settings) -> Path:
+    """With the clips of any killed process in their places."""
+    from talk.audio.archive import recover
+
+    recover(root := user_path(settings.audio_dir))
+    return root
+
+
 def _chosen(settings: Settings, name: str | None) -> Path:
     """By name or path; else this agent's session of today, or the latest."""
     from talk.audio.archive import session_folder, sessions
     from talk.calls.caller import find_host, identified
 
-    root, own = user_path(settings.audio_dir), session_folder(identified(settings, find_host()))
+    root, own = _root(settings), session_folder(identified(settings, find_host()))
     usual = [own] if settings.session or name else [own, *sessions(root)[-1:]]
     for option in (
         [*(each for each in sessions(root) if each.name == name), user_path(name), root / name] if name else usual
@@ -57,7 +65,7 @@ def list_(settings: Settings, as_json: bool) -> None:
     """List the sessions, oldest first."""
     from talk.audio.archive import MERGED, changed_at, clips, own_files, sessions
 
-    root = user_path(settings.audio_dir)
+    root = _root(settings)
     listed = [
         {
             "session": folder.name,
@@ -104,11 +112,11 @@ def prune(
     settings: Settings, names: tuple[str, ...], older_than: float | None, yes: bool, dry_run: bool, as_json: bool
 ) -> None:
     """Delete sessions, by name or age. Files that are not the archive's stay."""
-    from talk.audio.archive import changed_at, own_files, sessions
+    from talk.audio.archive import changed_at, half_merged, own_files, sessions
 
     if not names and older_than is None:
         raise click.UsageError("Name the sessions, or give --older-than DAYS.")
-    every = {folder.name: folder for folder in sessions(user_path(settings.audio_dir))}
+    every = {folder.name: folder for folder in sessions(_root(settings))}
     if unknown := set(names) - every.keys():
         raise TalkError(f"there is no session {unknown.pop()}", "`talk archive list` shows them.")
     doomed = [every[name] for name in dict.fromkeys(names) or every]
@@ -121,7 +129,7 @@ def prune(
         dry_run = not click.confirm(f"Delete {shown}?", err=True)
     for folder in () if dry_run else doomed:
         try:
-            for file in own_files(folder):
+            for file in own_files(folder) + half_merged(folder):
                 file.unlink()
         except OSError as error:
             raise TalkError(f"cannot delete {error.filename}: {error.strerror}", "Check its permissions.") from None

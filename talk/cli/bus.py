@@ -1,9 +1,6 @@
 from __future__ import annotations
 
-import math
 import re
-import sys
-import time
 from dataclasses import replace
 
 import click
@@ -50,13 +47,13 @@ def read(settings: Settings, as_json: bool) -> None:
     with on_bus(settings):
         reader, author = open_reader(identified(settings, find_host())), None
         for unread in reader.unread():
-            if as_json:
-                output.print_json(outcome="turn", **unread.message._asdict())
-            else:
-                if unread.message.agent != author:
-                    notice(f"from {unread.message.agent} on the bus")
-                print(printable_lines(unread.message.text))
-            sys.stdout.flush()
+            with output.handing_over():
+                if as_json:
+                    output.print_json(outcome="turn", **unread.message._asdict())
+                else:
+                    if unread.message.agent != author:
+                        notice(f"from {unread.message.agent} on the bus")
+                    print(printable_lines(unread.message.text))
             reader.mark(unread)
             author = unread.message.agent
     if author is None:
@@ -74,10 +71,9 @@ def wait(settings: Settings, timeout: float | None, as_json: bool) -> None:
     from talk.calls.on_bus import BusWait
 
     settings = identified(settings if timeout is None else replace(settings, bus_timeout_s=timeout), find_host())
-    deadline = time.monotonic() + settings.wait_s if settings.wait_s else math.inf
     with on_bus(settings):
         BusWait(settings, converses=False).run(
-            lambda outcome, messages: output.report(outcome, "talk bus wait", messages), deadline
+            lambda outcome, messages: output.report(outcome, "talk bus wait", messages)
         )
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -45,8 +43,8 @@ def _by_ear(request: Request) -> None:
     def deliver(outcome: Outcome) -> None:
         output.report(outcome, "talk listen --stay" if request.settings.stay else "talk listen")
 
-    def on_sound(voice: str) -> None:
-        _post_quietly(request.settings, request.text, voice)
+    def on_sound(voice: str, lang: str) -> None:
+        _post_quietly(request.settings, request.text, voice, lang)
 
     client.converse(request, deliver, on_sound, watchers(request.settings))
 
@@ -55,12 +53,11 @@ def _without_mic(request: Request) -> None:
     from talk.calls.on_bus import BusWait
 
     settings, listens = request.settings, request.wants != "nothing"
-    deadline = time.monotonic() + settings.wait_s if settings.wait_s else math.inf
     wait = BusWait(settings, converses=True) if listens else None
     is_new = request.text and not (wait and wait.has_posted(request.text))
     said = _say_without_mic(request, wait) if is_new else Outcome("spoken")
     if wait and said.outcome == "spoken":
-        wait.run(report_messages, deadline, replied=bool(request.text))
+        wait.run(report_messages, replied=bool(request.text))
     else:
         output.report(said)
 
@@ -70,8 +67,8 @@ def _say_without_mic(request: Request, wait: BusWait | None) -> Outcome:
     settings = request.settings
     said: list[Outcome] = []
 
-    def post(voice: str = "") -> None:
-        _post(settings, request.text, voice)
+    def post(voice: str = "", lang: str = "") -> None:
+        _post(settings, request.text, voice, lang)
         if wait and not voice:
             wait.note_posted(request.text)
 
@@ -93,16 +90,18 @@ def report_messages(outcome: Outcome, messages: list[Message]) -> None:
     output.report(outcome, messages=messages)
 
 
-def _post(settings: Settings, text: str, voice: str = "") -> None:
+def _post(settings: Settings, text: str, voice: str = "", lang: str = "") -> None:
+    """`voice` and `lang` are those that it was spoken in, if it was."""
     from talk.bus.writer import post
 
     if text and settings.bus_log:
-        post(user_path(settings.bus_dir), settings.agent, text, settings.lang, voice or settings.voice, bool(voice))
+        root = user_path(settings.bus_dir)
+        post(root, settings.agent, text, lang or settings.lang, voice or settings.voice, bool(voice))
 
 
-def _post_quietly(settings: Settings, text: str, voice: str = "") -> None:
+def _post_quietly(settings: Settings, text: str, voice: str = "", lang: str = "") -> None:
     try:
-        _post(settings, text, voice)
+        _post(settings, text, voice, lang)
     except TalkError as error:
         notice(f"{error} The conversation goes on.")
 

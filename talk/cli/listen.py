@@ -46,7 +46,7 @@ def _last_turn(settings: Settings) -> str:
 
         text = last_turn(settings)
     else:
-        text = (mailbox.load(settings.agent) or mailbox.Mailbox("")).last
+        text = mailbox.last_turn(settings.agent)
     if not text:
         raise TalkError(f"{settings.agent} has had no turn yet", "Run `talk listen`.")
     return text

@@ -6,7 +6,8 @@ import io
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ import click
 
 from talk import log
 from talk.calls.outcome import Outcome, advice
+from talk.errors import TalkError
 from talk.log import notice, printable, printable_lines
 
 if TYPE_CHECKING:
@@ -29,6 +31,14 @@ def _choose_json(_context: click.Context, _option: click.Parameter, chosen: bool
 
 
 json_option = click.option("--json", "as_json", is_flag=True, is_eager=True, callback=_choose_json, help="Print JSON.")
+
+
+def fill_closed_streams() -> None:
+    """Or the next file to be opened would take the place of one. A closed stdout must still fail to take a turn."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            os.dup2(os.open(os.devnull, os.O_WRONLY if name == "stderr" else os.O_RDONLY), number)
+            setattr(sys, name, os.fdopen(number, "w" if number else "r", closefd=False))
 
 
 def use_utf8() -> None:
@@ -67,13 +77,26 @@ def wants_json() -> bool:
 
 
 def failure(outcome: str, message: str) -> None:
-    notice(f"{outcome}: {message}")
+    with suppress(OSError):  # there may be nobody left to tell
+        notice(f"{outcome}: {message}")
     if _as_json:
-        print_json(outcome=outcome, text="", message=message)
+        with suppress(OSError):
+            print_json(outcome=outcome, text="", message=message)
 
 
+@contextmanager
+def handing_over() -> Iterator[None]:
+    """Whoever kept the words lets go of them next, so they must really have left this process."""
+    try:
+        yield
+        sys.stdout.flush()
+    except OSError as error:
+        remedy = "Nothing is lost: run the command again, and read its output."
+        raise TalkError(f"cannot print the result: {error.strerror}", remedy) from None
+
+
+@handing_over()
 def report(result: Outcome, again: str = "talk listen", messages: Sequence[Message] = ()) -> None:
-    """Flushed, because whoever kept the turn lets go of it next."""
     for line in advice(result, again):
         notice(line)
     if _as_json:
@@ -84,7 +107,6 @@ def report(result: Outcome, again: str = "talk listen", messages: Sequence[Messa
         notice(f"from {author} on the bus")
         if not _as_json:
             print(printable_lines("\n".join(each.text for each in theirs)), flush=True)
-    sys.stdout.flush()
 
 
 def table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> None:

@@ -1,4 +1,4 @@
-"""The service's first moments: it detaches, makes sure that it is the only one, and binds before importing much."""
+"""The service's first moments: it makes sure that it is the only one, and binds before importing much."""
 
 import faulthandler
 import logging
@@ -21,8 +21,6 @@ def report_started() -> None:
 
 
 def main() -> None:
-    if sys.platform != "win32" and os.fork():
-        os._exit(0)
     tune()
     os.umask(0o077)
     os.chdir(runtime_folder())
@@ -39,7 +37,8 @@ def main() -> None:
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     log.addHandler(handler)
     log.setLevel(logging.INFO)
-    faulthandler.enable(os.open(LOG, os.O_WRONLY | os.O_APPEND))
+    if sys.platform != "win32":  # where a log that is open twice cannot be rotated
+        faulthandler.enable(os.open(LOG, os.O_WRONLY | os.O_APPEND))
     report_started()
     try:
         from talk.service.server import Server

@@ -7,8 +7,9 @@ import os
 import select
 import socket
 import sys
+import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import chdir, suppress
 from pathlib import Path
 from typing import Any, Protocol
@@ -53,19 +54,26 @@ class SocketLink:
         self._socket.sendall(buf + b"\n")
 
     def recv_bytes(self, maxlength: int) -> bytes:
-        searched = 0
-        while (end := self._unread.find(b"\n", searched)) < 0:
+        self.poll(None)
+        line, _, self._unread = self._unread.partition(b"\n")
+        return bytes(line)
+
+    def poll(self, timeout: float | None) -> bool:
+        """For a whole message, as on a pipe, so that half of one cannot keep anyone waiting."""
+        deadline, searched = time.monotonic() + (timeout or 0), 0
+        while self._unread.find(b"\n", searched) < 0:
+            left = None if timeout is None else max(deadline - time.monotonic(), 0)
+            if left is not None and not select.select([self._socket], [], [], left)[0]:
+                return False
             searched = len(self._unread)
-            if searched > maxlength or not (more := self._socket.recv(65536)):
+            if searched > LARGEST or not (more := self._socket.recv(65536)):
                 raise EOFError
             self._unread += more
-        line, self._unread = bytes(self._unread[:end]), self._unread[end + 1 :]
-        return line
-
-    def poll(self, timeout: float) -> bool:
-        return bool(self._unread or select.select([self._socket], [], [], timeout)[0])
+        return True
 
     def close(self) -> None:
+        with suppress(OSError):  # which frees a thread that is stuck in sending
+            self._socket.shutdown(socket.SHUT_RDWR)
         self._socket.close()
 
 
@@ -84,7 +92,7 @@ class Channel:
             if timeout is not None and not self._link.poll(timeout):
                 return None
             message = json.loads(self._link.recv_bytes(LARGEST))
-        except (OSError, EOFError, ValueError, RecursionError):
+        except (OSError, EOFError, ValueError, OverflowError, RecursionError):
             return None
         return message if isinstance(message, dict) else None
 
@@ -113,8 +121,8 @@ def connect(forwarded: str = "") -> Channel:
     return Channel(SocketLink(connection))
 
 
-def listen(name: str) -> Iterator[Channel]:
-    """Binds at once, in the working folder, and then gives each connection."""
+def listen(name: str) -> Callable[[], Channel]:
+    """Binds at once, in the working folder. The function waits for the next connection."""
     Path(name).unlink(missing_ok=True)
     if sys.platform == "win32":
         from multiprocessing.connection import Listener
@@ -122,9 +130,9 @@ def listen(name: str) -> Iterator[Channel]:
         # Only the pipe's owner may write to it, and only they can read its name, so nobody else can take that first.
         listener = Listener(rf"\\.\pipe\talk-{os.urandom(16).hex()}")
         write_whole(Path(name), listener.address.encode())
-        return (Channel(link) for link in iter(listener.accept, None))
+        return lambda: Channel(listener.accept())
     server = socket.socket(socket.AF_UNIX)
     server.bind(name)
     Path(name).chmod(0o600)
     server.listen(128)
-    return (Channel(SocketLink(connection)) for connection, _ in iter(server.accept, None))
+    return lambda: Channel(SocketLink(server.accept()[0]))

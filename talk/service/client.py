@@ -27,12 +27,13 @@ ATTEMPTS = 4
 ANSWER_S, RIVAL_START_S = 15, 2.0
 
 Deliver = Callable[[Outcome], Taken | None]  # None: all
+OnSound = Callable[[str, str], None]  # the voice and the language
 
 
 def converse(
     request: Request,
     deliver: Deliver,
-    on_sound: Callable[[str], None] = lambda voice: None,
+    on_sound: OnSound = lambda voice, lang: None,
     watchers: Sequence[Watcher] = (),
 ) -> None:
     """`deliver` passes the outcome on, and only then are its turns given up."""
@@ -94,7 +95,7 @@ def tell_running(action: str, forwarded: str = "") -> Message | None:
 
 
 class _Receiver:
-    def __init__(self, deliver: Deliver, on_sound: Callable[[str], None] = lambda voice: None) -> None:
+    def __init__(self, deliver: Deliver, on_sound: OnSound = lambda voice, lang: None) -> None:
         self._deliver, self._on_sound = deliver, on_sound
 
     def __call__(self, message: Message) -> Taken | None:
@@ -106,7 +107,7 @@ class _Receiver:
         if "trace" in message:
             trace("service: %s", message["trace"])
         if "sounding" in message:
-            self._on_sound(message["sounding"])
+            self._on_sound(message["sounding"], message.get("lang", ""))
         if "outcome" in message:
             return self._deliver(Outcome(**message["outcome"])) or "all"
         return "none" if "done" in message else None
@@ -122,7 +123,8 @@ def _ask(message: Message, settings: Settings, receive: _Receiver) -> bool:
             channel.send(message | _envelope(_after(settings, began)))
             first = channel.receive(ANSWER_S)
             if first and "retry" not in first:
-                _follow(channel, first, receive, _patience_s(message, settings))
+                if not _follow(channel, first, receive, _patience_s(message, settings), settings):
+                    raise _died(settings if message["action"] == "call" else None)
                 return True
             if first == {"retry": "alone"} or (not first and time.monotonic() - began > ANSWER_S):
                 break
@@ -149,16 +151,34 @@ def _patience_s(message: Message, settings: Settings) -> float | None:
     )
 
 
-def _follow(channel: Channel, message: Message | None, receive: _Receiver, patience_s: float | None) -> None:
+def _follow(
+    channel: Channel, message: Message | None, receive: _Receiver, patience_s: float | None, settings: Settings
+) -> bool:
+    """False if the service did not see it through."""
     while message:
         if taken := receive(message):
+            if taken == "all" and message.get("turns") and not settings.socket:
+                from talk.calls.receipts import note_printed
+
+                note_printed(settings.agent, message["turns"])
             channel.send({"taken": taken})
-            return
+            return True
         message = channel.receive(patience_s)
-    raise TalkError(
-        "the service died or has stalled",
-        f"Run the command again. Its log is {runtime_path() / 'service.log'}.",
-    )
+    return False
+
+
+def _died(caller: Settings | None) -> TalkError:
+    """It names the recording of any turn that the caller's agent was being told."""
+    advice = []
+    if caller and not caller.socket:
+        from talk.audio import archive
+
+        folder = archive.session_folder(caller)
+        advice = [
+            f"When it did, {archive.how_to_transcribe(clip)}" for clip in archive.recover(folder.parent, folder.name)
+        ]
+    again = f"Run the command again. Its log is {runtime_path() / 'service.log'}."
+    return TalkError("the service died or has stalled", " ".join([*advice, again]))
 
 
 def _envelope(settings: Settings) -> Message:

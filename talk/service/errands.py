@@ -23,7 +23,7 @@ def run(message: Message, settings: Settings) -> Outcome:
         write_speech(message["text"], Path(message["file"]), settings)
         return Outcome("written")
     if message["action"] == "last":
-        return Outcome("turn", (mailbox.load(settings.agent) or mailbox.Mailbox("")).last)
+        return Outcome("turn", mailbox.last_turn(settings.agent))
     for load in loaders(message, settings):
         load()
     return Outcome("started")
@@ -32,12 +32,13 @@ def run(message: Message, settings: Settings) -> Outcome:
 def loaders(message: Message, settings: Settings) -> list[Callable[[], object]]:
     """Getting these fetches whichever models the request needs."""
     from talk.engines import choose
+    from talk.session.exchange.admission import engines_for
 
-    hears = message.get("wants") != "nothing" and message["action"] != "write"
-    speaks = message.get("text") or message["action"] == "start"
-    chosen = [
-        choose.recognizer(settings) if hears else None,
-        choose.turn_ear(settings) if hears and message["action"] != "transcribe" else None,
-        choose.synthesizer(settings, message.get("text", "")) if speaks else None,
-    ]
-    return [load for load in chosen if load]
+    match message["action"]:
+        case "transcribe":
+            return [choose.recognizer(settings)]
+        case "write":
+            return [choose.synthesizer(settings, message["text"])]
+        case "call":
+            return list(filter(None, engines_for(settings, message["wants"] != "nothing", message["text"])))
+    return [*filter(None, engines_for(settings, listens=True, text="")), choose.synthesizer(settings)]

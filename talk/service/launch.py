@@ -14,13 +14,13 @@ from talk.settings import SPECS
 def launch() -> bool:
     """Returns once it listens, or has found that another is about to. False if it cannot run here."""
     if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    else:
-        flags = 0
+        detach, flags = [], subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    else:  # not by a fork of its own, after which macOS's frameworks, Core Audio among them, must not be used
+        detach, flags = ["/bin/sh", "-c", '"$@" &', "sh"], 0
     secrets = {name for spec in SPECS.values() if spec.secret for name in spec.env}  # each command brings its own
     try:
         process = subprocess.Popen(
-            [sys.executable, "-m", "talk.service"],
+            [*detach, sys.executable, "-m", "talk.service"],
             cwd=Path(talk.__file__).parent.parent,  # so that it is this very talk, and none of the caller's files
             env={name: value for name, value in os.environ.items() if name not in secrets},
             stdin=subprocess.DEVNULL,

@@ -8,7 +8,7 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -19,12 +19,14 @@ from talk import log
 from talk.audio.devices import rescan
 from talk.audio.stream import Stream
 from talk.calls import controls, mailbox
-from talk.calls.request import Request, Taken, Wants
+from talk.calls.request import Request, Taken
 from talk.engines.shelf import shelf
 from talk.errors import TalkError, failure
 from talk.service import errands
 from talk.service.channel import GUEST, OWN, PROTOCOL, Channel, Message
+from talk.service.checks import check_request, malformed, own_settings
 from talk.service.guests import guest_settings
+from talk.service.outbox import Outbox
 from talk.service.surroundings import adopt, surroundings
 from talk.session.exchange.admission import stage_for
 from talk.session.exchange.desk import Desk
@@ -35,7 +37,9 @@ from talk.session.recorder import Recorder
 from talk.settings import Settings
 
 REQUEST_WAIT_S = 10
-NAP_S = 10
+MOST_CONNECTIONS = 100  # macOS lets a process have 256 files open
+NAP_S, FAREWELL_S = 10, 1
+Verdict = Callable[[str | None], None]  # None admits the command; anything else says how it should retry
 diary = logging.getLogger("talk.service")  # never given anyone's words
 
 
@@ -46,20 +50,23 @@ class Server:
         self._desk = Desk(self._jobs)
         self._when_closed: deque[Callable[[], None]] = deque()
         self._untold: deque[str] = deque(maxlen=5)
+        self._recorder = Recorder(Settings(audio_archive=False))  # each call brings its own
+        self._connections: set[Channel] = set()
         self._errands: set[Channel] = set()
         self._used_at, self._idle_s = time.monotonic(), Settings.service_idle_s
         self._devices_are_current = True
         self._leaving = False
 
-    def run(self, doors: Mapping[str, Iterator[Channel]]) -> None:
+    def run(self, doors: Mapping[str, Callable[[], Channel]]) -> None:
         diary.info("started %s as process %d", self._build, os.getpid())
         shelf.in_service, log.notices = True, lambda message: self._jobs.post(partial(self._announce, message))
-        signal.signal(signal.SIGTERM, lambda *_: self._jobs.post(self._leave_soon))
+        for number in (getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)):
+            signal.signal(number, lambda *_: self._jobs.post(self._leave_soon))
         mailbox.remove_old()
         own_socket = Path(OWN).stat().st_ino
         for name, door in doors.items():
             threading.Thread(target=self._accept, args=(door, name == GUEST), daemon=True).start()
-        with Recorder(Settings()) as recorder:
+        with self._recorder:
             while not self._leaving:
                 if self._when_closed:
                     self._when_closed.popleft()()
@@ -68,13 +75,17 @@ class Server:
                 elif self._is_idle():
                     self._leave()
                 else:
-                    self._work(recorder)
+                    self._work()
+        told_by = time.monotonic() + FAREWELL_S
+        while self._connections and time.monotonic() < told_by:
+            time.sleep(0.01)
         diary.info("exited")
 
-    def _work(self, recorder: Recorder) -> None:
+    def _work(self) -> None:
+        self._recorder.cut_off()  # it was meant, as by `talk stop`
         try:
             if stage := self._desk.wanted_stage():
-                Opening(self._desk, stage, recorder).run(leave=lambda: bool(self._when_closed))
+                Opening(self._desk, stage, self._recorder).run(leave=lambda: bool(self._when_closed))
                 self._devices_are_current = isinstance(stage.audio, Stream) and stage.audio.follows_system
                 self._used_at = time.monotonic()
             else:
@@ -84,8 +95,13 @@ class Server:
             diary.error("the room failed: %s", error, exc_info=not isinstance(error, TalkError))
             if self._desk.staying and not self._desk.calls:
                 self._announce(f"the microphone was closed while you worked, and words may be missing: {error}")
-            self._desk.clear(error)
+            self._clear(error)
             self._devices_are_current = False
+
+    def _clear(self, error: Exception) -> None:
+        if advice := self._recorder.cut_off():
+            self._announce(advice)
+        self._desk.clear(error)
 
     def _is_idle(self) -> bool:
         in_use = self._desk.busy or self._desk.staying or self._errands
@@ -97,9 +113,10 @@ class Server:
     def _leave(self, unlink: bool = True, then: Callable[[], None] = lambda: None) -> None:
         """Makes way at once for a successor, though the archive may take a moment more."""
         for name in (OWN, GUEST) if unlink else ():
-            Path(name).unlink(missing_ok=True)
+            with suppress(OSError):  # on Windows, while a command is reading it
+                Path(name).unlink()
         self._step_down()
-        self._desk.clear(TalkError("the service was stopped", "Run the command again if the user still wants it."))
+        self._clear(TalkError("the service was stopped", "Run the command again if the user still wants it."))
         self._leaving = True
         then()
 
@@ -110,9 +127,18 @@ class Server:
         if not self._desk.calls and message not in self._untold:
             self._untold.append(message)
 
-    def _accept(self, door: Iterator[Channel], for_guests: bool) -> None:
-        for channel in door:
-            threading.Thread(target=self._attend, args=(channel, for_guests), daemon=True).start()
+    def _accept(self, door: Callable[[], Channel], for_guests: bool) -> None:
+        while True:
+            try:
+                channel = door()
+            except OSError:  # out of descriptors for now, or on macOS a caller that has already left
+                time.sleep(POLL_S)
+                continue
+            if len(self._connections) < MOST_CONNECTIONS:
+                self._connections.add(channel)
+                threading.Thread(target=self._attend, args=(channel, for_guests), daemon=True).start()
+            else:
+                channel.close()
 
     def _attend(self, channel: Channel, for_guests: bool) -> None:
         try:
@@ -124,9 +150,10 @@ class Server:
             channel.send(failure(error))
         finally:
             channel.close()
+            self._connections.remove(channel)
 
     def _answer(self, channel: Channel, message: Message, is_guest: bool) -> None:
-        action = message["action"]
+        action = message.get("action")
         if action == "status":
             channel.send(self._status())
         elif action == "quit" and not is_guest:
@@ -134,17 +161,23 @@ class Server:
             channel.receive()
         elif is_guest and (message.get("protocol") != PROTOCOL or action not in ("call", "control", "last")):
             raise TalkError("talk on the other machine cannot do that", "Install the same version on both.")
-        elif action == "control" and message["control"] in ("stop", "pause", "resume", "mute"):
+        elif action == "control" and message.get("control") in ("stop", "pause", "resume", "mute"):
             controls.give(message["control"])
             channel.send({"done": True})
         elif action == "control":
             raise TalkError("the microphone is unmuted only on its own machine", "Run `talk unmute` there.")
+        elif not is_guest and message.get("build") != self._build:  # whose requests may have any other form
+            if not (isinstance(message.get("build"), str) and isinstance(message.get("settings"), dict)):
+                raise malformed("build")
+            agent = str(message["settings"].get("agent")) if action == "call" else ""
+            self._admits(channel, partial(self._make_way, message["build"], agent))
         else:
-            settings = guest_settings(message["settings"]) if is_guest else Settings(**message["settings"])
-            if not self._admits(channel, message, settings, is_guest):
+            check_request(message)
+            settings = guest_settings(message["settings"]) if is_guest else own_settings(message)
+            if not self._admits(channel, partial(self._make_fit, None if is_guest else message, settings)):
                 return
             if action == "call":
-                self._converse(channel, message, settings)
+                self._converse(channel, message, settings, is_guest)
             else:
                 self._run_errand(channel, message, settings)
 
@@ -154,58 +187,59 @@ class Server:
         speaking = [saying.seat.box.agent for saying in list(desk.sayings)]
         return {"pid": os.getpid(), "build": self._build, "listening": listening, "speaking": speaking}
 
-    def _admits(self, channel: Channel, message: Message, settings: Settings, is_guest: bool) -> bool:
+    def _admits(self, channel: Channel, decide: Callable[[Verdict], None]) -> bool:
         """Decided on the room's thread, since it may mean closing the room."""
         verdict: SimpleQueue[str | None] = SimpleQueue()
-        self._jobs.post(partial(self._make_fit, None if is_guest else message, settings, verdict.put))
+        self._jobs.post(partial(decide, verdict.put))
         if retry := verdict.get():
             channel.send({"retry": retry})
         return not retry
 
-    def _make_fit(self, message: Message | None, settings: Settings, verdict: Callable[[str | None], None]) -> None:
+    def _serves_others(self, agent: str = "") -> bool:
+        return bool(self._desk.busy or self._errands or set(self._desk.staying) - {agent})
+
+    def _make_way(self, build: str, agent: str, verdict: Verdict) -> None:
+        if self._serves_others(agent):
+            return verdict("alone")
+        diary.info("making way for %.40r", build)
+        return self._leave_soon(partial(verdict, "anew"))
+
+    def _make_fit(self, message: Message | None, settings: Settings, verdict: Verdict) -> None:
         self._used_at = time.monotonic()
         if message is None:
             return verdict(None)
-        is_other_build, has_moved = message["build"] != self._build, message["surroundings"] != surroundings()
+        has_moved = message["surroundings"] != surroundings()
         overlaps = settings.audio_lock_disable and message.get("text") and self._desk.sayings
-        others_stay = set(self._desk.staying) - {settings.agent if message["action"] == "call" else ""}
-        if overlaps or ((is_other_build or has_moved) and (self._desk.busy or self._errands or others_stay)):
+        if overlaps or (has_moved and self._serves_others(settings.agent if message["action"] == "call" else "")):
             return verdict("alone")
-        if is_other_build:
-            diary.info("making way for %s", message["build"])
-            return self._leave_soon(partial(verdict, "anew"))
         if self._idle_s or message["action"] == "start":
             self._idle_s = settings.service_idle_s
 
         def move() -> None:
-            self._desk.clear(TalkError("another command has changed the sound server", "Run the command again."))
+            self._clear(TalkError("another command has changed the sound server", "Run the command again."))
             adopt(message["surroundings"])
             self._devices_are_current = False
             verdict(None)
 
         return self._when_closed.append(move) if has_moved else verdict(None)
 
-    def _converse(self, channel: Channel, message: Message, settings: Settings) -> None:
-        request = Request(settings, str(message["text"]), message["wants"], str(message["conversation"]))
-        if "build" in message:  # a guest's clock is not ours
-            request = request._replace(is_aside=bool(message["is_aside"]), began=float(message["began"]))
-        if request.wants not in get_args(Wants) or not (request.text or request.wants != "nothing"):
-            raise TalkError("the request asks for nothing", "Install the same version of talk everywhere.")
-        call, cancelled = Call(request, channel.send), False
+    def _converse(self, channel: Channel, message: Message, settings: Settings, is_guest: bool) -> None:
+        request = Request(settings, message["text"], message["wants"], message["conversation"])
+        if not is_guest:  # whose clock is not ours
+            request = request._replace(is_aside=message["is_aside"], began=message["began"])
         channel.send({"accepted": True})
+        outbox = Outbox(channel)
+        call, cancelled = Call(request, outbox.send), False
         diary.info("%s: says %d characters, wants %s", settings.agent, len(request.text), request.wants)
-
-        def trace(line: str) -> None:
-            channel.send({"trace": line})
-
-        log.traces += [trace] * settings.debug
+        log.traces += [outbox.trace] * settings.debug
         self._jobs.post(partial(self._seat, call))
         while reply := channel.receive():
             cancelled |= "cancel" in reply
             if reply.get("taken") in get_args(Taken):
                 self._jobs.post(partial(self._desk.take_receipt, call, reply["taken"]))
         with suppress(ValueError):
-            log.traces.remove(trace)
+            log.traces.remove(outbox.trace)
+        outbox.close()
         self._jobs.post(partial(self._desk.hang_up, call, cancelled))
 
     def _seat(self, call: Call) -> None:
@@ -221,6 +255,7 @@ class Server:
         while self._untold:
             call.send({"notice": self._untold.popleft()})
         self._desk.arrive(call, stage)
+        self._recorder.recover(call.request.settings)
 
     def _run_errand(self, channel: Channel, message: Message, settings: Settings) -> None:
         self._errands.add(channel)

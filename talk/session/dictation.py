@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,6 +14,8 @@ from talk.audio.ear import Heard
 from talk.audio.samples import FRAME_S, Samples, rms, silence
 from talk.engines.protocols import Cancel, Following, LiveRecognizer, Recognized, Recognizer
 from talk.errors import TalkError
+from talk.log import trace
+from talk.session.spool import Spool
 from talk.text.words import words
 from talk.turn.events import Words
 from talk.turn.overlap import is_noise
@@ -24,7 +27,6 @@ LONGEST_FRAMES = round(24 / FRAME_S)
 CUT_FROM, CUT_TO = round(11 / FRAME_S), round(17 / FRAME_S)
 PAUSE_FRAMES = 9
 SENTENCE_GAP_FRAMES, FEWEST_SKIPPED = round(0.5 / FRAME_S), 2
-WINDOWS_KEPT = 60  # of settled audio, in case recognition fails later: about a quarter of an hour
 
 
 class Dictation:
@@ -40,7 +42,7 @@ class Dictation:
         self._upto = 0.0
         self._settled = ""
         self._draft = Recognized()
-        self._earlier: deque[Samples] = deque(maxlen=0 if lead is None else WINDOWS_KEPT)  # a file is its own record
+        self._earlier, self._is_live = Spool(), lead is not None
         self._following: Following | None = None
         self._followed = 0  # of the frames
         self._may_follow = True
@@ -54,14 +56,28 @@ class Dictation:
         return _joined(self._frames)
 
     def whole_audio(self) -> Samples:
-        return np.concatenate([*self._earlier, self.audio()])
+        """For when the recognizer has failed, and its thread is at rest."""
+        self._take_arrivals()
+        return _joined([*self._earlier, *self._frames])
 
     def close(self) -> None:
         self._closed = True
+        self._earlier.clear()
         if self._following:
             self._following.close()
 
     def transcribe(self, recognizer: Recognizer, cancel: Cancel, paused: bool = True) -> Words:
+        """Whatever goes wrong is a `TalkError`, so that the session hears the user out and keeps the audio."""
+        try:
+            return self._latest_words(recognizer, cancel, paused)
+        except TalkError:
+            raise
+        except Exception as error:
+            remedy = "If it happens again, report what TALK_DEBUG=1 prints."
+            trace("%s", traceback.format_exc())
+            raise TalkError(f"the recognizer failed: {error!r:.300}", remedy) from error
+
+    def _latest_words(self, recognizer: Recognizer, cancel: Cancel, paused: bool) -> Words:
         if self._may_follow and not self._following:
             self._following = recognizer.follow() if isinstance(recognizer, LiveRecognizer) else None
             self._may_follow = self._following is not None
@@ -70,7 +86,8 @@ class Dictation:
                 self._words = self._follow(self._following, cancel, paused) if self._may_follow else self._words
             except TalkError:  # the audio is all here, and is sent whole at each pause from now on
                 self._following.close()
-                self._may_follow = False
+                self._may_follow, self._frames = False, [*self._earlier, *self._frames]
+                self._earlier.clear()
             if self._may_follow or not paused:
                 return self._words
         return self._transcribe(recognizer, cancel)
@@ -78,6 +95,8 @@ class Dictation:
     def _follow(self, following: Following, cancel: Cancel, paused: bool) -> Words:
         self._take_arrivals()
         following.add(_joined(self._frames[self._followed :]))
+        if len(self._frames) > LONGEST_FRAMES:
+            self._let_go(len(self._frames) - CUT_FROM)
         self._followed = len(self._frames)
         if self._closed:  # meanwhile, by the session's thread
             following.close()
@@ -108,8 +127,13 @@ class Dictation:
             head = self._frames[: CUT_FROM + _best_pause(self._frames[CUT_FROM:CUT_TO])]
             heard = self._checked(head, recognizer, cancel)
             self._settled = self._extended(heard, head)
-            self._earlier.append(_joined(head))
-            self._frames, self._draft = self._frames[len(head) :], Recognized(language=heard.language)
+            self._draft = Recognized(language=heard.language)
+            self._let_go(len(head))
+
+    def _let_go(self, count: int) -> None:
+        if self._is_live:  # a file is its own record
+            self._earlier.put(self._frames[:count])
+        self._frames = self._frames[count:]
 
     def _checked(self, frames: list[Heard], recognizer: Recognizer, cancel: Cancel) -> Recognized:
         """Whisper may skip a sentence that is like its neighbours, or in another voice. Alone, it cannot."""

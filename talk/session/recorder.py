@@ -19,10 +19,13 @@ from talk.errors import TalkError
 from talk.log import notice
 from talk.session import happenings as h
 from talk.session.dictation import LEAD_FRAMES
-from talk.settings import Settings
+from talk.settings import Settings, user_path
 from talk.turn import events as e
 
+Work = Callable[[], object]
+
 BATCH = 10  # frames or blocks for each visit to the writer's thread
+WORTH_TELLING_S = 1.5  # of an utterance that was cut off; less may have been a cough
 
 
 class Recorder:
@@ -35,13 +38,33 @@ class Recorder:
         self._heard: _Take | None = None
         self._spoken: _Take | None = None
         self._to_merge: set[Path] = set()
+        self._recovered: set[str] = set()
+        self._cut_off: _Take | None = None
 
     def __enter__(self) -> Recorder:
+        self.recover(self.hearing)
         return self
 
     def __exit__(self, *_: object) -> None:
         self.settle()
+        if advice := self.cut_off():
+            with suppress(OSError):  # the terminal may have gone
+                notice(advice)
         self._writer.shutdown()
+
+    def recover(self, settings: Settings) -> None:
+        """Whatever a killed process was recording in that archive."""
+        if settings.audio_archive and settings.audio_dir not in self._recovered:
+            self._recovered.add(settings.audio_dir)
+            self._later(partial(_recover, user_path(settings.audio_dir)))
+
+    def cut_off(self) -> str:
+        """Where the audio is, if the devices last closed in the middle of a turn. It is told once."""
+        take, self._cut_off = self._cut_off, None
+        if not take or take.seconds < WORTH_TELLING_S:
+            return ""
+        self._writer.submit(lambda: None).result()
+        return archive.how_to_transcribe(take.path) if take.path else ""
 
     def __call__(self, happening: h.Happening) -> None:
         match happening:
@@ -50,8 +73,10 @@ class Recorder:
                 if self._heard:
                     self._heard.add(audio)
             case e.Begin() if self.hearing.audio_archive:
-                self._heard = _Take(self._later, self.hearing, RATE)
+                self._heard = _Take(self._later, self.hearing, None, RATE)
                 self._heard.add(np.concatenate([silence(), *self._lead]))
+            case e.Discard(e.FAILURE):
+                self._end_heard(archive.NOT_TRANSCRIBED)
             case e.Discard() if self._heard:
                 self._heard.drop()
                 self._heard = None
@@ -60,7 +85,7 @@ class Recorder:
                 if stops:
                     self.merge_when_over(self.hearing)
             case h.Played(samples, rate) if self.speaking.audio_archive:
-                self._spoken = self._spoken or _Take(self._later, self.speaking, rate)
+                self._spoken = self._spoken or _Take(self._later, self.speaking, self.speaking.agent or "agent", rate)
                 self._spoken.add(samples)
             case h.ReplyOver(reply):
                 cut = f' [interrupted after "{" ".join(reply.said[-6:])}"]' if reply.interrupted else ""
@@ -72,43 +97,50 @@ class Recorder:
 
     def settle(self) -> None:
         """The devices have closed. Whatever was under way is kept as far as it got."""
-        self._end_heard("[not transcribed]")
-        self._end_spoken("[cut short]")
+        self._cut_off = self._heard or self._cut_off
+        self._end_heard(archive.NOT_TRANSCRIBED)
+        self._end_spoken(archive.CUT_SHORT)
         self._lead.clear()
         while self._to_merge:
             self._later(partial(_merge_if_any, self._to_merge.pop()))
 
     def _end_heard(self, text: str) -> None:
         if self._heard:
-            self._heard.keep(self.hearing, None, text)
+            self._heard.keep(self.hearing, text)
         self._heard = None
 
     def _end_spoken(self, text: str) -> None:
         if self._spoken:
-            self._spoken.keep(self.speaking, self.speaking.agent or "agent", text)
+            self._spoken.keep(self.speaking, text)
         self._spoken = None
 
-    def _later(self, work: Callable[[], object]) -> None:
+    def _later(self, work: Work) -> None:
         self._writer.submit(_reporting, work)
 
 
 class _Take:
     """The session's end of a clip. After a failure the rest of the clip is let go."""
 
-    def __init__(self, later: Callable[[Callable[[], object]], None], settings: Settings, rate: int) -> None:
-        self._later = later
+    def __init__(self, later: Callable[[Work], None], settings: Settings, agent: str | None, rate: int) -> None:
+        self._later, self._rate = later, rate
+        self.seconds = 0.0
+        self.path: Path | None = None  # once it is kept
         self._batch: list[Samples] = []
         self._clip: archive.Clip | None = None
-        later(partial(self._open, settings, rate, datetime.now(UTC)))
+        later(partial(self._open, settings, agent, datetime.now(UTC)))
 
     def add(self, samples: Samples) -> None:
         self._batch.append(samples)
+        self.seconds += len(samples) / self._rate
         if len(self._batch) >= BATCH:
             self._flush()
 
-    def keep(self, settings: Settings, agent: str | None, text: str) -> None:
+    def keep(self, settings: Settings, text: str) -> None:
+        def keep(clip: archive.Clip) -> None:
+            self.path = clip.keep(settings, text)
+
         self._flush()
-        self._then(lambda clip: clip.keep(settings, agent, text) if settings.audio_archive else clip.drop())
+        self._then(keep if settings.audio_archive else archive.Clip.drop)
 
     def drop(self) -> None:
         self._then(archive.Clip.drop)
@@ -117,8 +149,8 @@ class _Take:
         batch, self._batch = self._batch, []
         self._then(lambda clip: clip.write(np.concatenate([silence(), *batch])))
 
-    def _open(self, settings: Settings, rate: int, began: datetime) -> None:
-        self._clip = archive.Clip(settings, rate, began)
+    def _open(self, settings: Settings, agent: str | None, began: datetime) -> None:
+        self._clip = archive.Clip(settings, agent, self._rate, began)
 
     def _then(self, work: Callable[[archive.Clip], None]) -> None:
         def unless_failed() -> None:
@@ -134,12 +166,17 @@ class _Take:
         self._later(unless_failed)
 
 
+def _recover(root: Path) -> None:
+    for clip in archive.recover(root):
+        notice(f"when talk was last killed, {archive.how_to_transcribe(clip)}")
+
+
 def _merge_if_any(folder: Path) -> None:
     if archive.clips(folder):
         archive.merge(folder)
 
 
-def _reporting(work: Callable[[], object]) -> None:
+def _reporting(work: Work) -> None:
     try:
         work()
     except Exception as error:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
-from talk.calls.controls import last_stop
+from talk.calls.controls import Controls, last_stop
 from talk.calls.outcome import Outcome
 from talk.calls.request import Taken
 from talk.errors import failure
@@ -19,6 +19,7 @@ from talk.session.jobs import Jobs
 from talk.session.stage import SPEAKER, Stage
 
 LINGER_S = 0.4  # the user may have begun just as a command was killed
+TO_FINISH_S = 1200  # beyond the time for staying, for a turn under way; a radio would never finish
 
 
 class Desk:
@@ -28,6 +29,7 @@ class Desk:
         self.seats, self.sayings = Seats(), Sayings()
         self._calls: list[Call] = []
         self._epoch = time.time() - jobs.now()
+        self._stops = Controls(["stop"])  # its own, as it must obey them while no device is open too
         self._collected_at, self._stopped_at = 0.0, last_stop()[0]
         # Set by the opening:
         self.wake: Callable[[], None] | None = None
@@ -138,6 +140,16 @@ class Desk:
         else:
             notice(f"a reply was cut short: {error}")
 
+    def fail_to_hear(self, stage: Stage, error: Exception) -> None:
+        """That stage's recognizer will not load, which is no other agent's concern."""
+        for seat in (seat for seat in self.seats if seat.stage is stage):
+            if call := seat.call:
+                call.finish(failure(error))
+                self.hang_up(call, cancelled=True)
+            elif seat.listens(self.now):
+                notice(f"the microphone was closed while you worked, and words may be missing: {error}")
+            seat.staying, seat.listens_until = False, 0.0
+
     def take_receipt(self, call: Call, taken: Taken) -> None:
         self.seats.of(call).take_receipt(call, taken)
 
@@ -159,10 +171,9 @@ class Desk:
         self._changed()
 
     def _obey_stop(self) -> None:
-        stopped_at, by = last_stop()
-        if stopped_at in (0, self._stopped_at):
+        if not self._stops.news():
             return
-        self._stopped_at = stopped_at
+        self._stopped_at, by = last_stop()
         listening = [seat for seat in self.seats if seat.listens(self.now)]
         for saying in list(self.sayings):
             self.sayings.drop(saying)
@@ -186,6 +197,7 @@ class Desk:
 
     def is_abandoned(self, seat: Seat) -> bool:
         limit_s = seat.stage.settings.stay_timeout_s if seat.stage else 0
+        limit_s += TO_FINISH_S if seat is self.addressee else 0
         return self.now - self._collected_at > limit_s and not any(each.call for each in self.seats)
 
     def _changed(self) -> None:
@@ -214,6 +226,7 @@ class Desk:
         if seat.box.ended and self._lasts:  # to be told to listen again would open the microphone
             call.speaking = False
             seat.deliver(self.now, more_coming=False)
-        call.answer(Outcome("waiting", reason=speaking if call.speaking else "muted" if self.muted else None))
+        hearing = "hearing" if self.addressee is seat and call.request.wants != "nothing" else None
+        call.answer(Outcome("waiting", reason=speaking if call.speaking else "muted" if self.muted else hearing))
         if seat.call is call:
             seat.call = None

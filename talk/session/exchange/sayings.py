@@ -10,6 +10,8 @@ from talk.engines.choose import voice_name
 from talk.session.exchange.seats import Call, Seat
 from talk.session.reply import Reply, Voice
 from talk.session.stage import Stage
+from talk.text.languages import language_code
+from talk.text.which_language import language_of
 
 
 @dataclass(eq=False)
@@ -56,7 +58,10 @@ class Saying:
         """Its command posts it on the bus, once."""
         if not self.announced:
             self.announced = True
-            self.tell(sounding=voice_name(self.stage.settings))
+            settings = self.stage.settings
+            found = language_of(self.text, settings.languages)
+            lang = settings.lang if found in ("", language_code(settings.lang)) else found
+            self.tell(sounding=voice_name(settings), lang=lang)
         self.remember()
 
     def remember(self, whole: bool = False) -> None:

@@ -37,7 +37,7 @@ class Call:
         self.deadline = now + (self.request.settings.wait_s or math.inf)
 
     def answer(self, outcome: Outcome) -> None:
-        self.finish({"outcome": outcome._asdict()})
+        self.finish({"outcome": outcome._asdict(), "turns": [turn.at for turn in self.handed]})
 
     def finish(self, message: dict[str, Any]) -> None:
         if not self.answered:

@@ -1,0 +1,34 @@
+"""What a process holds, read from Linux's /proc, and whether that stays level over a run."""
+
+from __future__ import annotations
+
+import resource
+import statistics
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Holdings(NamedTuple):
+    megabytes: float
+    threads: float
+    files: float
+
+
+def holdings(pid: int) -> Holdings:
+    process = Path(f"/proc/{pid}")
+    pages = int((process / "statm").read_text().split()[1])
+    threads, files = (len(list((process / name).iterdir())) for name in ("task", "fd"))
+    return Holdings(round(pages * resource.getpagesize() / 1e6, 1), threads, files)
+
+
+def growth(samples: list[Holdings]) -> Holdings:
+    """From the second quarter of a run to its last. The first is for warming up."""
+    quarter = max(len(samples) // 4, 1)
+    early, late = samples[quarter : 2 * quarter] or samples, samples[-quarter:]
+    pairs = zip(zip(*early, strict=True), zip(*late, strict=True), strict=True)
+    return Holdings(*(round(statistics.median(after) - statistics.median(before), 1) for before, after in pairs))
+
+
+def leaks(grown: Holdings, allowed: Holdings) -> list[str]:
+    both = zip(Holdings._fields, grown, allowed, strict=True)
+    return [f"{name} grew by {by}" for name, by, most in both if by > most]

@@ -1,0 +1,88 @@
+"""One long turn of numbered sentences, said to the `talk` on PATH in the virtual room: `long_turn.py [MINUTES]`.
+
+The command is run as under an agent host, and again whenever its wait runs out. Prints JSON.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import statistics
+import sys
+from itertools import count
+from threading import Thread
+
+import numpy as np
+from gauges import growth, holdings
+from room import RATE, Room
+from sharing import PLACES, own_folders, run, start
+
+from talk.engines import choose
+from talk.settings import Settings
+from talk.sim.user import spoken
+
+FIRST = 21  # from here on, Whisper writes digits
+PAUSE_S = 0.4
+THINGS = ("report", "invoice", "parcel", "letter", "contract", "schedule", "drawing")
+
+
+def sentence(number: int) -> str:
+    return f"Item {number} is the {THINGS[number % len(THINGS)]} for the office in {PLACES[number % len(PLACES)]}."
+
+
+def dictation(seconds: float, rate: int = RATE) -> tuple[np.ndarray, list[int]]:
+    voice, sounds = choose.synthesizer(Settings(voice="en_US-kristin-medium", seed=1))(), []
+    for number in count(FIRST):
+        sound = spoken(voice, sentence(number), rate)
+        loud = np.flatnonzero(np.abs(sound) > 0.02 * np.abs(sound).max())
+        sounds.append(np.pad(sound[loud[0] : loud[-1]] * 0.06 / sound.std(), (round(PAUSE_S * rate), 0)))
+        if sum(map(len, sounds)) >= seconds * rate:
+            break
+    return np.concatenate(sounds), list(range(FIRST, FIRST + len(sounds)))
+
+
+def numbers(text: str) -> list[int]:
+    return [int(each) for each in re.findall(r"\d+", text)]
+
+
+def measure(room: Room, pid: int, seconds: float) -> dict[str, object]:
+    sound, said = dictation(seconds)
+    spans, held, turns, commands = [], [], [], 1
+    user = Thread(target=lambda: spans.append(room.say(sound)))
+    asked, process = room.now, start("listen", "--wait", "100", **room.env)
+    room.last_sound(room.first_sound(asked, timeout=60), quiet=0.5)
+    user.start()
+    while user.is_alive() or not turns or room.microphone_open():
+        while process.poll() is None:
+            room.wait(0.01)
+            if user.is_alive() and room.now > asked + len(held):
+                held.append(holdings(pid))
+        returned = room.now
+        turns += process.communicate()[0].splitlines()
+        assert process.returncode == 0
+        if user.is_alive() or not turns:
+            process, commands = start("listen", "--wait", "100", **room.env), commands + 1
+    heard = numbers(" ".join(turns))
+    return {
+        "sentences": len(said),
+        "commands": commands,
+        "turns": len(turns),
+        "missing": sorted(set(said) - set(heard)),
+        "extra": len(heard) - len(set(heard) & set(said)),
+        "in_order": [each for each in heard if each in said] == sorted(set(heard) & set(said)),
+        "wait_s": round(returned - spans[0].end, 2),
+        "megabytes": statistics.median(each.megabytes for each in held),
+        "growth": growth(held)._asdict(),
+    }
+
+
+def main() -> None:
+    minutes = float(sys.argv[1]) if sys.argv[1:] else 12
+    with own_folders(), Room(0.35) as room:
+        pid = json.loads(run("service", "start", "--json", **room.env))["pid"]
+        for seconds in (3, 12, 60 * minutes):
+            print(json.dumps({"seconds": seconds} | measure(room, pid, seconds)), flush=True)
+
+
+if __name__ == "__main__":
+    main()

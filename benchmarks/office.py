@@ -1,0 +1,134 @@
+"""Agents' commands at the real desk, on a virtual clock. The detector and canceller are real, the engines scripted."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from talk.audio.samples import RATE
+from talk.calls.outcome import Outcome
+from talk.calls.receipts import note_printed
+from talk.calls.request import Request
+from talk.engines.protocols import Recognized, Speech
+from talk.session.exchange.desk import Desk
+from talk.session.exchange.opening import Opening
+from talk.session.exchange.seats import Call
+from talk.session.recorder import Recorder
+from talk.session.stage import Stage
+from talk.settings import Settings
+from talk.sim.clock import VirtualJobs
+from talk.sim.room import Room
+
+LAGS_S = {"ear": 0.1, "voice": 0.05}
+HANG_S = 30
+
+
+class Command:
+    """Unless it `confirms`, it is killed before it has printed anything."""
+
+    def __init__(self, office: Office, request: Request, confirms: bool) -> None:
+        self._office, self._desk, self._confirms = office, office.desk, confirms
+        self.outcome: Outcome | None = None
+        self.error, self.notices, self.posts = "", [], 0
+        self.call = Call(request, self._receive)
+
+    def _receive(self, message: dict[str, Any]) -> None:
+        self.notices += [message["notice"]] if "notice" in message else []
+        self.posts += "sounding" in message
+        if "error" in message:
+            self.error = ". ".join(message["error"])
+            self.kill()
+        if "outcome" in message:
+            self.outcome = Outcome(**message["outcome"])
+            if self._confirms:
+                self._office.printed += self.outcome.text.splitlines()
+                if message["turns"]:
+                    note_printed(self.call.request.settings.agent, message["turns"])
+                if self._office.dies_on_answering:
+                    self._office.kill_service()
+                else:
+                    self._desk.jobs.post(lambda: self._desk.take_receipt(self.call, "all"))
+                    self.kill()
+
+    def kill(self) -> None:
+        self._desk.jobs.post(lambda: self._desk.hang_up(self.call))
+
+    def __iter__(self) -> Generator[None, None, Outcome | None]:
+        """Until it exits."""
+        deadline = self._office.room.now + HANG_S
+        while not (self.outcome or self.error):
+            assert self._office.room.now < deadline, "the command never returned"
+            yield
+        yield from self._office.room.wait(0.1)
+        return self.outcome
+
+
+class Office:
+    """Also the recognizer, which hears what the story says, and the voice, which hums each piece for a second."""
+
+    rate = RATE
+
+    def __init__(self, sound: np.ndarray, settings: Settings, echo: float = 0) -> None:
+        self.room, self.settings = Room(echo=echo, rate=RATE, paced=False), settings
+        self.jobs = VirtualJobs(self.room, LAGS_S)
+        self.desk = Desk(self.jobs)
+        self.wait, self.synthesized, self.printed = self.room.wait, [], []
+        self.sound, self.words, self.opening = sound, "", None
+        self.ear_fault: Exception | None = None
+        self.voice_fault: Exception | None = None
+        self.dies_on_answering = self._is_dying = False
+
+    def transcribe(self, audio: np.ndarray, draft: Recognized, cancel: object) -> Recognized:
+        if self.ear_fault:
+            raise self.ear_fault
+        return Recognized(self.words)
+
+    def synthesize(self, text: str, how: object) -> Iterator[Speech]:
+        if self.voice_fault:
+            raise self.voice_fault
+        self.synthesized.append(text)
+        yield Speech(0.05 * np.sin(np.arange(RATE, dtype="f") / 9), (0.0,) * len(text.split()))
+
+    @property
+    def hears(self) -> bool:
+        return bool(self.desk.wake and self.opening._conductor.hears)
+
+    def command(
+        self, text: str = "", wants: str = "turn", confirms: bool = True, recognizer: Any = None, **settings: Any
+    ) -> Command:
+        chosen = replace(self.settings, **{"agent": "agent", "endpoint_ms": 400} | settings)
+        command = Command(self, Request(chosen, text, wants, f"{chosen.agent}'s conversation"), confirms)
+        stage = Stage(chosen, self.room, recognizer or (lambda: self), lambda: self, jobs=self.jobs)
+        self.jobs.post(lambda: self.desk.arrive(command.call, None if wants == "kept" else stage))
+        return command
+
+    def begin_saying(self, words: str) -> None:
+        self.words = words
+        next(self.room.say(self.sound))
+
+    def say(self, words: str) -> Iterator[None]:
+        self.begin_saying(words)
+        yield from self.wait(len(self.sound) / RATE + 1.2)
+
+    def kill_service(self) -> None:
+        """All that is not in a file is forgotten."""
+        self._is_dying, self.dies_on_answering = True, False
+
+    def play(self, story: Iterator[None]) -> None:
+        self.room.script = story
+        self.room._deliver = lambda block: self.jobs.post(lambda: None)
+        with Recorder(self.settings) as recorder:
+            while not self.room.finished:
+                if self._is_dying:
+                    self.jobs = VirtualJobs(self.room, LAGS_S)
+                    self.desk, self._is_dying = Desk(self.jobs), False
+                    self.room._deliver = lambda block: self.jobs.post(lambda: None)
+                elif stage := self.desk.wanted_stage():
+                    self.opening = Opening(self.desk, stage, recorder)
+                    self.opening.run(leave=lambda: self.room.finished or self._is_dying)
+                else:
+                    self.jobs.run_next()
+                    self.desk.step()
