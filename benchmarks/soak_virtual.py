@@ -142,6 +142,7 @@ class Agents:
         yield from self.office.wait(0.6)
         self.office.opening._conductor.set_muted(True)
         yield from command
+        self.office.words = ""  # or the script would give them for any sound as the microphone opens
         self.office.opening._conductor.set_muted(False)
         yield from self.office.wait(0.5)
 
@@ -213,6 +214,7 @@ class Assistant(PlainScreen):
         self.loop.conductor.set_muted(True)
         yield from self.office.wait(0.6)
         yield from self._rest()
+        self.office.words = ""
         self.loop.conductor.set_muted(False)
         yield from self.office.wait(0.5)
 
