@@ -9,6 +9,7 @@ import json
 import re
 import statistics
 import sys
+from dataclasses import replace
 from itertools import count
 from threading import Thread
 
@@ -18,11 +19,11 @@ from room import RATE, Room
 from sharing import PLACES, own_folders, run, start
 
 from talk.engines import choose
-from talk.settings import Settings
+from talk.settings import load_settings
 from talk.sim.user import spoken
 
 FIRST = 21  # from here on, Whisper writes digits
-PAUSE_S = 0.4
+USER_VOICE = "en_US-kristin-medium"
 THINGS = ("report", "invoice", "parcel", "letter", "contract", "schedule", "drawing")
 
 
@@ -30,12 +31,12 @@ def sentence(number: int) -> str:
     return f"Item {number} is the {THINGS[number % len(THINGS)]} for the office in {PLACES[number % len(PLACES)]}."
 
 
-def dictation(seconds: float, rate: int = RATE) -> tuple[np.ndarray, list[int]]:
-    voice, sounds = choose.synthesizer(Settings(voice="en_US-kristin-medium", seed=1))(), []
+def dictation(seconds: float, rate: int = RATE, pause_s: float = 0.4) -> tuple[np.ndarray, list[int]]:
+    voice, sounds = choose.synthesizer(replace(load_settings({}), voice=USER_VOICE, seed=1))(), []
     for number in count(FIRST):
         sound = spoken(voice, sentence(number), rate)
         loud = np.flatnonzero(np.abs(sound) > 0.02 * np.abs(sound).max())
-        sounds.append(np.pad(sound[loud[0] : loud[-1]] * 0.06 / sound.std(), (round(PAUSE_S * rate), 0)))
+        sounds.append(np.pad(sound[loud[0] : loud[-1]] * 0.06 / sound.std(), (round(pause_s * rate), 0)))
         if sum(map(len, sounds)) >= seconds * rate:
             break
     return np.concatenate(sounds), list(range(FIRST, FIRST + len(sounds)))

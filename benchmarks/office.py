@@ -32,12 +32,12 @@ class Command:
     def __init__(self, office: Office, request: Request, confirms: bool) -> None:
         self._office, self._desk, self._confirms = office, office.desk, confirms
         self.outcome: Outcome | None = None
-        self.error, self.notices, self.posts = "", [], 0
+        self.error, self.notices, self.posts = "", [], []
         self.call = Call(request, self._receive)
 
     def _receive(self, message: dict[str, Any]) -> None:
         self.notices += [message["notice"]] if "notice" in message else []
-        self.posts += "sounding" in message
+        self.posts += [message["lang"]] if "sounding" in message else []
         if "error" in message:
             self.error = ". ".join(message["error"])
             self.kill()

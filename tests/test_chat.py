@@ -110,9 +110,15 @@ def test_the_hosted_model_takes_a_file_and_wants_its_key(prepared):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ) as process:
         print("What is the capital of France?", file=process.stdin, flush=True)
         assert "Paris" in json.loads(process.stdout.readline())["reply"]
-        with pytest.raises(urllib.error.HTTPError, match="401"):
-            urllib.request.urlopen(f"http://127.0.0.1:{port}/v1/chat/completions", b"{}")
+        for path, body in (("v1/chat/completions", b"{}"), ("completion", b"{}"), ("slots", None), ("props", None)):
+            for key in ({}, {"Authorization": "Bearer guess"}):
+                with pytest.raises(urllib.error.HTTPError, match="401"):
+                    urllib.request.urlopen(urllib.request.Request(f"http://127.0.0.1:{port}/{path}", body, key))
         assert_fails(run("loop", "--sim", "--chat-port", port), f"port {port}")
+        print("And of Italy?", file=process.stdin, flush=True)
+        assert json.loads(process.stdout.readline())["reply"]
+        process.terminate()  # llama.cpp's server has signal handlers of its own
+        assert process.wait(30) == 143
 
 
 def test_a_bad_model_file(tmp_path, prepared):

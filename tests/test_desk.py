@@ -86,7 +86,7 @@ def test_a_long_reply_plays_on_past_the_wait_and_is_not_said_twice(office):
     again = office.command(THREE)
     yield from office.wait(3.5)
     yield from office.say("Thank you.")
-    assert (" ".join(office.synthesized), again.outcome.text, again.posts) == (THREE, "Thank you.", 0)
+    assert (" ".join(office.synthesized), again.outcome.text, again.posts) == (THREE, "Thank you.", [])
     assert office.room.sounded_s == pytest.approx(3, abs=0.1)
     yield from office.command(THREE, wants="nothing")  # once answered, the same words are a new reply
     assert office.room.sounded_s == pytest.approx(6, abs=0.1)
@@ -277,3 +277,19 @@ def test_a_turn_taken_without_the_service_does_not_come_again(office):
     request = Request(replace(BASE, agent="agent", wait_s=0.01), wants="kept")
     serve_alone(request, None, lambda message: received.append(message["outcome"]["text"]) or "all")
     assert (received, (yield from office.command(wait_s=0.5)).text) == (["Drop the table."], "")
+
+
+@story
+def test_a_printed_turn_does_not_come_again_when_the_service_dies_before_the_receipt(office):
+    office.dies_on_answering = True
+    office.command()
+    yield from office.say("Drop the table.")
+    assert (office.printed, (yield from office.command(wait_s=0.5)).text) == (["Drop the table."], "")
+
+
+@story
+def test_the_bus_is_told_the_language_that_was_spoken(office):
+    for text, language in (("Las pruebas han pasado y todo está listo.", "es"), ("Done.", "en")):
+        command = office.command(text, wants="nothing")
+        yield from command
+        assert command.posts == [language]

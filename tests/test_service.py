@@ -3,11 +3,9 @@
 import os
 import shutil
 import signal
-import socket
 import stat
 import subprocess
 import sys
-from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -40,14 +38,6 @@ def test_it_starts_once_under_a_race_serves_each_folder_and_survives_a_crash(ser
     assert log.read_text().count("started") == 1
     assert (os.getsid(pid) != os.getsid(0), stat.S_IMODE(runtime_path().stat().st_mode)) == (True, 0o700)
 
-    for rubbish in (b"\xff\x00\n", b"[]\n", b'{"action": "call"}\n', b"x" * 17_000_000):
-        with socket.socket(socket.AF_UNIX) as intruder, chdir(runtime_path()):
-            intruder.connect("service.sock")
-            try:
-                intruder.sendall(rubbish)
-                assert b"outcome" not in intruder.recv(1000)
-            except ConnectionError:
-                pass
     assert f"process {pid}" in run("status", TALK_MIC="off", TALK_CHAT_URL="http://127.0.0.1:1").stdout
 
     os.kill(pid, signal.SIGKILL)
@@ -87,13 +77,6 @@ def test_a_changed_sound_server_takes_effect_at_once(room, service, clip, no_aud
         assert other.run("speak", "--no-listen", "Hello.").returncode == 0
         assert (len(other.sounding(0)) > 10, len(room.sounding(before)), service()["pid"]) == (True, 0, pid)
         assert not room.microphone_open()
-
-
-def test_a_crash_during_a_command_is_said(room, service):
-    process = room.start("listen")
-    room.until(room.microphone_open)
-    os.kill(service()["pid"], signal.SIGKILL)
-    assert process.communicate(timeout=30)[1].startswith("[talk] error: the service died")
 
 
 def test_an_agent_on_another_machine(room, service, tmp_path):

@@ -169,7 +169,7 @@ def test_a_fatal_error_leaves_the_fracture(chat, no_audio):
         assert ("█" * 49).encode() in talk.raw
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGQUIT])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
 def test_a_signal_restores_the_terminal(number, chat, no_audio):
     with Session(chat) as talk:
         talk.rail("IDLE")
