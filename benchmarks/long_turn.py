@@ -10,7 +10,9 @@ import re
 import statistics
 import sys
 from dataclasses import replace
-from itertools import count
+from difflib import SequenceMatcher
+from functools import cache
+from itertools import cycle
 from threading import Thread
 
 import numpy as np
@@ -22,7 +24,7 @@ from talk.engines import choose
 from talk.settings import load_settings
 from talk.sim.user import spoken
 
-FIRST = 21  # from here on, Whisper writes digits
+NUMBERS = range(21, 100)  # over and over; Whisper writes smaller ones as words, and this voice slurs its hundreds
 USER_VOICE = "en_US-kristin-medium"
 THINGS = ("report", "invoice", "parcel", "letter", "contract", "schedule", "drawing")
 
@@ -32,14 +34,16 @@ def sentence(number: int) -> str:
 
 
 def dictation(seconds: float, rate: int = RATE, pause_s: float = 0.4) -> tuple[np.ndarray, list[int]]:
-    voice, sounds = choose.synthesizer(replace(load_settings({}), voice=USER_VOICE, seed=1))(), []
-    for number in count(FIRST):
-        sound = spoken(voice, sentence(number), rate)
+    voice = choose.synthesizer(replace(load_settings({}), voice=USER_VOICE, seed=1, threads=1))()
+    recording, sounds, said = cache(lambda number: spoken(voice, sentence(number), rate)), [], []
+    for number in cycle(NUMBERS):
+        said.append(number)
+        sound = recording(number)
         loud = np.flatnonzero(np.abs(sound) > 0.02 * np.abs(sound).max())
         sounds.append(np.pad(sound[loud[0] : loud[-1]] * 0.06 / sound.std(), (round(pause_s * rate), 0)))
         if sum(map(len, sounds)) >= seconds * rate:
             break
-    return np.concatenate(sounds), list(range(FIRST, FIRST + len(sounds)))
+    return np.concatenate(sounds), said
 
 
 def numbers(text: str) -> list[int]:
@@ -64,13 +68,12 @@ def measure(room: Room, pid: int, seconds: float) -> dict[str, object]:
         if user.is_alive() or not turns:
             process, commands = start("listen", "--wait", "100", **room.env), commands + 1
     heard = numbers(" ".join(turns))
+    changes = SequenceMatcher(None, said, heard, autojunk=False).get_opcodes()
     return {
         "sentences": len(said),
         "commands": commands,
         "turns": len(turns),
-        "missing": sorted(set(said) - set(heard)),
-        "extra": len(heard) - len(set(heard) & set(said)),
-        "in_order": [each for each in heard if each in said] == sorted(set(heard) & set(said)),
+        "said_and_heard_instead": [(said[a:b], heard[c:d]) for kind, a, b, c, d in changes if kind != "equal"],
         "wait_s": round(returned - spans[0].end, 2),
         "megabytes": statistics.median(each.megabytes for each in held),
         "growth": growth(held)._asdict(),

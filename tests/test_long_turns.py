@@ -20,7 +20,7 @@ from talk.audio.ear import Heard
 from talk.audio.files import read_audio
 from talk.audio.samples import FRAME, FRAME_S, RATE
 from talk.engines import choose
-from talk.engines.protocols import NEVER, Recognized
+from talk.engines.protocols import NEVER, Cancel, Recognized
 from talk.errors import TalkError
 from talk.session.dictation import Dictation
 from talk.text.words import words
@@ -132,3 +132,15 @@ def test_a_process_that_is_ended_in_mid_turn_leaves_the_audio_and_says_where(roo
     assert (archive.sessions(root)[0] / archive.TRANSCRIPT).read_text().count("user: [not transcribed]") == 3
     assert not list(root.glob(".*"))
     user.join()
+
+
+def test_settling_goes_on_when_the_next_pause_cancels_the_request():
+    class Slow:
+        def transcribe(self, audio, draft, cancel):
+            request.request()
+            return Recognized("" if cancel.requested else "Settled words.")
+
+    heard, request = Dictation([]), Cancel()
+    for n in range(round(30 / FRAME_S)):
+        heard.add(Heard(n * FRAME_S, np.ones(FRAME, "f"), True))
+    assert heard.transcribe(Slow(), request).text == "Settled words."

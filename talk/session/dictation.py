@@ -46,7 +46,7 @@ class Dictation:
         self._following: Following | None = None
         self._followed = 0  # of the frames
         self._may_follow = True
-        self._closed = False
+        self._closed, self._settling = False, Cancel()
         self._words = Words("", 0.0)
 
     def add(self, frame: Heard) -> None:
@@ -62,6 +62,7 @@ class Dictation:
 
     def close(self) -> None:
         self._closed = True
+        self._settling.request()
         self._earlier.clear()
         if self._following:
             self._following.close()
@@ -106,8 +107,10 @@ class Dictation:
         return Words(heard.text, upto, heard.confidence)
 
     def _transcribe(self, recognizer: Recognizer, cancel: Cancel) -> Words:
-        self.settle(recognizer, cancel)
-        if not any(frame.voiced for frame in self._frames):
+        # The next pause cancels this job but not its settling, or a slow machine would only fall further behind.
+        self._settling = Cancel()
+        self.settle(recognizer, cancel if self._closed else self._settling)
+        if cancel.requested or not any(frame.voiced for frame in self._frames):
             return Words(self._settled, self._upto)
         self._draft = latest = recognizer.transcribe(self.audio(), self._draft, cancel)
         if self._settled:
