@@ -6,6 +6,7 @@ import argparse
 import json
 import os
 import random
+import re
 import resource
 import shutil
 import statistics
@@ -204,11 +205,18 @@ def kills() -> Result:
             if len(printed) > rounds:
                 return
 
+    def said(ending: str) -> list[str]:
+        """The rounds whose reply has an entry with that ending."""
+        transcript = "".join(path.read_text() for path in Path("archive").glob("*/*.txt"))
+        return re.findall(rf"Round (\d+) is over\.{ending}$", transcript, re.MULTILINE)
+
+    def finished() -> list[str]:
+        """A kill during the fading of the last word leaves nothing to say again."""
+        return said("") + said(r' \[interrupted after ".*over\."\]')
+
     def answer(began: float) -> None:
-        while f"Round {rounds} is over.\n" not in "".join(p.read_text() for p in Path("archive").glob("*/*.txt")):
+        while str(rounds) not in finished() and room.now < began + 40:
             room.wait(0.1)
-            if room.now > began + 40:
-                break
         room.wait(0.6)
         room.say(requests[rounds % len(requests)])
 
@@ -228,15 +236,14 @@ def kills() -> Result:
             rounds += 1
         printed += run("listen", "--wait", "2", **room.env).splitlines()
         run("stop")
-    said = [line for path in Path("archive").glob("*/*.txt") for line in path.read_text().splitlines()]
-    wholes = [line.partition(" ")[2] for line in said if line.endswith("is over.")]
+    wholes = said("")
     return {
         "kills": killed,
         "utterances": rounds,
         "printed": len(printed),
         "printed_in_order": sum(PLACES[n % len(PLACES)] in line for n, line in enumerate(printed)),
         "replies": sum(n % 3 > 0 for n in range(rounds)),
-        "replies_finished": len(set(wholes)),
+        "replies_finished": len(set(finished())),
         "replies_repeated": len(wholes) - len(set(wholes)),
     }
 
