@@ -17,6 +17,7 @@ class Ledger:
     def __init__(self, dice: random.Random) -> None:
         self.dice = dice
         self.counts: Counter[str] = Counter(dict.fromkeys(("said", "delivered", "kept_as_audio", "lost", "doubled"), 0))
+        self.strays: list[str] = []  # turns with too little of the sentence in them: a scrap of it, or an echo
         self.held: list[Holdings] = []
         self._episodes: Counter[str] = Counter()
         self._failures: list[str] = []
@@ -46,6 +47,7 @@ class Ledger:
         grown = growth(self.held) if self.held else Holdings(0, 0, 0)
         return {
             **self.counts,
+            "strays": self.strays,
             "episodes": dict(sorted(self._episodes.items())),
             "held": self.held[-1]._asdict() if self.held else None,
             "growth": grown._asdict(),

@@ -97,7 +97,7 @@ class Side:
     def _account(self, everything: Counter[str]) -> None:
         """A pause, or a fault, may split a sentence into turns. None may come more often than it was recognized."""
         ours = [line for line in self.lines if _shared(line, self.sentence) >= 2]
-        self._ledger.counts["stray"] += len(self.lines) - len(ours)
+        self._ledger.strays += [line for line in self.lines if line not in ours]
         everything.update(self.lines)
         recognized = "".join(path.read_text() for path in Path("archive").glob("*/transcript.txt"))
         again = any(everything[line] > max(recognized.count(f" user: {line}\n"), 1) for line in self.lines)
@@ -218,14 +218,18 @@ class Agents(Side):
 class Assistant(Side):
     def __init__(self, room: Room, ledger: Ledger, chat: Chat) -> None:
         super().__init__(room, ledger)
-        self._chat = chat
+        self._chat, self._is_answering = chat, False
         self.process = start("loop", "--chat-url", chat.url, TALK_IDLE_TIMEOUT_S="0", **room.env)
         Thread(target=self._read_turns, daemon=True).start()
         Thread(target=self._read_notices, daemon=True).start()
 
     def _read_turns(self) -> None:
         for line in self.process.stdout:
-            self.lines += [line[2:].strip()] if line.startswith("❯ ") else []
+            if line.startswith("❯ "):
+                self._is_answering = True
+                self.lines.append(line[2:].strip())
+            else:
+                self._is_answering = False
 
     def _read_notices(self) -> None:
         for line in self.process.stderr:
@@ -235,7 +239,7 @@ class Assistant(Side):
         return self.process.pid
 
     def settle(self) -> None:
-        self.until(lambda: self.has_heard() and "[turn]" in self.told, 30)
+        self.until(lambda: self.has_heard() and not self._is_answering, HANG_S / 2)
         self.room.last_sound(self.room.now, quiet=1.5)
         assert self.process.poll() is None, f"the loop ended: {self.told}"
 
@@ -243,11 +247,12 @@ class Assistant(Side):
         self.say()
 
     def interrupts(self) -> None:
-        self._chat.queued, asked = [[{"content": LONG}]], self.room.now
+        self._chat.queued = [[{"content": LONG}]]
         print(typed := "Tell me more.", file=self.process.stdin, flush=True)
-        self.room.first_sound(asked, HANG_S)
-        self.room.wait(self.dice.uniform(2, 3))
+        assert self.until(lambda: typed in self.lines), "a typed line was not answered"
         self.lines.remove(typed)
+        self.room.first_sound(self.room.now, HANG_S)
+        self.room.wait(self.dice.uniform(2, 3))
         self.say()
 
     def chat_fails(self) -> None:
