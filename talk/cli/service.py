@@ -47,7 +47,8 @@ def stop(settings: Settings, as_json: bool) -> None:
     """Stop it, and with it any command that it is serving."""
     from talk.service import client
 
-    was_running = client.tell_running("quit") is not None
+    was_running = client.tell_running("status") is not None
+    client.tell_running("quit")
     if as_json:
         output.print_json(outcome="ok", text="", was_running=was_running)
     elif not was_running:

@@ -39,6 +39,7 @@ from talk.settings import Settings
 REQUEST_WAIT_S = 10
 MOST_CONNECTIONS = 100  # macOS lets a process have 256 files open
 NAP_S, FAREWELL_S = 10, 1
+STUCK_S, STUCK_WHEN_STOPPING_S, LOOK_EVERY_S = 60, 6, 2
 Verdict = Callable[[str | None], None]  # None admits the command; anything else says how it should retry
 diary = logging.getLogger("talk.service")  # never given anyone's words
 
@@ -56,6 +57,7 @@ class Server:
         self._used_at, self._idle_s = time.monotonic(), Settings.service_idle_s
         self._devices_are_current = True
         self._leaving = False
+        self._unanswered_s, self._stuck_s = 0, STUCK_S
 
     def run(self, doors: Mapping[str, Callable[[], Channel]]) -> None:
         diary.info("started %s as process %d", self._build, os.getpid())
@@ -66,6 +68,7 @@ class Server:
         own_socket = Path(OWN).stat().st_ino
         for name, door in doors.items():
             threading.Thread(target=self._accept, args=(door, name == GUEST), daemon=True).start()
+        threading.Thread(target=self._watch_room, daemon=True).start()
         with self._recorder:
             while not self._leaving:
                 if self._when_closed:
@@ -102,6 +105,16 @@ class Server:
         if advice := self._recorder.cut_off():
             self._announce(advice)
         self._desk.clear(error)
+
+    def _watch_room(self) -> None:
+        """A sound driver can hang for good, with the microphone open. Looks are counted, as the machine may sleep."""
+        while not self._leaving:
+            if self._unanswered_s >= self._stuck_s:
+                diary.error("exiting, since the room has been stuck for %d s", self._unanswered_s)
+                os._exit(1)
+            self._unanswered_s += LOOK_EVERY_S
+            self._jobs.post(partial(setattr, self, "_unanswered_s", 0))
+            time.sleep(LOOK_EVERY_S)
 
     def _is_idle(self) -> bool:
         in_use = self._desk.busy or self._desk.staying or self._errands
@@ -157,6 +170,7 @@ class Server:
         if action == "status":
             channel.send(self._status())
         elif action == "quit" and not is_guest:
+            self._stuck_s = STUCK_WHEN_STOPPING_S
             self._jobs.post(partial(self._leave_soon, partial(channel.send, {"done": True})))
             channel.receive()
         elif is_guest and (message.get("protocol") != PROTOCOL or action not in ("call", "control", "last")):
