@@ -16,6 +16,7 @@ from conftest import eventually, run
 from talk.calls import mailbox
 from talk.private import runtime_path
 from talk.service.channel import GUEST, LARGEST, OWN, PROTOCOL, build
+from talk.service.launch import launch
 from talk.service.server import MOST_CONNECTIONS
 from talk.service.surroundings import surroundings
 from talk.settings import Settings
@@ -91,6 +92,19 @@ def test_nonsense_costs_no_other_command_anything(room, service, monkeypatch):
     for each in (deaf, *silent):
         each.close()
     assert (eventually(service)["pid"], service()["listening"], bystander.poll()) == (pid, ["agent"], None)
+
+
+def test_a_service_that_is_stuck_can_still_be_stopped(service):
+    assert launch()
+    (runtime_path() / "agents").mkdir(exist_ok=True)
+    eventually(service)
+    os.mkfifo(trap := runtime_path() / "agents/stuck.json")  # reading it blocks, as a sound driver can
+    with connection() as caller:
+        caller.sendall(json.dumps(request(agent="stuck")).encode() + b"\n")
+        with trap.open("wb"):
+            assert run("service", "stop").stderr == ""
+            eventually(lambda: not service())
+    assert "stuck for" in (runtime_path() / "service.log").read_text()
 
 
 @pytest.mark.skipif(sys.platform == "win32" or os.getuid() != 0, reason="only root can be another user")

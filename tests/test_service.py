@@ -113,13 +113,3 @@ def test_no_flag_overwrites_a_file_of_another_kind(flag):
     Path(flag[1]).write_text("precious")
     assert_fails(run("speak", *flag, "Hello."), "is there already")
     assert Path(flag[1]).read_text() == "precious"
-
-
-def test_one_that_is_stuck_can_still_be_stopped(service, no_audio):
-    run("listen")
-    pid = service()["pid"]
-    os.mkfifo(mailbox := runtime_path() / "agents/stuck.json")  # reading it blocks, as a sound driver can
-    with subprocess.Popen([*TALK, "listen", "--agent", "stuck"], stderr=subprocess.DEVNULL), mailbox.open("wb"):
-        assert run("service", "stop").stderr == ""
-        eventually(lambda: not is_alive(pid))
-    assert "stuck for" in (runtime_path() / "service.log").read_text()

@@ -13,8 +13,9 @@ from talk.settings import SPECS
 
 def launch() -> bool:
     """Returns once it listens, or has found that another is about to. False if it cannot run here."""
+    detach: list[str] = []
     if sys.platform == "win32":
-        detach, flags = [], subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     else:  # not by a fork of its own, after which macOS's frameworks, Core Audio among them, must not be used
         detach, flags = ["/bin/sh", "-c", '"$@" &', "sh"], 0
     secrets = {name for spec in SPECS.values() if spec.secret for name in spec.env}  # each command brings its own
