@@ -11,6 +11,7 @@ from talk.audio.files import read_audio
 from talk.audio.samples import RATE
 from talk.calls import controls
 from talk.calls.request import Request
+from talk.errors import TalkError
 from talk.session.exchange.alone import serve_alone
 
 THREE = "This is the first. This is the second. This is the third."
@@ -131,6 +132,19 @@ def test_parting_words_said_to_a_busy_agent(office):
     assert (yield from office.command("Saved.", stay=True))[:3] == ("ended", "", "stop phrase")
     assert not office.hears
     assert (yield from office.command(wait_s=1)).outcome == "waiting"
+
+
+@story
+def test_a_recognizer_that_will_not_load_fails_only_the_command_that_chose_it(office):
+    def keyless():
+        raise TalkError("there is no key", "Set one.")
+
+    patient = office.command(agent="iris")
+    yield from office.wait(0.5)
+    broken = office.command(recognizer=keyless, stay=True)
+    yield from broken
+    yield from office.say("Run the tests.")
+    assert (broken.error, patient.outcome.text, office.hears) == ("there is no key. Set one.", "Run the tests.", False)
 
 
 @story

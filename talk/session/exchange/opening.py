@@ -233,7 +233,8 @@ class Opening:
         if self._loaded is not stage and (not saying or saying.sounded):  # any earlier, it would delay the voice
             self._loaded = stage
             for load in filter(None, (stage.recognizer, stage.turn_ear)):
-                desk.jobs.start("ear", partial(lambda load, _: [load()], load))
+                loading = partial(lambda load, _: [load()], load)
+                desk.jobs.start("ear", loading, on_error=partial(desk.fail_to_hear, stage))
         # Never over someone who is already answering.
         if seat.cue_is_due and conductor.hears and conductor.policy.idle and not saying and self._fits(stage):
             seat.cue_is_due = False
