@@ -13,7 +13,12 @@ SMALL_FILE = 2_000_000
 
 
 @click.command()
-@click.option("--file", type=Path, metavar="AUDIO", help="Transcribe this audio file instead, whatever its length.")
+@click.option(
+    "--file",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="AUDIO",
+    help="Transcribe this audio file instead, whatever its length.",
+)
 @click.option("--last", is_flag=True, help="Print this agent's last turn again, without listening.")
 @output.json_option
 @with_settings(CALLING, DEVICES, HEARING)

@@ -17,7 +17,9 @@ ASSISTING = "tools history facts_file eager_text rail_ascii prompt_color turn_re
 
 
 def _audio_option(flag: str, help: str, multiple: bool = False) -> Callable[[Command], Command]:
-    return click.option(flag, type=Path, metavar="AUDIO", multiple=multiple, help=help)
+    return click.option(
+        flag, type=click.Path(path_type=Path, readable=False), metavar="AUDIO", multiple=multiple, help=help
+    )
 
 
 def _facts(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -56,7 +58,12 @@ def _facts(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 @_audio_option("--sim-again", "The simulated user says this when the reply is over. Repeatable.", multiple=True)
 @click.option("--sim-echo-ms", type=click.IntRange(0, 1000), metavar="N", help="The echo's delay. [default: 120]")
 @click.option("--sim-echo-step", is_flag=True, default=None, help="The delay grows by 10 ms during the reply.")
-@click.option("--sim-tape", type=Path, metavar="FILE", help="Record the simulated conversation to an audio file.")
+@click.option(
+    "--sim-tape",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="FILE",
+    help="Record the simulated conversation to an audio file.",
+)
 @output.json_option
 @with_settings(CHATTING, ASSISTING, SPEAKING, DEVICES, HEARING)
 def loop(

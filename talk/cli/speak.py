@@ -14,7 +14,14 @@ SMALL_TEXT = 1000
 
 @click.command(cls=TakesText)
 @click.argument("text", nargs=-1)
-@click.option("-o", "--output", "file", type=Path, metavar="FILE", help="Write a .wav, .flac or .opus file instead.")
+@click.option(
+    "-o",
+    "--output",
+    "file",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="FILE",
+    help="Write a .wav, .flac or .opus file instead.",
+)
 @click.option("--pause", is_flag=True, help="Pause whatever is being said, by any command.")
 @click.option("--resume", is_flag=True, help="Go on with it.")
 @output.json_option

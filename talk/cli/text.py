@@ -5,9 +5,8 @@ import sys
 
 import click
 
+from talk.calls.request import MOST_CHARACTERS
 from talk.errors import TalkError
-
-MOST_CHARACTERS = 1_000_000
 
 
 class TakesText(click.Command):

@@ -17,7 +17,6 @@ from typing import get_args
 
 from talk import log
 from talk.audio.devices import rescan
-from talk.audio.stream import Stream
 from talk.calls import controls, mailbox
 from talk.calls.request import Request, Taken
 from talk.engines.shelf import shelf
@@ -89,7 +88,7 @@ class Server:
         try:
             if stage := self._desk.wanted_stage():
                 Opening(self._desk, stage, self._recorder).run(leave=lambda: bool(self._when_closed))
-                self._devices_are_current = isinstance(stage.audio, Stream) and stage.audio.follows_system
+                self._devices_are_current = stage.audio.follows_system
                 self._used_at = time.monotonic()
             else:
                 self._jobs.sleep(POLL_S if self._desk.busy else min(self._idle_s or NAP_S, NAP_S))

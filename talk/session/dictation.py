@@ -5,36 +5,33 @@ from __future__ import annotations
 import traceback
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from talk.audio.ear import Heard
-from talk.audio.samples import FRAME_S, Samples, rms, silence
+from talk.audio.samples import FRAME_S, Samples, rms
 from talk.engines.protocols import Cancel, Following, LiveRecognizer, Recognized, Recognizer
 from talk.errors import TalkError
 from talk.log import trace
+from talk.session.coverage import is_only_noise, joined, transcribed_whole
 from talk.session.spool import Spool
-from talk.text.words import words
 from talk.turn.events import Words
-from talk.turn.overlap import is_noise
 
 LEAD_FRAMES = 14  # kept from before the detector notices speech
 TRAIL_FRAMES = 26  # and after; the middle of a longer silence is left out
-LONGEST_FRAMES = round(24 / FRAME_S)
-# Cut well short of that: on a run of similar sentences, Whisper skips one now and then in a longer window.
-CUT_FROM, CUT_TO = round(11 / FRAME_S), round(17 / FRAME_S)
 PAUSE_FRAMES = 9
-SENTENCE_GAP_FRAMES, FEWEST_SKIPPED = round(0.5 / FRAME_S), 2
+# Seconds between which speech is cut, once it has reached the third. Longer pieces give Whisper more context, but
+# leave it more to do after the last word.
+LIVE_CUTS_S, FILE_CUTS_S = (11, 17, 20), (19, 28, 29)
 
 
 class Dictation:
     """`add` belongs to the session's thread and the rest to the recognizer's."""
 
-    def __init__(self, lead: Iterable[Heard] | None = None, checks: bool = False) -> None:
-        """Live speech has a `lead`. `checks`: take the time to make sure that no sentence was left out."""
-        self._checks = checks
+    def __init__(self, lead: Iterable[Heard] | None = None) -> None:
+        """Live speech has a `lead`."""
+        cuts_s = FILE_CUTS_S if lead is None else LIVE_CUTS_S
+        self._cut_from, self._cut_to, self._longest = (round(seconds / FRAME_S) for seconds in cuts_s)
         self._arrived = deque(lead or ())
         self._waiting: deque[Heard] = deque(maxlen=LEAD_FRAMES)
         self._frames: list[Heard] = []
@@ -53,12 +50,12 @@ class Dictation:
         self._arrived.append(frame)
 
     def audio(self) -> Samples:
-        return _joined(self._frames)
+        return joined(self._frames)
 
     def whole_audio(self) -> Samples:
         """For when the recognizer has failed, and its thread is at rest."""
         self._take_arrivals()
-        return _joined([*self._earlier, *self._frames])
+        return joined([*self._earlier, *self._frames])
 
     def close(self) -> None:
         self._closed = True
@@ -91,13 +88,13 @@ class Dictation:
                 self._earlier.clear()
             if self._may_follow or not paused:
                 return self._words
-        return self._transcribe(recognizer, cancel)
+        return self._transcribe(recognizer, cancel, paused)
 
     def _follow(self, following: Following, cancel: Cancel, paused: bool) -> Words:
         self._take_arrivals()
-        following.add(_joined(self._frames[self._followed :]))
-        if len(self._frames) > LONGEST_FRAMES:
-            self._let_go(len(self._frames) - CUT_FROM)
+        following.add(joined(self._frames[self._followed :]))
+        if len(self._frames) > self._longest:
+            self._let_go(len(self._frames) - self._cut_from)
         self._followed = len(self._frames)
         if self._closed:  # meanwhile, by the session's thread
             following.close()
@@ -106,13 +103,17 @@ class Dictation:
         upto = self._upto if paused else next((each.at for each in reversed(self._frames) if each.voiced), 0.0)
         return Words(heard.text, upto, heard.confidence)
 
-    def _transcribe(self, recognizer: Recognizer, cancel: Cancel) -> Words:
+    def _transcribe(self, recognizer: Recognizer, cancel: Cancel, paused: bool) -> Words:
         # The next pause cancels this job but not its settling, or a slow machine would only fall further behind.
         self._settling = Cancel()
         self.settle(recognizer, cancel if self._closed else self._settling)
         if cancel.requested or not any(frame.voiced for frame in self._frames):
             return Words(self._settled, self._upto)
-        self._draft = latest = recognizer.transcribe(self.audio(), self._draft, cancel)
+        if paused:
+            latest = transcribed_whole(self._frames, recognizer, self._draft, cancel)
+        else:
+            latest = recognizer.transcribe(self.audio(), self._draft, cancel)
+        self._draft = latest
         if self._settled:
             return Words(self._extended(latest, self._frames), self._upto, rivals=latest.rivals)
         return Words(latest.text, self._upto, latest.confidence, latest.rivals)
@@ -122,13 +123,13 @@ class Dictation:
         self.settle(recognizer, cancel)
         if not any(frame.voiced for frame in self._frames):
             return self._settled
-        return self._extended(self._checked(self._frames, recognizer, cancel), self._frames)
+        return self._extended(transcribed_whole(self._frames, recognizer, self._draft, cancel), self._frames)
 
     def settle(self, recognizer: Recognizer, cancel: Cancel) -> None:
         self._take_arrivals()
-        while len(self._frames) > LONGEST_FRAMES:
-            head = self._frames[: CUT_FROM + _best_pause(self._frames[CUT_FROM:CUT_TO])]
-            heard = self._checked(head, recognizer, cancel)
+        while len(self._frames) > self._longest:
+            head = self._frames[: self._cut_from + _best_pause(self._frames[self._cut_from : self._cut_to])]
+            heard = transcribed_whole(head, recognizer, self._draft, cancel)
             self._settled = self._extended(heard, head)
             self._draft = Recognized(language=heard.language)
             self._let_go(len(head))
@@ -137,19 +138,6 @@ class Dictation:
         if self._is_live:  # a file is its own record
             self._earlier.put(self._frames[:count])
         self._frames = self._frames[count:]
-
-    def _checked(self, frames: list[Heard], recognizer: Recognizer, cancel: Cancel) -> Recognized:
-        """Whisper may skip a sentence that is like its neighbours, or in another voice. Alone, it cannot."""
-        whole = recognizer.transcribe(_joined(frames), self._draft, cancel)
-        parts = _between_pauses(frames) if self._checks else []
-        if len(parts) < 2:
-            return whole
-        alone = [recognizer.transcribe(_joined(part), Recognized(language=whole.language), cancel) for part in parts]
-        texts = [heard.text for heard, part in zip(alone, parts, strict=True) if not _is_noise(heard, part)]
-        counts = [len(words(text)) for text in texts]
-        # Short of a missing sentence the whole is better, since each part has the others for context.
-        is_short = counts and sum(counts) - len(words(whole.text)) >= max(min(counts) - 1, FEWEST_SKIPPED)
-        return replace(whole, text=" ".join(texts)) if is_short else whole
 
     def _take_arrivals(self) -> None:
         while self._arrived:
@@ -165,21 +153,7 @@ class Dictation:
             self._waiting.clear()
 
     def _extended(self, heard: Recognized, frames: list[Heard]) -> str:
-        return self._settled if _is_noise(heard, frames) else f"{self._settled} {heard.text}".strip()
-
-
-def _is_noise(heard: Recognized, frames: list[Heard]) -> bool:
-    return is_noise(heard.text, heard.confidence, max(frame.probability for frame in frames))
-
-
-def _between_pauses(frames: list[Heard]) -> list[list[Heard]]:
-    voiced = [n for n, frame in enumerate(frames) if frame.voiced]
-    cuts = [(last + first) // 2 for last, first in pairwise(voiced) if first - last > SENTENCE_GAP_FRAMES]
-    return [frames[start:end] for start, end in pairwise([0, *cuts, len(frames)])]
-
-
-def _joined(frames: list[Heard]) -> Samples:
-    return np.concatenate([silence(), *(frame.audio for frame in frames)])
+        return self._settled if is_only_noise(heard, frames) else f"{self._settled} {heard.text}".strip()
 
 
 def _best_pause(frames: list[Heard]) -> int:

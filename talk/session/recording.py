@@ -8,7 +8,7 @@ from talk.audio.detector import Detector
 from talk.audio.ear import Heard
 from talk.audio.files import read_pieces
 from talk.audio.samples import FRAME, FRAME_S, RATE, Fifo, Samples
-from talk.engines import catalog, choose
+from talk.engines import choose
 from talk.engines.protocols import Cancel
 from talk.session.dictation import Dictation
 from talk.settings import Settings
@@ -18,8 +18,7 @@ def transcribe_file(path: Path, settings: Settings) -> str:
     pieces = read_pieces(path, RATE)
     first = next(pieces)  # so that a bad file is named before any model is fetched
     recognizer, cancel = choose.recognizer(settings, unhurried=True)(), Cancel()
-    is_whisper = all(each.stt == "whisper" for each in catalog.recognizers(settings))
-    dictation, detector = Dictation(checks=is_whisper), Detector(settings.vad_threshold)
+    dictation, detector = Dictation(), Detector(settings.vad_threshold)
     for count, frame in enumerate(_frames(chain([first], pieces)), 1):
         detector.voiced(frame)
         dictation.add(Heard(count * FRAME_S, frame, detector.in_speech, detector.probability))
