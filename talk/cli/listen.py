@@ -5,7 +5,7 @@ import click
 from talk.calls.outcome import Outcome
 from talk.cli import output
 from talk.cli.conversing import converse
-from talk.cli.options import CALLING, DEVICES, HEARING, with_settings
+from talk.cli.options import CALLING, DEVICES, FILE, HEARING, with_settings
 from talk.errors import TalkError
 from talk.settings import Settings
 
@@ -13,12 +13,7 @@ SMALL_FILE = 2_000_000
 
 
 @click.command()
-@click.option(
-    "--file",
-    type=click.Path(path_type=Path, readable=False),
-    metavar="AUDIO",
-    help="Transcribe this audio file instead, whatever its length.",
-)
+@click.option("--file", type=FILE, metavar="AUDIO", help="Transcribe this audio file instead, whatever its length.")
 @click.option("--last", is_flag=True, help="Print this agent's last turn again, without listening.")
 @output.json_option
 @with_settings(CALLING, DEVICES, HEARING)

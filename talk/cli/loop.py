@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from talk.cli import output
-from talk.cli.options import CHATTING, DEVICES, HEARING, SPEAKING, Command, watchers, with_settings
+from talk.cli.options import CHATTING, DEVICES, FILE, HEARING, SPEAKING, Command, watchers, with_settings
 from talk.log import notice, printable
 from talk.settings import SPECS, Settings
 
@@ -17,9 +17,7 @@ ASSISTING = "tools history facts_file eager_text rail_ascii prompt_color turn_re
 
 
 def _audio_option(flag: str, help: str, multiple: bool = False) -> Callable[[Command], Command]:
-    return click.option(
-        flag, type=click.Path(path_type=Path, readable=False), metavar="AUDIO", multiple=multiple, help=help
-    )
+    return click.option(flag, type=FILE, metavar="AUDIO", multiple=multiple, help=help)
 
 
 def _facts(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -60,7 +58,7 @@ def _facts(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 @click.option("--sim-echo-step", is_flag=True, default=None, help="The delay grows by 10 ms during the reply.")
 @click.option(
     "--sim-tape",
-    type=click.Path(path_type=Path, readable=False),
+    type=FILE,
     metavar="FILE",
     help="Record the simulated conversation to an audio file.",
 )

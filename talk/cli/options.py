@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -23,6 +24,8 @@ HEARING = (
 SPEAKING = "tts voice speed seed barge_in aec barge_floor aec_debug"
 CHATTING = "chat chat_port chat_url chat_model chat_api_key system max_reply speculate_ms chat_judge"
 MODELS = "lang stt stt_model tts voice chat chat_url"
+
+FILE = click.Path(path_type=Path, readable=False)  # for its completion; whoever opens it explains a fault
 
 Command = Callable[..., Any]
 

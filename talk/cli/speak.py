@@ -4,7 +4,7 @@ import click
 
 from talk.cli import output
 from talk.cli.conversing import converse
-from talk.cli.options import CALLING, DEVICES, HEARING, SPEAKING, with_settings
+from talk.cli.options import CALLING, DEVICES, FILE, HEARING, SPEAKING, with_settings
 from talk.cli.text import TakesText, given_text
 from talk.errors import TalkError
 from talk.settings import Settings
@@ -14,14 +14,7 @@ SMALL_TEXT = 1000
 
 @click.command(cls=TakesText)
 @click.argument("text", nargs=-1)
-@click.option(
-    "-o",
-    "--output",
-    "file",
-    type=click.Path(path_type=Path, readable=False),
-    metavar="FILE",
-    help="Write a .wav, .flac or .opus file instead.",
-)
+@click.option("-o", "--output", "file", type=FILE, metavar="FILE", help="Write a .wav, .flac or .opus file instead.")
 @click.option("--pause", is_flag=True, help="Pause whatever is being said, by any command.")
 @click.option("--resume", is_flag=True, help="Go on with it.")
 @output.json_option

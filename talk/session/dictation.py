@@ -72,7 +72,8 @@ class Dictation:
             raise
         except Exception as error:
             remedy = "If it happens again, report what TALK_DEBUG=1 prints."
-            trace("%s", traceback.format_exc())
+            if not cancel.requested:  # which onnxruntime reports as a failure
+                trace("%s", traceback.format_exc())
             raise TalkError(f"the recognizer failed: {error!r:.300}", remedy) from error
 
     def _latest_words(self, recognizer: Recognizer, cancel: Cancel, paused: bool) -> Words:
