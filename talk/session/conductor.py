@@ -15,19 +15,15 @@ from talk.audio.mixer import Mixer
 from talk.audio.stream import Block
 from talk.calls import controls
 from talk.engines import catalog
-from talk.engines.protocols import Cancel, warm
-from talk.errors import TalkError
 from talk.log import trace
 from talk.session import happenings as h
-from talk.session.dictation import LEAD_FRAMES, Dictation
 from talk.session.intents import load_judge
 from talk.session.keyboard import typed_lines
 from talk.session.reply import Reply, Voice
 from talk.session.sharing import Sharing
 from talk.session.stage import Stage
 from talk.session.supervisor import COMMAND_PATIENCE_S, LOOP_PATIENCE_S, Supervisor
-from talk.session.unheard import keep_unheard
-from talk.text.which_language import language_of
+from talk.session.transcriber import Result, Transcriber
 from talk.turn import events as e
 from talk.turn.policy import Policy
 from talk.turn.timing import Timing
@@ -47,25 +43,19 @@ class Conductor:
         self._stage, self._jobs, self._watchers = stage, stage.jobs, watchers
         consults = settings.chat_judge and stage.chat is not None
         paced = {"often": timing, "live": timing.for_live_recognizer(), "pauses": timing.for_paid_uploads()}
-        timing, self._has_remote = paced[catalog.pace(settings)], catalog.has_remote(settings)
+        timing = paced[catalog.pace(settings)]
         self.policy = Policy(settings, timing, load_judge(settings), stage.turn_ear is not None, consults)
         self._ear = Ear(audio.mic_rate, audio.speaker_rate, settings) if audio.mic_rate else None
         self.supervisor = Supervisor(stage, self._ear, LOOP_PATIENCE_S if sweep else COMMAND_PATIENCE_S)
+        self.transcriber = Transcriber(stage, self._recognized)
         self._player = Mixer()
         self._sharing = Sharing(settings) if audio.is_real else None
         self.speaker_name = settings.agent or "talk loop"  # for those who wait for it
-        self.recognizer = stage.recognizer
         self._cue = cache(partial(ready_cue, settings, sweep=sweep))  # by rate
         if audio.speaker_rate:
             self._cue(audio.speaker_rate)  # a bad file is named before anything opens
         self._cue_sweeps = sweep and settings.beep
         self._untold: deque[h.Happening] = deque()
-        self._lead: deque[Heard] = deque(maxlen=LEAD_FRAMES + 1)
-        self._dictation: Dictation | None = None
-        self._recognition = Cancel()
-        self._recognition_error: TalkError | None = None
-        self.unheard: TalkError | None = None  # why the latest utterance was discarded as a failure
-        self._language = settings.lang  # that the user spoke last
         self._live = False
         self._ticked_at = self._active_at = self._jobs.now()
         self._wants_mic = self._hears = True
@@ -92,7 +82,7 @@ class Conductor:
         self._ear = None  # for blocks that are still in the inbox
         if self._sharing:
             self._sharing.close()
-        self._end_dictation()
+        self.transcriber.end()
         if self.reply:
             self.reply.cancel()
 
@@ -127,8 +117,7 @@ class Conductor:
         return self._ear is not None and self._hears and self._live
 
     def drain(self) -> None:
-        """Closing discards what the device has yet to play."""
-        time.sleep(2 * self._stage.audio.latency_s)
+        time.sleep(self._stage.drain_s)
 
     def load_engines(self) -> None:
         """In the background, so that speech in the meantime is kept."""
@@ -136,13 +125,13 @@ class Conductor:
         engines = [each for each in (stage.chat, stage.recognizer, stage.synthesizer, stage.turn_ear) if each]
         waiting = len(engines)
 
-        def loaded(_: object) -> None:
+        def loaded() -> None:
             nonlocal waiting
             if not (waiting := waiting - 1):
                 self._untold.append(h.Loaded())
 
         for engine in engines:
-            self._jobs.start(None, partial(lambda load, _: [load()], engine), loaded)
+            self._jobs.load(None, engine, loaded)
 
     def read_keyboard(self) -> None:
         self._jobs.start(None, lambda _: typed_lines(), lambda line: self._untold.append(h.Typed(line)))
@@ -150,7 +139,7 @@ class Conductor:
     def new_reply(self, eager: bool = False) -> Reply:
         stage = self._stage
         voice = stage.synthesizer and Voice.of(stage.synthesizer, stage.audio.speaker_rate, stage.settings)
-        return Reply(self._jobs, voice and replace(voice, language=self._language), eager)
+        return Reply(self._jobs, voice and replace(voice, language=self.transcriber.language), eager)
 
     def say(self, reply: Reply, is_remark: bool = False, may_rejoin: bool = False) -> None:
         """`may_rejoin`: the turn that it answers can be taken back, as one that an agent has been given cannot."""
@@ -222,16 +211,14 @@ class Conductor:
 
     def _take_frames(self, frames: Iterable[Heard]) -> None:
         for frame in frames:
-            self._lead.append(frame)
-            if self._dictation:
-                self._dictation.add(frame)
+            self.transcriber.add(frame)
             self._untold.append(frame)
             self.tell(e.Frame(frame.at, frame.voiced, frame.echo_due, frame.probability))
 
     def _tick(self) -> None:
         passed_s, self._ticked_at = self._jobs.now() - self._ticked_at, self._jobs.now()
         if sharing := self._sharing:
-            self._untold += sharing.look(self.reply is not None, self._dictation is not None)
+            self._untold += sharing.look(self.reply is not None, self.transcriber.user_talks)
             self._follow_mute(sharing.muted)
             if self._ear:
                 self._ear.ignore(sharing.deaf_s)
@@ -243,7 +230,7 @@ class Conductor:
         self._untold.append(h.Tick())
 
     def _supervise(self) -> None:
-        self._untold += self.supervisor.check(user_talks=self._dictation is not None)
+        self._untold += self.supervisor.check(self.transcriber.user_talks)
         if self.policy.idle and self._hears and not (self.busy or self.cueing) and (remark := self.supervisor.remark()):
             self.say(remark, is_remark=True)
 
@@ -269,57 +256,21 @@ class Conductor:
     def _carry_out(self, action: e.Action) -> None:
         match action:
             case e.Begin():
-                self._dictation = Dictation(self._lead)
-                self._warm_engines()
-            case e.Transcribe(paused) if self._dictation:
-                self._recognition.request()
-                work = partial(self._recognize, self._dictation, paused)
-                self._recognition = self._jobs.start("ear", work, self._recognized, on_error=self._not_recognized)
+                self.transcriber.begin()
+            case e.Transcribe(paused):
+                self.transcriber.transcribe(paused)
             case e.Discard() | e.EndTurn():
-                if action == e.Discard(e.FAILURE) and self._dictation and self._recognition_error:
-                    audio = self._dictation.whole_audio()
-                    self.unheard = keep_unheard(audio, self._recognition_error, self._stage.settings)
-                self._end_dictation()
-                while any(frame.voiced for frame in self._lead):  # or its last word would open the next one
-                    self._lead.popleft()
+                self.transcriber.end(failed=action == e.Discard(e.FAILURE))
             case e.Hold() | e.Resume() if self.reply:
                 self.reply.track.held = isinstance(action, e.Hold)
             case e.Interrupt():
                 self.cut_reply()
 
-    def _warm_engines(self) -> None:
-        """The user has begun, so their connections will be needed in a moment."""
-        if self._has_remote:
-            loaders: list[Callable[[], object] | None] = [self.recognizer, self._stage.synthesizer]
-            self._jobs.start(None, lambda _: (load() for load in loaders if load), warm, on_error=lambda _: None)
-
-    def _end_dictation(self) -> None:
-        self._recognition.request()
-        if self._dictation:
-            self._dictation.close()
-        self._dictation = None
-
-    def _recognize(self, dictation: Dictation, paused: bool, cancel: Cancel) -> Iterator[e.Words | e.Tone]:
-        """Runs on the recognizer's thread. The words go first, so that a reply can be started on them."""
-        assert self.recognizer
-        heard = dictation.transcribe(self.recognizer(), cancel, paused)
-        yield heard
-        if paused and self._stage.turn_ear:
-            yield e.Tone(self._stage.turn_ear().completeness(dictation.audio()), heard.upto)
-
-    def _recognized(self, event: e.Words | e.Tone) -> None:
-        trace("%s", event)
-        if isinstance(event, e.Tone):
-            self._untold.append(event)
-        else:
-            self._language = language_of(event.text, self._stage.settings.languages) or self._language
-        self.tell(event)
-
-    def _not_recognized(self, error: Exception) -> None:
-        if not isinstance(error, TalkError):
-            raise error
-        self._recognition_error = error
-        self.tell(e.Failed())
+    def _recognized(self, result: Result) -> None:
+        trace("%s", result)
+        if isinstance(result, e.Tone):
+            self._untold.append(result)
+        self.tell(result)
 
     def _follow_reply(self) -> None:
         if reply := self.reply:

@@ -64,6 +64,15 @@ class Jobs:
         self._dispatch(lane, job)
         return cancel
 
+    def load(
+        self,
+        lane: str | None,
+        engine: Callable[[], object],
+        on_end: Call = lambda: None,
+        on_error: Callable[[Exception], None] = _fail,
+    ) -> Cancel:
+        return self.start(lane, lambda _: [engine()], on_end=on_end, on_error=on_error)
+
     def sleep(self, seconds: float) -> None:
         """Until there is a call in the inbox, which it makes."""
         try:

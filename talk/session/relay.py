@@ -19,7 +19,6 @@ from talk.log import notice
 from talk.session import happenings as h
 from talk.session.conductor import Conductor, Watcher
 from talk.session.recorder import Recorder
-from talk.session.reply import Reply, Voice
 from talk.session.stage import Stage
 from talk.settings import user_path
 from talk.text.which_language import language_of
@@ -86,7 +85,7 @@ class Relay:
                     self._ending = "stop phrase"
                     self._last_reply_by = self._stage.jobs.now() + (LAST_REPLY_S if text else 0.4)
             case e.Discard(e.FAILURE):
-                notice(str(self._conductor.unheard))
+                notice(str(self._conductor.transcriber.unheard))
             case h.ReplyOver(reply) if reply.error:
                 notice(str(reply.error))
             case h.DeviceNews(message):
@@ -101,15 +100,11 @@ class Relay:
                 self._conductor.cut_reply()
 
     def _say(self, message: Message, synthesizer: Callable[[], Synthesizer], recorder: Recorder) -> None:
-        voice = Voice.of(synthesizer, self._stage.audio.speaker_rate, self._settings)
-        reply = Reply(self._stage.jobs, voice)
-        reply.write(message.text)
-        reply.finish()
         self._show(message.agent, message.text)
         self._conductor.speaker_name, self._last_reply_by = message.agent, 0.0
         session = session_folder(self._settings).name
         recorder.speaking = replace(self._settings, agent=message.agent[:30], session=session)
-        self._conductor.say(reply)
+        self._conductor.say(self._stage.speech(message.text, synthesizer))
 
     def _posted(self, reader: Reader, cancel: Cancel) -> Iterator[tuple[Message, Callable[[], Synthesizer]]]:
         """Runs on a thread of its own, where a voice can be fetched without holding up the room."""

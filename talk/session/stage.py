@@ -11,6 +11,7 @@ from talk.engines import choose
 from talk.engines.protocols import Chat, Recognizer, Synthesizer, TurnEar
 from talk.errors import NoDevice
 from talk.session.jobs import Jobs
+from talk.session.reply import Reply, Voice
 from talk.settings import Settings
 from talk.settings.speech import Speech
 
@@ -30,17 +31,29 @@ class Stage:
     turn_ear: Callable[[], TurnEar] | None = None
     jobs: Jobs = field(default_factory=Jobs)
 
+    @property
+    def drain_s(self) -> float:
+        """To wait before closing, which discards what the device has yet to play."""
+        return 2 * self.audio.latency_s
+
+    def speech(self, text: str, synthesizer: Callable[[], Synthesizer], skip: int = 0) -> Reply:
+        """A reply whose whole text is known."""
+        reply = Reply(self.jobs, Voice.of(synthesizer, self.audio.speaker_rate, self.settings), skip=skip)
+        reply.write(text)
+        reply.finish()
+        return reply
+
     def agrees(self, other: Stage, names: Sequence[str]) -> bool:
         return all(getattr(self.settings, name) == getattr(other.settings, name) for name in names)
 
     @staticmethod
-    def with_engines(settings: Settings, audio: Audio, speaks: bool = True, chats: bool = False) -> Stage:
+    def with_engines(settings: Settings, audio: Audio, chats: bool = False) -> Stage:
         hears = audio.mic_rate > 0
         return Stage(
             settings,
             audio,
             choose.recognizer(settings) if hears else None,
-            choose.synthesizer(settings) if speaks and audio.speaker_rate else None,
+            choose.synthesizer(settings) if audio.speaker_rate else None,
             choose.chat(settings) if chats else None,
             choose.turn_ear(settings) if hears else None,
         )

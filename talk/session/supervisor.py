@@ -19,7 +19,7 @@ from talk.engines.protocols import Cancel, Synthesizer
 from talk.errors import TalkError
 from talk.private import private_folder
 from talk.session import happenings as h
-from talk.session.reply import Reply, Voice
+from talk.session.reply import Reply
 from talk.session.stage import Stage
 
 COMMAND_PATIENCE_S, LOOP_PATIENCE_S = 10, 300  # for a device to come back
@@ -62,11 +62,8 @@ class Supervisor:
         """What is to be said aloud, once."""
         if not self._unsaid:
             return None
-        (text, synthesizer), self._unsaid = self._unsaid, None
-        reply = Reply(self._stage.jobs, Voice.of(synthesizer, self._audio.speaker_rate, self._stage.settings))
-        reply.write(text)
-        reply.finish()
-        return reply
+        unsaid, self._unsaid = self._unsaid, None
+        return self._stage.speech(*unsaid)
 
     def close(self) -> None:
         self._loading.request()

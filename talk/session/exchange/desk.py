@@ -126,9 +126,8 @@ class Desk:
                 saying.begin()
             self._changed()
 
-        load = saying.stage.synthesizer
-        assert load
-        self.jobs.start(None, lambda _: [load()], on_end=loaded, on_error=lambda error: self.fail(saying, error))
+        assert saying.stage.synthesizer
+        self.jobs.load(None, saying.stage.synthesizer, loaded, lambda error: self.fail(saying, error))
 
     def fail(self, saying: Saying, error: Exception) -> None:
         """Its voice has failed, which is no other command's concern."""

@@ -89,8 +89,8 @@ class Opening:
         match happening:
             case e.Begin():
                 self._begin_utterance()
-            case e.Discard(e.FAILURE) if desk.addressee and self._conductor.unheard:
-                self._not_heard(desk.addressee, self._conductor.unheard)
+            case e.Discard(e.FAILURE) if desk.addressee and (unheard := self._conductor.transcriber.unheard):
+                self._not_heard(desk.addressee, unheard)
             case e.Discard():
                 desk.addressee = None
             case e.EndTurn() if desk.addressee:
@@ -118,7 +118,7 @@ class Opening:
         seat = desk.seats.listener(desk.now) or max(desk.seats, key=lambda seat: seat.listens_until)
         if seat.stage:
             desk.addressee, self._utterance_at = seat, desk.now
-            self._recorder.hearing, self._conductor.recognizer = seat.stage.settings, seat.stage.recognizer
+            self._recorder.hearing, self._conductor.transcriber.recognizer = seat.stage.settings, seat.stage.recognizer
 
     def _not_heard(self, seat: Seat, error: TalkError) -> None:
         self._desk.addressee = None
@@ -167,8 +167,7 @@ class Opening:
         seat.box.save()
 
     def _drain(self) -> None:
-        """Closing discards what the device has yet to play."""
-        self._drained_at = self._desk.now + 2 * self._stage.audio.latency_s
+        self._drained_at = self._desk.now + self._stage.drain_s
 
     def _step(self) -> None:
         desk, conductor = self._desk, self._conductor
@@ -233,8 +232,7 @@ class Opening:
         if self._loaded is not stage and (not saying or saying.sounded):  # any earlier, it would delay the voice
             self._loaded = stage
             for load in filter(None, (stage.recognizer, stage.turn_ear)):
-                loading = partial(lambda load, _: [load()], load)
-                desk.jobs.start("ear", loading, on_error=partial(desk.fail_to_hear, stage))
+                desk.jobs.load("ear", load, on_error=partial(desk.fail_to_hear, stage))
         # Never over someone who is already answering.
         if seat.cue_is_due and conductor.hears and conductor.policy.idle and not saying and self._fits(stage):
             seat.cue_is_due = False

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from talk.engines.choose import voice_name
 from talk.session.exchange.seats import Call, Seat
-from talk.session.reply import Reply, Voice
+from talk.session.reply import Reply
 from talk.session.stage import Stage
 from talk.text.languages import language_code
 from talk.text.which_language import language_of
@@ -32,12 +32,8 @@ class Saying:
     def begin(self) -> Reply:
         """Starts the synthesis, which need not wait for the floor or the device."""
         if not self.reply:
-            stage = self.stage
-            assert stage.synthesizer
-            voice = Voice.of(stage.synthesizer, stage.audio.speaker_rate, stage.settings)
-            self.reply = Reply(stage.jobs, voice, skip=self.skip)
-            self.reply.write(self.text)
-            self.reply.finish()
+            assert self.stage.synthesizer
+            self.reply = self.stage.speech(self.text, self.stage.synthesizer, self.skip)
         return self.reply
 
     def tell(self, **message: object) -> None:

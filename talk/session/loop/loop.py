@@ -95,7 +95,7 @@ class Loop:
                 self._abandon()
                 self.failed = True
                 self._screen.flash(State.ERROR)
-                self._screen.notice(str(self.conductor.unheard))
+                self._screen.notice(str(self.conductor.transcriber.unheard))
             case e.Abandon() | e.Discard():
                 self._abandon()
             case e.EndTurn():
