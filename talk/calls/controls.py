@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from talk.errors import TalkError
-from talk.private import runtime_folder, runtime_path, write_whole
+from talk.private import private_folder, runtime_folder, runtime_path, write_whole
 
 Control = Literal["stop", "pause", "resume", "mute", "unmute", "toggle"]
 EVENTS: tuple[Control, ...] = ("stop", "pause", "resume")
@@ -19,7 +20,7 @@ def give(control: Control, by: str = "") -> None:
     try:
         folder = runtime_folder("controls")
         if control in EVENTS:
-            write_whole(folder / control, f"{time.time()} {by}".encode(errors="replace"))
+            _write(folder / control, by)
         elif control == "mute" or (control == "toggle" and not is_muted()):
             (folder / "muted").touch()
         else:
@@ -30,25 +31,24 @@ def give(control: Control, by: str = "") -> None:
 
 
 def is_muted() -> bool:
-    return Controls([]).muted()
+    return (runtime_path() / "controls/muted").exists()
 
 
 class Controls:
-    def __init__(self, events: Sequence[Control] = EVENTS) -> None:
+    def __init__(self, events: Iterable[Control] = EVENTS) -> None:
         self._folder = runtime_path() / "controls"
-        self._seen = {event: self.given_at(event) for event in events}
-
-    def muted(self) -> bool:
-        return (self._folder / "muted").exists()
-
-    def given_at(self, event: Control) -> float:
-        return _read(self._folder / event)[0]
+        with suppress(OSError):  # now, since a disk that has filled has no room for a folder
+            private_folder(self._folder)
+        self._seen = self._given_at(events)
 
     def news(self) -> list[Control]:
         """The events since this was made or last asked, in order."""
-        before, self._seen = self._seen, {event: self.given_at(event) for event in self._seen}
+        before, self._seen = self._seen, self._given_at(self._seen)
         changed = [event for event, at in self._seen.items() if at and at != before[event]]
         return sorted(changed, key=self._seen.__getitem__)
+
+    def _given_at(self, events: Iterable[Control]) -> dict[Control, float]:
+        return {event: _read(self._folder / event)[0] for event in events}
 
 
 def last_stop() -> tuple[float, str]:
@@ -56,9 +56,16 @@ def last_stop() -> tuple[float, str]:
     return _read(runtime_path() / "controls/stop")
 
 
+def _write(path: Path, by: str) -> None:
+    try:
+        write_whole(path, f"{time.time()} {by}".encode(errors="replace"))
+    except OSError:  # a full disk still takes an empty file, whose own time then tells
+        write_whole(path, b"")
+
+
 def _read(path: Path) -> tuple[float, str]:
     try:
         at, _, by = path.read_text("utf-8").partition(" ")
-        return float(at), by
+        return float(at or path.stat().st_mtime), by
     except (OSError, ValueError):
         return 0.0, ""

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 
 from talk.audio.lock import AudioLock
-from talk.calls.controls import Controls
+from talk.calls.controls import Controls, is_muted
 from talk.session import happenings as h
 from talk.settings import Settings
 
@@ -20,7 +20,7 @@ class Sharing:
         self._controls = Controls()
         self._looked_at = self._claimed_at = time.monotonic()
         self._holder: str | None = None
-        self.muted = self._controls.muted()
+        self.muted = is_muted()
         self.paused = False
         self.deaf_s = 0.0  # from now
 
@@ -38,7 +38,7 @@ class Sharing:
             self.paused = control == "pause"
             if control == "stop":
                 yield h.Stopped()
-        if self.muted != self._controls.muted():
+        if self.muted != is_muted():
             self.muted = not self.muted
             yield h.Muted(self.muted)
 
