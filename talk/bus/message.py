@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,6 +74,17 @@ def _listing(folder: Path) -> list[str]:
         return os.listdir(folder)  # noqa: PTH208 (a Path for each of 100,000 names takes too long)
     except FileNotFoundError:
         return []
+
+
+@contextmanager
+def using_bus(root: Path) -> Iterator[None]:
+    """Names the bus as the cause of a failure to read or write."""
+    try:
+        yield
+    except BrokenPipeError:  # which is the output's
+        raise
+    except OSError as error:
+        raise unusable(root, error) from None
 
 
 def unusable(root: Path, error: OSError) -> TalkError:

@@ -7,11 +7,11 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from talk.bus.message import Message, unusable
+from talk.bus.message import Message, using_bus
 from talk.private import file_name, open_private, patiently, private_folder, stamp, write_whole
 
 TURN_WAIT_S = 5  # after which a writer that has stalled is passed
@@ -21,8 +21,9 @@ def post(root: Path, agent: str, text: str, lang: str = "", voice: str = "", spo
     author, now = file_name(agent), datetime.now(UTC)
     message = Message(f"{now:%Y-%m-%dT%H:%M:%S.%fZ}", agent, lang, voice, spoken, text)
     partial = root / "state" / f".{os.urandom(6).hex()}.tmp"
-    try:
+    with using_bus(root), ExitStack() as tidying:
         private_folder(partial.parent)
+        tidying.callback(partial.unlink, missing_ok=True)
         with open(partial, "wb", opener=open_private) as file:
             file.write(json.dumps(message._asdict(), ensure_ascii=False).encode(errors="replace") + b"\n")
             file.flush()
@@ -34,10 +35,6 @@ def post(root: Path, agent: str, text: str, lang: str = "", voice: str = "", spo
             private_folder((root / name).parent)
             write_whole(root / "state/latest", f"{name}\n{previous}".encode())
             return partial.replace(root / name)
-    except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
-        raise unusable(root, error) from None
 
 
 def latest(root: Path) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from talk.audio.archive import session_folder
-from talk.bus.message import USER, Message, unusable
+from talk.bus.message import USER, Message, using_bus
 from talk.bus.reader import Reader
 from talk.bus.writer import post
 from talk.calls.caller import voice_of
@@ -41,11 +41,9 @@ class Relay:
     def run(self) -> str:
         """Returns why it ended."""
         conductor, jobs = self._conductor, self._stage.jobs
-        try:
+        with using_bus(self._root):
             reader = Reader(self._root, USER, poll_s=self._settings.bus_poll_s)
             reader.skip_to()
-        except OSError as error:
-            raise unusable(self._root, error) from None
         with Recorder(self._settings) as recorder, conductor:
             conductor.load_engines()
             jobs.start(None, lambda cancel: self._posted(reader, cancel), self._unsaid.append)
@@ -63,7 +61,7 @@ class Relay:
 
     def _handle(self, happening: h.Happening) -> None:
         match happening:
-            case h.Loaded():
+            case h.Ready():
                 notice(f"ready: what you say goes to {self._root}, and what agents post there is spoken.")
                 self._conductor.cue()
             case h.Waiting(holder):
@@ -72,13 +70,8 @@ class Relay:
                 # The readers know the stop phrase, and end their own sessions on it.
                 phrase = self._settings.stop_phrases.partition("|")[0].capitalize()
                 said = f"{text} {phrase}.".strip() if stops else text
-                post(
-                    self._root,
-                    USER,
-                    said,
-                    language_of(text, self._settings.languages) or self._settings.lang,
-                    spoken=True,
-                )
+                lang = language_of(text, self._settings.languages) or self._settings.lang
+                post(self._root, USER, said, lang, spoken=True)
                 self._show(USER, said)
                 self._conductor.signal("ended" if stops else "heard")
                 if stops:
@@ -109,13 +102,14 @@ class Relay:
     def _posted(self, reader: Reader, cancel: Cancel) -> Iterator[tuple[Message, Callable[[], Synthesizer]]]:
         """Runs on a thread of its own, where a voice can be fetched without holding up the room."""
         voices: dict[str, Callable[[], Synthesizer]] = {}
-        while not cancel.requested:
-            for unread in reader.glance():
-                message = unread.message
-                if not message.spoken:
-                    name = voice_of(message.agent, self._settings) or message.voice
-                    yield message, voices.get(name) or voices.setdefault(name, self._voice(name, message))
-                reader.mark(unread)
+        with using_bus(self._root):
+            while not cancel.requested:
+                for unread in reader.glance():
+                    message = unread.message
+                    if not message.spoken:
+                        name = voice_of(message.agent, self._settings) or message.voice
+                        yield message, voices.get(name) or voices.setdefault(name, self._voice(name, message))
+                    reader.mark(unread)
 
     def _voice(self, name: str, message: Message) -> Callable[[], Synthesizer]:
         assert self._stage.synthesizer
