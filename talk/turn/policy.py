@@ -10,6 +10,7 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from talk.settings import Settings
 from talk.text.stop_phrases import split_stop
@@ -31,6 +32,7 @@ HOLD_AFTER_S = 0.06  # of voice
 SHORTEST_WORD_S = 0.09
 RELEASE_S = 0.24  # of quiet before a false alarm is let go
 LONGEST_HOLD_S = 3.0
+STALLED_S = 1.5  # of the user's quiet, in which a closing reply has not closed
 PARTIAL_TRUSTED_S = 0.7  # less voice than this, cut off mid-word, is misheard too often
 SURELY_USER_S = 0.12  # of voice at times when no echo can arrive
 REJOIN_S = 1.2  # of a reply heard, after which the user is answering it rather than going on
@@ -39,6 +41,14 @@ CLEAR_OVER_ECHO = 0.5
 QUESTION_STANDS_WORDS = 12
 CONSULT_EVERY_S = 0.42
 INTERRUPTS, IS_ECHO = 0.8, 0.6
+
+
+class _Turn(NamedTuple):
+    """An utterance's text as it would be delivered."""
+
+    text: str = ""
+    stops: bool = False
+    has_end_phrase: bool = False
 
 
 @dataclass
@@ -54,6 +64,7 @@ class _Utterance:
     words: e.Words | None = None
     tone: e.Tone | None = None
     verdict: Verdict = field(default_factory=Verdict)
+    turn: _Turn = field(default_factory=_Turn)
     before: str = ""  # the part of the turn that was ended too soon
     follows_reply: bool = False
     over_statement: bool = False
@@ -120,6 +131,9 @@ class Policy:
             elif reply and (reply.held or not reply.closing):
                 actions += self._contest(utterance, reply)
             else:
+                if reply and self._quiet(utterance) >= STALLED_S:  # it is paused, or its speaker has gone
+                    self._reply = None
+                    actions.append(e.Interrupt())
                 actions += self._close(utterance)
         elif not (self._reply or self.typing) and 0 < self._settings.idle_timeout_s <= self._now - self._idle_since:
             self._idle_since = self._now
@@ -133,6 +147,7 @@ class Policy:
                 yield from self._frame(event)
             case e.Words() if utterance:
                 utterance.words, utterance.awaiting, utterance.failed = event, False, False
+                utterance.turn = self._as_turn(utterance.text)
                 if utterance.text != utterance.consulted:
                     utterance.verdict = self.judge(utterance.text, event.rivals)
                 yield e.Judged(utterance.text, utterance.verdict, self._window(utterance)[0])
@@ -229,10 +244,10 @@ class Policy:
             yield e.Hold()
         dismissal, heard = self._dismissal(utterance), utterance.words
         if heard and not dismissal and self._takes_floor(utterance, heard, reply):
-            goes_on = not (turns_away(heard.text) or self._delivered(utterance) == ("", True))
+            goes_on = not (turns_away(heard.text) or (utterance.turn.stops and not utterance.turn.text))
             rejoins = bool(reply.answers) and goes_on and utterance.began - reply.sounded_at < REJOIN_S
             utterance.before, utterance.interrupted = reply.answers if rejoins else "", True
-            utterance.verdict = self.judge(utterance.text, heard.rivals)
+            utterance.verdict, utterance.turn = self.judge(utterance.text, heard.rivals), self._as_turn(utterance.text)
             self._reply = None
             yield e.Interrupt(rejoins)
         elif self._quiet(utterance) >= RELEASE_S and utterance.settled:
@@ -289,7 +304,7 @@ class Policy:
             yield self._end(utterance, reason)
         elif quiet >= self._timing.speculate_s and utterance.speculated is None and window < math.inf:
             utterance.speculated = utterance.text
-            yield e.Speculate(self._delivered(utterance)[0])
+            yield e.Speculate(utterance.turn.text)
 
     def _consult(self, utterance: _Utterance) -> Iterator[e.Action]:
         due = not self._consulting and self._now - self._consulted_at >= CONSULT_EVERY_S
@@ -307,11 +322,11 @@ class Policy:
         settings, timing = self._settings, self._timing
         if self.pressed or utterance.sent:
             return (math.inf if self.pressed else 0), "key"
-        if self._delivered(utterance)[1]:
+        if utterance.turn.stops:
             # Not at once: "stop talking" may be the start of "stop talking to Redis".
             return timing.plain_s, "stop phrase"
         if settings.end_phrase and not (utterance.interrupted and only_silences(utterance.text)):
-            if without_ending(utterance.text, settings.end_phrase) is not None:
+            if utterance.turn.has_end_phrase:
                 return timing.complete_s, "end phrase"
             return settings.idle_timeout_s or math.inf, "idle timeout"
         complete = utterance.verdict.complete
@@ -320,13 +335,13 @@ class Policy:
         talked = utterance.last_voice - utterance.began
         return timing.window(complete, self._tone(utterance), talked, self.judge.has_rules)
 
-    def _delivered(self, utterance: _Utterance) -> tuple[str, bool]:
-        text = without_ending(utterance.text, self._settings.end_phrase)
-        return split_stop(utterance.text if text is None else text, self._settings.stop_phrases)
+    def _as_turn(self, text: str) -> _Turn:
+        rest = without_ending(text, self._settings.end_phrase)
+        return _Turn(*split_stop(text if rest is None else rest, self._settings.stop_phrases), rest is not None)
 
     def _end(self, utterance: _Utterance, reason: str) -> e.Action:
         self._utterance, self._idle_since = None, self._now
-        self._last_turn, stops = self._delivered(utterance)
+        self._last_turn, stops, _ = utterance.turn
         if not (self._last_turn or stops):
             return e.Discard("empty")
         return e.EndTurn(self._last_turn, reason, self._quiet(utterance), stops)
