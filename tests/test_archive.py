@@ -17,6 +17,8 @@ from conftest import BASE, TALK, assert_fails, eventually, run
 from room import RATE, SPEAKER
 
 from talk.audio import archive
+from talk.audio.unfinished import ENDING
+from talk.session.recorder import Recorder
 from talk.text.words import words
 
 QUESTION = "What is the capital of France?"
@@ -93,6 +95,17 @@ def test_nothing_is_deleted_unasked(add):
     assert_fails(run("archive", "prune", "..", "--yes"), "no session")
     assert run("archive", "prune", "--older-than", "7", "--yes").stdout == "Deleted old.\n"
     assert ([path.name for path in old.iterdir()], len(archive.clips(new))) == (["notes.txt"], 1)
+
+
+def test_a_service_that_has_long_run_still_files_what_another_process_left(add, tmp_path, capsys):
+    (sound,) = archive.clips(add(300))
+    with Recorder(settings := replace(BASE, audio_dir=str(tmp_path / "archive"))) as recorder:
+        recorder._writer.submit(lambda: None).result()
+        (left := tmp_path / f"archive/.left{ENDING}").mkdir()
+        shutil.copy(sound, left / "sound.opus")
+        (left / "label").write_text(json.dumps(["20270101T000000Z-1", "2027-01-01T00:00:00Z", "killed", None]))
+        recorder.recover(settings)
+    assert str(archive.clips(tmp_path / "archive/killed")[0]) in capsys.readouterr().err
 
 
 def test_play(add, room):

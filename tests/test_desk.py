@@ -1,18 +1,24 @@
 """Agents in one room, as stories on a virtual clock."""
 
 import random
+import subprocess
+import sys
+import time
 from dataclasses import replace
 
 import pytest
-from conftest import BASE
+from conftest import BASE, TALK
 from office import Office
 
 from talk.audio.files import read_audio
+from talk.audio.player import Player
 from talk.audio.samples import RATE
+from talk.audio.stream import Change
 from talk.calls import controls
 from talk.calls.request import Request
 from talk.errors import TalkError
 from talk.session.exchange.alone import serve_alone
+from talk.session.supervisor import MIC_LOST
 
 THREE = "This is the first. This is the second. This is the third."
 
@@ -307,3 +313,45 @@ def test_the_bus_is_told_the_language_that_was_spoken(office):
         command = office.command(text, wants="nothing")
         yield from command
         assert command.posts == [language]
+
+
+def lose(room, role):
+    changes = iter([Change(role, "lost", role)])
+    room.lost_s[role], room.keep_running = 0.0, lambda user_talks: changes
+
+
+@story
+def test_a_lost_microphone_is_said_at_once_and_only_while_it_is_wanted(office):
+    command = office.command()
+    yield from office.wait(3)
+    lose(office.room, "microphone")
+    yield from office.wait(0.5)
+    assert (office.synthesized, office.room.sounded_s > 0) == ([MIC_LOST], True)
+    office.desk.jobs.post(lambda: office.desk.hang_up(command.call, cancelled=True))
+    yield from office.wait(1)
+    assert office.room.sounded_s < 0.6
+
+
+@story
+def test_a_speaker_lost_in_the_last_word_does_not_hold_up_the_answer(office):
+    command = office.command("Shall I commit?")
+    while office.room.sounded_s < 0.6:
+        yield
+    lose(office.room, "speaker")
+    office.room._player = Player()
+    yield from office.say("Yes.")
+    assert (yield from command).text == "Yes."
+
+
+@story
+def test_each_of_two_short_texts_is_answered_behind_a_long_buffer(office):
+    office.room.latency_s = 0.8
+    for command in [office.command("Done.", wants="nothing", agent=agent) for agent in ("iris", "bob")]:
+        assert (yield from command).outcome == "spoken"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs ulimit")
+def test_stop_works_on_a_full_disk():
+    watching, began = controls.Controls(), time.time()
+    subprocess.run(["sh", "-c", 'ulimit -f 0; exec "$@"', "sh", *TALK, "stop"], check=True, capture_output=True)
+    assert (watching.news(), controls.last_stop()[0] > began) == (["stop"], True)

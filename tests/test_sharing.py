@@ -1,6 +1,8 @@
 """Several commands in one real room: the audio lock, the controls, and the relay to the bus."""
 
 import os
+import subprocess
+import sys
 import time
 from functools import partial
 
@@ -8,7 +10,7 @@ import numpy as np
 import pytest
 import sharing
 import soundfile
-from conftest import eventually
+from conftest import assert_fails, eventually
 from filelock import FileLock
 
 from talk.audio import archive
@@ -130,3 +132,9 @@ def test_loop_is_the_ears_and_voice_of_agents_on_the_bus(room, tmp_path):
         sum(soundfile.info(clip).duration for clip in archive.clips(session)),
         atol=0.1,
     )
+
+
+def test_a_portaudio_that_could_not_start_again_is_a_missing_device():
+    code = "from talk.audio import devices as d; d.portaudio()._terminate(); import talk.cli; talk.cli.main()"
+    result = subprocess.run([sys.executable, "-c", code, "listen"], capture_output=True, text=True)
+    assert_fails(result, "audio is unavailable")

@@ -18,7 +18,6 @@ from talk.audio.samples import RATE
 from talk.errors import NoDevice, TalkError
 
 Role = Literal["microphone", "speaker"]
-ROLES: tuple[Role, ...] = ("microphone", "speaker")
 SOUND_SERVERS = {"pulse", "pipewire"}  # ALSA's names for one; where there is one, `default` is another
 STARTS_WITHIN_S = 20
 _starting = threading.Lock()
@@ -64,7 +63,11 @@ def rescan() -> None:
         try:
             _in_time(sd._initialize)
         except sd.PortAudioError as error:
-            raise NoDevice(f"audio is unavailable: {error}", "Check that the sound server runs.") from None
+            raise _unavailable(error) from None
+
+
+def _unavailable(error: Exception) -> NoDevice:
+    return NoDevice(f"audio is unavailable: {error}", "Check that the sound server runs.")
 
 
 def _in_time(start: Callable[[], Any]) -> Any:
@@ -91,7 +94,10 @@ def _in_time(start: Callable[[], Any]) -> Any:
 def list_devices(role: Role) -> list[Device]:
     sd = portaudio()
     direction = "input" if role == "microphone" else "output"
-    listed = sd.query_devices()
+    try:
+        listed = sd.query_devices()
+    except sd.PortAudioError as error:  # the last `rescan` failed
+        raise _unavailable(error) from None
     servers = SOUND_SERVERS | {"default"} if any(each["name"] in SOUND_SERVERS for each in listed) else set()
     # A server converts anyway, and doing it there saves a second conversion and its delay.
     rates = dict.fromkeys(servers if role == "microphone" else (), RATE)

@@ -37,7 +37,7 @@ from talk.settings import Settings
 
 REQUEST_WAIT_S = 10
 MOST_CONNECTIONS = 100  # macOS lets a process have 256 files open
-NAP_S, FAREWELL_S = 10, 1
+FAREWELL_S = 1
 STUCK_S, STUCK_WHEN_STOPPING_S, LOOK_EVERY_S = 60, 6, 2
 Verdict = Callable[[str | None], None]  # None admits the command; anything else says how it should retry
 diary = logging.getLogger("talk.service")  # never given anyone's words
@@ -91,7 +91,7 @@ class Server:
                 self._devices_are_current = stage.audio.follows_system
                 self._used_at = time.monotonic()
             else:
-                self._jobs.sleep(POLL_S if self._desk.busy else min(self._idle_s or NAP_S, NAP_S))
+                self._jobs.sleep(POLL_S if self._desk.busy else LOOK_EVERY_S)
                 self._desk.step()
         except Exception as error:
             diary.error("the room failed: %s", error, exc_info=not isinstance(error, TalkError))

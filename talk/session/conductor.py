@@ -57,6 +57,7 @@ class Conductor:
         self._cue_sweeps = sweep and settings.beep
         self._untold: deque[h.Happening] = deque()
         self._live = False
+        self._awaited = {"engines", "microphone"} if self._ear else {"engines"}
         self._ticked_at = self._active_at = self._jobs.now()
         self._wants_mic = self._hears = True
         self._muted = bool(self._sharing and self._sharing.muted)
@@ -93,13 +94,14 @@ class Conductor:
                 for watcher in self._watchers:
                     watcher(happening)
                 yield happening
+            self._offer_remark()  # only now, when the caller has heard of everything and left the floor free
             self._jobs.run_next()
             now = self._jobs.now()
             if not self.policy.idle:
                 self._active_at = now
             if now - self._ticked_at >= (TICK_S if now - self._active_at < RESTS_AFTER_S else RESTING_TICK_S):
                 self._tick()
-                self._supervise()
+                self._untold += self.supervisor.check(self.transcriber.user_talks)
             self._follow_reply()
 
     @property
@@ -129,6 +131,7 @@ class Conductor:
             nonlocal waiting
             if not (waiting := waiting - 1):
                 self._untold.append(h.Loaded())
+                self._note_started("engines")
 
         for engine in engines:
             self._jobs.load(None, engine, loaded)
@@ -200,11 +203,16 @@ class Conductor:
             self._untold.append(action)
             self._carry_out(action)
 
+    def _note_started(self, part: str) -> None:
+        if self._awaited == {part}:
+            self._untold.append(h.Ready())
+        self._awaited.discard(part)
+
     def _take_block(self, block: Block) -> None:
         hears = self._ear is not None and self._hears
         if not self._live and hears == bool(len(block.mic)):
             self._live = True
-            self._untold.append(h.Live())
+            self._note_started("microphone")
         if self._ear and hears and len(block.mic):
             self.supervisor.hear(block.mic)
             self._take_frames(self._ear.frames(block))
@@ -229,9 +237,8 @@ class Conductor:
             self._tell_played(self.reply)
         self._untold.append(h.Tick())
 
-    def _supervise(self) -> None:
-        self._untold += self.supervisor.check(self.transcriber.user_talks)
-        if self.policy.idle and self._hears and not (self.busy or self.cueing) and (remark := self.supervisor.remark()):
+    def _offer_remark(self) -> None:
+        if self.policy.idle and self._hears and not self.cueing and (remark := self.supervisor.remark()):
             self.say(remark, is_remark=True)
 
     def _follow_mute(self, muted: bool) -> None:
@@ -248,6 +255,8 @@ class Conductor:
             if hears and not always:
                 self._live = False
                 self._ear.restart(audio.mic_rate, audio.speaker_rate)
+            if self.remarking and not hears:  # it is about a microphone that nobody wants any more
+                self.cut_reply()
 
     def _tell_played(self, reply: Reply) -> None:
         while tape := reply.track.tape:

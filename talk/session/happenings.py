@@ -11,8 +11,8 @@ from talk.turn.events import Action, Spoke, Tone
 
 
 @dataclass(frozen=True)
-class Live:
-    """The devices are running."""
+class Ready:
+    """The engines are loaded, and a microphone that may have taken seconds to start is running. It comes once."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ Happening = (
     | Heard
     | Tone
     | Spoke
-    | Live
+    | Ready
     | DeviceNews
     | Loaded
     | Muted

@@ -28,6 +28,8 @@ def play_files(files: Sequence[Path], settings: Settings) -> None:
             match happening:
                 case h.Waiting(holder):
                     notice(f"waiting for {holder}, who has the floor.")
+                case h.DeviceNews(message):
+                    notice(message)
                 case h.ReplyOver() | h.Stopped():
                     break
                 case h.Tick() if reply.track.buffered_s < AHEAD_S and not reply.track.closed:

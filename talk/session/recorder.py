@@ -38,7 +38,6 @@ class Recorder:
         self._heard: _Take | None = None
         self._spoken: _Take | None = None
         self._to_merge: set[Path] = set()
-        self._recovered: set[str] = set()
         self._cut_off: _Take | None = None
 
     def __enter__(self) -> Recorder:
@@ -54,8 +53,7 @@ class Recorder:
 
     def recover(self, settings: Settings) -> None:
         """Whatever a killed process was recording in that archive."""
-        if settings.audio_archive and settings.audio_dir not in self._recovered:
-            self._recovered.add(settings.audio_dir)
+        if settings.audio_archive:
             self._later(partial(_recover, user_path(settings.audio_dir)))
 
     def cut_off(self) -> str:

@@ -59,8 +59,8 @@ class Supervisor:
             yield from self._judge_mic()
 
     def remark(self) -> Reply | None:
-        """What is to be said aloud, once."""
-        if not self._unsaid:
+        """What is to be said aloud, once. With no speaker it waits, since newer news may replace it."""
+        if not self._unsaid or "speaker" in self._audio.lost_s:
             return None
         unsaid, self._unsaid = self._unsaid, None
         return self._stage.speech(*unsaid)

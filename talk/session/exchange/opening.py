@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -37,7 +38,7 @@ class Opening:
     def __init__(self, desk: Desk, stage: Stage, recorder: Recorder, watchers: Sequence[Watcher] = ()) -> None:
         self._desk, self._stage, self._recorder = desk, stage, recorder
         self._conductor = Conductor(stage, Timing.for_listen(stage.settings), watchers)
-        self._spoken: tuple[Call, Outcome] | None = None  # told once the device has played it out
+        self._spoken: deque[tuple[float, Call, Outcome]] = deque()  # each told when the device has played it out
         self._next_speech_at = self._drained_at = self._utterance_at = 0.0
         self._loaded: Stage | None = None
         self._stayed = False
@@ -106,8 +107,6 @@ class Opening:
                 saying.wait_for(holder)
             case h.DeviceNews(message):
                 notice(message)
-            case h.Stopped() if self._conductor.remarking:
-                self._conductor.cut_reply()
             case h.Typed(None):
                 raise TalkError("push-to-talk needs a keyboard", "Run it in a terminal, or turn push-to-talk off.")
             case h.Typed():
@@ -157,7 +156,7 @@ class Opening:
             seat.box.interrupted_after, seat.box.quiet_since = cut_after, now
         elif call:
             seat.box.reply_is_open &= seat.box.reply != saying.text
-            self._spoken = (call, Outcome("spoken", interrupted_after=cut_after, gaps=gaps))
+            self._spoken.append((self._drained_at, call, Outcome("spoken", interrupted_after=cut_after, gaps=gaps)))
         if call:
             call.speaking, call.gaps = False, gaps
             if call.request.wants == "fresh":
@@ -172,9 +171,9 @@ class Opening:
     def _step(self) -> None:
         desk, conductor = self._desk, self._conductor
         desk.muted = conductor.muted
-        if self._spoken and desk.now >= self._drained_at:
-            self._spoken[0].answer(self._spoken[1])
-            self._spoken = None
+        while self._spoken and desk.now >= self._spoken[0][0]:
+            _, call, outcome = self._spoken.popleft()
+            call.answer(outcome)
         self._fail_deaf_waits()
         desk.step()
         if self._stayed and not desk.staying:

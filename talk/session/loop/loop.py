@@ -41,8 +41,6 @@ class Loop:
         self._closed = (0.0, 0.0)
         self._held_at: float | None = None
         self._underruns = 0
-        # Before the greeting: "ready" would be untrue while a headset is still starting.
-        self._awaited: set[type] = {h.Loaded, h.Live} if stage.audio.mic_rate else {h.Loaded}
         self._rejoins = self._was_cut = self._unsaved = False
         self._ending: str | None = None
         self.reports: deque[TurnReport] = deque(maxlen=1000)
@@ -77,10 +75,8 @@ class Loop:
     def _handle(self, happening: h.Happening) -> None:
         self._controls.take(happening)
         match happening:
-            case h.Loaded() | h.Live() if type(happening) in self._awaited:
-                self._awaited.remove(type(happening))
-                if not self._awaited:
-                    self._greet()
+            case h.Ready():
+                self._greet()
             case e.Consult(text, verdict):
                 self._stage.jobs.start(
                     None,
@@ -100,6 +96,8 @@ class Loop:
                 self._abandon()
             case e.EndTurn():
                 self._answer(happening)
+            case e.Hold() | e.Resume() if self.conductor.remarking:  # which has no report
+                pass
             case e.Hold():
                 self._report.holds += 1
                 self._held_at = self._stage.jobs.now()
