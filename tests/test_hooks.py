@@ -63,6 +63,15 @@ def test_words_are_handed_over_once_and_a_stop_blocks_the_call(service):
     assert (blocked["permissionDecision"], "not that branch" in blocked["permissionDecisionReason"]) == ("deny", True)
 
 
+def test_a_turn_that_the_host_would_cut_short_is_left_for_listen(room):
+    dictation = "Wait." + " And then some more." * 500
+    keep(dictation)
+    for name in ("PreToolUse", "Stop"):
+        told = room.run("hook", "claude", stdin=event(name, **TOOL)).stdout
+        assert ("talk listen" in told, len(told) < 1000, "deny" in told) == (True, True, name == "PreToolUse")
+    assert room.run("listen", "--agent", "iris", "--wait", "5").stdout == f"{dictation}\n"
+
+
 def answered(room, stdin, answer, **variables):
     """Runs a hook, and answers it once it has spoken."""
     sound, began = room.voice(answer), room.now

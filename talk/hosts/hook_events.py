@@ -60,11 +60,9 @@ class Hook:
 
     def _hand_over(self, outcome: Outcome) -> Taken:
         # A subagent is stopped too, but the words are kept for the agent that the user is talking to.
-        taken: Taken = "none" if self._event.get("agent_id") else "all"
+        is_subagent = self._event.get("agent_id")
+        taken: Taken = "none" if is_subagent else _taken(outcome)
         if outcome.outcome == "waiting":
-            return "none"
-        if len(outcome.text) > MOST_CHARACTERS:
-            self._answer(additionalContext=f"[talk] The user has said a lot. Run `{LISTEN}` now to get it.")
             return "none"
         if self._name == "PreToolUse" and halts(outcome.text):
             reason = f"{_told(outcome)}\n[talk] So this call was not run. Answer the user first, with `talk speak`."
@@ -72,7 +70,7 @@ class Hook:
             return taken
         if halts(outcome.text):  # kept, to block the next call
             return "none"
-        if taken == "none" or (self._name == "PreToolUse" and self._host != "claude"):  # Codex takes it afterwards
+        if is_subagent or (self._name == "PreToolUse" and self._host != "claude"):  # Codex takes it afterwards
             return "none"
         self._answer(additionalContext=_told(outcome))
         return taken
@@ -82,13 +80,14 @@ class Hook:
         just_said = self._box.reply if self._box and time.time() - self._box.active_at < RETRY_S else ""
         text = "" if not words(final) or is_same_reply(final, just_said) else final
 
-        def go_on(outcome: Outcome) -> None:
+        def go_on(outcome: Outcome) -> Taken:
             if outcome.text or (outcome.outcome == "waiting" and self._listens):
                 how = "\n[talk] Reply with `talk speak --stay '...'`." if outcome.outcome == "turn" else ""
                 if self._host == "claude":  # it would tell its model that a block's reason is not from the user
                     self._answer(additionalContext=_told(outcome) + how)
                 else:
                     print(json.dumps({"decision": "block", "reason": _told(outcome) + how}), flush=True)
+            return _taken(outcome)
 
         ended = self._box and self._box.ended
         text = "" if ended == "talk stop" else text
@@ -118,7 +117,7 @@ class Hook:
             *earlier, last = outcome.text.split("\n")
             if refuses(last) or any(map(halts, earlier)):
                 self._answer(decision={"behavior": "deny", "message": _told(outcome._replace(interrupted_after=None))})
-                return "all"
+                return _taken(outcome)
             if (
                 may_approve
                 and outcome.outcome == "turn"
@@ -132,6 +131,13 @@ class Hook:
         self._ask(f"{prompt} Say no to refuse.", "fresh", DECIDE_S, decide)
 
 
+def _taken(outcome: Outcome) -> Taken:
+    """What the host would cut short stays for the agent's next command."""
+    return "all" if len(outcome.text) <= MOST_CHARACTERS else "none"
+
+
 def _told(outcome: Outcome) -> str:
+    if _taken(outcome) == "none":
+        return f"[talk] The user has said a lot. Run `{LISTEN}` now to get it."
     said = [f"[talk] The user said, by voice:\n{outcome.text}"] if outcome.text else []
     return "\n".join([*said, *(f"[talk] {line}" for line in advice(outcome, LISTEN))])
