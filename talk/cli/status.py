@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from talk.engines.store import Model
 
 HEARING, SPEAKING = ("microphone", "hearing", "recognition", "end of turn"), ("speaker", "voice")
-PULL = "Run `talk models pull`."
 
 
 @click.command()
@@ -34,8 +33,8 @@ def status(settings: Settings, as_json: bool) -> int:
         "microphone": partial(_device, "microphone", settings.mic_device),
         "speaker": partial(_device, "speaker", settings.speaker_device),
         "hearing": partial(_hearing, settings),
-        "recognition": partial(_engines, settings, "stt"),
-        "voice": partial(_engines, settings, "tts"),
+        "recognition": partial(_recognizers, settings),
+        "voice": partial(_voices, settings),
         "end of turn": partial(_turn, settings),
         "chat": partial(_chat, settings),
         **host_checks(),
@@ -104,31 +103,42 @@ def _hearing(settings: Settings) -> str:
 
 
 def _loads(choices: list[Model], load: Callable[[], object]) -> str:
-    model = next((each for each in choices if not each.refused), choices[-1])
-    if (state := model.state()) != "ready":
-        raise TalkError(f"{model.name} is {state}", PULL)
+    name = _whole(next((each for each in choices if not each.refused), choices[-1]))
     load()
+    return name
+
+
+def _whole(model: Model) -> str:
+    if (state := model.state()) != "ready":
+        raise TalkError(f"{model.name} is {state}", "Run `talk models pull`.")
     return model.name
 
 
-def _engines(settings: Settings, role: str) -> str:
-    """Each that is listed. A server is asked something that costs nothing and shows whether it takes the key."""
+def _recognizers(settings: Settings) -> str:
     from talk.engines import catalog, choose, models
 
-    hears, found = role == "stt", []
-    for each in catalog.recognizers(settings) if hears else catalog.synthesizers(settings):
-        load: Callable[[], Any] = partial(_engine, choose.one_recognizer if hears else choose.one_synthesizer, each)
-        if needed := models.recognizer_models(each) if hears else models.voice_models(each):
-            for model in needed[1:]:
-                _loads([model], object)
-            found.append(_loads(needed[:1], load))
-        else:
-            found.append(load().check() + f", voice {each.voice}" * bool(each.voice and not hears))
-    return ", then ".join(found)
+    return ", then ".join(
+        _engine(each.stt, models.recognizer_models(each), partial(choose.one_recognizer, each))
+        for each in catalog.recognizers(settings)
+    )
 
 
-def _engine(choose: Callable[[Settings], Callable[[], object]], settings: Settings) -> object:
-    return choose(settings)()
+def _voices(settings: Settings) -> str:
+    from talk.engines import catalog, choose, models
+
+    return ", then ".join(
+        _engine(each.tts, models.voice_models(each), partial(choose.one_synthesizer, each), each.voice)
+        for each in catalog.synthesizers(settings)
+    )
+
+
+def _engine(name: str, needed: list[Model], loader: Callable[[], Callable[[], Any]], voice: str = "") -> str:
+    """A server is asked something that costs nothing and shows whether it takes the key."""
+    on_disk = [_whole(model) for model in needed]  # or `loader` would download them
+    engine = loader()()
+    if on_disk:
+        return on_disk[0]
+    return str(engine.check() if hasattr(engine, "check") else name) + f", voice {voice}" * bool(voice)
 
 
 def _turn(settings: Settings) -> str:

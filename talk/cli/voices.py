@@ -5,6 +5,7 @@ import click
 
 from talk.cli import output
 from talk.cli.options import with_settings
+from talk.engines.voices import Listed
 from talk.errors import TalkError
 from talk.settings import Settings
 from talk.settings.spec import NAME_OR_PATH
@@ -32,7 +33,7 @@ def voices(settings: Settings, tried: str | None, as_json: bool) -> None:
     chosen = [each.tts.removesuffix("-server") for each in catalog.synthesizers(settings)]
     is_narrowed = click.get_current_context().params["tts"] is not None
     engines = chosen if is_narrowed else [name for name in catalog.SYNTHESIZERS if not name.endswith("-server")]
-    listed = [(name, voice) for name in engines for voice in catalog.SYNTHESIZERS[name].imported().voices(name)]
+    listed = [(name, voice) for name in engines for voice in _voices_of(name)]
     if tried:
         having = {name: voice for name, voice in reversed(listed) if voice.name.lower() == tried.lower()}
         # Where several have the name: the one in use, or else the one that needs no setting up first.
@@ -53,6 +54,13 @@ def voices(settings: Settings, tried: str | None, as_json: bool) -> None:
         output.print_json(outcome="ok", text="", voices=rows)
     else:
         output.table(("Engine", "Voice", "Tone", "Language"), [tuple(row.values()) for row in rows])
+
+
+def _voices_of(engine: str) -> list[Listed]:
+    from talk.engines.catalog import SYNTHESIZERS
+
+    made = SYNTHESIZERS[engine].imported()
+    return list(made.voices(engine)) if hasattr(made, "voices") else [Listed("default", "")]
 
 
 def _try(settings: Settings, language: str) -> None:

@@ -7,39 +7,57 @@ from collections.abc import Mapping
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from talk.errors import TalkError
 from talk.settings import SPECS, Settings
+
+if TYPE_CHECKING:
+    from talk.engines.store import Model
 
 Role = Literal["stt", "tts"]
 Pace = Literal["often", "live", "pauses"]
 
 
 class Engine(NamedTuple):
-    code: str  # its module and class. It is made from the settings, and a recognizer from the terms too
+    """Without `models`, it is made from the settings, and a recognizer from the terms too.
+
+    With them it is made from the last one's folder, then a voice's speed, the threads, and a voice's seed.
+    """
+
+    code: str  # its module and class
     where: Literal["in process", "own server", "cloud"]
     voice: str = ""  # the setting that names it
     pace: Pace = "often"  # how a recognizer may be asked: `pauses` is for one that charges for each upload
     joins: bool = False  # a synthesizer that can begin a clause before all of it is written
+    models: tuple[str, ...] = ()  # functions that each give, for the settings, a model that it needs on the disk
 
     def imported(self) -> Any:
-        module, _, name = self.code.rpartition(".")
-        return getattr(import_module(f"talk.engines.{module}"), name)
+        return _imported(self.code)
+
+    def needs(self, settings: Settings) -> list[Model]:
+        return [_imported(function)(settings) for function in self.models]
+
+
+def _imported(code: str) -> Any:
+    module, _, name = code.rpartition(".")
+    return getattr(import_module(f"talk.engines.{module}"), name)
 
 
 RECOGNIZERS = {
-    "whisper": Engine("whisper.Whisper", "in process"),
-    "parakeet": Engine("parakeet.Parakeet", "in process"),
+    "whisper": Engine("whisper.Whisper", "in process", models=("models.recognizer_model",)),
+    "parakeet": Engine("parakeet.Parakeet", "in process", models=("models.parakeet_model",)),
     "server": Engine("remote.openai_stt.OpenAIRecognizer", "own server"),
     "remote": Engine("remote.openai_stt.OpenAIRecognizer", "cloud", pace="pauses"),
     "xai": Engine("remote.xai_stt.XaiRecognizer", "cloud", pace="pauses"),
     "deepgram": Engine("remote.deepgram.Deepgram", "cloud", pace="live"),
 }
 SYNTHESIZERS = {
-    "piper": Engine("piper.Piper", "in process", joins=True),
-    "kokoro": Engine("kokoro.Kokoro", "in process", "kokoro_voice"),
-    "pocket": Engine("pocket.Pocket", "in process", "pocket_voice"),
+    "piper": Engine("piper.Piper", "in process", joins=True, models=("models.voice_model",)),
+    "kokoro": Engine(
+        "kokoro.Kokoro", "in process", "kokoro_voice", models=("models.kokoro_style", "models.kokoro_model")
+    ),
+    "pocket": Engine("pocket.Pocket", "in process", "pocket_voice", models=("models.pocket_model",)),
     "pocket-server": Engine("remote.pocket_server.PocketServer", "own server", "pocket_voice"),
     "xai": Engine("remote.xai_tts.XaiVoice", "cloud", "xai_tts_voice"),
     "google": Engine("remote.gemini.Gemini", "cloud", "gemini_tts_voice"),

@@ -57,19 +57,19 @@ def connect_voice(settings: Settings) -> list[Synthesizer]:
 def one_recognizer(settings: Settings, unhurried: bool = False) -> Callable[[], Recognizer]:
     """For one engine's settings, as the catalog narrows them."""
     engine = catalog.RECOGNIZERS[settings.stt]
-    if engine.where != "in process":
-        return once(lambda: _connected(engine, settings, _shared_terms(settings, engine)))
+    if not engine.models:
+        return once(lambda: _from_settings(engine, settings, _shared_terms(settings, engine)))
     if settings.stt == "whisper":
         return _whisper(settings, unhurried)
-    model = models.parakeet_model(settings)
+    (model,) = engine.needs(settings)
     return model.loader(lambda folder: engine.imported()(folder, settings.threads), settings.threads)
 
 
 def one_synthesizer(settings: Settings, text: str = "") -> Callable[[], Synthesizer]:
     """Likewise."""
     engine = catalog.SYNTHESIZERS[settings.tts]
-    if engine.where != "in process":
-        return once(lambda: _connected(engine, settings))
+    if not engine.models:
+        return once(lambda: _from_settings(engine, settings))
     usual, language = _in_process(settings), language_code(settings.lang)
     if only_language(settings.languages):
         return usual
@@ -79,7 +79,7 @@ def one_synthesizer(settings: Settings, text: str = "") -> Callable[[], Synthesi
     return once(lambda: Polyglot(usual(), language, other))
 
 
-def _connected(engine: catalog.Engine, settings: Settings, *terms: tuple[str, ...]) -> Any:
+def _from_settings(engine: catalog.Engine, settings: Settings, *terms: tuple[str, ...]) -> Any:
     """The service keeps it, and with it its connections, for every command that would make the same."""
     key = (_CONNECTION(settings), engine, terms)
     connected = shelf.keep("connection", key, once(lambda: engine.imported()(settings, *terms)))()

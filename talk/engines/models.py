@@ -49,6 +49,16 @@ def _download(repo: str, name: str, afresh: bool, into: Path | None = None) -> P
     return hub.download(repo, name, afresh, into)
 
 
+def _copied(role: str, repo: str, graph: str, settings: Settings) -> Model:
+    """A graph and its tokenizer, used as they are published."""
+
+    def build(into: Path, afresh: bool) -> None:
+        shutil.copyfile(_download(repo, "tokenizer.json", afresh), into / "tokenizer.json")
+        shutil.copyfile(_download(repo, graph, afresh), into / "model.onnx")
+
+    return Model(role, repo, models_root(settings), build)
+
+
 def _existing(path: Path, remedy: str) -> Path:
     if not path.is_file():
         raise TalkError(f"there is no file {path}", remedy)
@@ -116,20 +126,19 @@ def kokoro_voice(settings: Settings) -> tuple[str, str]:
     return name, KOKORO_LANGUAGES[letter][0]
 
 
-def kokoro_models(settings: Settings) -> list[Model]:
-    """The voice, which is small and may not exist, and then the model that all voices share."""
+def kokoro_style(settings: Settings) -> Model:
+    """It is small and may not exist, so it is got before the model that all voices share."""
     name, _ = kokoro_voice(settings)
     local = _existing(user_path(name), "Check the path of the Kokoro voice.") if name.endswith(".bin") else None
 
-    def build_style(into: Path, afresh: bool) -> None:
+    def build(into: Path, afresh: bool) -> None:
         shutil.copyfile(local or _download(KOKORO_REPO, f"voices/{name}.bin", afresh), into / "style.bin")
 
-    def build(into: Path, afresh: bool) -> None:
-        shutil.copyfile(_download(KOKORO_REPO, "tokenizer.json", afresh), into / "tokenizer.json")
-        shutil.copyfile(_download(KOKORO_REPO, "onnx/model.onnx", afresh), into / "model.onnx")
+    return Model("speaker", name, models_root(settings), build, local)
 
-    root = models_root(settings)
-    return [Model("speaker", name, root, build_style, local), Model("voice", KOKORO_REPO, root, build)]
+
+def kokoro_model(settings: Settings) -> Model:
+    return _copied("voice", KOKORO_REPO, "onnx/model.onnx", settings)
 
 
 def pocket_model(settings: Settings) -> Model:
@@ -147,14 +156,12 @@ def pocket_model(settings: Settings) -> Model:
 
 def recognizer_models(settings: Settings) -> list[Model]:
     """For one engine's settings, as the catalog narrows them."""
-    model = {"whisper": recognizer_model, "parakeet": parakeet_model}.get(settings.stt)
-    return [model(settings)] if model else []
+    return catalog.RECOGNIZERS[settings.stt].needs(settings)
 
 
 def voice_models(settings: Settings) -> list[Model]:
     """Likewise."""
-    model = {"piper": voice_model, "pocket": pocket_model}.get(settings.tts)
-    return kokoro_models(settings) if settings.tts == "kokoro" else [model(settings)] if model else []
+    return catalog.SYNTHESIZERS[settings.tts].needs(settings)
 
 
 def in_language(settings: Settings, language: str) -> Settings:
@@ -174,7 +181,7 @@ def voice_model(settings: Settings) -> Model:
         remedy = "A Piper voice is an .onnx file with its .onnx.json beside it."
         local = _existing(user_path(name), remedy)
         _existing(Path(f"{local}.json"), remedy)
-    elif not re.fullmatch(r"[a-z]{2,3}_[A-Z]{2}-\w+-\w+", name):
+    elif not re.fullmatch(catalog.PIPER_VOICE, name):
         remedy = "Give a name such as en_US-john-medium, or an .onnx file; `talk voices` shows each voice's engine."
         raise TalkError(f"`{name}` is not a Piper voice", remedy)
 
@@ -222,11 +229,7 @@ def chat_models(settings: Settings) -> list[Model]:
 
 
 def knowledge_models(settings: Settings) -> list[Model]:
-    def build(into: Path, afresh: bool) -> None:
-        shutil.copyfile(_download(EMBEDDER, "tokenizer.json", afresh), into / "tokenizer.json")
-        shutil.copyfile(_download(EMBEDDER, "onnx/model_quantized.onnx", afresh), into / "model.onnx")
-
-    return [Model("knowledge", EMBEDDER, models_root(settings), build)] if settings.knowledge else []
+    return [_copied("knowledge", EMBEDDER, "onnx/model_quantized.onnx", settings)] if settings.knowledge else []
 
 
 def wanted_models(settings: Settings) -> list[list[Model]]:
