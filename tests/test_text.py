@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from talk.text.sentences import LONGEST, Splitter, split
-from talk.text.speakable import WithoutThinking, speakable
+from talk.text.speakable import speakable
 from talk.text.stop_phrases import split_stop
+from talk.text.thinking import WithoutThinking
 from talk.text.words import without_ending, words
 
 PROSE = st.lists(st.sampled_from(["one", "and", "Dr.", "3.5", ".", ",", " ", " ", "\n", "。", "字", "é" * 99])).map(

@@ -13,9 +13,8 @@ from talk.errors import TalkError
 
 VERSION = 1
 CHARACTERS_EACH = 400  # on average; by default that leaves room for a reply in the hosted model's context
-KEPT = (
-    0.6  # of the cap, once it is passed. Dropping one exchange each turn would void a server's prefix cache each turn
-)
+# Of the cap, once it is passed. Dropping one exchange each turn would void a server's prefix cache each turn.
+KEPT = 0.6
 
 
 @dataclass(frozen=True)

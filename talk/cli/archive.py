@@ -28,12 +28,12 @@ def _chosen(settings: Settings, name: str | None) -> Path:
     from talk.calls.caller import find_host, identified
 
     root, own = _root(settings), session_folder(identified(settings, find_host()))
-    usual = [own] if settings.session or name else [own, *sessions(root)[-1:]]
-    for option in (
-        [*(each for each in sessions(root) if each.name == name), user_path(name), root / name] if name else usual
-    ):
-        if option.exists():
-            return option
+    if name:
+        options = [*(each for each in sessions(root) if each.name == name), user_path(name), root / name]
+    else:
+        options = [own] if settings.session else [own, *sessions(root)[-1:]]
+    if found := next(filter(Path.exists, options), None):
+        return found
     missing = name or settings.session or f"in {root}"
     raise TalkError(f"there is no session {missing}", "`talk archive list` shows them.")
 
@@ -50,7 +50,10 @@ def archive_merge(settings: Settings, folder: str | None, as_json: bool) -> None
     from talk.audio.archive import merge
 
     merged = merge(_chosen(settings, folder))
-    output.print_json(outcome="written", text="", file=str(merged)) if as_json else print(printable(str(merged)))
+    if as_json:
+        output.print_json(outcome="written", text="", file=str(merged))
+    else:
+        print(printable(str(merged)))
 
 
 @click.group()

@@ -9,14 +9,16 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
-from urllib.parse import SplitResult, parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
 import openai
 
+from talk.engines.net.keys import checked_key
+from talk.engines.net.urls import checked_url, is_loopback, without_login
 from talk.engines.protocols import Cancel, Message, Schema, ToolCall, ToolsRefused
 from talk.errors import TalkError
 from talk.settings import Settings
-from talk.text.speakable import WithoutThinking
+from talk.text.thinking import WithoutThinking
 
 TIMEOUT = openai.Timeout(120, connect=5)  # a local server may load its model on the first request
 CHECK_TIMEOUT_S = 10
@@ -25,18 +27,16 @@ FEWEST_FOR_TOOLS = 550e6  # parameters. Qwen3-0.6B calls tools; smaller models r
 
 class OpenAIChat:
     def __init__(self, url: str, key: str, model: str, settings: Settings) -> None:
-        host = _host(url)
-        self._place = f"the chat server at {url.replace(host.netloc, host.netloc.rpartition('@')[2]).partition('?')[0]}"
-        self._key = key = key.strip()
-        if not (key.isascii() and key.isprintable()):
-            raise TalkError("the chat key has a character that no key has", "Copy it again, without quotes.")
-        is_local = host.hostname in ("localhost", "127.0.0.1", "::1")
+        host = checked_url(url, "--chat-url")
+        self._place = f"the chat server at {host.scheme}://{without_login(host)}{host.path}"
+        self._key = key = checked_key(key.strip(), "the chat key")
+        is_local = is_loopback(host)
         if host.hostname != "api.openai.com":
             # The library sends these to whichever server it is pointed at.
             for variable in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS", "OPENAI_ADMIN_KEY"):
                 os.environ.pop(variable, None)
         self._client = openai.OpenAI(
-            base_url=url.partition("?")[0].rstrip("/").removesuffix("/chat/completions"),
+            base_url=host._replace(query="").geturl().removesuffix("/chat/completions"),
             default_query=dict(parse_qsl(host.query)),
             api_key=key or "none",
             timeout=TIMEOUT,
@@ -131,13 +131,3 @@ def _size_by_name(model: str) -> float:
     size = re.search(r"(?<![a-z\d.])(\d+(?:\.\d+)?)([mb])(?![a-z\d])", model.lower())
     parameters = float(size[1]) * {"m": 1e6, "b": 1e9}[size[2]] if size else math.inf
     return parameters if parameters >= 1e7 else math.inf  # "1M" is the length of a context
-
-
-def _host(url: str) -> SplitResult:
-    try:
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return parts
-    except ValueError:
-        pass
-    raise TalkError("--chat-url is not a valid URL", "Write it like http://127.0.0.1:8080/v1.")

@@ -9,8 +9,6 @@ from talk.text.marks import unmarked
 from talk.text.technical import Colleague
 from talk.text.thinking import WithoutThinking
 
-__all__ = ["WithoutThinking", "speakable"]
-
 # fmt: off
 _CODE_NAMES = {
     "py": "Python", "python": "Python", "js": "JavaScript", "javascript": "JavaScript", "jsx": "JavaScript",

@@ -17,6 +17,12 @@ def required_key(given: str, variable: str) -> str:
     raise TalkError(f"there is no {variable}", f"Set it, or store it in the system's keychain as {variable}.")
 
 
+def checked_key(key: str, variable: str) -> str:
+    if not (key.isascii() and key.isprintable()):
+        raise TalkError(f"{variable} has a character that no key has", "Copy it again, without quotes.")
+    return key
+
+
 def _from_keychain(name: str) -> str:
     try:
         if sys.platform == "darwin":  # there `keyring` finds an entry only by its account too

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import asyncio
-import ipaddress
 import ssl
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from functools import cache
 from typing import TypeVar
-from urllib.parse import SplitResult, urlencode, urlsplit
+from urllib.parse import urlencode
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 from talk.engines.net.faults import Empty, Fault, Garbled
-from talk.engines.net.keys import without_key
+from talk.engines.net.keys import checked_key, without_key
+from talk.engines.net.urls import checked_url, is_loopback, without_login
 from talk.errors import TalkError
 from talk.log import trace
 from talk.settings import SPECS, Settings
 
 T = TypeVar("T")
 
+SCHEMES = ("http", "https", "ws", "wss")
 CONNECT_S = 4
 CLOUD_S, OWN_SERVER_S = 10, 45  # a server of one's own may load its model on the first request
 BACKOFF_S = (0.15, 0.6)
@@ -36,16 +37,14 @@ class Provider:
         self, settings: Settings, name: str, url_setting: str, key: str = "", key_name: str = "", default_url: str = ""
     ) -> None:
         self._url_name, self._key_name = SPECS[url_setting].env[0], key_name
-        self.url = _checked(getattr(settings, url_setting) or default_url, self._url_name)
-        self.key, self.voice = key, ""
-        if not (key.isascii() and key.isprintable()):
-            raise TalkError(f"{key_name} has a character that no key has", "Copy it again, without quotes.")
-        host = self.url.netloc.rpartition("@")[2]
+        self.url = checked_url(getattr(settings, url_setting) or default_url, self._url_name, SCHEMES)
+        self.key, self.voice = checked_key(key, key_name), ""
+        host = without_login(self.url)
         self.place, self._is_own = f"{name} at {host}", not key_name
-        is_near = self._is_own or _is_loopback(self.url)
+        is_near = self._is_own or is_loopback(self.url)
         self.timeout_s = settings.engine_timeout_s or (OWN_SERVER_S if is_near else CLOUD_S)
         is_secure = self.url.scheme in ("https", "wss")
-        is_direct = _is_loopback(self.url) or proxy_bypass_environment(host, {"no": settings.no_proxy})
+        is_direct = is_loopback(self.url) or proxy_bypass_environment(host, {"no": settings.no_proxy})
         proxy = "" if is_direct or not is_secure else settings.proxy
         self.proxy = (proxy if "://" in proxy else f"http://{proxy}") if proxy else None
         self.tls = _tls(settings.certificates) if is_secure else None
@@ -137,24 +136,6 @@ def _may_pass(error: Exception) -> bool:
     if isinstance(error, Fault):
         return error.kind == "busy" and error.wait_s <= LONGEST_BACKOFF_S
     return not isinstance(error, TalkError | Garbled | ValueError | LookupError | TypeError | AttributeError)
-
-
-def _checked(url: str, variable: str) -> SplitResult:
-    try:
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https", "ws", "wss") and parts.hostname and parts.port != 0 and " " not in url:
-            return parts._replace(path=parts.path.rstrip("/"), fragment="")
-    except ValueError:
-        pass
-    problem = "is not a valid URL" if url else "is not set"
-    raise TalkError(f"{variable} {problem}", "Write it like https://example.com/v1 or http://127.0.0.1:8000.")
-
-
-def _is_loopback(url: SplitResult) -> bool:
-    try:
-        return ipaddress.ip_address(url.hostname or "").is_loopback
-    except ValueError:
-        return url.hostname == "localhost"
 
 
 @cache
