@@ -63,8 +63,8 @@ def test_every_host_that_is_found_gets_the_skill_and_nothing_unasked(home, tmp_p
     for folder in (".claude", ".openclaw", ".hermes"):
         (home / folder).mkdir()
     put(tmp_path / "bin/codex", "", 0o755)
-    done = run("install")
-    assert done.returncode == 0
+    done = run("install", TALK_MODELS_DIR="none")
+    assert (done.returncode, "talk service start" in done.stderr) == (0, True)
     assert "codex, openclaw" in done.stdout
     assert "--allow" in done.stderr and "--hooks" in done.stderr
     files = {path: content for path, (_, content) in state(home).items() if content and "installed" not in path}
@@ -282,6 +282,8 @@ def test_the_command_goes_on_path_and_bsd_talk_in_front_is_noticed(home, tmp_pat
     assert "talk install" in checks()["Claude Code"]()
     assert f"export PATH={home}/.local/bin" in run("install", "--command", "--allow").stderr
     assert checks()["Claude Code"]().endswith("; allow rules; no hooks (`talk install --hooks`)")
+    with pytest.raises(TalkError, match="not on PATH"):
+        checks()["command"]()
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:{home}/.local/bin")
     assert checks()["command"]() == f"{home}/.local/bin/talk"
     bsd = put(tmp_path / "bin/talk", "#!/bin/sh\necho 'usage: talk person [ttyname]'; exit 1", 0o755)

@@ -49,8 +49,9 @@ def test_no_network_on_the_first_run(tmp_path):
     offline = {"HF_ENDPOINT": "http://127.0.0.1:1", "HF_HUB_CACHE": str(tmp_path / "hub"), "TALK_MODELS_DIR": "models"}
     assert_fails(run("speak", "-o", "a.wav", "Hello", **offline), "cannot download", "talk models pull")
     assert set(states(run("models", "list", "--json", **offline)).values()) == {"missing"}
-    status = run("status", **offline)
-    assert (status.returncode, status.stdout.count("talk models pull")) == (1, 3)
+    parts = json.loads(run("status", "--json", **offline).stdout)["parts"]
+    lacking = {each["part"]: each["ok"] for each in parts if "talk models pull" in each["detail"]}
+    assert lacking == {"recognition": False, "voice": False, "chat": True}
 
 
 def test_a_refusal_is_told_once_and_remembered_until_pull(own_models, refusing_hub, no_audio, monkeypatch):

@@ -51,7 +51,7 @@ def install(
     can_ask = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty() and not (dry_run or as_json)
     for part, wanted in (("allow", allow), ("hooks", hooks)):
         if wanted is None and (lacking := installer.lacking(hosts, part)):
-            offer = OFFERS[part].format(", ".join(host.title for host in lacking))
+            offer = OFFERS[part].format(" and ".join(host.title for host in lacking))
             if not can_ask:
                 hints.append(f"`talk install --{part}` would {offer}.")
             elif click.confirm(f"Shall talk {offer}?", err=True):
@@ -82,12 +82,21 @@ def _next_steps(hosts: list[Host], steps: list[Step], dry_run: bool) -> list[str
         hints += [f"{rival}." for host in hosts for rival in skill.rivals(host)]
         if not dry_run and not command.on_path():
             hints.append(f"`talk` is not on PATH, where agents look for it. {command.path_advice()}")
+        if hosts and _lacks_speech_models():
+            hints.append("run `talk service start` now, or the agent's first command waits for the models to download.")
     except TalkError as error:
         hints.append(str(error))
     changed = [step for step in steps if step.hosts and step.result in WOULD and not dry_run]
     if any((step.hosts, step.part) == (["codex"], "hooks") for step in changed):
         hints.append("Codex runs new hooks only once you have trusted them: type /hooks in it.")
     return hints + ['Restart your agent, and tell it "let\'s talk".'] * bool(changed)
+
+
+def _lacks_speech_models() -> bool:
+    from talk.engines.models import speech_models
+    from talk.settings import load_settings
+
+    return not all(model.ready for model in speech_models(load_settings({})))
 
 
 def _report(steps: list[Step], hints: list[str], dry_run: bool, as_json: bool) -> int:

@@ -102,12 +102,6 @@ def _hearing(settings: Settings) -> str:
     return "Silero and AEC3, full duplex" if settings.aec and settings.barge_in else "Silero, half duplex"
 
 
-def _loads(choices: list[Model], load: Callable[[], object]) -> str:
-    name = _whole(next((each for each in choices if not each.refused), choices[-1]))
-    load()
-    return name
-
-
 def _whole(model: Model) -> str:
     if (state := model.state()) != "ready":
         raise TalkError(f"{model.name} is {state}", "Run `talk models pull`.")
@@ -146,14 +140,19 @@ def _turn(settings: Settings) -> str:
     from talk.session.intents import load_judge
 
     load_judge(settings)
-    if any(model.ready for model in models.turn_models(settings)):
-        return "the words and " + _loads(models.turn_models(settings), lambda: (choose.turn_ear(settings) or object)())
+    if ready := [_whole(model) for model in models.turn_models(settings) if model.ready]:
+        if load := choose.turn_ear(settings):
+            load()
+        return f"the words and {ready[0]}"
     return "the words alone, without Smart Turn"
 
 
 def _chat(settings: Settings) -> str:
     from talk.engines import choose, models
 
-    if hosted := models.chat_models(settings):
-        return _loads(hosted, lambda: choose.chat(settings)())
-    return choose.chat(settings)().model
+    if not (hosted := models.chat_models(settings)):
+        return choose.chat(settings)().model
+    model = next((each for each in hosted if not each.refused), hosted[-1])
+    if not (model.ready or model.refused):  # no fault for those who only talk to their agents
+        return f"only `talk loop` needs {model.name}, and fetches it; so does `talk models pull`"
+    return _engine("chat", [model], partial(choose.chat, settings))

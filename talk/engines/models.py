@@ -232,14 +232,18 @@ def knowledge_models(settings: Settings) -> list[Model]:
     return [_copied("knowledge", EMBEDDER, "onnx/model_quantized.onnx", settings)] if settings.knowledge else []
 
 
-def wanted_models(settings: Settings) -> list[list[Model]]:
-    """For each role, the models that can fill it, best first."""
+def speech_models(settings: Settings) -> list[Model]:
     voices, usual = catalog.synthesizers(settings), language_code(settings.lang)
     others = [language for language in listed_languages(settings.languages) if language != usual]
     voices += [in_language(each, language) for each in voices if voice_models(each) for language in others]
     speech = [model for each in catalog.recognizers(settings) for model in recognizer_models(each)]
-    speech += [model for each in voices for model in voice_models(each)]
-    return [*([model] for model in speech), turn_models(settings), chat_models(settings), knowledge_models(settings)]
+    return speech + [model for each in voices for model in voice_models(each)]
+
+
+def wanted_models(settings: Settings) -> list[list[Model]]:
+    """For each role, the models that can fill it, best first."""
+    speech = [[model] for model in speech_models(settings)]
+    return [*speech, turn_models(settings), chat_models(settings), knowledge_models(settings)]
 
 
 def _build_chat(name: str, into: Path, afresh: bool) -> None:

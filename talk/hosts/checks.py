@@ -1,8 +1,9 @@
-"""What `talk status` says about the hosts and the command. `talk loop` needs neither, so lacking them is no fault."""
+"""What `talk status` says about the hosts and the command. Both are needed only once the skill is installed."""
 
 from collections.abc import Callable
 from functools import partial
 
+from talk.errors import TalkError
 from talk.hosts import command, skill
 from talk.hosts.catalog import Host, hosts
 from talk.hosts.extras import EXTRAS
@@ -16,12 +17,21 @@ def checks() -> dict[str, Callable[[], str]]:
 
 
 def _command() -> str:
-    return command.on_path() or f"not on PATH, where agents look for it. {command.path_advice()}"
+    if found := command.on_path():
+        return found
+    error = TalkError("not on PATH, where agents look for it", command.path_advice())
+    if any(_has_skill(host) for host in hosts()):
+        raise error
+    return str(error)
+
+
+def _has_skill(host: Host) -> bool:
+    return (host.skills / "talk" / skill.MAIN).exists()
 
 
 def _host(host: Host) -> str:
     files = skill.files(host.skills)
-    if not (host.skills / "talk" / skill.MAIN).exists():
+    if not _has_skill(host):
         return "no skill yet: run `talk install` to work with it by voice"
     current = all(file.is_installed() for file in files)
     notes = [f"skill in {host.skills}" + ("" if current else " differs from this talk's (`talk install`)")]
