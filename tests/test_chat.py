@@ -125,3 +125,9 @@ def test_a_bad_model_file(tmp_path, prepared):
     (tmp_path / "bad.gguf").write_text("no model")
     assert_fails(run("loop", "--sim", "--chat", "bad.gguf"), "cannot load", "bad.gguf")
     assert_fails(run("loop", "--sim", "--chat", "absent.gguf"), "no file")
+
+
+def test_a_very_long_piped_line_is_answered_whole(chat, no_audio):
+    line = "Forget this, " * 3000
+    result = run("loop", "--chat-url", chat.url, "--json", stdin=line)
+    assert (result.returncode, json.loads(result.stdout.splitlines()[0])["text"]) == (0, line.strip())

@@ -31,7 +31,7 @@ _LABEL = re.compile(
 )
 _FILLS_A_PAUSE = frozenset(words("for make it about just please thanks say let's um uh oh okay ok maybe set a timer"))
 _REMEMBER = re.compile(r"(remember|(don't|do not) forget|make a note(?= that))( that| this)? ")
-_REMEMBER_THAT = re.compile(r"(.*\w.*[.!,]) +(?:so |please )*remember (?:that|this|it)(?:,? please)?\W*", re.IGNORECASE)
+_REMEMBER_THAT = re.compile(r"(\W*\w.*[.!,]) +(?:so |please )*remember (?:that|this|it)(?:,? please)?\W*", re.I)
 _CORRECTION = re.compile(r"\b(?:no|actually|sorry|i mean|make (?:it|that))\b", re.IGNORECASE)
 _RECALLS = re.compile(r"(when|what|how|who|where|why|which|if|whether|me|the time|time|anything|it|that|this)\b")
 _FORGET = re.compile(r"forget( about| that)? ")
@@ -118,7 +118,7 @@ class Errands:
             return Errand("forget", partial(self._forget, [last.fact])) if last and last.fact else None
         found = self._facts.about(topic)
         # "Forget the tests, let's deploy" is a figure of speech.
-        is_figure = re.search(r"forget.*\w[,;.!?] +(?!please)\w|\b(and|for now)\b", text, re.IGNORECASE)
+        is_figure = re.search(r"^(?>.*?forget).*\w[,;.!?] +(?!please)\w|\b(and|for now)\b", text, re.IGNORECASE)
         return Errand("forget", partial(self._forget, found)) if found or not is_figure else None
 
     def _remember(self, fact: str) -> str:
