@@ -84,9 +84,5 @@ def using_bus(root: Path) -> Iterator[None]:
     except BrokenPipeError:  # which is the output's
         raise
     except OSError as error:
-        raise unusable(root, error) from None
-
-
-def unusable(root: Path, error: OSError) -> TalkError:
-    remedy = "Free some space, or set TALK_BUS_DIR to a folder that you can write to."
-    return TalkError(f"cannot use the bus in {root}: {error.strerror}", remedy)
+        remedy = "Free some space, or set TALK_BUS_DIR to a folder that you can write to."
+        raise TalkError(f"cannot use the bus in {root}: {error.strerror}", remedy) from None

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from talk.calls.caller import find_host, identified
@@ -106,13 +105,7 @@ def _post_quietly(settings: Settings, text: str, voice: str = "", lang: str = ""
         notice(f"{error} The conversation goes on.")
 
 
-@contextmanager
-def on_bus(settings: Settings) -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        from talk.bus.message import unusable
+def on_bus(settings: Settings) -> AbstractContextManager[None]:
+    from talk.bus.message import using_bus
 
-        raise unusable(user_path(settings.bus_dir), error) from None
+    return using_bus(user_path(settings.bus_dir))

@@ -116,4 +116,7 @@ def table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> None:
     shown = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
     for row in rows:
         shown.add_row(*map(printable, row))
-    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 400).print(shown)
+    console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 400)
+    with console.capture() as drawn:
+        console.print(shown)
+    print(*map(str.rstrip, drawn.get().splitlines()), sep="\n")  # every row is padded to the longest

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from talk.text.words import words
+from talk.text.words import WORD, words
 
 
 def _any_of(phrases: str) -> str:
@@ -53,7 +53,7 @@ def only_silences(text: str) -> bool:
 
 def is_noise(text: str, confidence: float, peak: float) -> bool:
     """A sneeze lasts as long as "yes" does, but neither the detector at its `peak` nor the recognizer is sure of it."""
-    return not words(text) or (peak < SURE_DETECTOR and confidence < SURE_RECOGNIZER)
+    return not WORD.search(text) or (peak < SURE_DETECTOR and confidence < SURE_RECOGNIZER)
 
 
 def is_backchannel(text: str) -> bool:
