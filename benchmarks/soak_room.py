@@ -6,6 +6,7 @@ time, and a sentence counts as delivered however it was misheard, so that a busy
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import signal
@@ -39,6 +40,7 @@ HANG_S = 90
 KILLS_UNTIL = 0.25  # of the run; what the last service holds is watched for the rest
 VERBS = ("Send", "Take", "Bring", "Move", "Carry")
 LONG = "The release went out on Tuesday, and most people upgraded within a day. Two of them reported a slow start. " * 3
+FAULTY = Path(__file__).resolve().parents[1] / "tests" / "faulty"
 
 Process = subprocess.Popen[str]
 
@@ -76,6 +78,13 @@ class Side:
             yield
         finally:
             os.kill(pid, signal.SIGCONT)
+
+    @contextmanager
+    def unplugged(self) -> Iterator[None]:
+        _set_faults(self.room, unplugged=True)
+        assert self.until(lambda: not self.room.microphone_open()), "the microphone stayed open"
+        yield
+        _set_faults(self.room)
 
     def play(self, episodes: Sequence[Callable[..., None]], seconds: float, last_kill: Callable | None = None) -> None:
         began, everything = time.monotonic(), Counter[str]()
@@ -214,6 +223,18 @@ class Agents(Side):
         self.say()
         self.collect(process)
 
+    def devices_vanish_meanwhile(self) -> None:
+        process = self.listening()
+        _unplug_a_while(self)
+        self.say()
+        self.collect(process)
+
+    def devices_vanish_before_the_turn_ends(self) -> None:
+        process = self.listening()
+        self.say()
+        with self.unplugged():
+            self.collect(process)
+
 
 class Assistant(Side):
     def __init__(self, room: Room, ledger: Ledger, chat: Chat) -> None:
@@ -271,6 +292,29 @@ class Assistant(Side):
         _mute_a_while(self)
         self.say()
 
+    def devices_vanish_meanwhile(self) -> None:
+        _unplug_a_while(self)
+        self.say()
+
+    def devices_vanish_before_the_turn_ends(self) -> None:
+        self.say()
+        _unplug_a_while(self)
+
+
+def _set_faults(room: Room, **faults: bool) -> None:
+    """For every command that is started in the room from the first call on."""
+    path = os.pathsep.join(filter(None, [str(FAULTY), os.environ.get("PYTHONPATH")]))
+    room.env |= {"FAULTS": str(Path("faults.json").absolute()), "PYTHONPATH": path}
+    Path("faults.new").write_text(json.dumps(faults))
+    Path("faults.new").replace("faults.json")
+
+
+def _unplug_a_while(side: Side) -> None:
+    with side.unplugged():
+        side.room.wait(side.dice.uniform(0.5, 4))
+    assert side.until(side.room.microphone_open), "the microphone did not come back"
+    side.room.last_sound(side.room.now, quiet=2.5)  # talk says that it is back
+
 
 def _mute_a_while(side: Side) -> None:
     run("mute")
@@ -283,22 +327,24 @@ def _mute_a_while(side: Side) -> None:
 AGENTS_EPISODES = (
     Agents.listened_to, Agents.answers_a_reply, Agents.interrupts, Agents.said_while_it_works, Agents.client_killed,
     Agents.client_suspended, Agents.service_suspended, Agents.service_killed, Agents.recognizer_fails,
-    Agents.muted_meanwhile,
+    Agents.muted_meanwhile, Agents.devices_vanish_meanwhile, Agents.devices_vanish_before_the_turn_ends,
 )  # fmt: skip
 LOOP_EPISODES = (
     Assistant.asks, Assistant.interrupts, Assistant.chat_fails, Assistant.suspended_meanwhile,
-    Assistant.muted_meanwhile,
+    Assistant.muted_meanwhile, Assistant.devices_vanish_meanwhile, Assistant.devices_vanish_before_the_turn_ends,
 )  # fmt: skip
 
 
 def agents(ledger: Ledger, seconds: float) -> None:
     with Room(0.35) as room:
+        _set_faults(room)
         run("service", "start", **room.env)
         Agents(room, ledger).play(AGENTS_EPISODES, seconds, last_kill=Agents.service_killed)
 
 
 def loop(ledger: Ledger, seconds: float) -> None:
     with Room(0.35) as room:
+        _set_faults(room)
         side = Assistant(room, ledger, Chat())
         try:
             assert side.until(lambda: "ready" in side.told), side.told
