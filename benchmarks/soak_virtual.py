@@ -24,7 +24,6 @@ from talk.sim.user import spoken
 from talk.tui.screen import PlainScreen
 
 ALLOWED_GROWTH = Holdings(megabytes=5, threads=0, files=1)
-LEARNING_S = 0.9  # until then, a new canceller may take a short sentence over a steady hum for its echo
 LONG = "This is the first. This is the second. This is the third."
 
 Story = Iterator[None]
@@ -82,7 +81,7 @@ class Agents:
         yield from self._answer(words, "They pass.", after_s=1.4)
 
     def interrupts(self, words: str) -> Story:
-        yield from self._answer(words, LONG, after_s=self._dice.uniform(LEARNING_S, 2.5))
+        yield from self._answer(words, LONG, after_s=self._dice.uniform(0.2, 2.5))
 
     def said_while_it_works(self, words: str) -> Story:
         yield from self._leave_uncollected(words)
@@ -90,7 +89,7 @@ class Agents:
 
     def another_agent_speaks(self, words: str) -> Story:
         other = self.office.command("A note.", wants="nothing", agent="other")
-        yield from self._answer(words, after_s=self._dice.uniform(LEARNING_S, 1.5))
+        yield from self._answer(words, after_s=self._dice.uniform(0.2, 1.5))
         yield from other
 
     def wait_runs_out(self, words: str) -> Story:

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
+from talk.audio.detector import Detector
 from talk.audio.devices import Device, choose
 from talk.audio.ear import Ear
 from talk.audio.files import read_audio
 from talk.audio.pairing import Pairing
 from talk.audio.player import Player, Track
-from talk.audio.samples import RATE, resampled, rms
+from talk.audio.samples import FRAME, FRAME_S, RATE, resampled, rms, silence
 from talk.audio.stream import Block
 from talk.errors import NoDevice, TalkError
 from talk.settings import Settings
@@ -79,8 +80,32 @@ def heard_in(room, far, near=None, drift=0.0, **settings):
 def test_the_echo_is_not_voice_and_the_user_over_it_is(echo, delay_ms, clip):
     far, near = read_audio(clip(FAR), RATE), read_audio(clip("No, leave them alone."), RATE)
     voiced = [frame.at for frame in heard_in(Room(echo, delay_ms, RATE, False), far, near) if frame.voiced]
-    assert 4 < next(at for at in voiced if at > 2) < 4.3
+    assert 4 < voiced[0] < 4.3
     assert max(voiced) < 4.2 + len(near) / RATE
+
+
+@pytest.mark.parametrize("ending", ["silence", "restart", "closing"])
+def test_frames_that_wait_for_hindsight_all_come_out_in_order_and_are_not_ignored_afterwards(ending, clip):
+    far, near = (read_audio(clip(text), RATE)[: 16 * FRAME] for text in (FAR, "No, leave them alone."))
+    ear, quiet = Ear(RATE, RATE, Settings()), silence(24 * FRAME)
+    frames = list(ear.frames(Block(near, far, True)))
+    assert len(frames) < 16
+    ear.ignore(1)
+    if ending == "restart":
+        ear.restart(RATE, RATE)
+    frames += ear.blanks(24.5 * FRAME_S) if ending == "closing" else ear.frames(Block(quiet, quiet, False))
+    assert [round(frame.at / FRAME_S) for frame in frames] == list(range(1, 41))
+    assert rms(np.concatenate([frame.audio for frame in frames[:16]]) - near) < 0.4 * rms(near)
+
+
+def test_a_voice_after_a_long_quiet_is_noticed_as_soon_as_after_a_short_one(clip):
+    def first_voice(quiet_frames):
+        sound = np.pad(read_audio(clip("No, leave them alone."), RATE)[: 20 * FRAME], (quiet_frames * FRAME, 0)) / 4
+        sound += np.random.default_rng(0).normal(0, 1e-3, len(sound))
+        detector = Detector(Settings().vad_threshold)
+        return [detector.voiced(frame) for frame in sound.reshape(-1, FRAME)].index(True) - quiet_frames
+
+    assert 0 <= first_voice(300) <= first_voice(20)
 
 
 def test_drifting_clocks_do_not_make_the_echo_a_voice(clip):

@@ -149,6 +149,21 @@ def test_speak_says_after_which_words_it_was_interrupted(staged, voice):
     assert 6 <= len(result.interrupted_after.split()) <= 11
 
 
+@pytest.mark.parametrize(("echo", "after_s"), [(0, 0.2), (0.35, 0.05), (1, 0.5)])
+def test_words_over_the_very_start_of_a_first_reply_are_all_kept(echo, after_s, staged, voice):
+    room, stage = staged(idle_timeout_s=1)
+    room.echo = echo
+
+    def script():
+        while not room.sounded_s:
+            yield
+        yield from room.wait(after_s)
+        yield from room.say(voice(QUESTION))
+
+    room.script = script()
+    assert words(exchange(stage, LONG).text) == words(QUESTION)
+
+
 @pytest.mark.parametrize("beep_freq", [300, 880, 2000])
 def test_a_loud_echo_of_the_cue_is_no_word(beep_freq, staged):
     room, stage = staged(idle_timeout_s=4, beep_freq=beep_freq, beep_ms=400)

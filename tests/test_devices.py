@@ -262,5 +262,4 @@ def test_a_turn_that_was_delivered_is_not_repeated_by_an_early_interruption(turn
         yield from room.wait(0.6)
         yield from room.say(read_audio(clip(QUESTION), RATE))
 
-    first, second = turns_in(room, script)
-    assert (first, "branch" in second) == (words(REFUSAL), False)
+    assert turns_in(room, script) == [words(REFUSAL), words(QUESTION)]

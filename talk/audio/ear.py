@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from talk.audio.canceller import Canceller
+from talk.audio.canceller import Canceller, Cleaned
 from talk.audio.detector import Detector
 from talk.audio.samples import FRAME, FRAME_S, RATE, Fifo, Resampler, Samples, rms, silence
 from talk.audio.stream import Block
@@ -27,11 +28,23 @@ class Heard:
     delay_s: float | None = None
 
 
+@dataclass(frozen=True)
+class _Captured:
+    """How things stood as a frame went into the canceller, which may keep it for a while."""
+
+    at: float
+    level: float
+    speech_waits: bool
+    is_ignored: bool
+    is_unsure: bool
+
+
 class Ear:
     def __init__(self, mic_rate: int, speaker_rate: int, settings: Settings) -> None:
         self._settings, self.rates = settings, (0, 0)
         self._mic = Fifo()
         self._frames = 0
+        self._in_canceller: deque[_Captured] = deque()
         self._deaf_until = self._unsure_until = self._missed_s = 0.0
         self.canceller = Canceller(settings.aec)
         self._convert(mic_rate, speaker_rate)
@@ -63,6 +76,7 @@ class Ear:
 
     def blanks(self, seconds: float) -> Iterator[Heard]:
         """Keeps time going while the microphone is closed, so that a turn under way comes to its end."""
+        yield from map(self._heard, self.canceller.flush())
         count, self._missed_s = divmod(self._missed_s + min(seconds, 1), FRAME_S)
         for _ in range(int(count)):
             self._frames += 1
@@ -76,8 +90,14 @@ class Ear:
         if block.is_speech:
             self._speech_waiting = len(self._played) + FRAME
         while min(len(self._mic), len(self._played)) >= FRAME:
-            yield self._frame(self._mic.take(FRAME), self._played.take(FRAME))
+            mic, speech_waits = self._mic.take(FRAME), self._speech_waiting > 0
+            self._frames += 1
             self._speech_waiting -= FRAME
+            at = self._frames * FRAME_S
+            self._in_canceller.append(
+                _Captured(at, rms(mic), speech_waits, at <= self._deaf_until, at < self._unsure_until)
+            )
+            yield from map(self._heard, self.canceller.process(mic, self._played.take(FRAME), speech_waits))
 
     def _take_played(self, samples: Samples) -> None:
         """The resampler holds up to 20 ms back. While that can only be silence, the microphone does not wait for it."""
@@ -91,15 +111,13 @@ class Ear:
             self._played.put(silence(short))
             self._advanced += short if len(samples) else 0
 
-    def _frame(self, mic: Samples, played: Samples) -> Heard:
-        self._frames += 1
-        at = self._frames * FRAME_S
-        cleaned = self.canceller.process(mic, played, self._speech_waiting > 0)
+    def _heard(self, cleaned: Cleaned) -> Heard:
+        frame = self._in_canceller.popleft()
         half_duplex = not (self._settings.barge_in and self._settings.aec)
-        over_reply = cleaned.echo_due or self._speech_waiting > 0
-        audio = silence(FRAME) if at <= self._deaf_until or (half_duplex and over_reply) else cleaned.audio
-        voiced = self._detector.voiced(audio, rms(mic)) and cleaned.may_be_user
-        if over_reply and (at < self._unsure_until or rms(audio) * self._detector.gain <= self._settings.barge_floor):
+        over_reply = cleaned.echo_due or frame.speech_waits
+        audio = silence(FRAME) if frame.is_ignored or (half_duplex and over_reply) else cleaned.audio
+        voiced = self._detector.voiced(audio, frame.level) and cleaned.may_be_user
+        if over_reply and (frame.is_unsure or rms(audio) * self._detector.gain <= self._settings.barge_floor):
             voiced = False
         probability = self._detector.probability
-        return Heard(at, audio, voiced, probability, cleaned.echo_due, cleaned.missed, self.canceller.delay_s)
+        return Heard(frame.at, audio, voiced, probability, cleaned.echo_due, cleaned.missed, self.canceller.delay_s)

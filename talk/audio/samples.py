@@ -21,6 +21,15 @@ def rms(samples: Samples) -> float:
     return math.sqrt(np.vdot(samples, samples) / samples.size) if len(samples) else 0.0
 
 
+def levels(samples: Samples) -> Samples:
+    """The RMS of each frame."""
+    return np.asarray(np.sqrt(np.square(samples).reshape(-1, FRAME).mean(axis=1)))
+
+
+def waveform(spectrum: npt.ArrayLike) -> Samples:
+    return np.asarray(np.fft.irfft(spectrum), np.float32)
+
+
 def faded(samples: Samples, rise: int = 0, fall: int = 0) -> Samples:
     """A copy that rises from nothing over its first `rise` samples and falls to nothing over its last `fall`."""
     samples = samples.copy()
