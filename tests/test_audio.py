@@ -12,6 +12,7 @@ from talk.audio.stream import Block
 from talk.errors import NoDevice, TalkError
 from talk.settings import Settings
 from talk.sim.room import Room
+from talk.turn.overlap import is_noise
 
 FAR = "The release went out on Tuesday, and most people upgraded within a day. Two of them reported slow start times."
 
@@ -106,6 +107,11 @@ def test_a_voice_after_a_long_quiet_is_noticed_as_soon_as_after_a_short_one(clip
         return [detector.voiced(frame) for frame in sound.reshape(-1, FRAME)].index(True) - quiet_frames
 
     assert 0 <= first_voice(300) <= first_voice(20)
+
+
+def test_a_nearly_sure_detector_makes_up_for_a_recognizer_that_is_torn_between_spellings():
+    assert not is_noise("4", confidence=0.24, peak=0.94)
+    assert is_noise("Hah!", confidence=0.17, peak=0.9)
 
 
 def test_drifting_clocks_do_not_make_the_echo_a_voice(clip):

@@ -33,7 +33,7 @@ BACKCHANNELS = re.compile(
 SILENCERS = re.compile(
     rf"((ok|okay|please) ){{0,2}}((stop( it)?|wait|(be )?quiet|enough|hold on|hang on|shut up|{_HUSHES}) )+(please )?"
 )
-SURE_DETECTOR, SURE_RECOGNIZER = 0.95, 0.5
+UNSURE_DETECTOR, SURE_DETECTOR, SURE_RECOGNIZER = 0.87, 0.97, 0.5
 
 
 def opens_with_command(text: str) -> bool:
@@ -52,8 +52,12 @@ def only_silences(text: str) -> bool:
 
 
 def is_noise(text: str, confidence: float, peak: float) -> bool:
-    """A sneeze lasts as long as "yes" does, but neither the detector at its `peak` nor the recognizer is sure of it."""
-    return not words(text) or (peak < SURE_DETECTOR and confidence < SURE_RECOGNIZER)
+    """A sneeze lasts as long as "yes" does, but neither the detector at its `peak` nor the recognizer is sure of it.
+
+    The surer the detector, the less is asked of the recognizer, which may only be torn between "4" and "four".
+    """
+    doubt = min((SURE_DETECTOR - peak) / (SURE_DETECTOR - UNSURE_DETECTOR), 1)
+    return not words(text) or confidence < doubt * SURE_RECOGNIZER
 
 
 def is_backchannel(text: str) -> bool:
