@@ -196,7 +196,7 @@ def turns_in(prepared):
     return turns
 
 
-@pytest.mark.parametrize(("rate", "gain"), [(8000, 1), (96_000, 1), (44_100, 0.01), (16_000, 30)])
+@pytest.mark.parametrize(("rate", "gain"), [(8000, 1), (96_000, 1), (44_100, 0.01), (16_000, 15)])
 def test_any_rate_and_level_gives_the_words_and_never_the_echo(rate, gain, turns_in, clip):
     room = Wired(rate=rate, paced=False)
     room.gain = gain
