@@ -30,7 +30,7 @@ def refined(response: Samples, played: Samples, heard: Samples) -> Samples:
     # Each moment's each pitch counts for less the more is left in it. The means keep lucky near-zeros from ruling.
     left = _power(error)
     left += 0.1 * left.mean(axis=0) + 0.01 * left.mean()
-    weights = HOP / (left + DISTORTION**2 * _power(heard) + HOP * NOISE**2)
+    weights = np.asarray(HOP / (left + DISTORTION**2 * _power(heard) + HOP * NOISE**2), np.float32)
     # The prior: taps are as large as they were found to be, and together could account for all that was heard.
     sizes = np.sqrt(np.convolve(response**2, _NEIGHBOURS, "same")) + 1e-12
     variance = (heard @ heard + 1e-12) / (played @ played + 1e-12) * (sizes / sizes.sum() + LEAST_SHARE / taps)
