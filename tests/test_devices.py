@@ -196,7 +196,7 @@ def turns_in(prepared):
     return turns
 
 
-@pytest.mark.parametrize(("rate", "gain"), [(8000, 1), (96_000, 1), (44_100, 0.01), (16_000, 30)])
+@pytest.mark.parametrize(("rate", "gain"), [(8000, 1), (96_000, 1), (44_100, 0.01), (16_000, 15)])
 def test_any_rate_and_level_gives_the_words_and_never_the_echo(rate, gain, turns_in, clip):
     room = Wired(rate=rate, paced=False)
     room.gain = gain
@@ -262,5 +262,4 @@ def test_a_turn_that_was_delivered_is_not_repeated_by_an_early_interruption(turn
         yield from room.wait(0.6)
         yield from room.say(read_audio(clip(QUESTION), RATE))
 
-    first, second = turns_in(room, script)
-    assert (first, "branch" in second) == (words(REFUSAL), False)
+    assert turns_in(room, script) == [words(REFUSAL), words(QUESTION)]

@@ -33,7 +33,7 @@ BACKCHANNELS = re.compile(
 SILENCERS = re.compile(
     rf"((ok|okay|please) ){{0,2}}((stop( it)?|wait|(be )?quiet|enough|hold on|hang on|shut up|{_HUSHES}) )+(please )?"
 )
-SURE_DETECTOR, SURE_RECOGNIZER = 0.95, 0.5
+UNSURE_DETECTOR, SURE_DETECTOR, SURE_RECOGNIZER = 0.87, 0.97, 0.5
 
 
 def opens_with_command(text: str) -> bool:
@@ -52,8 +52,12 @@ def only_silences(text: str) -> bool:
 
 
 def is_noise(text: str, confidence: float, peak: float) -> bool:
-    """A sneeze lasts as long as "yes" does, but neither the detector at its `peak` nor the recognizer is sure of it."""
-    return not WORD.search(text) or (peak < SURE_DETECTOR and confidence < SURE_RECOGNIZER)
+    """A sneeze lasts as long as "yes" does, but neither the detector at its `peak` nor the recognizer is sure of it.
+
+    The surer the detector, the less is asked of the recognizer, which may only be torn between "4" and "four".
+    """
+    doubt = min((SURE_DETECTOR - peak) / (SURE_DETECTOR - UNSURE_DETECTOR), 1)
+    return not WORD.search(text) or confidence < doubt * SURE_RECOGNIZER
 
 
 def is_backchannel(text: str) -> bool:
@@ -62,7 +66,7 @@ def is_backchannel(text: str) -> bool:
 
 def interrupts(text: str, confidence: float, voice_s: float) -> float:
     """The probability that these words are meant to take the floor."""
-    if not words(text) or is_backchannel(text):
+    if not WORD.search(text) or is_backchannel(text):
         return 0.05
     if opens_with_command(text):
         return 0.99
