@@ -40,6 +40,7 @@ def _facts(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 )
 @click.option(
     "--knowledge",
+    type=click.Path(readable=False),
     multiple=True,
     metavar="PATH",
     help=f"Answer from this file or folder of text, Markdown and code. Repeatable. [{SPECS['knowledge'].env[0]}]",

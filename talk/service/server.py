@@ -21,6 +21,7 @@ from talk.calls import controls, mailbox
 from talk.calls.request import Request, Taken
 from talk.engines.shelf import shelf
 from talk.errors import TalkError, failure
+from talk.process import tidy
 from talk.service import errands
 from talk.service.channel import GUEST, OWN, PROTOCOL, Channel, Message
 from talk.service.checks import check_request, malformed, own_settings
@@ -90,6 +91,7 @@ class Server:
                 Opening(self._desk, stage, self._recorder).run(leave=lambda: bool(self._when_closed))
                 self._devices_are_current = stage.audio.follows_system
                 self._used_at = time.monotonic()
+                tidy()
             else:
                 self._jobs.sleep(POLL_S if self._desk.busy else LOOK_EVERY_S)
                 self._desk.step()
