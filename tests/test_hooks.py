@@ -1,8 +1,10 @@
 """`talk hook`, and the commands that the skill teaches."""
 
 import json
+import os
 import re
 import shlex
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -17,6 +19,7 @@ from talk.bus import reader, writer
 from talk.calls import mailbox
 from talk.calls.caller import find_host, identified
 from talk.hosts.hook_words import halts, is_same_reply, read_back
+from talk.service.client import tell_running
 from talk.settings import Settings
 from talk.text.addressing import without_address
 from talk.text.words import words
@@ -38,6 +41,9 @@ def hook(name, host="claude", **fields):
 
 
 def keep(*texts):
+    if state := tell_running("status"):  # which may still be writing the mailbox for the last hook
+        os.kill(state["pid"], signal.SIGKILL)
+        eventually(lambda: not tell_running("status"))
     turns = [mailbox.Turn(time.time(), text) for text in texts]
     mailbox.Mailbox("iris", "abc", turns, in_session=True, active_at=time.time()).save()
 

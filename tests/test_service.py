@@ -85,7 +85,7 @@ def test_an_agent_on_another_machine(room, service, tmp_path):
     assert_fails(run("listen", **far), "SSH", "TALK_SOCKET")
     far["TALK_SOCKET"] = str(runtime_path() / "guest.sock")
     assert_fails(run("listen", **far), "talk service start")
-    assert "ssh -R" in room.run("service", "start", VAD_MIN_SILENCE_MS="1500").stdout
+    assert "ssh -R" in room.run("service", "start", TALK_SERVICE_IDLE_S="0", VAD_MIN_SILENCE_MS="1500").stdout
     process = room.start("listen", **far, TALK_AUDIO_DIR=str(tmp_path / "planted"))
     room.sound(0)
     room.say(question)

@@ -26,6 +26,7 @@ class Heard:
     echo_due: bool = False
     missed: float = 0.0
     delay_s: float | None = None
+    gain: float = 1.0  # that would bring a faint source up to an ordinary one
 
 
 @dataclass(frozen=True)
@@ -119,5 +120,5 @@ class Ear:
         voiced = self._detector.voiced(audio, frame.level) and cleaned.may_be_user
         if over_reply and (frame.is_unsure or rms(audio) * self._detector.gain <= self._settings.barge_floor):
             voiced = False
-        probability = self._detector.probability
-        return Heard(frame.at, audio, voiced, probability, cleaned.echo_due, cleaned.missed, self.canceller.delay_s)
+        probability, delay_s, gain = self._detector.probability, self.canceller.delay_s, self._detector.gain
+        return Heard(frame.at, audio, voiced, probability, cleaned.echo_due, cleaned.missed, delay_s, gain)

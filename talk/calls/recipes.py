@@ -16,7 +16,8 @@ SANDBOX = (
     f"with no pipe, redirect or variable. Or {BUS}."
 )
 FORWARDED = (
-    "On the machine with the microphone run `talk service start`, which prints the `ssh -R` command that forwards its "
+    "On the machine with the microphone run `TALK_SERVICE_IDLE_S=0 talk service start`, which prints the `ssh -R` "
+    "command that forwards its "
     "socket; here, set TALK_SOCKET to the forwarded path."
 )
 WSL = (

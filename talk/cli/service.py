@@ -34,9 +34,8 @@ def start(settings: Settings, as_json: bool) -> None:
         output.print_json(outcome="ok", text="", pid=state["pid"], guest_socket=str(guest))
         return
     print(f"The service is running as process {state['pid']}.")
-    if sys.platform != "win32":
-        print("For an agent over SSH, start it with TALK_SERVICE_IDLE_S=0, connect as below, and there set")
-        print("TALK_SOCKET=/home/YOU/.talk.sock:")
+    if sys.platform != "win32" and not settings.service_idle_s:  # as the recipe for SSH has it
+        print("For an agent over SSH, connect as below, and there set TALK_SOCKET=/home/YOU/.talk.sock:")
         print(f"  ssh -R {shlex.quote(f'/home/YOU/.talk.sock:{guest}')} HOST")
 
 

@@ -42,7 +42,9 @@ def is_only_noise(heard: Recognized, frames: list[Heard]) -> bool:
 
 
 def joined(frames: list[Heard]) -> Samples:
-    return np.concatenate([silence(), *(frame.audio for frame in frames)])
+    """Whisper's stored silence is that of ordinary speech, so a faint source is turned up to match."""
+    gain = next((frame.gain for frame in reversed(frames) if frame.voiced), 1.0)
+    return np.concatenate([silence(), *(frame.audio for frame in frames)]) * np.float32(gain)
 
 
 def _cut_at_skip(frames: list[Heard], token_times: tuple[float, ...]) -> int:

@@ -21,7 +21,7 @@ def transcribe_file(path: Path, settings: Settings) -> str:
     dictation, detector = Dictation(), Detector(settings.vad_threshold)
     for count, frame in enumerate(_frames(chain([first], pieces)), 1):
         detector.voiced(frame)
-        dictation.add(Heard(count * FRAME_S, frame, detector.in_speech, detector.probability))
+        dictation.add(Heard(count * FRAME_S, frame, detector.in_speech, detector.probability, gain=detector.gain))
         dictation.settle(recognizer, cancel)
     return dictation.final_text(recognizer, cancel)
 
