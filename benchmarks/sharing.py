@@ -11,7 +11,6 @@ import resource
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -52,22 +51,6 @@ def own_folders() -> Iterator[None]:
             yield
         finally:
             run("service", "stop")
-
-
-def startup() -> Result:
-    """Median milliseconds of 30 runs each, in turn."""
-    event = json.dumps({"session_id": "none", "hook_event_name": "Stop", "last_assistant_message": "Done."})
-    commands = {
-        "import click": [sys.executable, "-c", "import click"],
-        **{name: ["talk", *name.split()] for name in ("--help", "bus post Hello", "hook claude", "mute")},
-    }
-    times: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(30):
-        for name, command in commands.items():
-            began = time.perf_counter()
-            subprocess.run(command, input=event, text=True, capture_output=True, check=True)
-            times[name].append(time.perf_counter() - began)
-    return {name: round(1000 * statistics.median(each)) for name, each in times.items()}
 
 
 def bus_wait() -> Result:
@@ -249,7 +232,7 @@ def kills() -> Result:
 
 
 def main() -> None:
-    measures = {each.__name__: each for each in (startup, bus_wait, five, idle, merge, kills)}
+    measures = {each.__name__: each for each in (bus_wait, five, idle, merge, kills)}
     listing = "\n".join(f"  {name:9} {each.__doc__}" for name, each in measures.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog=listing, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("measure", choices=measures)

@@ -17,8 +17,7 @@ SANDBOX = (
 )
 FORWARDED = (
     "On the machine with the microphone run `TALK_SERVICE_IDLE_S=0 talk service start`, which prints the `ssh -R` "
-    "command that forwards its "
-    "socket; here, set TALK_SOCKET to the forwarded path."
+    "command that forwards its socket; here, set TALK_SOCKET to the forwarded path."
 )
 WSL = (
     "On WSL run `sudo apt install libportaudio2 libasound2-plugins`, put `pcm.!default { type pulse }` in ~/.asoundrc, "
