@@ -24,9 +24,10 @@ from safetensors import safe_open
 
 from talk.engines.runtime import run_once
 
-CONTRIB = {"DynamicQuantizeMatMul", "FusedMatMul", "Gelu", "MultiHeadAttention"}
+CONTRIB = {"DynamicQuantizeMatMul", "FusedMatMul", "Gelu", "MatMulNBits", "MultiHeadAttention"}
 # Seven bits: on AVX2 the products of unsigned and signed bytes are summed in pairs, and would overflow with eight.
 LARGEST_WEIGHT = 63
+BLOCK = 128  # divides the width of every Whisper size
 SILENT_LEVEL = -0.6  # of the spectrogram, after speech of the usual loudness
 HUSH_STEP = 4  # one frame of the silence is kept for so many, and in the encoder weighs as much
 
@@ -132,7 +133,7 @@ def _decoder(g: _Graph, config: dict[str, Any], aligned: list[list[int]]) -> _Gr
             attentions.append(g.op("Softmax", g.op("FusedMatMul", asked, keys, transB=1, alpha=(heads / width) ** 0.5)))
     attention = g.op("ReduceMean", g.op("Concat", *attentions, axis=1), axes=[0, 1], keepdims=0)
     g.op("ArgMax", attention, axis=1, keepdims=0, outputs=["heeded"])
-    g.linear(g.norm(x, "decoder.layer_norm"), "decoder.embed_tokens", outputs=["logits"])
+    g.fine_linear(g.norm(x, "decoder.layer_norm"), "decoder.embed_tokens", "logits")
     return g
 
 
@@ -179,12 +180,22 @@ class _Graph:
     def norm(self, x: str, name: str) -> str:
         return self.op("LayerNormalization", x, *self.weight_and_bias(name))
 
-    def linear(self, x: str, name: str, outputs: list[str] | None = None) -> str:
+    def linear(self, x: str, name: str) -> str:
         weight, *bias = self.weight_and_bias(name)
         scale = np.maximum(np.maximum(weight.max(axis=1), -weight.min(axis=1)), 1e-9) / LARGEST_WEIGHT
         weight /= scale[:, None]
         rounded = np.rint(weight, out=weight).astype(np.int8)
-        return self.op("DynamicQuantizeMatMul", x, rounded.T, scale, "", *bias, outputs=outputs)
+        return self.op("DynamicQuantizeMatMul", x, rounded.T, scale, "", *bias)
+
+    def fine_linear(self, x: str, name: str, output: str) -> None:
+        """With a scale for each block of inputs. The output layer's rounding is what most often changes a word."""
+        weight = self.weight(f"{name}.weight")
+        rows, width = weight.shape
+        blocks = weight.reshape(rows, -1, BLOCK)
+        scale = np.maximum(np.abs(blocks).max(axis=2, keepdims=True), 1e-9) / 127
+        rounded = (np.rint(blocks / scale) + 128).astype(np.uint8)
+        sizes = {"K": width, "N": rows, "bits": 8, "block_size": BLOCK, "accuracy_level": 4}  # 4: in int8
+        self.op("MatMulNBits", x, rounded, scale.ravel(), outputs=[output], **sizes)
 
     def own_qkv(self, x: str, layer: str) -> list[str]:
         normed = self.norm(x, f"{layer}.self_attn_layer_norm")
