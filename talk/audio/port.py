@@ -14,7 +14,7 @@ from talk.log import trace
 
 BLOCK_S = FRAME_S / 2  # waking up costs more than the work, so they are no shorter
 SMALLEST_BUFFER_S = 2 * BLOCK_S
-CAPTURE_BUFFER_S = 3 * FRAME_S  # with less, ALSA wakes several times for each frame
+CAPTURE_BUFFER_S = 4 * BLOCK_S  # with no sound server to keep what a late callback has not read
 LARGEST_BUFFER_S = 0.4
 ASLEEP_S = 0.5  # between callbacks, which no buffer mends
 TROUBLE_LASTS_S, GROWN_LASTS_S = 10, 600
@@ -41,7 +41,7 @@ class _Buffer:
     def size_s(self, device: Device) -> float:
         if time.monotonic() - self.troubled_at > GROWN_LASTS_S:
             self.grown_s = 0.0
-        smallest = SMALLEST_BUFFER_S if device.role == "speaker" else CAPTURE_BUFFER_S
+        smallest = SMALLEST_BUFFER_S if device.is_server or device.role == "speaker" else CAPTURE_BUFFER_S
         return max(smallest, device.latency_s, self.grown_s)
 
 
@@ -69,7 +69,7 @@ class Port:
                 device=device.index,
                 channels=usable_channels(device),
                 samplerate=device.rate,
-                blocksize=round(device.rate * (FRAME_S if device.role == "microphone" else BLOCK_S)),
+                blocksize=round(device.rate * BLOCK_S),
                 latency=self._size_s,
                 dtype="float32",
                 callback=self._call,
