@@ -14,7 +14,7 @@ from talk.log import trace
 
 BLOCK_S = FRAME_S / 2  # waking up costs more than the work, so they are no shorter
 SMALLEST_BUFFER_S = 2 * BLOCK_S
-CAPTURE_BUFFER_S = 4 * BLOCK_S  # with no sound server to keep what a late callback has not read
+CAPTURE_BUFFER_S = 4 * BLOCK_S  # which costs no delay, as each block is read as soon as it is full
 LARGEST_BUFFER_S = 0.4
 ASLEEP_S = 0.5  # between callbacks, which no buffer mends
 TROUBLE_LASTS_S, GROWN_LASTS_S = 10, 600
@@ -41,7 +41,7 @@ class _Buffer:
     def size_s(self, device: Device) -> float:
         if time.monotonic() - self.troubled_at > GROWN_LASTS_S:
             self.grown_s = 0.0
-        smallest = SMALLEST_BUFFER_S if device.is_server or device.role == "speaker" else CAPTURE_BUFFER_S
+        smallest = SMALLEST_BUFFER_S if device.role == "speaker" else CAPTURE_BUFFER_S
         return max(smallest, device.latency_s, self.grown_s)
 
 
