@@ -31,7 +31,7 @@ SENTENCES = (
     "This warning comes from a library that we no longer use.", "The release notes still need a date.",
 )  # fmt: skip
 HOOK_EVENT = json.dumps({"session_id": "none", "hook_event_name": "Stop", "last_assistant_message": "Done."})
-RUNS, SLOW_RUNS = 15, 3
+RUNS, SLOW_RUNS = 7, 3
 
 
 class Case(NamedTuple):
@@ -101,7 +101,7 @@ def median_ms(case: Case, size: int, is_cold: bool) -> int:
     times: list[float] = []
     while len(times) < (SLOW_RUNS if times and times[0] > 0.4 else RUNS):
         arguments = case.arguments(size)
-        if case.uses_service:
+        if case.uses_service and (is_cold or not times):
             run("talk", "service", "stop" if is_cold else "start")
         began = time.perf_counter()
         run(*arguments)
@@ -109,8 +109,8 @@ def median_ms(case: Case, size: int, is_cold: bool) -> int:
     return round(1000 * statistics.median(times))
 
 
-def table() -> str:
-    rows = ["| Command | Usual | Large | Cold | Cold, large |", "|---|---|---|---|---|"]
+def print_table() -> None:
+    print("| Command | Usual | Large | Cold | Cold, large |\n|---|---|---|---|---|")
     for name, case in CASES.items():
         cells = [
             median_ms(case, size, is_cold)
@@ -119,8 +119,7 @@ def table() -> str:
             for is_cold in (False, True)
             for size in (1, 10)
         ]
-        rows.append(f"| `{name}` | {' | '.join(map(str, cells))} |")
-    return "\n".join(rows)
+        print(f"| `{name}` | {' | '.join(map(str, cells))} |", flush=True)
 
 
 def main() -> None:
@@ -132,7 +131,7 @@ def main() -> None:
         for variable in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
             os.environ.pop(variable, None)  # so that `install` stays in the temporary folder
         try:
-            print(table())
+            print_table()
         finally:
             run("talk", "service", "stop")
 
