@@ -11,13 +11,13 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from room import Room
+from sharing import own_folders
 
 from talk.bus.writer import post
 from talk.engines.models import models_root
@@ -124,16 +124,11 @@ def print_table() -> None:
 
 def main() -> None:
     models = models_root(load_settings({}))
-    with tempfile.TemporaryDirectory() as folder, Room() as room:
-        os.chdir(folder)
-        own = {"HOME": folder, "XDG_RUNTIME_DIR": folder, "TALK_BUS_DIR": "bus", "TALK_AUDIO_DIR": "archive"}
-        os.environ.update(room.env, **own, TALK_MODELS_DIR=str(models))
-        for variable in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
+    with Room() as room, own_folders():
+        os.environ.update(room.env, HOME=str(Path.cwd()), TALK_MODELS_DIR=str(models))
+        for variable in ("XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
             os.environ.pop(variable, None)  # so that `install` stays in the temporary folder
-        try:
-            print_table()
-        finally:
-            run("talk", "service", "stop")
+        print_table()
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
-"""What a process holds, read from Linux's /proc, and whether that stays level over a run."""
+"""What a process holds and spends, read from Linux's /proc, and whether that stays level over a run."""
 
 from __future__ import annotations
 
+import os
 import resource
 import statistics
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +21,14 @@ def holdings(pid: int) -> Holdings:
     pages = int((process / "statm").read_text().split()[1])
     threads, files = (len(list((process / name).iterdir())) for name in ("task", "fd"))
     return Holdings(round(pages * resource.getpagesize() / 1e6, 1), threads, files)
+
+
+def cpu_s(pid: int) -> float:
+    """With that of its children."""
+    process = Path(f"/proc/{pid}")
+    ticks = sum(map(int, (process / "stat").read_text().rpartition(")")[2].split()[11:15]))
+    children = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True).stdout.split()
+    return ticks / os.sysconf("SC_CLK_TCK") + sum(cpu_s(int(child)) for child in children)
 
 
 def growth(samples: list[Holdings]) -> Holdings:

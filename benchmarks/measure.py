@@ -28,6 +28,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 from chat import REPLIES, Chat
+from gauges import cpu_s
 from room import RATE, Room, load
 
 Result = dict[str, float]
@@ -265,24 +266,15 @@ def overrun(trial: Trial) -> Result:
 
 def silence(trial: Trial) -> Result:
     """The share of a core that the program takes, with talk's service, while it listens to a quiet room."""
-
-    def used_s(pids: set[int]) -> float:
-        ticks = sum(
-            sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13])) for pid in pids
-        )
-        return ticks / os.sysconf("SC_CLK_TCK")
-
     with trial.running(chat=Chat().url) as process:
         trial.await_microphone(process)
         trial.room.wait(8)
-        listing = subprocess.check_output(
-            ["pactl", "list", "source-outputs"], env=os.environ | trial.room.env, text=True
-        )
+        listing = trial.room.pactl("list", "source-outputs")
         recorders = re.findall(r'process\.id = "(\d+)"', "".join(e for e in listing.split("\n\n") if "parec" not in e))
         pids = {process.pid, *map(int, recorders)}
-        before = used_s(pids)
+        before = sum(map(cpu_s, pids))
         trial.room.wait(20)
-        return {"cpu_percent": round(100 * (used_s(pids) - before) / 20, 1)}
+        return {"cpu_percent": round(100 * (sum(map(cpu_s, pids)) - before) / 20, 1)}
 
 
 def main() -> None:

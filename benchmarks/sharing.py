@@ -7,7 +7,6 @@ import json
 import os
 import random
 import re
-import resource
 import shutil
 import statistics
 import subprocess
@@ -22,6 +21,7 @@ from threading import Thread
 
 import numpy as np
 import soundfile
+from gauges import cpu_s, holdings
 from room import AUDIBLE, RATE, Room, levels, load
 
 Start = Callable[..., subprocess.Popen[str]]
@@ -134,16 +134,11 @@ def idle() -> Result:
         assert "Brazil" in process.communicate()[0]
         room.wait(2)
         pid = json.loads(run("service", "start", "--json", **room.env))["pid"]
-
-        def ticks() -> int:
-            return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15]))
-
-        before = ticks()
+        before = cpu_s(pid)
         room.wait(30)
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
         return {
-            "megabytes": round(pages * resource.getpagesize() / 1e6),
-            "cpu_ms": (ticks() - before) * 1000 // os.sysconf("SC_CLK_TCK"),
+            "megabytes": round(holdings(pid).megabytes),
+            "cpu_ms": round(1000 * (cpu_s(pid) - before)),
             "microphone_open": room.microphone_open(),
         }
 

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import signal
-import subprocess
 from dataclasses import replace
 from threading import Thread
 
@@ -33,8 +32,7 @@ def named_file(message):
 
 
 def microphones(room):
-    listing = subprocess.check_output(["pactl", "list", "source-outputs"], env=os.environ | room.env, text=True)
-    return listing.count('media.name = "ALSA Capture"')
+    return room.pactl("list", "source-outputs").count('media.name = "ALSA Capture"')
 
 
 def test_every_number_comes_once_and_in_order_however_often_the_wait_runs_out(prepared):

@@ -7,7 +7,7 @@ and only a difference that lasts is corrected.
 from collections import deque
 from collections.abc import Iterator
 
-from talk.audio.samples import Fifo, Samples, silence
+from talk.audio.samples import FRAME_S, Fifo, Samples, silence
 from talk.log import trace
 
 # How far the played sound runs ahead. It must stay under the speaker's latency, or an echo would reach the
@@ -38,7 +38,7 @@ class Pairing:
         count, self._fraction = divmod(self._fraction + len(samples) * self._ratio + 1e-6, 1)
         self._captured.append((samples, int(count)))
         self._played.put(*[self._arrived.popleft() for _ in range(len(self._arrived))])
-        self._correct(round(WATCHED_S * self.rates[0] / len(samples)))
+        self._correct(round(WATCHED_S / min(len(samples) / self.rates[0], FRAME_S)))
         while self._captured and self._captured[0][1] <= len(self._played):
             mic, span = self._captured.popleft()
             yield mic, self._played.take(span)

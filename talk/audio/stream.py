@@ -17,11 +17,12 @@ from talk.audio.devices import Device, Role, find_device, rescan
 from talk.audio.pairing import SLIP_S, Pairing
 from talk.audio.player import Player
 from talk.audio.port import CHECK_EVERY_S, Port
-from talk.audio.samples import FRAME, RATE, Samples, silence
+from talk.audio.samples import FRAME, FRAME_S, RATE, Samples, silence
 from talk.audio.system import Defaults, DefaultsWatch
 from talk.errors import TalkError
 
 RETRY_CHECKS = 4
+RESTING_BLOCK_S = 5 * FRAME_S
 # After a long gap the two streams are out of step, and speech played then would come back as a voice.
 LONG_GAP_S, REALIGNS_S = 0.2, 0.7
 
@@ -53,6 +54,7 @@ class Audio(Protocol):
     latency_s: float
     underruns: int
     is_real: bool  # and so shared with other processes
+    resting: bool  # set while nothing is urgent, so that the blocks may be fewer and longer
 
     @property
     def follows_system(self) -> bool:
@@ -76,7 +78,7 @@ class Audio(Protocol):
 
 
 class Stream:
-    is_real = True
+    is_real, resting = True, False
 
     def __init__(self, devices: Mapping[Role, Device], queries: Mapping[Role, str]) -> None:
         self._devices = dict(devices)
@@ -124,9 +126,9 @@ class Stream:
                 self._open("microphone")
 
     def keep_running(self, user_talks: bool) -> Iterator[Change]:
-        if time.monotonic() - self._checked_at < CHECK_EVERY_S:
+        if (due := time.monotonic() - CHECK_EVERY_S) < self._checked_at:
             return
-        self._checked_at = time.monotonic()
+        self._checked_at = max(self._checked_at + CHECK_EVERY_S, due)  # in step, as the checks are counted for time
         for role in self._wanted:
             yield from self._check(role, user_talks)
         if user_talks and "microphone" in self._ports:
@@ -241,13 +243,15 @@ class Stream:
         out[:] = samples[:, None]
         if mic and mic.samples:
             self._pairing.played(samples)
-        else:
+        elif not self.resting:
             self._deliver(Block(silence(), samples, self._is_speech))
         return self._is_speech
 
     def _capture(self, captured: Samples, _lost_s: float) -> bool:
         self._captured.append(captured.copy())
-        if self.mic_rate == RATE and sum(map(len, self._captured)) < FRAME:  # less would wake the session for nothing
+        # At the detector's own rate, less than its frame would wake the session for nothing.
+        wanted = RESTING_BLOCK_S * self.mic_rate if self.resting else FRAME * (self.mic_rate == RATE)
+        if len(self._captured) * len(captured) < wanted:
             return True
         captured, self._captured = np.concatenate(self._captured), []
         mono = captured @ np.full(captured.shape[1], 1 / captured.shape[1], np.float32)

@@ -9,7 +9,9 @@ import re
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from contextlib import suppress
+from itertools import chain
+from typing import Any
 
 from talk.audio.devices import Role
 
@@ -34,30 +36,43 @@ class DefaultsWatch:
     def __init__(self, behind_server: bool) -> None:
         self.now: Defaults = {}
         self._closed = threading.Event()
-        if look := _sound_server if behind_server else _core_audio if sys.platform == "darwin" else None:
-            threading.Thread(target=self._watch, args=[look], daemon=True).start()
+        self._events: subprocess.Popen[str] | None = None
+        if behind_server or sys.platform == "darwin":
+            threading.Thread(target=self._watch, args=[behind_server], daemon=True).start()
 
     def close(self) -> None:
         self._closed.set()
+        if self._events:
+            self._events.kill()
 
-    def _watch(self, look: Callable[[], Defaults]) -> None:
+    def _watch(self, behind_server: bool) -> None:
         wait_s = FIRST_LOOK_S
         while not self._closed.wait(wait_s):
-            self.now, wait_s = self.now | look(), LOOK_EVERY_S
+            wait_s = LOOK_EVERY_S
+            if behind_server:
+                self._follow_server()
+            else:
+                self.now = self.now | _core_audio()
+
+    def _follow_server(self) -> None:
+        """Until this is closed or the server goes. Asking again and again would cost more."""
+        with suppress(OSError), _pactl("subscribe") as events:
+            self._events = events
+            if self._closed.is_set():
+                events.kill()
+            for event in chain(["on server"], events.stdout or ()):
+                if "on server" in event:
+                    self.now = self.now | _sound_server()
+
+
+def _pactl(command: str) -> subprocess.Popen[str]:
+    pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    return subprocess.Popen(["pactl", command], env=os.environ | {"LC_ALL": "C"}, errors="replace", **pipes)
 
 
 def _sound_server() -> Defaults:
-    try:
-        info = subprocess.run(
-            ["pactl", "info"],
-            env=os.environ | {"LC_ALL": "C"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            errors="replace",
-            timeout=LOOK_EVERY_S,
-        ).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return {}
+    with _pactl("info") as asking:
+        info = asking.communicate()[0]
     roles: dict[str, Role] = {"Source": "microphone", "Sink": "speaker"}
     found = re.findall(r"^Default (Source|Sink): (.+)", info, re.MULTILINE)
     return {roles[kind]: os.environ.get(f"PULSE_{kind.upper()}") or name for kind, name in found}

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from talk.engines.store import Model
 
 HEARING, SPEAKING = ("microphone", "hearing", "recognition", "end of turn"), ("speaker", "voice")
+LOADS_MODEL = ("recognition", "voice", "chat")  # which are checked side by side
 
 
 @click.command()
@@ -25,6 +26,8 @@ HEARING, SPEAKING = ("microphone", "hearing", "recognition", "end of turn"), ("s
 @with_settings(DEVICES, MODELS, "chat_model")
 def status(settings: Settings, as_json: bool) -> int:
     """Check each part, and say how to mend what does not work. Downloads nothing and records nothing."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from talk.hosts.checks import checks as host_checks
 
     checks: dict[str, Callable[[], str]] = {
@@ -43,12 +46,9 @@ def status(settings: Settings, as_json: bool) -> int:
         checks = {part: check for part, check in checks.items() if part not in HEARING}
     if settings.silent or settings.socket:
         checks = {part: check for part, check in checks.items() if part not in SPEAKING}
-    parts = []
-    for part, check in checks.items():
-        try:
-            parts.append({"part": part, "ok": True, "detail": check()})
-        except TalkError as error:
-            parts.append({"part": part, "ok": False, "detail": str(error)})
+    pool = ThreadPoolExecutor()
+    loading = {part: pool.submit(check).result for part, check in checks.items() if part in LOADS_MODEL}
+    parts = [_verdict(part, check) for part, check in (checks | loading).items()]
     working = all(part["ok"] for part in parts)
     if as_json:
         output.print_json(outcome="ok" if working else "error", text="", parts=parts)
@@ -57,6 +57,13 @@ def status(settings: Settings, as_json: bool) -> int:
             ("Part", "Works", ""), [(str(p["part"]), "yes" if p["ok"] else "NO", str(p["detail"])) for p in parts]
         )
     return int(not working)
+
+
+def _verdict(part: str, check: Callable[[], str]) -> dict[str, object]:
+    try:
+        return {"part": part, "ok": True, "detail": check()}
+    except TalkError as error:
+        return {"part": part, "ok": False, "detail": str(error)}
 
 
 def _settings(settings: Settings) -> str:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 Role = Literal["stt", "tts"]
 Pace = Literal["often", "live", "pauses"]
 
+FASTEST_PLAN = 1.4  # speed, beyond which Piper swallows sounds: the rest is taken out of its audio, piece by piece
+
 
 class Engine(NamedTuple):
     """Without `models`, it is made from the settings, and a recognizer from the terms too.
@@ -29,7 +31,7 @@ class Engine(NamedTuple):
     where: Literal["in process", "own server", "cloud"]
     voice: str = ""  # the setting that names it
     pace: Pace = "often"  # how a recognizer may be asked: `pauses` is for one that charges for each upload
-    joins: bool = False  # a synthesizer that can begin a clause before all of it is written
+    joins_up_to: float = 0  # the speed at which a synthesizer can still begin a clause before all of it is written
     models: tuple[str, ...] = ()  # functions that each give, for the settings, a model that it needs on the disk
 
     def imported(self) -> Any:
@@ -53,7 +55,7 @@ RECOGNIZERS = {
     "deepgram": Engine("remote.deepgram.Deepgram", "cloud", pace="live"),
 }
 SYNTHESIZERS = {
-    "piper": Engine("piper.Piper", "in process", joins=True, models=("models.voice_model",)),
+    "piper": Engine("piper.Piper", "in process", joins_up_to=FASTEST_PLAN, models=("models.voice_model",)),
     "kokoro": Engine(
         "kokoro.Kokoro", "in process", "kokoro_voice", models=("models.kokoro_style", "models.kokoro_model")
     ),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import accumulate
+from itertools import accumulate, chain, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,19 +14,18 @@ import onnxruntime
 from piper import PiperConfig, PiperVoice
 
 from talk.audio.samples import Samples
+from talk.engines.catalog import FASTEST_PLAN
 from talk.engines.models import VOICES
 from talk.engines.piper_sound import Sound, Stages
 from talk.engines.protocols import PLAIN, Delivery, Speech
 from talk.engines.runtime import open_graph
-from talk.engines.shaping import ONSET_LEVEL, ONSET_MARGIN_S
-from talk.engines.tempo import hastened
+from talk.engines.shaping import shaped
 from talk.engines.voices import Listed, by_tone
 from talk.text.english import as_read
 from talk.text.languages import language_code
 
 FIRST_CHUNK = 22  # frames, of 11.6 ms each
 ROUNDING_SHARE = 0.2  # of speech's length comes of rounding each phoneme up to whole frames, and does not scale
-FASTEST_PLAN = 1.4  # beyond it a voice swallows sounds, so the rest of the speed is taken out of its audio
 ENGLISH = (
     "en_US-ljspeech-medium female, en_US-kristin-medium female, en_US-john-medium male, en_US-bryce-medium male, "
     "en_US-norman-medium male, en_GB-cori-high female and British"
@@ -79,30 +78,17 @@ class Piper:
         chunks = sound.until(frames.pop()) if coming else sound.to_end()
         if how.joined_after:
             how.joined_after.left[self] = _Begun([*said, *words], phonemes[: firsts[-1]], sound)
-        word_starts = [(frame - at) * self._hop / self._haste for frame in frames]
-        yield from self._speeches(chunks, word_starts, has_sounded=begun is not None)
+        word_starts = tuple((frame - at) * self._hop / self.rate for frame in frames)
+        speeches = map(Speech, chunks, chain([word_starts], repeat(())))
+        yield from shaped(speeches, self.rate, self._haste, begun is not None)
 
     def _plan(self, phonemes: list[str]) -> tuple[list[int], Samples, list[Samples]]:
         """The frame at which each phoneme starts, the frames, and the speaker if the voice has several."""
         ids = np.array([self._voice.phonemes_to_ids(phonemes)], np.int64)
         feed = self._feed | {"input": ids, "input_lengths": np.array([ids.shape[1]], np.int64)}
-        durations, prior, _, *speaker = self._planner.run(None, feed)
+        durations, prior, *speaker = self._planner.run(None, feed)
         # The ids are a start mark and the phonemes, each followed by a pad.
         return np.cumsum(durations, dtype=int)[1::2].tolist(), prior, speaker
-
-    def _speeches(self, chunks: Iterator[Samples], starts: list[float], has_sounded: bool) -> Iterator[Speech]:
-        at = 0
-        for samples in hastened(chunks, self._haste, self.rate) if self._haste > 1 else chunks:
-            end = at + len(samples)
-            if not has_sounded:
-                loud = np.flatnonzero(np.abs(samples) > ONSET_LEVEL)
-                has_sounded = len(loud) > 0
-                samples = samples[max(loud[0] - round(ONSET_MARGIN_S * self.rate), 0) if has_sounded else end :]
-            if has_sounded:
-                here = [max(start - end + len(samples), 0) / self.rate for start in starts if start < end]
-                starts = starts[len(here) :]
-                yield Speech(samples, tuple(here))
-            at = end
 
     def _phonemes(self, text: str) -> list[str]:
         if self._voice.config.espeak_voice.startswith("en"):

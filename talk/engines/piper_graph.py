@@ -29,7 +29,7 @@ def convert(voice: Path, into: Path) -> None:
     )
     extractor = Extractor(model)
     for name, inputs, outputs in (
-        ("planner", [each.name for each in graph.input], durations + planned),
+        ("planner", [each.name for each in graph.input], [*durations, priors[-1], *cuts[1:]]),
         ("flow", planned, cuts[:1]),
         ("vocoder", cuts, [graph.output[0].name]),
     ):

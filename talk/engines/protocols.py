@@ -59,9 +59,7 @@ class Recognized:
     tokens: tuple[int, ...] = ()
     rivals: tuple[tuple[str, float], ...] = ()  # the text with other last words that it may have had, and their odds
     language: str = ""  # where the engine tells
-    token_times: tuple[
-        float, ...
-    ] = ()  # likewise: about where in the audio each word or part of one was heard, in seconds
+    token_times: tuple[float, ...] = ()  # likewise: about how many seconds in each word, or part of one, was heard
 
 
 class Recognizer(Protocol):

@@ -13,7 +13,8 @@ ONSET_MARGIN_S = 0.015
 LONGEST_LEAD_S = 1.0  # more than that is meant, or else the voice is very soft
 
 
-def shaped(speeches: Iterable[Speech], rate: int, haste: float = 1.0) -> Iterator[Speech]:
+def shaped(speeches: Iterable[Speech], rate: int, haste: float = 1.0, begun: bool = False) -> Iterator[Speech]:
+    """`begun`: it carries on from speech that has sounded, so a pause at its start stays."""
     starts: list[float] = []  # of the words not yet passed on, in samples from the beginning
 
     def chunks() -> Iterator[Samples]:
@@ -23,7 +24,7 @@ def shaped(speeches: Iterable[Speech], rate: int, haste: float = 1.0) -> Iterato
             given += len(speech.samples)
             yield speech.samples
 
-    at, begun = 0, False
+    at = 0
     for samples in chunks() if haste == 1 else hastened(chunks(), haste, rate):
         end = at + len(samples)
         if not begun:
@@ -32,8 +33,9 @@ def shaped(speeches: Iterable[Speech], rate: int, haste: float = 1.0) -> Iterato
             samples = samples[min(onset, max(round(LONGEST_LEAD_S * rate) - at, 0)) :]
             begun = len(samples) > 0
         if begun:
-            yield Speech(samples, tuple(max(start - end + len(samples), 0) / rate for start in starts))
-            starts.clear()
+            here = [max(start - end + len(samples), 0) / rate for start in starts if start < end]
+            del starts[: len(here)]
+            yield Speech(samples, tuple(here))
         at = end
 
 

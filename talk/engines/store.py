@@ -21,10 +21,8 @@ from talk.log import notice
 
 T = TypeVar("T")
 
-LAYOUTS = {
-    "voice": 2,
-    "recognition": 2,
-}  # else 1. Raise a role's when its converter's output changes, so that old folders are passed over
+# Else 1. Raise a role's when its converter's output changes, so that old folders are passed over.
+LAYOUTS = {"voice": 3, "recognition": 2}
 CHECKSUMS = "checksums.json"
 PUT_OFF_S = 900  # before an optional model that could not be got is tried again
 

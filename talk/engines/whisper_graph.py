@@ -57,7 +57,7 @@ def _encoder(g: _Graph, config: dict[str, Any], hush: Hush) -> _Graph:
 
     def padded(x: str, name: str, axis: int) -> str:
         if not hush:
-            return g.output(g.op("Identity", x, outputs=[name]))
+            return g.op("Identity", x, outputs=[name])
         kept = hush[name].take(range(0, hush[name].shape[axis], HUSH_STEP), axis)
         end, axes = np.array([kept.shape[axis]], np.int64), np.array([axis], np.int64)
         beyond = g.op("Slice", kept, g.op("Div", length, np.array([HUSH_STEP], np.int64)), end, axes)
@@ -74,6 +74,8 @@ def _encoder(g: _Graph, config: dict[str, Any], hush: Hush) -> _Graph:
         layer = f"encoder.layers.{n}"
         query, key, value = g.own_qkv(x, layer)
         key, value = padded(key, f"own_k{n}", 1), padded(value, f"own_v{n}", 1)
+        for name in () if hush else (key, value):
+            g.output(name)
         weights = weights or _silence_weights(g, query, key)
         heard = g.op(
             "MultiHeadAttention", query, key, value, "", "", weights, num_heads=config["encoder_attention_heads"]
@@ -152,8 +154,7 @@ class _Graph:
         return name
 
     def output(self, name: str, kind: int = TensorProto.FLOAT) -> str:
-        if all(each.name != name for each in self._graph.output):
-            self._graph.output.append(helper.make_tensor_value_info(name, kind, None))
+        self._graph.output.append(helper.make_tensor_value_info(name, kind, None))
         return name
 
     def op(

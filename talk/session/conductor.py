@@ -12,12 +12,13 @@ from functools import cache, partial
 from talk.audio.cues import Signal, ready_cue, signal_cue
 from talk.audio.ear import Ear, Heard
 from talk.audio.mixer import Mixer
-from talk.audio.stream import Block
+from talk.audio.stream import RESTING_BLOCK_S, Block
 from talk.calls import controls
 from talk.engines import catalog
 from talk.log import trace
 from talk.session import happenings as h
 from talk.session.intents import load_judge
+from talk.session.jobs import POLL_S
 from talk.session.keyboard import typed_lines
 from talk.session.reply import Reply, Voice
 from talk.session.sharing import Sharing
@@ -30,7 +31,7 @@ from talk.turn.timing import Timing
 
 Watcher = Callable[[h.Happening], None]
 
-TICK_S, RESTING_TICK_S = 0.03, 0.15
+TICK_S, RESTING_TICK_S = 0.03, 0.12
 RESTS_AFTER_S = 2
 
 
@@ -95,11 +96,9 @@ class Conductor:
                     watcher(happening)
                 yield happening
             self._offer_remark()  # only now, when the caller has heard of everything and left the floor free
-            self._jobs.run_next()
-            now = self._jobs.now()
-            if not self.policy.idle:
-                self._active_at = now
-            if now - self._ticked_at >= (TICK_S if now - self._active_at < RESTS_AFTER_S else RESTING_TICK_S):
+            rests = self._rest_if_idle()
+            self._jobs.run_next(RESTING_BLOCK_S + POLL_S if rests else POLL_S)
+            if self._jobs.now() - self._ticked_at >= (RESTING_TICK_S if rests else TICK_S):
                 self._tick()
                 self._untold += self.supervisor.check(self.transcriber.user_talks)
             self._follow_reply()
@@ -202,6 +201,13 @@ class Conductor:
             trace("%s", action)
             self._untold.append(action)
             self._carry_out(action)
+
+    def _rest_if_idle(self) -> bool:
+        """Waking costs more than the work does. A voice is then noticed a little later, but none of it is lost."""
+        if not (self.policy.idle and self._live) or self.cueing:
+            self._active_at = self._jobs.now()
+        self._stage.audio.resting = self._jobs.now() - self._active_at >= RESTS_AFTER_S
+        return self._stage.audio.resting
 
     def _note_started(self, part: str) -> None:
         if self._awaited == {part}:

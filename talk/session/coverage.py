@@ -42,7 +42,7 @@ def is_only_noise(heard: Recognized, frames: list[Heard]) -> bool:
 
 
 def joined(frames: list[Heard]) -> Samples:
-    """Whisper's stored silence is that of ordinary speech, so a faint source is turned up to match."""
+    """A faint source is turned up to the level of ordinary speech, which recognizers expect."""
     gain = next((frame.gain for frame in reversed(frames) if frame.voiced), 1.0)
     return np.concatenate([silence(), *(frame.audio for frame in frames)]) * np.float32(gain)
 

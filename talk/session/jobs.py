@@ -33,9 +33,9 @@ class Jobs:
         """Have the session's thread make this call. Safe from any thread."""
         self._inbox.put(call)
 
-    def run_next(self) -> None:
+    def run_next(self, within_s: float = POLL_S) -> None:
         """Make the next call in the inbox, waiting a little for one."""
-        self.sleep(POLL_S)
+        self.sleep(within_s)
 
     def start(
         self,

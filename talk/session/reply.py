@@ -28,7 +28,6 @@ MARGIN = 1.3  # the length of unspoken text is only a guess
 JITTER_S = 0.01  # stands in for the first chunk's time where that is mostly the way to a server and back
 MEASURED_S = 0.2  # of sound, before an engine's speed is believed
 PIECES_AHEAD = 32  # more than anything looks ahead
-FASTEST_JOINED = 1.4  # speed, beyond which the voice is hastened piece by piece
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Voice:
 
     @staticmethod
     def of(synthesizer: Callable[[], Synthesizer], rate: int, settings: Settings) -> Voice:
-        joins = catalog.SYNTHESIZERS[catalog.synthesizers(settings)[0].tts].joins and settings.speed <= FASTEST_JOINED
+        joins = settings.speed <= catalog.SYNTHESIZERS[catalog.synthesizers(settings)[0].tts].joins_up_to
         return Voice(synthesizer, rate, settings.fade_ms, settings.lang, settings.languages, joins)
 
 

@@ -25,7 +25,7 @@ __all__ = ["SPECS", "Settings", "load_settings", "settings_file", "standing_valu
 
 @dataclass(frozen=True, repr=False, eq=False)  # every command would wait for those methods to be made
 class Settings(Agents, Assistant, Engines, Words, Speech):
-    """All of them. Each part has a docstring, as making one up would take `dataclass` 10 ms in every command."""
+    """All of them. Each part has a docstring, or `dataclass` would spend time making one up in every command."""
 
     folder: str = ""  # where the command was run: the service has a working folder of its own
     # The command's way to the network, which need not be that of whoever started the service.

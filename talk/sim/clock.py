@@ -6,7 +6,7 @@ import heapq
 from collections.abc import Mapping
 from itertools import count
 
-from talk.session.jobs import Call, Jobs
+from talk.session.jobs import POLL_S, Call, Jobs
 from talk.sim.room import Room
 
 
@@ -25,7 +25,7 @@ class VirtualJobs(Jobs):
     def post(self, call: Call) -> None:
         heapq.heappush(self._due, (self.now() + self._lag, next(self._order), call))
 
-    def run_next(self) -> None:
+    def run_next(self, within_s: float = POLL_S) -> None:
         while not self._due or self._due[0][0] > self.now():
             self._room.step()
         heapq.heappop(self._due)[2]()

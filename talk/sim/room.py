@@ -24,7 +24,7 @@ LONGEST_DELAY_MS = 1000
 class Room:
     """`script` is advanced once for each block. Unless `paced`, whoever drives the clock calls `step`."""
 
-    is_real, follows_system = False, True
+    is_real, follows_system, resting = False, True, False
 
     def __init__(self, echo: float = 0.35, echo_ms: float = 120, rate: int = 48_000, paced: bool = True) -> None:
         self.mic_rate = self.speaker_rate = rate
