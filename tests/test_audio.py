@@ -21,6 +21,11 @@ def ramp(count):
     return np.linspace(0.1, 0.9, count, dtype=np.float32)
 
 
+def pairs_after(pairing, mic):
+    pairing.captured(mic)
+    return filter(None, [pairing.paired()])
+
+
 def test_a_hold_fades_out_and_resumes_where_it_stopped():
     track = Track(1000)
     track.add(ramp(100))
@@ -134,7 +139,7 @@ def test_two_devices_at_any_rates(mic_rate, speaker_rate, clip):
     for n in range(500):
         if n % 2 == 0:
             pairing.played(played[n // 2])
-        for pair in pairing.captured(mic[n]):
+        for pair in pairs_after(pairing, mic[n]):
             late += [frame for frame in ear.frames(Block(*pair, True)) if frame.at > 2.5]
     assert late[-1].at == pytest.approx(5, abs=0.1)
     assert not any(frame.voiced for frame in late)
@@ -146,7 +151,7 @@ def test_played_sound_stays_close_to_its_microphone_block_whichever_clock_is_fas
     pairing, made, lags = Pairing(10_000, 10_000), 0, []
     for _ in range(3000):
         pairing.played(np.arange(made, made := made + 100 + extra, dtype=np.float32))
-        lags += [made - played.max() for _, played in pairing.captured(ramp(100)) if played.all()]
+        lags += [made - played.max() for _, played in pairs_after(pairing, ramp(100)) if played.all()]
     assert len(lags) > 2900
     assert max(lags) < 600
 
@@ -156,8 +161,8 @@ def test_a_late_speaker_callback_does_not_move_the_echo():
     for n in range(200):
         for due in range(100, 109) if n == 108 else [] if 100 <= n < 108 else [n]:
             pairing.played(sound[due])
-        pairs += pairing.captured(sound[n])
-    assert len(pairs) == 200
+        pairs += pairs_after(pairing, sound[n])
+    assert sum(len(mic) for mic, _ in pairs) == 2000
     assert all(np.array_equal(*pair) for pair in pairs)
 
 

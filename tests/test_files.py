@@ -1,14 +1,16 @@
 """`listen --file` and `speak -o`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
-from conftest import assert_fails, run
+from conftest import BASE, assert_fails, run
 
 from talk.audio.files import read_audio
+from talk.session import recording
 from talk.text.words import words
 
 SENTENCE = "The build finished a minute ago and everything passed."
@@ -31,15 +33,16 @@ def test_any_rate_format_and_a_dead_channel(name, rate, codec, clip):
     assert (result["outcome"], words(result["text"])) == ("turn", words(SENTENCE))
 
 
-def test_a_long_file_keeps_every_sentence_once_and_in_order(clip):
+def test_a_long_file_keeps_every_sentence_once_and_in_order(clip, monkeypatch):
     parts = [
         read_audio(clip(f"The next word on our long list of simple words is {thing}."), 16_000) for thing in THINGS
     ]
-    pauses = [0.3] * 8 + [45, 0.3]
-    soundfile.write(
-        "a.wav", np.concatenate([np.pad(x, (0, int(s * 16_000))) for x, s in zip(parts, pauses, strict=True)]), 16_000
-    )
-    assert [word for word in words(run("listen", "--file", "a.wav").stdout) if word in THINGS] == THINGS
+    pauses = [0.3] * 8 + [45, 0.3] + [1.2] * 10
+    spaced = [np.pad(x, (0, int(s * 16_000))) for x, s in zip(parts + parts[::-1], pauses, strict=True)]
+    soundfile.write("a.wav", np.concatenate(spaced), 16_000)
+    monkeypatch.setattr(recording, "MANY_PIECES", 2)  # so that even these go side by side
+    heard = words(recording.transcribe_file(Path("a.wav"), replace(BASE, threads=2)))
+    assert [word for word in heard if word in THINGS] == THINGS + THINGS[::-1]
 
 
 @pytest.mark.parametrize("seconds", [0, 5])

@@ -6,8 +6,10 @@ import signal
 
 import numpy as np
 import pytest
+from conftest import assert_fails
 from room import RATE, SPEAKER
 
+from talk.session.conductor import RESTS_AFTER_S
 from talk.text.words import words
 
 QUESTION = "What is the capital of France?"
@@ -90,6 +92,17 @@ def test_silence_ends_the_session(room):
     process = room.start("listen", TALK_IDLE_TIMEOUT_S="1", TALK_READY_CUE="0", TALK_SERVICE="0")
     assert process.communicate(timeout=60) == ("", "[talk] ended (silence). Do not listen again.\n")
     assert (process.returncode, len(room.sounding(0))) == (0, 0)
+
+
+def test_speech_after_a_long_silence_is_whole_and_another_agent_s_bad_files_do_not_end_the_wait(room):
+    question = room.voice(QUESTION)
+    process = room.start("listen", **PATIENT)
+    room.sound(0)
+    assert_fails(room.run("listen", "--intents", "absent.yaml", TALK_AGENT="other"), "absent.yaml")
+    assert_fails(room.run("listen", TALK_BEEP="0", TALK_READY_SOUND="absent.wav", TALK_AGENT="other"), "absent.wav")
+    room.wait(RESTS_AFTER_S + 1)
+    room.say(question)
+    assert words(process.communicate(timeout=60)[0]) == words(QUESTION)
 
 
 def test_push_to_talk(room):

@@ -66,6 +66,10 @@ def test_a_bad_flag_is_one_line():
     assert_fails(run("loop", "--sim-echo-step"), "need --sim")
 
 
+def test_a_misspelt_command_gets_a_suggestion():
+    assert_fails(run("lisen"), "'listen'")
+
+
 def test_switches_as_people_write_them(tmp_path, monkeypatch):
     for value, spellings in {True: "on TRUE 1 Yes y", False: "off FALSE 0 no N"}.items():
         for spelling in spellings.split():

@@ -5,9 +5,10 @@ and only a difference that lasts is corrected.
 """
 
 from collections import deque
-from collections.abc import Iterator
 
-from talk.audio.samples import FRAME_S, Fifo, Samples, silence
+import numpy as np
+
+from talk.audio.samples import Fifo, Samples, silence
 from talk.log import trace
 
 # How far the played sound runs ahead. It must stay under the speaker's latency, or an echo would reach the
@@ -18,7 +19,7 @@ SLIP_S = 0.04  # a correction that is more than the clocks' drift
 
 
 class Pairing:
-    """`played` belongs to the speaker's thread and `captured` to the microphone's."""
+    """`played` belongs to the speaker's thread and the rest to the microphone's."""
 
     def __init__(self, mic_rate: int, speaker_rate: int) -> None:
         self.rates = (mic_rate, speaker_rate)
@@ -26,36 +27,51 @@ class Pairing:
         self._arrived: deque[Samples] = deque()
         self._played = Fifo()
         self._captured: deque[tuple[Samples, int]] = deque()  # each with the count of played samples that it spans
+        self._given = self._spent = 0  # played samples: in all, and spanned or dropped
         self._leads: deque[int] = deque()
         self._fraction = 0.0
         self.slipped = False  # for the caller to clear
 
+    @property
+    def waiting_s(self) -> float:
+        return sum(len(mic) for mic, _ in self._captured) / self.rates[0]
+
     def played(self, samples: Samples) -> None:
         self._arrived.append(samples)
+        self._given += len(samples)
 
-    def captured(self, samples: Samples) -> Iterator[tuple[Samples, Samples]]:
-        """The microphone's blocks that can now be paired, each with what was played meanwhile."""
+    def captured(self, samples: Samples) -> None:
         count, self._fraction = divmod(self._fraction + len(samples) * self._ratio + 1e-6, 1)
         self._captured.append((samples, int(count)))
+        self._spent += int(count)
+        self._correct(round(WATCHED_S * self.rates[0] / len(samples)))
+
+    def paired(self) -> tuple[Samples, Samples] | None:
+        """As much of the microphone's sound as can now be paired, with what was played meanwhile."""
+        self._take_arrivals()
+        mic, span = [], 0
+        while self._captured and span + self._captured[0][1] <= len(self._played):
+            samples, count = self._captured.popleft()
+            mic.append(samples)
+            span += count
+        return (np.concatenate(mic), self._played.take(span)) if mic else None
+
+    def _take_arrivals(self) -> None:
         self._played.put(*[self._arrived.popleft() for _ in range(len(self._arrived))])
-        self._correct(round(WATCHED_S / min(len(samples) / self.rates[0], FRAME_S)))
-        while self._captured and self._captured[0][1] <= len(self._played):
-            mic, span = self._captured.popleft()
-            yield mic, self._played.take(span)
 
     def _correct(self, watched: int) -> None:
         leads, slack = self._leads, round(SLACK_S * self._rate)
-        leads.append(len(self._played) - sum(span for _, span in self._captured))
+        leads.append(self._given - self._spent)
         if len(leads) > watched:
             leads.popleft()
-        if len(leads) < watched:
+        if len(leads) < watched or (max(leads) >= 0 and min(leads) <= MOST_SLACK_S * self._rate):
             return
-        if max(leads) < 0:
-            self._played.put(silence(slack - max(leads)))
-        elif min(leads) > MOST_SLACK_S * self._rate:
-            self._played.take(min(leads) - slack)
+        self._take_arrivals()
+        if (surplus := (max(leads) if max(leads) < 0 else min(leads)) - slack) < 0:
+            self._played.put(silence(-surplus))
         else:
-            return
+            self._played.take(surplus)
+        self._spent += surplus
         trace("realigned a speaker that was %d to %d samples ahead", min(leads), max(leads))
         self.slipped |= max(-max(leads), min(leads)) > SLIP_S * self._rate
         leads.clear()

@@ -17,12 +17,12 @@ from talk.audio.devices import Device, Role, find_device, rescan
 from talk.audio.pairing import SLIP_S, Pairing
 from talk.audio.player import Player
 from talk.audio.port import CHECK_EVERY_S, Port
-from talk.audio.samples import FRAME, FRAME_S, RATE, Samples, silence
+from talk.audio.samples import FRAME, RATE, Samples, silence
 from talk.audio.system import Defaults, DefaultsWatch
 from talk.errors import TalkError
 
 RETRY_CHECKS = 4
-RESTING_BLOCK_S = 5 * FRAME_S
+RESTING_BLOCK_S = 0.16
 # After a long gap the two streams are out of step, and speech played then would come back as a voice.
 LONG_GAP_S, REALIGNS_S = 0.2, 0.7
 
@@ -249,17 +249,19 @@ class Stream:
 
     def _capture(self, captured: Samples, _lost_s: float) -> bool:
         self._captured.append(captured.copy())
-        # At the detector's own rate, less than its frame would wake the session for nothing.
-        wanted = RESTING_BLOCK_S * self.mic_rate if self.resting else FRAME * (self.mic_rate == RATE)
-        if len(self._captured) * len(captured) < wanted:
+        if self.mic_rate == RATE and sum(map(len, self._captured)) < FRAME:  # less would wake the session for nothing
             return True
         captured, self._captured = np.concatenate(self._captured), []
-        mono = captured @ np.full(captured.shape[1], 1 / captured.shape[1], np.float32)
         if "speaker" not in self._ports:
-            self._deliver(Block(mono, silence(), False))
-        else:
-            pairing = self._pairing
-            for mic, played in pairing.captured(mono):
-                slipped, pairing.slipped = pairing.slipped, False
-                self._deliver(Block(mic, played, self._is_speech, slipped))
+            self._deliver(Block(_mono(captured), silence(), False))
+            return True
+        pairing = self._pairing
+        pairing.captured(captured)
+        if not (self.resting and pairing.waiting_s < RESTING_BLOCK_S) and (pair := pairing.paired()):
+            slipped, pairing.slipped = pairing.slipped, False
+            self._deliver(Block(_mono(pair[0]), pair[1], self._is_speech, slipped))
         return True
+
+
+def _mono(channels: Samples) -> Samples:
+    return channels @ np.full(channels.shape[1], 1 / channels.shape[1], np.float32)

@@ -22,7 +22,7 @@ from talk.log import trace
 
 FULL_WINDOW = 3000  # frames, of 10 ms each
 TRAILING_FRAMES = 40  # of silence that are computed. The graph supplies the rest
-BEAMS, LONGEST_SEARCHED_S = 5, 19  # in more speech, the context puts right as much as a search does
+BEAMS, BEAM_WIDTH = 5, 2.5  # one whose log probability falls that far behind is dropped
 ENCODED_FRAME_S = 0.02
 DRAFT_TOKENS = 24  # checked in one pass; more would be wasted on every mismatch
 RIVAL_SCORE = math.log(0.02)
@@ -88,7 +88,6 @@ class Whisper:
 
     def _hear_in(self, language: str, audio: Samples, draft: Recognized, cancel: Cancel) -> tuple[Hearing, Samples]:
         run = _Run(stoppable(cancel), self._tongue.prompt(language))
-        searches = self._unhurried and len(audio) < LONGEST_SEARCHED_S * RATE
         for window in sorted({min(len(audio) // HOP + TRAILING_FRAMES, FULL_WINDOW), FULL_WINDOW}):
             heard = self._encoder.run(None, {"mel": log_mel(audio, window, self._bands)}, run.options)
             feed = dict(zip(self._audio_names, heard, strict=True)) | self._no_past
@@ -97,7 +96,7 @@ class Whisper:
             steps: list[Step] = []
             tokens: list[int] = []
             surplus = 0
-            for step in self._search(feed, run) if searches else self._follow(feed, draft.tokens, run):
+            for step in self._search(feed, run) if self._unhurried else self._follow(feed, draft.tokens, run):
                 steps.append(step)
                 tokens.append(step.token)
                 if surplus := repeats(tokens):
@@ -197,28 +196,29 @@ class Whisper:
             feed = feed | {name: layer[:, :, :cached] for name, layer in cache.items()}
 
     def _search(self, feed: Feed, run: _Run) -> Iterator[Step]:
-        """Beam search: slower, and a little more often right."""
+        """Beam search: slower, and more often right."""
         beams: list[list[Step]] = [[]]
         totals = np.zeros(1, np.float32)
         finished: list[tuple[float, list[Step]]] = []
-        while len(finished) < BEAMS and (length := len(beams[0])) < self._most_tokens:
+        while beams and len(finished) < BEAMS and (length := len(beams[0])) < self._most_tokens:
             unfed = [[beam[-1].token] if beam else run.prompt for beam in beams]
             logits, heeded, cache = self._step(feed, unfed, len(run.prompt) + length - len(unfed[0]), run)
             latest = self._scores(logits[:, -1], first=not length)
             scores = totals[:, None] + latest
-            best = np.argpartition(-scores, 2 * BEAMS, axis=None)[: 2 * BEAMS]
-            going: list[tuple[int, int]] = []
+            best = np.flatnonzero(scores > scores.max() - BEAM_WIDTH)
+            by_ending: dict[tuple[int, int], tuple[int, int]] = {}  # of two that end alike, the worse would only follow
             for parent, token in sorted((divmod(int(n), scores.shape[1]) for n in best), key=lambda at: -scores[at]):
-                if len(going) < BEAMS and token == self._end:
+                if len(by_ending) < BEAMS and token == self._end:
                     finished.append((float(scores[parent, token]) / (length + 1), beams[parent]))
-                elif len(going) < BEAMS:
-                    going.append((parent, token))
+                elif len(by_ending) < BEAMS:
+                    by_ending.setdefault((unfed[parent][-1], token), (parent, token))
+            going = list(by_ending.values())
             beams = [
                 [*beams[row], Step(token, float(latest[row, token]), int(heeded[row, -1]))] for row, token in going
             ]
             totals = np.array([scores[at] for at in going])
             feed = feed | {name: layer[[parent for parent, _ in going]] for name, layer in cache.items()}
-            if _stuck([step.token for step in beams[0]]):
+            if beams and _stuck([step.token for step in beams[0]]):
                 break
         return iter(max(finished)[1] if finished else beams[0])
 

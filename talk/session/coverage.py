@@ -37,6 +37,12 @@ def transcribed_whole(frames: list[Heard], recognizer: Recognizer, draft: Recogn
     return replace(whole, text=text, rivals=kept[-1].rivals)
 
 
+def transcribed_piece(frames: list[Heard], recognizer: Recognizer, draft: Recognized, cancel: Cancel) -> Recognized:
+    """With no text if it is only a noise."""
+    heard = transcribed_whole(frames, recognizer, draft, cancel)
+    return replace(heard, text="") if is_only_noise(heard, frames) else heard
+
+
 def is_only_noise(heard: Recognized, frames: list[Heard]) -> bool:
     return is_noise(heard.text, heard.confidence, max(frame.probability for frame in frames))
 

@@ -6,40 +6,29 @@ import traceback
 from collections import deque
 from collections.abc import Iterable
 
-import numpy as np
-
 from talk.audio.ear import Heard
-from talk.audio.samples import FRAME_S, Samples, rms
+from talk.audio.samples import Samples
 from talk.engines.protocols import Cancel, Following, LiveRecognizer, Recognized, Recognizer
 from talk.errors import TalkError
 from talk.log import trace
-from talk.session.coverage import is_only_noise, joined, transcribed_whole
+from talk.session.coverage import is_only_noise, joined, transcribed_piece, transcribed_whole
+from talk.session.pieces import Cuts, Pieces
 from talk.session.spool import Spool
 from talk.turn.events import Words
 
-LEAD_FRAMES = 14  # kept from before the detector notices speech
-TRAIL_FRAMES = 26  # and after; the middle of a longer silence is left out
-PAUSE_FRAMES = 9
-# Seconds between which speech is cut, once it has reached the third. Longer pieces give Whisper more context, but
-# leave it more to do after the last word.
-LIVE_CUTS_S, FILE_CUTS_S = (11, 17, 20), (19, 28, 29)
+CUTS = Cuts(11, 17, 20)  # longer pieces would give Whisper more context, but more to do after the last word
 
 
 class Dictation:
     """`add` belongs to the session's thread and the rest to the recognizer's."""
 
-    def __init__(self, lead: Iterable[Heard] | None = None) -> None:
-        """Live speech has a `lead`."""
-        cuts_s = FILE_CUTS_S if lead is None else LIVE_CUTS_S
-        self._cut_from, self._cut_to, self._longest = (round(seconds / FRAME_S) for seconds in cuts_s)
-        self._arrived = deque(lead or ())
-        self._waiting: deque[Heard] = deque(maxlen=LEAD_FRAMES)
-        self._frames: list[Heard] = []
-        self._trail = 0
+    def __init__(self, lead: Iterable[Heard]) -> None:
+        self._arrived = deque(lead)
+        self._pieces = Pieces(CUTS)
         self._upto = 0.0
         self._settled = ""
         self._draft = Recognized()
-        self._earlier, self._is_live = Spool(), lead is not None
+        self._earlier = Spool()
         self._following: Following | None = None
         self._followed = 0  # of the frames
         self._may_follow = True
@@ -50,12 +39,12 @@ class Dictation:
         self._arrived.append(frame)
 
     def audio(self) -> Samples:
-        return joined(self._frames)
+        return joined(self._pieces.frames)
 
     def whole_audio(self) -> Samples:
         """For when the recognizer has failed, and its thread is at rest."""
         self._take_arrivals()
-        return joined([*self._earlier, *self._frames])
+        return joined([*self._earlier, *self._pieces.frames])
 
     def close(self) -> None:
         self._closed = True
@@ -85,7 +74,7 @@ class Dictation:
                 self._words = self._follow(self._following, cancel, paused) if self._may_follow else self._words
             except TalkError:  # the audio is all here, and is sent whole at each pause from now on
                 self._following.close()
-                self._may_follow, self._frames = False, [*self._earlier, *self._frames]
+                self._may_follow, self._pieces.frames = False, [*self._earlier, *self._pieces.frames]
                 self._earlier.clear()
             if self._may_follow or not paused:
                 return self._words
@@ -93,71 +82,46 @@ class Dictation:
 
     def _follow(self, following: Following, cancel: Cancel, paused: bool) -> Words:
         self._take_arrivals()
-        following.add(joined(self._frames[self._followed :]))
-        if len(self._frames) > self._longest:
-            self._let_go(len(self._frames) - self._cut_from)
-        self._followed = len(self._frames)
+        following.add(joined(self._pieces.frames[self._followed :]))
+        if self._pieces.is_due:
+            self._let_go(len(self._pieces.frames) - self._pieces.shortest)
+        self._followed = len(self._pieces.frames)
         if self._closed:  # meanwhile, by the session's thread
             following.close()
         heard = following.words(paused, cancel)
         # Interim words lag, so they must not seem to take in the last voice.
-        upto = self._upto if paused else next((each.at for each in reversed(self._frames) if each.voiced), 0.0)
+        upto = self._upto if paused else next((each.at for each in reversed(self._pieces.frames) if each.voiced), 0.0)
         return Words(heard.text, upto, heard.confidence)
 
     def _transcribe(self, recognizer: Recognizer, cancel: Cancel, paused: bool) -> Words:
         # The next pause cancels this job but not its settling, or a slow machine would only fall further behind.
         self._settling = Cancel()
-        self.settle(recognizer, cancel if self._closed else self._settling)
-        if cancel.requested or not any(frame.voiced for frame in self._frames):
+        self._settle(recognizer, cancel if self._closed else self._settling)
+        if cancel.requested or not self._pieces.has_voice:
             return Words(self._settled, self._upto)
         if paused:
-            latest = transcribed_whole(self._frames, recognizer, self._draft, cancel)
+            latest = transcribed_whole(self._pieces.frames, recognizer, self._draft, cancel)
         else:
             latest = recognizer.transcribe(self.audio(), self._draft, cancel)
         self._draft = latest
-        if self._settled:
-            return Words(self._extended(latest, self._frames), self._upto, rivals=latest.rivals)
-        return Words(latest.text, self._upto, latest.confidence, latest.rivals)
+        if not self._settled:
+            return Words(latest.text, self._upto, latest.confidence, latest.rivals)
+        text = self._settled if is_only_noise(latest, self._pieces.frames) else f"{self._settled} {latest.text}".strip()
+        return Words(text, self._upto, rivals=latest.rivals)
 
-    def final_text(self, recognizer: Recognizer, cancel: Cancel) -> str:
-        """All of it, or nothing if it was only a noise."""
-        self.settle(recognizer, cancel)
-        if not any(frame.voiced for frame in self._frames):
-            return self._settled
-        return self._extended(transcribed_whole(self._frames, recognizer, self._draft, cancel), self._frames)
-
-    def settle(self, recognizer: Recognizer, cancel: Cancel) -> None:
+    def _settle(self, recognizer: Recognizer, cancel: Cancel) -> None:
         self._take_arrivals()
-        while len(self._frames) > self._longest:
-            head = self._frames[: self._cut_from + _best_pause(self._frames[self._cut_from : self._cut_to])]
-            heard = transcribed_whole(head, recognizer, self._draft, cancel)
-            self._settled = self._extended(heard, head)
+        while self._pieces.is_due:
+            heard = transcribed_piece(piece := self._pieces.first(), recognizer, self._draft, cancel)
+            self._settled = f"{self._settled} {heard.text}".strip()
             self._draft = Recognized(language=heard.language)
-            self._let_go(len(head))
+            self._let_go(len(piece))
 
     def _let_go(self, count: int) -> None:
-        if self._is_live:  # a file is its own record
-            self._earlier.put(self._frames[:count])
-        self._frames = self._frames[count:]
+        self._earlier.put(self._pieces.frames[:count])
+        self._pieces.drop(count)
 
     def _take_arrivals(self) -> None:
         while self._arrived:
-            self._keep(self._arrived.popleft())
-
-    def _keep(self, frame: Heard) -> None:
-        self._upto = frame.at
-        self._trail = TRAIL_FRAMES if frame.voiced else self._trail - 1
-        if self._trail < 0 or not (self._frames or frame.voiced):
-            self._waiting.append(frame)
-        else:
-            self._frames += [*self._waiting, frame]
-            self._waiting.clear()
-
-    def _extended(self, heard: Recognized, frames: list[Heard]) -> str:
-        return self._settled if is_only_noise(heard, frames) else f"{self._settled} {heard.text}".strip()
-
-
-def _best_pause(frames: list[Heard]) -> int:
-    """The middle of the quietest stretch."""
-    busy = np.convolve([frame.voiced + 10 * rms(frame.audio) for frame in frames], np.ones(PAUSE_FRAMES), "valid")
-    return int(busy.argmin()) + PAUSE_FRAMES // 2
+            self._pieces.add(frame := self._arrived.popleft())
+            self._upto = frame.at

@@ -18,7 +18,7 @@ from talk.audio.samples import RATE, Samples, silence
 from talk.errors import TalkError
 from talk.log import notice
 from talk.session import happenings as h
-from talk.session.dictation import LEAD_FRAMES
+from talk.session.pieces import LEAD_FRAMES
 from talk.settings import Settings, user_path
 from talk.turn import events as e
 

@@ -10,7 +10,8 @@ from talk.audio.ear import Heard
 from talk.engines import catalog
 from talk.engines.protocols import Cancel, warm
 from talk.errors import TalkError
-from talk.session.dictation import LEAD_FRAMES, Dictation
+from talk.session.dictation import Dictation
+from talk.session.pieces import LEAD_FRAMES
 from talk.session.stage import Stage
 from talk.session.unheard import keep_unheard
 from talk.text.which_language import language_of
