@@ -209,7 +209,7 @@ class Whisper:
             by_ending: dict[tuple[int, int], tuple[int, int]] = {}  # of two that end alike, the worse would only follow
             for parent, token in sorted((divmod(int(n), scores.shape[1]) for n in best), key=lambda at: -scores[at]):
                 if len(by_ending) < BEAMS and token == self._end:
-                    finished.append((float(scores[parent, token]) / (length + 1), beams[parent]))
+                    finished.append((self._by_letter(beams[parent], float(scores[parent, token])), beams[parent]))
                 elif len(by_ending) < BEAMS:
                     by_ending.setdefault((unfed[parent][-1], token), (parent, token))
             going = list(by_ending.values())
@@ -221,6 +221,10 @@ class Whisper:
             if beams and _stuck([step.token for step in beams[0]]):
                 break
         return iter(max(finished)[1] if finished else beams[0])
+
+    def _by_letter(self, steps: list[Step], total: float) -> float:
+        """The total alone would favour stopping short, and a mean over the tokens would favour commas."""
+        return total / (1 + sum(map(str.isalnum, self._tokenizer.decode([step.token for step in steps]))))
 
 
 def _log_softmax(logits: Samples) -> Samples:
