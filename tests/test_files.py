@@ -1,15 +1,18 @@
 """`listen --file` and `speak -o`."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 import pytest
 import soundfile
-from conftest import BASE, assert_fails, run
+from conftest import assert_fails, run
 
+from talk.audio.ear import Heard
 from talk.audio.files import read_audio
+from talk.audio.samples import FRAME
+from talk.engines.protocols import Recognized
 from talk.session import recording
 from talk.text.words import words
 
@@ -33,16 +36,31 @@ def test_any_rate_format_and_a_dead_channel(name, rate, codec, clip):
     assert (result["outcome"], words(result["text"])) == ("turn", words(SENTENCE))
 
 
-def test_a_long_file_keeps_every_sentence_once_and_in_order(clip, monkeypatch):
+def test_a_long_file_keeps_every_sentence_once_and_in_order(clip):
     parts = [
         read_audio(clip(f"The next word on our long list of simple words is {thing}."), 16_000) for thing in THINGS
     ]
-    pauses = [0.3] * 8 + [45, 0.3] + [1.2] * 10
-    spaced = [np.pad(x, (0, int(s * 16_000))) for x, s in zip(parts + parts[::-1], pauses, strict=True)]
-    soundfile.write("a.wav", np.concatenate(spaced), 16_000)
-    monkeypatch.setattr(recording, "MANY_PIECES", 2)  # so that even these go side by side
-    heard = words(recording.transcribe_file(Path("a.wav"), replace(BASE, threads=2)))
-    assert [word for word in heard if word in THINGS] == THINGS + THINGS[::-1]
+    pauses = [0.3] * 8 + [45, 0.3]
+    soundfile.write(
+        "a.wav", np.concatenate([np.pad(x, (0, int(s * 16_000))) for x, s in zip(parts, pauses, strict=True)]), 16_000
+    )
+    assert [word for word in words(run("listen", "--file", "a.wav").stdout) if word in THINGS] == THINGS
+
+
+def test_pieces_that_go_side_by_side_keep_their_order_and_a_short_last_one_its_language():
+    third_is_done = Event()
+
+    class Numbers:
+        def transcribe(self, audio, draft, cancel):
+            if audio[0] == 1:
+                assert third_is_done.wait(30)
+            if audio[0] == 2:
+                third_is_done.set()
+            return Recognized(f"{audio[0]:.0f} after {draft.language}", language="de" if audio[0] < 3 else "fr")
+
+    pieces = [[Heard(0, np.full(FRAME, n, "f"), True)] * count for n, count in enumerate([700] * 4 + [30])]
+    heard = [each.text for each in recording._transcribed(pieces, Numbers(), workers=2)]
+    assert heard == ["0 after ", "1 after de", "2 after de", "3 after de", "4 after fr"]
 
 
 @pytest.mark.parametrize("seconds", [0, 5])
