@@ -81,3 +81,9 @@ def test_a_bad_intents_file_is_named(content, mention, tmp_path, chat, prepared)
 @given(st.text() | st.lists(st.sampled_from(["set", "a", "timer", "to", "ah", "hm", ",", "If", "."])).map(" ".join))
 def test_the_judges_give_a_probability_for_any_text(text):
     assert all(0 <= p <= 1 for p in (JUDGE(text).complete, interrupts(text, 0.5, 1), echo_share(text, ["a"])))
+
+
+def test_faint_rivals_count_only_together():
+    judge, rivals = load_judge(Settings()), [(f"Delete the old branch {word}", 0.01) for word in ("and", "or", "if")]
+    alone, together = (judge("Delete the old branch.", rivals[:count]).complete for count in (1, 3))
+    assert together < alone == judge("Delete the old branch.").complete

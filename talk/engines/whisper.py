@@ -25,7 +25,7 @@ TRAILING_FRAMES = 40  # of silence that are computed. The graph supplies the res
 BEAMS, BEAM_WIDTH = 5, 2.5  # one whose log probability falls that far behind is dropped
 ENCODED_FRAME_S = 0.02
 DRAFT_TOKENS = 24  # checked in one pass; more would be wasted on every mismatch
-RIVAL_SCORE = math.log(0.02)
+RIVAL_SCORE = math.log(0.005)
 STUCK_TOKENS = 48  # nobody really repeats a phrase for this long
 
 Feed = dict[str, Samples]

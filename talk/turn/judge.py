@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from talk.text.words import words
 
 UNFINISHED, UNSURE, FINISHED = 0.1, 0.5, 0.9
-RIVAL_WEIGHT = 8
+RIVAL_WEIGHT, LEAST_DOUBT = 8, 0.02  # nearly every last word has rivals that add up to less
 TAIL_CHARACTERS = 600  # the end of a long turn is all that matters
 
 # Words on which no English sentence ends.
@@ -70,6 +70,8 @@ class WordJudge:
         doubt = sum(
             odds for rival, odds in rivals if self.has_rules and (_leads_on(rival) or _stops_short(rival, text))
         )
+        if doubt < LEAST_DOUBT:
+            return verdict
         return replace(
             verdict, complete=max(verdict.complete - RIVAL_WEIGHT * doubt, min(verdict.complete, UNFINISHED))
         )
