@@ -15,7 +15,7 @@ from talk.log import trace
 # canceller before its source.
 SLACK_S, MOST_SLACK_S = 0.01, 0.025
 WATCHED_S = 0.25
-SLIP_S = 0.04  # a correction that is more than the clocks' drift
+HEAD_START_S = 0.02  # or the played sound would start behind, and be corrected just as the room was being learnt
 
 
 class Pairing:
@@ -30,7 +30,7 @@ class Pairing:
         self._given = self._spent = 0  # played samples: in all, and spanned or dropped
         self._leads: deque[int] = deque()
         self._fraction = 0.0
-        self.slipped = False  # for the caller to clear
+        self.slipped_s = 0.0  # for the caller to clear
 
     @property
     def waiting_s(self) -> float:
@@ -73,5 +73,5 @@ class Pairing:
             self._played.take(surplus)
         self._spent += surplus
         trace("realigned a speaker that was %d to %d samples ahead", min(leads), max(leads))
-        self.slipped |= max(-max(leads), min(leads)) > SLIP_S * self._rate
+        self.slipped_s += max(-max(leads), min(leads)) / self._rate
         leads.clear()

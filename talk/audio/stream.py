@@ -14,7 +14,7 @@ from typing import Literal, Protocol
 import numpy as np
 
 from talk.audio.devices import Device, Role, find_device, rescan
-from talk.audio.pairing import SLIP_S, Pairing
+from talk.audio.pairing import HEAD_START_S, Pairing
 from talk.audio.player import Player
 from talk.audio.port import CHECK_EVERY_S, Port
 from talk.audio.samples import FRAME, RATE, Samples, silence
@@ -23,6 +23,7 @@ from talk.errors import TalkError
 
 RETRY_CHECKS = 4
 RESTING_BLOCK_S = 0.16
+SLIP_S = 0.04  # more than the clocks' drift calls for
 # After a long gap the two streams are out of step, and speech played then would come back as a voice.
 LONG_GAP_S, REALIGNS_S = 0.2, 0.7
 
@@ -225,12 +226,13 @@ class Stream:
         self._player.rate = self.speaker_rate
         if anew or not self._ports or self._pairing.rates != (self.mic_rate or 1, self.speaker_rate):
             self._pairing: Pairing = Pairing(self.mic_rate or 1, self.speaker_rate)
+            self._pairing.played(silence(round(HEAD_START_S * self.speaker_rate)))
 
     def _play(self, out: Samples, lost_s: float) -> bool:
         mic = self._ports.get("microphone")
         if lost_s:
             self.underruns += self._is_speech
-            self._pairing.slipped |= bool(mic) and lost_s > SLIP_S / 4
+            self._pairing.slipped_s += 4 * lost_s * bool(mic)  # more may have been lost than can be told
             if mic and lost_s > LONG_GAP_S:
                 self._pause_s = REALIGNS_S
             elif mic:  # the microphone heard that silence, so the canceller must see it too
@@ -258,7 +260,8 @@ class Stream:
         pairing = self._pairing
         pairing.captured(captured)
         if not (self.resting and pairing.waiting_s < RESTING_BLOCK_S) and (pair := pairing.paired()):
-            slipped, pairing.slipped = pairing.slipped, False
+            # Any slip moves the echo. But to learn it anew during speech costs more than a small one does.
+            slipped, pairing.slipped_s = pairing.slipped_s > SLIP_S * self._is_speech, 0.0
             self._deliver(Block(_mono(pair[0]), pair[1], self._is_speech, slipped))
         return True
 
