@@ -59,6 +59,12 @@ def test_a_rival_last_word_that_leads_on_casts_doubt():
     assert JUDGE("Can you open this?", [("Can you open that", 0.4)]).complete == FINISHED
 
 
+def test_garbled_words_with_no_full_stop_are_taken_to_go_on():
+    assert JUDGE("The cash ease slow", confidence=0.4).complete == UNFINISHED
+    for text, confidence in (("The cash ease slow.", 0.4), ("The cache is slow", 0.9), ("number seven", 0.4)):
+        assert JUDGE(text, confidence=confidence).complete > UNFINISHED
+
+
 def test_users_add_intents_beside_their_settings(tmp_path):
     (tmp_path / "intents.yaml").write_text(
         "deploy:\n  when: ^deploy\\b\n  needs:\n    target: [staging, Production]\n", "utf-8-sig"

@@ -10,6 +10,7 @@ from talk.text.words import words
 
 UNFINISHED, UNSURE, FINISHED = 0.1, 0.5, 0.9
 RIVAL_WEIGHT, LEAST_DOUBT = 8, 0.02  # nearly every last word has rivals that add up to less
+GARBLED = 0.6  # confidence
 TAIL_CHARACTERS = 600  # the end of a long turn is all that matters
 
 # Words on which no English sentence ends.
@@ -37,6 +38,7 @@ _PREAMBLE = re.compile(
     r"|(can|could|would|will) you|let's|i (want|need|would like) (you )?to|i'd like (you )?to|go ahead and) )+(?=\S)"
 )
 SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\.\.\.)\s+(?=[A-Z])")
+_BROKEN_OFF = re.compile(r" \S+ \S*\w$")  # three words or more, since a short answer often has no full stop
 _CLAUSE = re.compile(r"[,;]|\b(?:and|so|then)\b")
 
 
@@ -60,13 +62,21 @@ class WordJudge:
         self._intents = intents
         self.has_rules = language == "en"
 
-    def __call__(self, text: str, rivals: Sequence[tuple[str, float]] = ()) -> Verdict:
+    def __call__(self, text: str, rivals: Sequence[tuple[str, float]] = (), confidence: float = 1) -> Verdict:
         """`rivals` are other readings of the last word, with their probabilities.
 
         A recognizer favours whole sentences, and turns "open the" into "open this" or "open the door". So even a weak
         rival counts, if it leads on or lacks the last word.
         """
         verdict = self._by_words(_last_sentence(text))
+        # Where the words are garbled, the recognizer's leaving off the full stop is all that there is to go by.
+        if (
+            confidence < GARBLED
+            and verdict == Verdict()
+            and self.has_rules
+            and _BROKEN_OFF.search(text[-TAIL_CHARACTERS:])
+        ):
+            return Verdict(UNFINISHED, "incomplete")
         doubt = sum(
             odds for rival, odds in rivals if self.has_rules and (_leads_on(rival) or _stops_short(rival, text))
         )

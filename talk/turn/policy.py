@@ -149,7 +149,7 @@ class Policy:
                 utterance.words, utterance.awaiting, utterance.failed = event, False, False
                 utterance.turn = self._as_turn(utterance.text)
                 if utterance.text != utterance.consulted:
-                    utterance.verdict = self.judge(utterance.text, event.rivals)
+                    utterance.verdict = self.judge(utterance.text, event.rivals, event.confidence)
                 yield e.Judged(utterance.text, utterance.verdict, self._window(utterance)[0])
             case e.Failed() if utterance:
                 utterance.awaiting, utterance.failed = False, True
