@@ -156,6 +156,18 @@ def test_played_sound_stays_close_to_its_microphone_block_whichever_clock_is_fas
     assert max(lags) < 600
 
 
+@pytest.mark.parametrize("ahead", [0, 24, 90])
+def test_the_streams_are_aligned_before_the_first_sound_so_that_jitter_does_not_move_its_echo(ahead):
+    pairing, pairs = Pairing(1000, 1000), []
+    pairing.played(np.zeros(ahead, np.float32))
+    for n in range(200):
+        jitter = {100: 8, 150: -8, 151: -8}.get(n, 0)
+        pairing.played(np.full(10 + jitter, n >= 60, np.float32))
+        pairs += pairs_after(pairing, ramp(10))
+    assert pairing.slipped_s == 0
+    assert len(pairs) == 200
+
+
 def test_a_late_speaker_callback_does_not_move_the_echo():
     pairing, sound, pairs = Pairing(1000, 1000), ramp(2000).reshape(200, 10), []
     for n in range(200):

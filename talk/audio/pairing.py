@@ -5,6 +5,7 @@ and only a difference that lasts is corrected.
 """
 
 from collections import deque
+from statistics import median_low
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from talk.log import trace
 
 # How far the played sound runs ahead. It must stay under the speaker's latency, or an echo would reach the
 # canceller before its source.
-SLACK_S, MOST_SLACK_S = 0.01, 0.025
+SLACK_S, MOST_SLACK_S = 0.012, 0.025
 WATCHED_S = 0.25
 HEAD_START_S = 0.02  # or the played sound would start behind, and be corrected just as the room was being learnt
 
@@ -30,6 +31,7 @@ class Pairing:
         self._given = self._spent = 0  # played samples: in all, and spanned or dropped
         self._leads: deque[int] = deque()
         self._fraction = 0.0
+        self._has_sounded = False  # until then there is no echo to move, and it can aim for the middle of its range
         self.slipped_s = 0.0  # for the caller to clear
 
     @property
@@ -37,6 +39,7 @@ class Pairing:
         return sum(len(mic) for mic, _ in self._captured) / self.rates[0]
 
     def played(self, samples: Samples) -> None:
+        self._has_sounded = self._has_sounded or bool(samples.any())
         self._arrived.append(samples)
         self._given += len(samples)
 
@@ -64,14 +67,16 @@ class Pairing:
         leads.append(self._given - self._spent)
         if len(leads) > watched:
             leads.popleft()
-        if len(leads) < watched or (max(leads) >= 0 and min(leads) <= MOST_SLACK_S * self._rate):
+        if len(leads) < watched or (self._has_sounded and max(leads) >= 0 and min(leads) <= MOST_SLACK_S * self._rate):
             return
         self._take_arrivals()
-        if (surplus := (max(leads) if max(leads) < 0 else min(leads)) - slack) < 0:
+        # The lead jumps by a block either way, so to aim with its extremes would soon call for another correction.
+        if (surplus := min(median_low(leads) - slack, len(self._played))) < 0:
             self._played.put(silence(-surplus))
         else:
             self._played.take(surplus)
         self._spent += surplus
-        trace("realigned a speaker that was %d to %d samples ahead", min(leads), max(leads))
-        self.slipped_s += max(-max(leads), min(leads)) / self._rate
+        if self._has_sounded:
+            trace("realigned a speaker that was %d to %d samples ahead", min(leads), max(leads))
+            self.slipped_s += max(-max(leads), min(leads)) / self._rate
         leads.clear()

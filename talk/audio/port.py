@@ -14,7 +14,7 @@ from talk.log import trace
 
 BLOCK_S = FRAME_S / 2  # waking up costs more than the work, so they are no shorter
 SMALLEST_BUFFER_S = 2 * BLOCK_S
-CAPTURE_BUFFER_S = 4 * BLOCK_S  # which costs no delay, as each block is read as soon as it is full
+CAPTURE_BUFFER_S = 3 * BLOCK_S  # with more, PortAudio reads two blocks at a time, and an interruption waits
 LARGEST_BUFFER_S = 0.4
 ASLEEP_S = 0.5  # between callbacks, which no buffer mends
 TROUBLE_LASTS_S, GROWN_LASTS_S = 10, 600

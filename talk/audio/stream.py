@@ -17,7 +17,7 @@ from talk.audio.devices import Device, Role, find_device, rescan
 from talk.audio.pairing import HEAD_START_S, Pairing
 from talk.audio.player import Player
 from talk.audio.port import CHECK_EVERY_S, Port
-from talk.audio.samples import FRAME, RATE, Samples, silence
+from talk.audio.samples import FRAME_S, Samples, silence
 from talk.audio.system import Defaults, DefaultsWatch
 from talk.errors import TalkError
 
@@ -251,7 +251,7 @@ class Stream:
 
     def _capture(self, captured: Samples, _lost_s: float) -> bool:
         self._captured.append(captured.copy())
-        if self.mic_rate == RATE and sum(map(len, self._captured)) < FRAME:  # less would wake the session for nothing
+        if self.resting and sum(map(len, self._captured)) < FRAME_S * self.mic_rate:
             return True
         captured, self._captured = np.concatenate(self._captured), []
         if "speaker" not in self._ports:
