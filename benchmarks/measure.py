@@ -206,6 +206,8 @@ def transcripts(trial: Trial, clips: list[tuple[str, np.ndarray]]) -> Result:
             matcher = SequenceMatcher(None, words(text), words(printed), autojunk=False)
             kept += sum(block.size for block in matcher.get_matching_blocks())
             print(f"{'early' if early else f'{waited:.2f} s':>8}  {text}  ->  {printed}")
+    if not kept:
+        sys.exit("the program printed none of the words, so its times mean nothing; see --log")
     return {
         **spread(waits),
         "cut_off": cut_off,

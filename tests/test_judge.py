@@ -24,6 +24,9 @@ JUDGE = load_judge(Settings(intents=""))
         ("Thank you.", "chit-chat"),
         ("Turn it on.", "task"),
         ("Undo that.", "task"),
+        ("Vendor these two libraries.", "task"),
+        ("Please spin up a test server.", "task"),
+        ("I'd like a second opinion.", "task"),
         ("If it fails, show me the log.", "task"),
         ("It is late. Please commit this.", "task"),
         ("Move this function into its own module.", "move"),
@@ -39,6 +42,7 @@ def test_finished_requests(text, intent):
         *("Open the", "Set a timer for.", "Set a timer for ten.", "Send a message too.", "Turn on the lights."),
         *("Delete it and", "I want you to.", "The problem is that.", "It is, um", "Move this function."),
         *("If the tests pass.", "First the parser,", "Well I...", "What is the capital of?", "Can you?"),
+        *("Run the linter, and if it complains.", "Merge it but once the checks are green", "Look, so when it ends."),
     ],
 )
 def test_unfinished_requests(text):
@@ -49,14 +53,29 @@ def test_a_long_stammer_is_no_backchannel():
     assert not is_backchannel("uh " * 200 + "what")
 
 
-def test_a_statement_is_neither():
-    assert JUDGE("The build is broken.").complete == UNSURE
+@pytest.mark.parametrize(
+    "text",
+    ["The build is broken.", "Yesterday the build broke.", "Apparently it works.", "Found a bug.", "In the last file."],
+)
+def test_a_statement_is_neither(text):
+    assert JUDGE(text).complete == UNSURE
 
 
 def test_a_rival_last_word_that_leads_on_casts_doubt():
     assert JUDGE("Can you open this?", [("Can you open the", 0.15)]).complete == UNFINISHED
     assert JUDGE("Can you open this door?", [("Can you open this?", 0.2)]).complete == UNFINISHED
     assert JUDGE("Can you open this?", [("Can you open that", 0.4)]).complete == FINISHED
+
+
+def test_a_rival_that_can_only_be_a_piece_of_a_word_casts_no_doubt():
+    assert JUDGE("Rebuild the index.", [("Rebuild the in", 0.2)]).complete == FINISHED
+    assert JUDGE("Rebuild the index.", [("Rebuild the um", 0.2)]).complete == UNFINISHED
+
+
+def test_an_added_condition_is_finished_by_its_consequence():
+    assert JUDGE("Run the linter, and if it complains, fix the file.").complete == FINISHED
+    assert JUDGE("Run the linter and if it complains fix the file.").complete == UNSURE
+    assert JUDGE("What changed and when did it happen?").complete == FINISHED
 
 
 def test_garbled_words_with_no_full_stop_are_taken_to_go_on():

@@ -22,7 +22,7 @@ LISTEN = Timing.for_listen
         ("Send a message to", {"pace": "quick"}, 1.75),
         ("Run the tests again.", {"lang": "es"}, 0.8),
         ("Run the tests again.", {"lang": "es", "tone": 0.99}, 0.8),
-        ("The sky looks grey.", {"tone": 0.99}, 0.25),
+        ("The sky looks grey.", {"tone": 0.99}, 0.525),
         ("Send a message to", {"tone": 0.99}, 2.5),
         ("Run the tests again.", {"tone": 0.01}, 0.8),
         ("Run the tests again.", {"timing": LISTEN}, 0.7),

@@ -2,8 +2,11 @@
 
 import sys
 
+import soundfile
+import soxr
 from faster_whisper import WhisperModel
 
 model = WhisperModel(sys.argv[1], device="cpu", compute_type="int8")
-segments, _ = model.transcribe(sys.argv[2], language="en", beam_size=1)
+samples, rate = soundfile.read(sys.argv[2], dtype="float32")  # its own decoder breaks on new PyAV
+segments, _ = model.transcribe(soxr.resample(samples, rate, 16000), language="en", beam_size=1)
 print("".join(segment.text for segment in segments))

@@ -70,6 +70,7 @@ question:
     - '^(is|are|was|were|do|does|did|can|could|will|would|should|shall|may|have|has)(n''t)? (i|you|we|it|he|she|they|there|this|that|the|a|an|my|our|any|all) \S'
 task:
   when:
+    - '^i( need| want| would like|''d like) (the|an?|my|our|some) \S'
     - "^(add|analy[sz]e|apply|build|bump|call|cancel|change|check|clean|clear|close|commit|compare|compile|count|create|\
       debug|delete|deploy|describe|disable|document|download|drop|edit|enable|explain|extract|fetch|find|finish|fix|\
       format|generate|get|give|go|help|ignore|implement|improve|install|investigate|keep|kill|leave|lint|list|look|\

@@ -33,6 +33,17 @@ _STRANDED = re.compile(
 )
 _ASKS_ABOUT_THAT = re.compile(r"\b(what|who|why|how|where|when|which)( \w+)? (is|was) that$")
 _CONDITION = re.compile(r"^(if|when|while|once|after|before|although|since|as soon as|unless|in order to)\b")
+_ADDED_CONDITION = re.compile(r"\b(?:and|but|so),? (?:if|when|once|unless|as soon as) ([^,;:?]*)$", re.IGNORECASE)
+# Nobody says "my for": such a rival is only the first piece of another word, as "for" is of "fork".
+_WORD_PIECE = re.compile(r"\b(an?|the|my|your|our|their|its|every) (?!(um+|uh+|erm?|hmm+|an?|the|my)$)\w+$")
+# No list has every verb, and a short one is often misheard. But little else comes first and straight before its object.
+_ORDER = re.compile(
+    r"^(?!(\w+(ly|ed|ing|[^s]s|'\w+)|i|you|we|they|he|she|it|all|both|half|such|not|only|even|maybe|perhaps|yet|thus|or"
+    r"|today|yesterday|tomorrow|here|there|again|still|plus|like|yeah|sorry|anyway|however|otherwise|first|next|that|this"
+    r"|in|on|at|by|to|for|of|from|with|without|about|under|over|during|between|until|because|though|whether|except"
+    r"|was|were|had|did|found|got|saw|made|ran|took|what|where|why|how|which|who) )"
+    r"\w+ (out |up |down |off |back )?(the|this|that|these|those|an?|my|our|your|all|every|it|them)( \S+){1,7}$"
+)
 _PREAMBLE = re.compile(
     r"^((ok|okay|so|now|and|but|then|well|actually|also|just|please|alright|no|wait|hey|um|uh|oh"
     r"|(can|could|would|will) you|let's|i (want|need|would like) (you )?to|i'd like (you )?to|go ahead and) )+(?=\S)"
@@ -77,9 +88,7 @@ class WordJudge:
             and _BROKEN_OFF.search(text[-TAIL_CHARACTERS:])
         ):
             return Verdict(UNFINISHED, "incomplete")
-        doubt = sum(
-            odds for rival, odds in rivals if self.has_rules and (_leads_on(rival) or _stops_short(rival, text))
-        )
+        doubt = sum(odds for rival, odds in rivals if self.has_rules and _casts_doubt(rival, text))
         if doubt < LEAST_DOUBT:
             return verdict
         return replace(
@@ -99,6 +108,11 @@ class WordJudge:
         said = " ".join(words(sentence))
         if _leads_on(sentence):
             return Verdict(UNFINISHED, "incomplete")
+        if condition := _ADDED_CONDITION.search(sentence):
+            # With no comma, a request after its subject and verb may be its consequence, or may be more of it.
+            rest = words(condition[1])
+            has_request = any(self._match(" ".join(rest[n:])) for n in range(1, len(rest)))
+            return Verdict() if has_request else Verdict(UNFINISHED, "incomplete")
         # The request may follow its reason or its condition, so later clauses are tried too.
         for start in (0, *(clause.end() for clause in _CLAUSE.finditer(sentence))):
             clause = " ".join(words(sentence[start:]))
@@ -108,7 +122,9 @@ class WordJudge:
             return Verdict(FINISHED, "question")
         if _CONDITION.search(_PREAMBLE.sub("", said)) and "," not in sentence:
             return Verdict(UNFINISHED, "incomplete")
-        return Verdict()
+        request = _PREAMBLE.sub("", said)
+        is_order = _ORDER.search(request) and "," not in sentence and not _CONDITION.search(request)
+        return Verdict(FINISHED, "task") if is_order else Verdict()
 
     def _match(self, clause: str) -> Verdict | None:
         intent = next((each for each in self._intents if any(pattern.search(clause) for pattern in each.when)), None)
@@ -138,6 +154,11 @@ def _leads_on(text: str) -> bool:
     said = " ".join(words(_last_sentence(text)))
     leading = _LEADING.search(said) and not _STRANDED.search(said)
     return bool(leading or (_DANGLING.search(said) and not _ASKS_ABOUT_THAT.search(said)))
+
+
+def _casts_doubt(rival: str, text: str) -> bool:
+    is_piece = _WORD_PIECE.search(" ".join(words(rival[-TAIL_CHARACTERS:])[-2:]))
+    return (_leads_on(rival) and not is_piece) or _stops_short(rival, text)
 
 
 def _stops_short(rival: str, text: str) -> bool:

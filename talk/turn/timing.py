@@ -57,7 +57,8 @@ class Timing:
         if complete >= SURELY_COMPLETE and not sounds_unfinished:
             return self.complete_s + extra, "complete"
         if EVEN_ODDS <= complete < SURELY_COMPLETE and sounds_complete:
-            return self.complete_s + extra, "tone"
+            # Not the shortest: a reason often sounds finished at the comma before its request.
+            return (self.complete_s + self.plain_s) / 2 + extra, "tone"
         if complete < EVEN_ODDS or (complete < SURELY_COMPLETE and sounds_unfinished):
             return min(1.5 * self.plain_s, self.long_s) + extra, "pause"
         return self.plain_s + extra, "pause"
