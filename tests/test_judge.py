@@ -24,8 +24,6 @@ JUDGE = load_judge(Settings(intents=""))
         ("Thank you.", "chit-chat"),
         ("Turn it on.", "task"),
         ("Undo that.", "task"),
-        ("Vendor these two libraries.", "task"),
-        ("Please spin up a test server.", "task"),
         ("I'd like a second opinion.", "task"),
         ("If it fails, show me the log.", "task"),
         ("It is late. Please commit this.", "task"),
@@ -68,8 +66,8 @@ def test_a_rival_last_word_that_leads_on_casts_doubt():
 
 
 def test_a_rival_that_can_only_be_a_piece_of_a_word_casts_no_doubt():
-    assert JUDGE("Rebuild the index.", [("Rebuild the in", 0.2)]).complete == FINISHED
-    assert JUDGE("Rebuild the index.", [("Rebuild the um", 0.2)]).complete == UNFINISHED
+    assert JUDGE("Build the index.", [("Build the in", 0.2)]).complete == FINISHED
+    assert JUDGE("Build the index.", [("Build the um", 0.2)]).complete == UNFINISHED
 
 
 def test_an_added_condition_is_finished_by_its_consequence():

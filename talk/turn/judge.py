@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from talk.text.words import words
 
-UNFINISHED, UNSURE, FINISHED = 0.1, 0.5, 0.9
+UNFINISHED, UNSURE, LIKELY, FINISHED = 0.1, 0.5, 0.8, 0.9
 RIVAL_WEIGHT, LEAST_DOUBT = 8, 0.02  # nearly every last word has rivals that add up to less
 GARBLED = 0.6  # confidence
 TAIL_CHARACTERS = 600  # the end of a long turn is all that matters
@@ -124,7 +124,7 @@ class WordJudge:
             return Verdict(UNFINISHED, "incomplete")
         request = _PREAMBLE.sub("", said)
         is_order = _ORDER.search(request) and "," not in sentence and not _CONDITION.search(request)
-        return Verdict(FINISHED, "task") if is_order else Verdict()
+        return Verdict(LIKELY, "task") if is_order else Verdict()
 
     def _match(self, clause: str) -> Verdict | None:
         intent = next((each for each in self._intents if any(pattern.search(clause) for pattern in each.when)), None)

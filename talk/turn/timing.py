@@ -9,7 +9,7 @@ from talk.settings import Settings
 
 PACES = {"quick": 0.7, "normal": 1.0, "patient": 1.6}
 SHORT_REQUEST_S, GROWS_FOR_S = 4, 5.5
-SURELY_COMPLETE, EVEN_ODDS, SURELY_NOT = 0.85, 0.5, 0.25
+SURELY_COMPLETE, LIKELY_COMPLETE, EVEN_ODDS, SURELY_NOT = 0.85, 0.75, 0.5, 0.25
 SOUNDS_COMPLETE, SOUNDS_UNFINISHED = 0.9, 0.05
 
 
@@ -21,7 +21,7 @@ class Timing:
     transcribe_s: float  # quiet after which the transcript is brought up to date
     speculate_s: float = math.inf
     growth: float = 0.0  # seconds more for each second that the person has talked beyond a short request
-    tone_shortens: bool = False
+    guesses: bool = False  # goes by the tone, or by a sentence's shape alone
     partial_s: float = 1.0  # between transcripts while the user talks
     held_partial_s: float = 0.45  # and while they talk over a reply
 
@@ -39,7 +39,7 @@ class Timing:
         """Early, because a reply can yield and the turn be rejoined."""
         plain, long, pace = _windows(settings, 0.8)
         speculate = settings.speculate_ms / 1000 or math.inf
-        return Timing(min(0.25 * pace, plain), plain, long, 0.06, speculate, tone_shortens=True)
+        return Timing(min(0.25 * pace, plain), plain, long, 0.06, speculate, guesses=True)
 
     @staticmethod
     def for_listen(settings: Settings) -> Timing:
@@ -51,10 +51,10 @@ class Timing:
         """The quiet to wait for, and the name of the reason."""
         extra = self.growth * min(max(talked_s - SHORT_REQUEST_S, 0), GROWS_FOR_S)
         sounds_unfinished = tone is not None and tone < SOUNDS_UNFINISHED
-        sounds_complete = tone is not None and tone > SOUNDS_COMPLETE and self.tone_shortens and has_rules
+        sounds_complete = tone is not None and tone > SOUNDS_COMPLETE and self.guesses and has_rules
         if complete <= SURELY_NOT:
             return max(self.long_s, self.plain_s + extra), "long pause"
-        if complete >= SURELY_COMPLETE and not sounds_unfinished:
+        if complete >= (LIKELY_COMPLETE if self.guesses else SURELY_COMPLETE) and not sounds_unfinished:
             return self.complete_s + extra, "complete"
         if EVEN_ODDS <= complete < SURELY_COMPLETE and sounds_complete:
             # Not the shortest: a reason often sounds finished at the comma before its request.
