@@ -213,7 +213,7 @@ class Policy:
             yield self._begin()
 
     def _quiet(self, utterance: _Utterance) -> float:
-        return self._now - utterance.last_voice
+        return round(self._now - utterance.last_voice, 6)  # or 800 ms falls just short, and costs another frame
 
     def _recognize(self, utterance: _Utterance) -> Iterator[e.Action]:
         if utterance.voice_s < SHORTEST_WORD_S:
