@@ -15,6 +15,7 @@ from talk.settings import Settings
 
 DRAINED_BLOCKS = 4
 RELEARNS_S = 0.8  # in which an echo that has moved would pass for a voice
+RELEARNS_IN_SILENCE_S = 0.45  # when no speech is under way: only until the streams have been realigned
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,9 @@ class Ear:
         self._played.put(silence(len(self._mic)))
         self._speech_waiting = self._silent_blocks = self._advanced = 0
 
-    def _forget_echo(self) -> None:
+    def _forget_echo(self, unsure_s: float = RELEARNS_S) -> None:
         self.canceller.forget()
-        self._unsure_until = self._frames * FRAME_S + RELEARNS_S
+        self._unsure_until = max(self._unsure_until, self._frames * FRAME_S + unsure_s)
 
     def ignore(self, seconds: float) -> None:
         self._deaf_until = max(self._deaf_until, self._frames * FRAME_S + seconds)
@@ -85,7 +86,7 @@ class Ear:
 
     def frames(self, block: Block) -> Iterator[Heard]:
         if block.slipped:
-            self._forget_echo()
+            self._forget_echo(RELEARNS_S if block.is_speech else RELEARNS_IN_SILENCE_S)
         self._mic.put(self._resample_mic(block.mic))
         self._take_played(block.played)
         if block.is_speech:

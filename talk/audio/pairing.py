@@ -13,7 +13,7 @@ from talk.audio.samples import Fifo, Samples, silence
 from talk.log import trace
 
 # How far the played sound runs ahead. It must stay under the speaker's latency, or an echo would reach the
-# canceller before its source.
+# canceller before its source. To run as far behind costs only that wait, which is less than a correction does.
 SLACK_S, MOST_SLACK_S = 0.012, 0.025
 WATCHED_S = 0.25
 HEAD_START_S = 0.02  # or the played sound would start behind, and be corrected just as the room was being learnt
@@ -67,7 +67,9 @@ class Pairing:
         leads.append(self._given - self._spent)
         if len(leads) > watched:
             leads.popleft()
-        if len(leads) < watched or (self._has_sounded and max(leads) >= 0 and min(leads) <= MOST_SLACK_S * self._rate):
+        if len(leads) < watched:
+            return
+        if self._has_sounded and max(leads) >= -slack and min(leads) <= MOST_SLACK_S * self._rate:
             return
         self._take_arrivals()
         # The lead jumps by a block either way, so to aim with its extremes would soon call for another correction.
