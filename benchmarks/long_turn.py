@@ -62,7 +62,8 @@ def measure(room: Room, pid: int, seconds: float) -> dict[str, object]:
             room.wait(0.01)
             if user.is_alive() and room.now > asked + len(held):
                 held.append(holdings(pid))
-        returned = room.now
+        if not turns:  # the room may take longer to find the speech's end than the command does
+            returned = room.now
         turns += process.communicate()[0].splitlines()
         assert process.returncode == 0
         if user.is_alive() or not turns:
