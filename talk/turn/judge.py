@@ -120,11 +120,12 @@ class WordJudge:
                 return verdict
         if sentence.endswith("?") and " " in said:
             return Verdict(FINISHED, "question")
-        if _CONDITION.search(_PREAMBLE.sub("", said)) and "," not in sentence:
-            return Verdict(UNFINISHED, "incomplete")
+        if "," in sentence:
+            return Verdict()
         request = _PREAMBLE.sub("", said)
-        is_order = _ORDER.search(request) and "," not in sentence and not _CONDITION.search(request)
-        return Verdict(LIKELY, "task") if is_order else Verdict()
+        if _CONDITION.search(request):
+            return Verdict(UNFINISHED, "incomplete")
+        return Verdict(LIKELY, "task") if _ORDER.search(request) else Verdict()
 
     def _match(self, clause: str) -> Verdict | None:
         intent = next((each for each in self._intents if any(pattern.search(clause) for pattern in each.when)), None)
