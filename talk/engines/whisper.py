@@ -27,6 +27,7 @@ ENCODED_FRAME_S = 0.02
 DRAFT_TOKENS = 24  # checked in one pass; more would be wasted on every mismatch
 RIVAL_SCORE = math.log(0.005)
 STUCK_TOKENS = 48  # nobody really repeats a phrase for this long
+TOKEN_SPACE = "Ġ"
 
 Feed = dict[str, Samples]
 
@@ -111,6 +112,8 @@ class Whisper:
 
     def has_word(self, word: str) -> bool:
         """Whether the word is common enough to have a token to itself."""
+        if word.isascii():  # each encoding lets go of the GIL for a moment, and a run of those starves the speaker
+            return self._tokenizer.token_to_id(f"{TOKEN_SPACE}{word}") is not None
         return len(self._encode(word)) == 1
 
     def _encode(self, text: str) -> list[int]:

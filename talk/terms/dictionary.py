@@ -1,14 +1,18 @@
 """The real words of a language, rare ones too: "pedantic" is not a misspelling of "pydantic"."""
 
+import gzip
+import json
 from collections.abc import Container
 from functools import lru_cache
-
-from spellchecker import SpellChecker
+from importlib.resources import files
 
 
 @lru_cache(maxsize=1)
 def real_words(language: str) -> Container[str]:
     """In lower case. Empty for a language that has no list."""
-    if language not in SpellChecker.languages():
+    counts = files("spellchecker") / "resources" / f"{language}.json.gz"
+    if not counts.is_file():
         return frozenset()
-    return frozenset(word for word in SpellChecker(language).word_frequency.dictionary if len(word) > 3)
+    # This loads during a reply. Only a call into Python lets the speaker's thread run before its buffer is empty.
+    words = json.loads(gzip.decompress(counts.read_bytes()), parse_int=lambda _: None)
+    return frozenset(word for word in words if len(word) > 3)
