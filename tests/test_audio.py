@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
+from talk.audio.cues import ready_cue
 from talk.audio.detector import Detector
 from talk.audio.devices import Device, choose
 from talk.audio.ear import Ear
 from talk.audio.files import read_audio
+from talk.audio.mixer import Mixer
 from talk.audio.pairing import Pairing
 from talk.audio.player import Player, Track
 from talk.audio.samples import FRAME, FRAME_S, RATE, resampled, rms, silence
@@ -114,6 +116,36 @@ def test_a_voice_after_a_long_quiet_is_noticed_as_soon_as_after_a_short_one(clip
     assert 0 <= first_voice(300) <= first_voice(20)
 
 
+def heard_around_sweep(echo, delay_ms, near=None):
+    room, player, ear, frames = Room(echo, delay_ms, RATE, False), Mixer(), Ear(RATE, RATE, Settings()), []
+
+    def script():
+        yield from room.wait(0.7)
+        player.cue(ready_cue(Settings(), RATE, sweep=True), RATE)
+        ear.canceller.expect_sweep()
+        yield from room.wait(0.2)
+        yield from () if near is None else room.say(near)
+        yield from room.wait(1.5)
+
+    room.script = script()
+    room.start(player, lambda block: frames.extend(ear.frames(block)))
+    while not room.finished:
+        room.step()
+    room.close()
+    assert [round(frame.at / FRAME_S) for frame in frames] == list(range(1, int(room.now / FRAME_S + 1e-6) + 1))
+    return frames
+
+
+@pytest.mark.parametrize(("echo", "delay_ms"), [(0.35, 60), (1, 20), (1, 130), (1.5, 300)])
+def test_the_sweep_is_no_voice(echo, delay_ms):
+    assert not any(frame.voiced for frame in heard_around_sweep(echo, delay_ms))
+
+
+def test_a_voice_over_the_sweep_is_heard_from_its_start(clip):
+    frames = heard_around_sweep(0.35, 130, read_audio(clip("No, leave them alone."), RATE))
+    assert next(frame.at for frame in frames if frame.voiced) < 1.2
+
+
 def test_a_nearly_sure_detector_makes_up_for_a_recognizer_that_is_torn_between_spellings():
     assert not is_noise("4", confidence=0.24, peak=0.94)
     assert is_noise("Hah!", confidence=0.17, peak=0.9)
@@ -148,12 +180,70 @@ def test_two_devices_at_any_rates(mic_rate, speaker_rate, clip):
 
 @pytest.mark.parametrize("extra", [1, -1])
 def test_played_sound_stays_close_to_its_microphone_block_whichever_clock_is_fast(extra):
-    pairing, made, lags = Pairing(10_000, 10_000), 0, []
-    for _ in range(3000):
-        pairing.played(np.arange(made, made := made + 100 + extra, dtype=np.float32))
-        lags += [made - played.max() for _, played in pairs_after(pairing, ramp(100)) if played.all()]
-    assert len(lags) > 2900
-    assert max(lags) < 600
+    pairing, made, lags = Pairing(100_000, 100_000), 0, []
+    for _ in range(12_000):
+        sound = np.arange(made, made := made + 1000 + extra, dtype=np.float32)
+        pairing.played(sound * (not pairing.is_astray))
+        lags += [(made - played.max()) / 100_000 for _, played in pairs_after(pairing, ramp(1000)) if played.all()]
+    assert 11_700 < len(lags) < 12_000
+    assert max(lags) < 0.06
+
+
+def test_a_small_drift_is_put_right_in_the_next_silence_and_never_pauses_a_reply():
+    pairing, moved_at = Pairing(1000, 1000), []
+    for n in range(400):
+        pairing.played(np.full(10 + 20 * (n == 100), 50 <= n < 200, np.float32))
+        pairs_after(pairing, ramp(10))
+        assert not pairing.is_astray
+        moved_at += [n] * pairing.has_moved_echo
+    assert 250 < moved_at[0] < 350
+
+
+def test_a_speaker_that_never_stops_slipping_is_still_heard():
+    pairing, sounded = Pairing(1000, 1000), []
+    for n in range(1000):
+        if n % 10 == 0:
+            pairing.note_loss(0.02)
+        sounded.append(not pairing.is_astray)
+        pairing.played(np.full(10, sounded[-1], np.float32))
+        pairs_after(pairing, ramp(10))
+    assert any(sounded[500:])
+
+
+@pytest.mark.parametrize("lost_blocks", [3, 12])
+@pytest.mark.parametrize("speaks_at", [2.9, 3.2, 3.7, None])
+def test_around_a_slip_of_the_speaker_the_user_is_heard_at_once_and_the_echo_never(lost_blocks, speaks_at, clip):
+    room, ear, pairing, frames = Room(1, 120, RATE, False), Ear(RATE, RATE, Settings()), Pairing(RATE, RATE), []
+    lost = range(300, 300 + lost_blocks)
+
+    class Slipping(Player):
+        def fill(self, count):
+            if (block := round(100 * room.now)) in lost:
+                return silence(count), True
+            if block == lost.stop:
+                pairing.note_loss(lost_blocks / 100)
+            samples = silence(count) if pairing.is_astray else super().fill(count)[0]
+            pairing.played(samples)
+            return samples, True
+
+    def capture(block):
+        for pair in pairs_after(pairing, block.mic):
+            slipped, pairing.has_moved_echo = pairing.has_moved_echo, False
+            frames.extend(ear.frames(Block(*pair, True, slipped)))
+
+    player, talking = Slipping(), room.say(read_audio(clip("No, leave them alone."), RATE))
+    player.track = Track(RATE)
+    player.track.add(read_audio(clip(FAR), RATE))
+    pairing.played(silence(RATE // 50))
+    room.start(player, capture)
+    while room.now < 6:
+        if speaks_at and room.now > speaks_at:
+            next(talking, None)
+        room.step()
+    room.close()
+    voiced = [frame.at for frame in frames if frame.voiced]
+    assert speaks_at < voiced[0] < speaks_at + 0.3 if speaks_at else not voiced
+    assert player.track.played > 5.3 * RATE
 
 
 @pytest.mark.parametrize("ahead", [0, 24, 90])
@@ -164,7 +254,7 @@ def test_the_streams_are_aligned_before_the_first_sound_so_that_jitter_does_not_
         jitter = {100: 8, 150: -8, 151: -8}.get(n, 0)
         pairing.played(np.full(10 + jitter, n >= 60, np.float32))
         pairs += pairs_after(pairing, ramp(10))
-    assert pairing.slipped_s == 0
+    assert not (pairing.has_moved_echo or pairing.is_astray)
     assert len(pairs) == 200
 
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from pywebrtc_audio import EchoCanceller
 
+from talk.audio.cues import SWEEP_S
 from talk.audio.echo_path import FITTED_FRAMES, SPAN_FRAMES, EchoPath
 from talk.audio.samples import FRAME, FRAME_S, RATE, Fifo, Samples, levels, rms, silence
 
@@ -27,6 +28,7 @@ RING_FRAMES = int(RING_S / FRAME_S)
 RESTS_AFTER_FRAMES = 150  # of a silent speaker; by then AEC3 holds no echo and has learnt the room's noise
 PROVING_FRAMES = FITTED_FRAMES // 2  # of speech played and no user, after which the room is known
 HINDSIGHT_FRAMES, FIRST_FIT_EVERY = 4, 3  # until then
+SWEEP_FRAMES = int(SWEEP_S / FRAME_S) + SPAN_FRAMES  # with its echo
 FIRST_FIT_MISSES = 0.12  # the share of an echo that such a fit may leave
 _TAPER = np.hanning(FRAME).astype(np.float32)
 _BANDS = [3, 8, 13, 19, 26, 35, 46, 60, 78, 100, 130, 170]  # first bins
@@ -51,14 +53,16 @@ class Canceller:
     def __init__(self, enabled: bool = True) -> None:
         self._enabled = enabled
         self._since_sound = self._since_speech = self._since_user = 1_000_000
+        self._expects_sweep = False
+        self._in_sweep: list[Cleaned] = []
         self._undecided: deque[_Frame] = deque()
         self._decided: list[Cleaned] = []
         self.forget()
 
     def forget(self) -> None:
         """The echo now takes another way. That of what has just been played is still due."""
-        self._decide_in_hindsight()
-        self._probing = self._knows_room = False
+        self._decided = self.flush()
+        self._knows_room = False
         self._aec3 = _Aec3()
         self._path = EchoPath()
         self._misses: deque[float] = deque(maxlen=PROVING_FRAMES)
@@ -67,7 +71,7 @@ class Canceller:
 
     def expect_sweep(self) -> None:
         """A sweep covers every pitch, so how well the model fits it shows how well it will predict speech."""
-        self._probing = True
+        self._expects_sweep = True
 
     def process(self, mic: Samples, played: Samples, is_speech: bool) -> list[Cleaned]:
         """Every frame comes out once and in order: as a rule at once, but a few frames late while the room is new."""
@@ -79,23 +83,43 @@ class Canceller:
             return [Cleaned(mic, not echo_due, echo_due)]
         self._unused = 0 if sounding else self._unused + 1
         frame = _Frame(mic, self._aec3.process(mic, played) if self._unused < RESTS_AFTER_FRAMES else mic, echo_due)
+        starts_sweep, self._expects_sweep = self._expects_sweep and sounding, self._expects_sweep and not sounding
+        if (starts_sweep or self._in_sweep) and self._since_speech > SPAN_FRAMES:
+            self._in_sweep.append(self._decide_at_once(frame, played))
+            return self._conclude_sweep() if len(self._in_sweep) == SWEEP_FRAMES else []
         if self._knows_room or self._since_speech > SPAN_FRAMES:
             return [*self.flush(), self._decide_at_once(frame, played)]
+        self._release_sweep()
         self._path.remember(played, mic)
         self._undecided.append(frame)
         if len(self._undecided) >= HINDSIGHT_FRAMES + FIRST_FIT_EVERY:
             self._decide_in_hindsight(keep=HINDSIGHT_FRAMES)
-            self._probing, self._knows_room = False, len(self._misses) == PROVING_FRAMES
+            self._knows_room = len(self._misses) == PROVING_FRAMES
         return self._take_decided()
 
     def flush(self) -> list[Cleaned]:
         """The frames that have yet to come out."""
+        self._release_sweep()
         self._decide_in_hindsight()
         return self._take_decided()
 
     def _take_decided(self) -> list[Cleaned]:
         decided, self._decided = self._decided, []
         return decided
+
+    def _conclude_sweep(self) -> list[Cleaned]:
+        """Unlike the other cues a sweep can pass for a voice. It was alone if the model explains what was heard."""
+        left, heard = self._path.fit(), self._path.heard_levels()
+        if np.percentile(left, 90) < max(2 * heard.min(), FIRST_FIT_MISSES * rms(heard)):
+            self._misses.extend(left)
+            self._knows_room = True
+            echo_frames = 0 if self.delay_s is None else round((self.delay_s + SWEEP_S + RING_S) / FRAME_S)
+            self._in_sweep[:echo_frames] = [Cleaned(each.audio, False) for each in self._in_sweep[:echo_frames]]
+        return self.flush()
+
+    def _release_sweep(self) -> None:
+        self._decided += self._in_sweep
+        self._in_sweep = []
 
     def _decide_at_once(self, frame: _Frame, played: Samples) -> Cleaned:
         if self._since_sound > SPAN_FRAMES:
@@ -141,16 +165,11 @@ class Canceller:
         return Cleaned(rest if linear else frame.suppressed, stands_out or survives_aec3, frame.echo_due, missed)
 
     def _learn(self, urgently: bool) -> None:
-        self._since_fit += 4 if urgently or self._probing else 1
+        self._since_fit += 4 if urgently or self._in_sweep else 1
         if self._since_fit >= 16:
             self._since_fit = 0
             self._path.fit()
             self.delay_s = self._path.delay_s()
-        if self._probing and self._since_sound == SPAN_FRAMES:
-            self._probing = False
-            if self._since_speech > SPAN_FRAMES:
-                self._misses.extend(self._path.fit())
-                self._knows_room = True
 
 
 def _unexplained(mic: Samples, echoes: Samples) -> float:

@@ -14,8 +14,7 @@ from talk.audio.stream import Block
 from talk.settings import Settings
 
 DRAINED_BLOCKS = 4
-RELEARNS_S = 0.8  # in which an echo that has moved would pass for a voice
-RELEARNS_IN_SILENCE_S = 0.45  # when no speech is under way: only until the streams have been realigned
+RELEARNS_S = 0.8  # after a change of device, in which the echo of what was already playing would pass for a voice
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,8 @@ class Ear:
     def restart(self, mic_rate: int, speaker_rate: int) -> None:
         """A device that is opened anew has another delay from the other. Nothing that was captured is dropped."""
         self._convert(mic_rate, speaker_rate)
-        self._forget_echo()
+        self.canceller.forget()
+        self._unsure_until = self._frames * FRAME_S + RELEARNS_S
 
     def _convert(self, mic_rate: int, speaker_rate: int) -> None:
         if mic_rate != self.rates[0]:
@@ -68,10 +68,6 @@ class Ear:
         self._played = Fifo()
         self._played.put(silence(len(self._mic)))
         self._speech_waiting = self._silent_blocks = self._advanced = 0
-
-    def _forget_echo(self, unsure_s: float = RELEARNS_S) -> None:
-        self.canceller.forget()
-        self._unsure_until = max(self._unsure_until, self._frames * FRAME_S + unsure_s)
 
     def ignore(self, seconds: float) -> None:
         self._deaf_until = max(self._deaf_until, self._frames * FRAME_S + seconds)
@@ -86,7 +82,7 @@ class Ear:
 
     def frames(self, block: Block) -> Iterator[Heard]:
         if block.slipped:
-            self._forget_echo(RELEARNS_S if block.is_speech else RELEARNS_IN_SILENCE_S)
+            self.canceller.forget()
         self._mic.put(self._resample_mic(block.mic))
         self._take_played(block.played)
         if block.is_speech:

@@ -52,6 +52,9 @@ class EchoPath:
         size = np.abs(self._response)
         return int(size.argmax()) / RATE if size.max() > 12 * rms(size) else None
 
+    def heard_levels(self) -> Samples:
+        return levels(self._heard[-self._filled :])
+
     def first_fit(self) -> tuple[Samples, Samples]:
         """For when little has been played. Gives the remembered frames, and the echo that it finds in each."""
         count = math.ceil((TAPS + self._filled) / QUICK_SIZES) * QUICK_SIZES

@@ -1,7 +1,7 @@
 """Keeps what was played in step with what was captured, when they come from two streams with two clocks.
 
-Every sample added or dropped moves the echo, which the canceller must then learn again. So jitter is waited out,
-and only a difference that lasts is corrected.
+Every sample added or dropped moves the echo, which the canceller must then learn again. So jitter is waited out, and
+a difference that lasts is corrected only in silence. If it cannot wait for that, the speaker is asked to pause.
 """
 
 from collections import deque
@@ -12,15 +12,19 @@ import numpy as np
 from talk.audio.samples import Fifo, Samples, silence
 from talk.log import trace
 
-# How far the played sound runs ahead. It must stay under the speaker's latency, or an echo would reach the
-# canceller before its source. To run as far behind costs only that wait, which is less than a correction does.
-SLACK_S, MOST_SLACK_S = 0.012, 0.025
+# How far the played sound runs ahead. It must stay under the devices' latency, or an echo would reach the
+# canceller before its source. To run behind costs only that wait.
+AIMED_LEAD_S = 0.012
+USUAL_LEADS_S, BEARABLE_LEADS_S = (-0.012, 0.025), (-0.1, 0.045)
+HEAD_START_S = 0.02  # for a sound that starts before the lead has been watched
 WATCHED_S = 0.25
-HEAD_START_S = 0.02  # or the played sound would start behind, and be corrected just as the room was being learnt
+ECHO_LASTS_S, DRIFT_WAITS_S = 0.5, 1.0  # of silence, before a correction that is urgent and one that is not
+LONGEST_PAUSE_S = 1.0  # or a speaker that never stopped slipping would never be heard
+SLIP_S = 0.01  # less may be no more than the host's jitter
 
 
 class Pairing:
-    """`played` belongs to the speaker's thread and the rest to the microphone's."""
+    """`played` belongs to the speaker's thread, `note_loss` to both, and the rest to the microphone's."""
 
     def __init__(self, mic_rate: int, speaker_rate: int) -> None:
         self.rates = (mic_rate, speaker_rate)
@@ -32,22 +36,35 @@ class Pairing:
         self._leads: deque[int] = deque()
         self._fraction = 0.0
         self._has_sounded = False  # until then there is no echo to move, and it can aim for the middle of its range
-        self.slipped_s = 0.0  # for the caller to clear
+        self._silent_s, self._paused_s = ECHO_LASTS_S, 0.0
+        self.is_astray = False  # the speaker must play silence meanwhile
+        self.has_moved_echo = False  # for the caller to clear
 
     @property
     def waiting_s(self) -> float:
         return sum(len(mic) for mic, _ in self._captured) / self.rates[0]
 
     def played(self, samples: Samples) -> None:
-        self._has_sounded = self._has_sounded or bool(samples.any())
+        seconds = len(samples) / self._rate
+        self._paused_s = self._paused_s + seconds if self.is_astray else 0.0
+        self._silent_s = 0.0 if samples.any() else self._silent_s + seconds
+        self._has_sounded = self._has_sounded or not self._silent_s
         self._arrived.append(samples)
         self._given += len(samples)
+
+    def note_loss(self, seconds: float) -> None:
+        """One of the devices has skipped about so much."""
+        if (seconds > SLIP_S or self.is_astray) and self._paused_s < LONGEST_PAUSE_S:
+            # The leads so far are from before it, and must first pass out of the watched span.
+            self._silent_s, self.is_astray = min(self._silent_s, ECHO_LASTS_S - WATCHED_S), True
+        elif self._silent_s >= ECHO_LASTS_S:
+            self._start_afresh()
 
     def captured(self, samples: Samples) -> None:
         count, self._fraction = divmod(self._fraction + len(samples) * self._ratio + 1e-6, 1)
         self._captured.append((samples, int(count)))
         self._spent += int(count)
-        self._correct(round(WATCHED_S * self.rates[0] / len(samples)))
+        self._watch(round(WATCHED_S * self.rates[0] / len(samples)))
 
     def paired(self) -> tuple[Samples, Samples] | None:
         """As much of the microphone's sound as can now be paired, with what was played meanwhile."""
@@ -62,23 +79,37 @@ class Pairing:
     def _take_arrivals(self) -> None:
         self._played.put(*[self._arrived.popleft() for _ in range(len(self._arrived))])
 
-    def _correct(self, watched: int) -> None:
-        leads, slack = self._leads, round(SLACK_S * self._rate)
-        leads.append(self._given - self._spent)
-        if len(leads) > watched:
-            leads.popleft()
-        if len(leads) < watched:
+    def _watch(self, count: int) -> None:
+        self._leads.append(self._given - self._spent)
+        while len(self._leads) > count:
+            self._leads.popleft()
+        if len(self._leads) < count:
             return
-        if self._has_sounded and max(leads) >= -slack and min(leads) <= MOST_SLACK_S * self._rate:
-            return
+        if self._silent_s < ECHO_LASTS_S:
+            self.is_astray = self.is_astray or not self._touches(*BEARABLE_LEADS_S)
+        elif self.is_astray or self._has_drifted():
+            trace("realigning a speaker that is %d to %d samples ahead", min(self._leads), max(self._leads))
+            self._align()
+            self._start_afresh()
+            self.is_astray = False
+        elif not self._has_sounded:
+            self._align()
+
+    def _has_drifted(self) -> bool:
+        return self._has_sounded and self._silent_s >= DRIFT_WAITS_S and not self._touches(*USUAL_LEADS_S)
+
+    def _touches(self, least_s: float, most_s: float) -> bool:
+        return max(self._leads) >= least_s * self._rate and min(self._leads) <= most_s * self._rate
+
+    def _start_afresh(self) -> None:
+        self.has_moved_echo, self._has_sounded = True, False
+
+    def _align(self) -> None:
         self._take_arrivals()
         # The lead jumps by a block either way, so to aim with its extremes would soon call for another correction.
-        if (surplus := min(median_low(leads) - slack, len(self._played))) < 0:
+        if (surplus := min(median_low(self._leads) - round(AIMED_LEAD_S * self._rate), len(self._played))) < 0:
             self._played.put(silence(-surplus))
         else:
             self._played.take(surplus)
         self._spent += surplus
-        if self._has_sounded:
-            trace("realigned a speaker that was %d to %d samples ahead", min(leads), max(leads))
-            self.slipped_s += max(-max(leads), min(leads)) / self._rate
-        leads.clear()
+        self._leads.clear()

@@ -5,6 +5,7 @@ Each has a stream of its own even on one card, since in a duplex stream a late s
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -23,9 +24,6 @@ from talk.errors import TalkError
 
 RETRY_CHECKS = 4
 RESTING_BLOCK_S = 0.16
-SLIP_S = 0.04  # more than the clocks' drift calls for
-# After a long gap the two streams are out of step, and speech played then would come back as a voice.
-LONG_GAP_S, REALIGNS_S = 0.2, 0.7
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Block:
     mic: Samples
     played: Samples
     is_speech: bool
-    slipped: bool = False  # the two have just been out of step, so the echo has moved
+    slipped: bool = False  # the last echo has died away, and the next will come after another delay
 
 
 @dataclass(frozen=True)
@@ -95,7 +93,6 @@ class Stream:
         self._defaults: Defaults = {}
         self._captured: list[Samples] = []
         self._mic_is_on, self._is_speech = True, False
-        self._pause_s = 0.0
         self._checked_at, self._checks_to_retry = 0.0, 0
         self._tune()
 
@@ -210,7 +207,7 @@ class Stream:
         if role == "microphone":
             self._captured = []
         elif "microphone" in self._ports:
-            self._pause_s = REALIGNS_S
+            self._pairing.note_loss(math.inf)
         for other in self._ports.values():  # a headset's speaker pauses while its microphone starts
             other.expect_stall()
         self._ports[role] = port = Port(device, self._capture if role == "microphone" else self._play)
@@ -230,26 +227,24 @@ class Stream:
 
     def _play(self, out: Samples, lost_s: float) -> bool:
         mic = self._ports.get("microphone")
+        is_paired = mic and mic.samples
         if lost_s:
             self.underruns += self._is_speech
-            self._pairing.slipped_s += 4 * lost_s * bool(mic)  # more may have been lost than can be told
-            if mic and lost_s > LONG_GAP_S:
-                self._pause_s = REALIGNS_S
-            elif mic:  # the microphone heard that silence, so the canceller must see it too
-                self._pairing.played(silence(round(lost_s * self.speaker_rate)))
-        if self._pause_s > 0:
-            self._pause_s -= len(out) / self.speaker_rate
+            self._pairing.note_loss(lost_s)
+        if is_paired and self._pairing.is_astray:
             samples = silence(len(out))
         else:
             samples, self._is_speech = self._player.fill(len(out))
         out[:] = samples[:, None]
-        if mic and mic.samples:
+        if is_paired:
             self._pairing.played(samples)
         elif not self.resting:
             self._deliver(Block(silence(), samples, self._is_speech))
         return self._is_speech
 
-    def _capture(self, captured: Samples, _lost_s: float) -> bool:
+    def _capture(self, captured: Samples, lost_s: float) -> bool:
+        if lost_s:
+            self._pairing.note_loss(lost_s)
         self._captured.append(captured.copy())
         if self.resting and sum(map(len, self._captured)) < FRAME_S * self.mic_rate:
             return True
@@ -260,8 +255,7 @@ class Stream:
         pairing = self._pairing
         pairing.captured(captured)
         if not (self.resting and pairing.waiting_s < RESTING_BLOCK_S) and (pair := pairing.paired()):
-            # Any slip moves the echo. But to learn it anew during speech costs more than a small one does.
-            slipped, pairing.slipped_s = pairing.slipped_s > SLIP_S * self._is_speech, 0.0
+            slipped, pairing.has_moved_echo = pairing.has_moved_echo, False
             self._deliver(Block(_mono(pair[0]), pair[1], self._is_speech, slipped))
         return True
 

@@ -12,7 +12,6 @@ from functools import cache, partial
 from talk.audio.cues import Signal, ready_cue, signal_cue
 from talk.audio.ear import Ear, Heard
 from talk.audio.mixer import Mixer
-from talk.audio.pairing import WATCHED_S
 from talk.audio.stream import RESTING_BLOCK_S, Block
 from talk.calls import controls
 from talk.engines import catalog
@@ -34,7 +33,6 @@ Watcher = Callable[[h.Happening], None]
 
 TICK_S, RESTING_TICK_S = 0.03, 0.12
 RESTS_AFTER_S = 2
-SETTLES_S = 1.5 * WATCHED_S  # after a slip, within which the two streams may be realigned
 
 
 class Conductor:
@@ -61,7 +59,7 @@ class Conductor:
         self._untold: deque[h.Happening] = deque()
         self._live = False
         self._awaited = {"engines", "microphone"} if self._ear else {"engines"}
-        self._ticked_at = self._active_at = self._slipped_at = self._jobs.now()
+        self._ticked_at = self._active_at = self._jobs.now()
         self._wants_mic = self._hears = True
         self._muted = bool(self._sharing and self._sharing.muted)
         self.reply: Reply | None = None
@@ -221,10 +219,6 @@ class Conductor:
         if not self._live and hears == bool(len(block.mic)):
             self._live = True
             self._note_started("microphone")
-        if block.slipped and self._cue_sweeps and "engines" in self._awaited:
-            # Loading starves the speaker, and a sweep would show an echo that is about to move.
-            self._awaited.add("settling")
-            self._slipped_at = self._jobs.now()
         if self._ear and hears and len(block.mic):
             self.supervisor.hear(block.mic)
             self._take_frames(self._ear.frames(block))
@@ -237,8 +231,6 @@ class Conductor:
 
     def _tick(self) -> None:
         passed_s, self._ticked_at = self._jobs.now() - self._ticked_at, self._jobs.now()
-        if self._ticked_at - self._slipped_at >= SETTLES_S:
-            self._note_started("settling")
         if sharing := self._sharing:
             self._untold += sharing.look(self.reply is not None, self.transcriber.user_talks)
             self._follow_mute(sharing.muted)

@@ -49,7 +49,9 @@ class Supervisor:
     def check(self, user_talks: bool) -> Iterator[h.DeviceNews]:
         audio = self._audio
         changes, rates = list(audio.keep_running(user_talks)), (audio.mic_rate, audio.speaker_rate)
-        if self._ear and (changes or self._ear.rates != rates):
+        # The stream sees to a speaker's new buffer, as to any slip of it.
+        is_another_way = any((change.role, change.kind) != ("speaker", "adjusted") for change in changes)
+        if self._ear and (is_another_way or self._ear.rates != rates):
             self._ear.restart(*rates)
         yield from (h.DeviceNews(self._told(change)) for change in changes if change.kind != "adjusted")
         for role, lost_s in audio.lost_s.items():
