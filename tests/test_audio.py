@@ -23,7 +23,16 @@ def ramp(count):
     return np.linspace(0.1, 0.9, count, dtype=np.float32)
 
 
+class Paced(Pairing):
+    """Its clock is the microphone's."""
+
+    def __init__(self, mic_rate, speaker_rate):
+        self.now = 0
+        super().__init__(mic_rate, speaker_rate, lambda: self.now)
+
+
 def pairs_after(pairing, mic):
+    pairing.now += len(mic) / pairing.rates[0]
     pairing.captured(mic)
     return filter(None, [pairing.paired()])
 
@@ -167,7 +176,7 @@ def test_two_devices_at_any_rates(mic_rate, speaker_rate, clip):
     speech = read_audio(clip(FAR), RATE)[: 5 * RATE]
     mic = resampled(0.4 * np.pad(speech, (RATE // 8, 0)), RATE, mic_rate)[: 5 * mic_rate].reshape(500, -1)
     played = resampled(speech, RATE, speaker_rate).reshape(250, -1)  # it calls back half as often
-    ear, pairing, late = Ear(mic_rate, speaker_rate, Settings()), Pairing(mic_rate, speaker_rate), []
+    ear, pairing, late = Ear(mic_rate, speaker_rate, Settings()), Paced(mic_rate, speaker_rate), []
     for n in range(500):
         if n % 2 == 0:
             pairing.played(played[n // 2])
@@ -180,7 +189,7 @@ def test_two_devices_at_any_rates(mic_rate, speaker_rate, clip):
 
 @pytest.mark.parametrize("extra", [1, -1])
 def test_played_sound_stays_close_to_its_microphone_block_whichever_clock_is_fast(extra):
-    pairing, made, lags = Pairing(100_000, 100_000), 0, []
+    pairing, made, lags = Paced(100_000, 100_000), 0, []
     for _ in range(12_000):
         sound = np.arange(made, made := made + 1000 + extra, dtype=np.float32)
         pairing.played(sound * (not pairing.is_astray))
@@ -190,7 +199,7 @@ def test_played_sound_stays_close_to_its_microphone_block_whichever_clock_is_fas
 
 
 def test_a_small_drift_is_put_right_in_the_next_silence_and_never_pauses_a_reply():
-    pairing, moved_at = Pairing(1000, 1000), []
+    pairing, moved_at = Paced(1000, 1000), []
     for n in range(400):
         pairing.played(np.full(10 + 20 * (n == 100), 50 <= n < 200, np.float32))
         pairs_after(pairing, ramp(10))
@@ -199,8 +208,20 @@ def test_a_small_drift_is_put_right_in_the_next_silence_and_never_pauses_a_reply
     assert 250 < moved_at[0] < 350
 
 
+def test_a_speaker_that_catches_up_in_a_rush_after_a_stall_still_waits_for_its_echo_to_die():
+    pairing, paused_for = Paced(1000, 1000), 0
+    for n in range(200):
+        if n == 50:
+            pairing.note_loss(1)
+            pairing.played(silence(1000))
+        pairing.played(np.full(10, not pairing.is_astray, np.float32))
+        pairs_after(pairing, ramp(10))
+        paused_for += pairing.is_astray
+    assert 45 < paused_for < 55
+
+
 def test_a_speaker_that_never_stops_slipping_is_still_heard():
-    pairing, sounded = Pairing(1000, 1000), []
+    pairing, sounded = Paced(1000, 1000), []
     for n in range(1000):
         if n % 10 == 0:
             pairing.note_loss(0.02)
@@ -213,7 +234,7 @@ def test_a_speaker_that_never_stops_slipping_is_still_heard():
 @pytest.mark.parametrize("lost_blocks", [3, 12])
 @pytest.mark.parametrize("speaks_at", [2.9, 3.2, 3.7, None])
 def test_around_a_slip_of_the_speaker_the_user_is_heard_at_once_and_the_echo_never(lost_blocks, speaks_at, clip):
-    room, ear, pairing, frames = Room(1, 120, RATE, False), Ear(RATE, RATE, Settings()), Pairing(RATE, RATE), []
+    room, ear, pairing, frames = Room(1, 120, RATE, False), Ear(RATE, RATE, Settings()), Paced(RATE, RATE), []
     lost = range(300, 300 + lost_blocks)
 
     class Slipping(Player):
@@ -248,7 +269,7 @@ def test_around_a_slip_of_the_speaker_the_user_is_heard_at_once_and_the_echo_nev
 
 @pytest.mark.parametrize("ahead", [0, 24, 90])
 def test_the_streams_are_aligned_before_the_first_sound_so_that_jitter_does_not_move_its_echo(ahead):
-    pairing, pairs = Pairing(1000, 1000), []
+    pairing, pairs = Paced(1000, 1000), []
     pairing.played(np.zeros(ahead, np.float32))
     for n in range(200):
         jitter = {100: 8, 150: -8, 151: -8}.get(n, 0)
@@ -259,7 +280,7 @@ def test_the_streams_are_aligned_before_the_first_sound_so_that_jitter_does_not_
 
 
 def test_a_late_speaker_callback_does_not_move_the_echo():
-    pairing, sound, pairs = Pairing(1000, 1000), ramp(2000).reshape(200, 10), []
+    pairing, sound, pairs = Paced(1000, 1000), ramp(2000).reshape(200, 10), []
     for n in range(200):
         for due in range(100, 109) if n == 108 else [] if 100 <= n < 108 else [n]:
             pairing.played(sound[due])

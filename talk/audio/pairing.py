@@ -4,7 +4,10 @@ Every sample added or dropped moves the echo, which the canceller must then lear
 a difference that lasts is corrected only in silence. If it cannot wait for that, the speaker is asked to pause.
 """
 
+import math
+import time
 from collections import deque
+from collections.abc import Callable
 from statistics import median_low
 
 import numpy as np
@@ -26,8 +29,9 @@ SLIP_S = 0.01  # less may be no more than the host's jitter
 class Pairing:
     """`played` belongs to the speaker's thread, `note_loss` to both, and the rest to the microphone's."""
 
-    def __init__(self, mic_rate: int, speaker_rate: int) -> None:
+    def __init__(self, mic_rate: int, speaker_rate: int, clock: Callable[[], float] = time.monotonic) -> None:
         self.rates = (mic_rate, speaker_rate)
+        self._clock = clock  # samples are no measure of time after a stall, when both streams catch up in a rush
         self._rate, self._ratio = speaker_rate, speaker_rate / mic_rate
         self._arrived: deque[Samples] = deque()
         self._played = Fifo()
@@ -36,27 +40,34 @@ class Pairing:
         self._leads: deque[int] = deque()
         self._fraction = 0.0
         self._has_sounded = False  # until then there is no echo to move, and it can aim for the middle of its range
-        self._silent_s, self._paused_s = ECHO_LASTS_S, 0.0
-        self.is_astray = False  # the speaker must play silence meanwhile
+        self._silent_from = -math.inf
+        self._astray_from = math.inf
         self.has_moved_echo = False  # for the caller to clear
 
     @property
     def waiting_s(self) -> float:
         return sum(len(mic) for mic, _ in self._captured) / self.rates[0]
 
+    @property
+    def is_astray(self) -> bool:
+        """The speaker must play silence for as long as this holds."""
+        return self._astray_from < math.inf
+
     def played(self, samples: Samples) -> None:
-        seconds = len(samples) / self._rate
-        self._paused_s = self._paused_s + seconds if self.is_astray else 0.0
-        self._silent_s = 0.0 if samples.any() else self._silent_s + seconds
-        self._has_sounded = self._has_sounded or not self._silent_s
+        if samples.any():
+            self._has_sounded, self._silent_from = True, math.inf
+        elif self._silent_from == math.inf:
+            self._silent_from = self._clock()
         self._arrived.append(samples)
         self._given += len(samples)
 
     def note_loss(self, seconds: float) -> None:
         """One of the devices has skipped about so much."""
-        if (seconds > SLIP_S or self.is_astray) and self._paused_s < LONGEST_PAUSE_S:
-            # The leads so far are from before it, and must first pass out of the watched span.
-            self._silent_s, self.is_astray = min(self._silent_s, ECHO_LASTS_S - WATCHED_S), True
+        if seconds > SLIP_S or self.is_astray:
+            self._go_astray()
+            if self._clock() - self._astray_from < LONGEST_PAUSE_S:
+                # The leads so far are from before it, and must first pass out of the watched span.
+                self._silent_from = max(self._silent_from, self._clock() + WATCHED_S - ECHO_LASTS_S)
         elif self._silent_s >= ECHO_LASTS_S:
             self._start_afresh()
 
@@ -76,6 +87,10 @@ class Pairing:
             span += count
         return (np.concatenate(mic), self._played.take(span)) if mic else None
 
+    @property
+    def _silent_s(self) -> float:
+        return self._clock() - self._silent_from
+
     def _take_arrivals(self) -> None:
         self._played.put(*[self._arrived.popleft() for _ in range(len(self._arrived))])
 
@@ -86,12 +101,13 @@ class Pairing:
         if len(self._leads) < count:
             return
         if self._silent_s < ECHO_LASTS_S:
-            self.is_astray = self.is_astray or not self._touches(*BEARABLE_LEADS_S)
+            if not self._touches(*BEARABLE_LEADS_S):
+                self._go_astray()
         elif self.is_astray or self._has_drifted():
             trace("realigning a speaker that is %d to %d samples ahead", min(self._leads), max(self._leads))
             self._align()
             self._start_afresh()
-            self.is_astray = False
+            self._astray_from = math.inf
         elif not self._has_sounded:
             self._align()
 
@@ -100,6 +116,9 @@ class Pairing:
 
     def _touches(self, least_s: float, most_s: float) -> bool:
         return max(self._leads) >= least_s * self._rate and min(self._leads) <= most_s * self._rate
+
+    def _go_astray(self) -> None:
+        self._astray_from = min(self._astray_from, self._clock())
 
     def _start_afresh(self) -> None:
         self.has_moved_echo, self._has_sounded = True, False
