@@ -39,7 +39,7 @@ class Timing:
         """Early, because a reply can yield and the turn be rejoined."""
         plain, long, pace = _windows(settings, 0.8)
         speculate = settings.speculate_ms / 1000 or math.inf
-        return Timing(min(0.25 * pace, plain), plain, long, 0.06, speculate, guesses=True)
+        return Timing(min(0.25 * pace, plain), plain, long, 0.03, speculate, guesses=True)
 
     @staticmethod
     def for_listen(settings: Settings) -> Timing:
