@@ -41,8 +41,8 @@ class Bench:
     def run(self, room, script, reply=""):
         """Everything that happens until the script ends, as (time, happening)."""
         stage = replace(self.stage, audio=room, jobs=VirtualJobs(room, LAGS))
-        log = []
-        with Conductor(stage, Timing.for_listen(stage.settings), sweep=self.args.sweep) as conductor:
+        log, timing = [], Timing.for_loop if self.args.loop else Timing.for_listen
+        with Conductor(stage, timing(stage.settings), sweep=self.args.sweep) as conductor:
 
             def whole():
                 if self.args.sweep:
@@ -184,6 +184,7 @@ def main():
     parser.add_argument("--echo-ms", type=int, default=130)
     parser.add_argument("--after", type=float, default=1.5, help="seconds into the reply at which the user speaks")
     parser.add_argument("--sweep", action="store_true", help="start with the sweep, as loop does")
+    parser.add_argument("--loop", action="store_true", help="end turns as early as loop does, with none rejoined")
     parser.add_argument("--noise", type=Path)
     args = parser.parse_args()
     print(json.dumps(tests[args.test](Bench(args)), ensure_ascii=False))

@@ -215,11 +215,14 @@ def kills() -> Result:
         printed += run("listen", "--wait", "2", **room.env).splitlines()
         run("stop")
     wholes = said("")
+    in_order = [PLACES[n % len(PLACES)] in line for n, line in enumerate(printed)]
+    for n in (n for n, is_right in enumerate(in_order) if not is_right):
+        print(PLACES[n % len(PLACES)], "->", printed[n])
     return {
         "kills": killed,
         "utterances": rounds,
         "printed": len(printed),
-        "printed_in_order": sum(PLACES[n % len(PLACES)] in line for n, line in enumerate(printed)),
+        "printed_in_order": sum(in_order),
         "replies": sum(n % 3 > 0 for n in range(rounds)),
         "replies_finished": len(set(finished())),
         "replies_repeated": len(wholes) - len(set(wholes)),

@@ -33,7 +33,8 @@ class Speech:
     vad_threshold: float = setting(0.5, FloatRange(0.01, 0.99), "VAD_THRESHOLD", "--vad-threshold",
         "How sure the detector must be that a sound is speech. Raise it to ignore voices in the background.")
     endpoint_ms: int | None = setting(None, MILLISECONDS, "VAD_MIN_SILENCE_MS", "--endpoint-ms",
-        "Quiet that ends a turn whose words settle nothing. 0 leaves it to the judges. Unset: 800 in loop, else 1200.")
+        "Quiet that ends a turn whose words settle nothing. 0 leaves it to the judges. "
+        "Unset: 640 to 800 in loop, else 1200.")
     speculate_ms: int = setting(60, MILLISECONDS, "TALK_SPECULATE_MS", "--speculate-ms",
         "Quiet after which loop starts on a reply, unheard until the turn ends. 0 turns that off.")
     pace: str = setting("normal", Choice(["quick", "normal", "patient"]), "TALK_PACE", "--pace",

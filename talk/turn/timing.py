@@ -9,6 +9,7 @@ from talk.settings import Settings
 
 PACES = {"quick": 0.7, "normal": 1.0, "patient": 1.6}
 SHORT_REQUEST_S, GROWS_FOR_S = 4, 5.5
+LONGEST_REMARK_S = 6
 SURELY_COMPLETE, LIKELY_COMPLETE, EVEN_ODDS, SURELY_NOT = 0.85, 0.75, 0.5, 0.25
 SOUNDS_COMPLETE, SOUNDS_UNFINISHED = 0.9, 0.05
 
@@ -21,6 +22,7 @@ class Timing:
     transcribe_s: float  # quiet after which the transcript is brought up to date
     speculate_s: float = math.inf
     growth: float = 0.0  # seconds more for each second that the person has talked beyond a short request
+    remark_s: float = math.inf  # in place of the plain wait, for someone who has not been talking for long
     guesses: bool = False  # goes by the tone, or by a sentence's shape alone
     partial_s: float = 1.0  # between transcripts while the user talks
     held_partial_s: float = 0.45  # and while they talk over a reply
@@ -39,7 +41,8 @@ class Timing:
         """Early, because a reply can yield and the turn be rejoined."""
         plain, long, pace = _windows(settings, 0.8)
         speculate = settings.speculate_ms / 1000 or math.inf
-        return Timing(min(0.25 * pace, plain), plain, long, 0.03, speculate, guesses=True)
+        remark = 0.64 * pace if settings.endpoint_ms is None else plain
+        return Timing(min(0.25 * pace, plain), plain, long, 0.03, speculate, remark_s=remark, guesses=True)
 
     @staticmethod
     def for_listen(settings: Settings) -> Timing:
@@ -61,7 +64,8 @@ class Timing:
             return (self.complete_s + self.plain_s) / 2 + extra, "tone"
         if complete < EVEN_ODDS or (complete < SURELY_COMPLETE and sounds_unfinished):
             return min(1.5 * self.plain_s, self.long_s) + extra, "pause"
-        return self.plain_s + extra, "pause"
+        is_remark = has_rules and talked_s < LONGEST_REMARK_S and not sounds_unfinished
+        return min(self.plain_s, self.remark_s if is_remark else math.inf) + extra, "pause"
 
 
 def _windows(settings: Settings, default_s: float) -> tuple[float, float, float]:
