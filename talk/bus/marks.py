@@ -45,13 +45,18 @@ class Marks:
         write_whole(self._marker, f"{day}/{name}\n".encode(errors="replace"))
 
     def settle(self, day: str, changed_ns: int) -> None:
-        """The list takes the time of the day's folder: while the two agree, neither needs to be read."""
+        """The list is dated by the day's folder: while the two agree, neither needs to be read."""
         self.add(day)
-        os.utime(self.folder / day, ns=(changed_ns, changed_ns))
+        os.utime(self.folder / day, ns=(_dated(changed_ns),) * 2)
         self._names.pop(day, None)
 
     def is_settled(self, day: str, changed_ns: int) -> bool:
         try:
-            return (self.folder / day).stat().st_mtime_ns == changed_ns
+            return (self.folder / day).stat().st_mtime_ns == _dated(changed_ns)
         except FileNotFoundError:
             return False
+
+
+def _dated(changed_ns: int) -> int:
+    """A day earlier, since copying a bus can give the list and the folder the very same time."""
+    return max(changed_ns - 86_400 * 10**9, 0)
