@@ -1,0 +1,4 @@
+agent: max
+pace: patient
+speed: 1.25
+stop_phrases: that will do
