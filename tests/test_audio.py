@@ -220,6 +220,17 @@ def test_a_speaker_that_catches_up_in_a_rush_after_a_stall_still_waits_for_its_e
     assert 45 < paused_for < 55
 
 
+@pytest.mark.parametrize("stalled_blocks", [20, 200])
+def test_a_speaker_that_stalls_in_a_reply_costs_the_microphone_nothing(stalled_blocks):
+    pairing, sound, heard = Paced(1000, 1000), ramp(500 + 10 * stalled_blocks), []
+    for n, block in enumerate(sound.reshape(-1, 10)):
+        if n < 50:
+            pairing.played(block)
+        heard += [mic for mic, _ in pairs_after(pairing, block)]
+        assert pairing.waiting_s < 1
+    assert np.array_equal(np.concatenate([*heard, *pairing.unpaired()]), sound)
+
+
 def test_a_speaker_that_never_stops_slipping_is_still_heard():
     pairing, sounded = Paced(1000, 1000), []
     for n in range(1000):

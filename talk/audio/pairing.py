@@ -87,6 +87,12 @@ class Pairing:
             span += count
         return (np.concatenate(mic), self._played.take(span)) if mic else None
 
+    def unpaired(self) -> list[Samples]:
+        """Gives up the microphone's sound that still waits for a speaker that has gone."""
+        waiting, self._captured = self._captured, deque()
+        self._spent -= sum(count for _, count in waiting)
+        return [samples for samples, _ in waiting]
+
     @property
     def _silent_s(self) -> float:
         return self._clock() - self._silent_from
@@ -119,6 +125,7 @@ class Pairing:
 
     def _go_astray(self) -> None:
         self._astray_from = min(self._astray_from, self._clock())
+        self._silent_from = min(self._silent_from, self._clock())  # a speaker that has stalled cannot say so
 
     def _start_afresh(self) -> None:
         self.has_moved_echo, self._has_sounded = True, False

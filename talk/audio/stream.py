@@ -250,7 +250,7 @@ class Stream:
             return True
         captured, self._captured = np.concatenate(self._captured), []
         if "speaker" not in self._ports:
-            self._deliver(Block(_mono(captured), silence(), False))
+            self._deliver(Block(_mono(np.concatenate([*self._pairing.unpaired(), captured])), silence(), False))
             return True
         pairing = self._pairing
         pairing.captured(captured)
