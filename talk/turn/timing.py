@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 from talk.settings import Settings
 
 PACES = {"quick": 0.7, "normal": 1.0, "patient": 1.6}
-SHORT_REQUEST_S, GROWS_FOR_S = 4, 5.5
-LONGEST_REMARK_S = 6
+SHORT_REQUEST_S, LONGEST_REMARK_S, DICTATION_S = 4, 6.5, 9.5  # of talk
 SURELY_COMPLETE, LIKELY_COMPLETE, EVEN_ODDS, SURELY_NOT = 0.85, 0.75, 0.5, 0.25
 SOUNDS_COMPLETE, SOUNDS_UNFINISHED = 0.9, 0.05
 
@@ -21,7 +20,7 @@ class Timing:
     long_s: float
     transcribe_s: float  # quiet after which the transcript is brought up to date
     speculate_s: float = math.inf
-    growth: float = 0.0  # seconds more for each second that the person has talked beyond a short request
+    growth: float = 0.0  # seconds more for someone who has talked for so long that they are dictating
     remark_s: float = math.inf  # in place of the plain wait, for someone who has not been talking for long
     guesses: bool = False  # goes by the tone, or by a sentence's shape alone
     partial_s: float = 1.0  # between transcripts while the user talks
@@ -48,17 +47,17 @@ class Timing:
     def for_listen(settings: Settings) -> Timing:
         """Patient, because a transcript cannot be taken back. A pause that the user has set is never undercut."""
         plain, long, pace = _windows(settings, 1.2)
-        return Timing(plain if settings.endpoint_ms else 0.7 * pace, plain, long, 0.2, growth=0.1 * pace)
+        return Timing(plain if settings.endpoint_ms else 0.7 * pace, plain, long, 0.2, growth=0.55 * pace)
 
     def window(self, complete: float, tone: float | None, talked_s: float, has_rules: bool) -> tuple[float, str]:
         """The quiet to wait for, and the name of the reason."""
-        extra = self.growth * min(max(talked_s - SHORT_REQUEST_S, 0), GROWS_FOR_S)
+        extra = self._grown(talked_s, LONGEST_REMARK_S)
         sounds_unfinished = tone is not None and tone < SOUNDS_UNFINISHED
         sounds_complete = tone is not None and tone > SOUNDS_COMPLETE and self.guesses and has_rules
         if complete <= SURELY_NOT:
             return max(self.long_s, self.plain_s + extra), "long pause"
         if complete >= (LIKELY_COMPLETE if self.guesses else SURELY_COMPLETE) and not sounds_unfinished:
-            return self.complete_s + extra, "complete"
+            return self.complete_s + self._grown(talked_s, SHORT_REQUEST_S), "complete"
         if EVEN_ODDS <= complete < SURELY_COMPLETE and sounds_complete:
             # Not the shortest: a reason often sounds finished at the comma before its request.
             return (self.complete_s + self.plain_s) / 2 + extra, "tone"
@@ -66,6 +65,9 @@ class Timing:
             return min(1.5 * self.plain_s, self.long_s) + extra, "pause"
         is_remark = has_rules and talked_s < LONGEST_REMARK_S and not sounds_unfinished
         return min(self.plain_s, self.remark_s if is_remark else math.inf) + extra, "pause"
+
+    def _grown(self, talked_s: float, from_s: float) -> float:
+        return self.growth * min(max((talked_s - from_s) / (DICTATION_S - from_s), 0), 1)
 
 
 def _windows(settings: Settings, default_s: float) -> tuple[float, float, float]:
