@@ -1,7 +1,5 @@
 """Eight writers of 250 messages and two readers, all killed at random. Prints whatever went wrong, as JSON."""
 
-from __future__ import annotations
-
 import json
 import os
 import random

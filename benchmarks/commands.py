@@ -3,8 +3,6 @@
 Cold: no service is running. Large: ten times the usual input.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

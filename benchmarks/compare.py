@@ -3,8 +3,6 @@
 It takes about half an hour, on a machine that is doing nothing else. Needs `talk` and the peers on PATH.
 """
 
-from __future__ import annotations
-
 import argparse
 import csv
 import json

@@ -1,7 +1,5 @@
 """What a process holds and spends, read from Linux's /proc, and whether that stays level over a run."""
 
-from __future__ import annotations
-
 import os
 import resource
 import statistics

@@ -1,16 +1,11 @@
 """A soak's accounts: which faults were thrown in, and what became of each turn."""
 
-from __future__ import annotations
-
 import random
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from typing import TypeVar
 
 from gauges import Holdings, growth, leaks
-
-T = TypeVar("T")
 
 
 class Ledger:
@@ -24,7 +19,7 @@ class Ledger:
         self._episode = ""
         self._deck: list = []
 
-    def draw(self, episodes: Sequence[T]) -> T:
+    def draw[T](self, episodes: Sequence[T]) -> T:
         """At random, but each once before any comes again."""
         self._deck = [each for each in self._deck if each in episodes] or self.dice.sample(episodes, len(episodes))
         episode = self._deck.pop()

@@ -3,8 +3,6 @@
 The command is run as under an agent host, and again whenever its wait runs out. Prints JSON.
 """
 
-from __future__ import annotations
-
 import json
 import re
 import statistics

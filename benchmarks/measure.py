@@ -5,8 +5,6 @@ except in `listen` and `dictation` (it prints one transcript and exits) and `spe
 The last line printed is the result, as JSON.
 """
 
-from __future__ import annotations
-
 import argparse
 import csv
 import json

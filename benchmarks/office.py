@@ -1,7 +1,5 @@
 """Agents' commands at the real desk, on a virtual clock. The detector and canceller are real, the engines scripted."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from typing import Any

@@ -3,8 +3,6 @@
 `Provider(name)` serves one engine, and `settings` points talk at it. Each entry of `plan` spoils one request.
 """
 
-from __future__ import annotations
-
 import base64
 import io
 import json
@@ -310,7 +308,7 @@ class Provider:
         except Refusal as refusal:
             with suppress(ConnectionClosed):
                 connection.close(refusal.status, refusal.body)
-        except (ConnectionClosed, ConnectionAbortedError):
+        except ConnectionClosed, ConnectionAbortedError:
             with suppress(OSError):
                 connection.socket.shutdown(socket.SHUT_RDWR)
 

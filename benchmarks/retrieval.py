@@ -4,8 +4,6 @@ Thirty passages are a made-up staff handbook. The rest are the first lines of do
 the installed packages. The questions and their answers are model-labelled. The index is kept for the next run.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -4,8 +4,6 @@ The real `talk loop` runs in a pseudo-terminal and the virtual room. Each word o
 its start can be found in the speaker's sound. The cost is the CPU time of the thread that draws and reads the keys.
 """
 
-from __future__ import annotations
-
 import json
 import sys
 import tempfile

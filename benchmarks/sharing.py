@@ -1,7 +1,5 @@
 """The service, the lock, the bus and the archive, through the `talk` on PATH: `sharing.py MEASURE`. Prints JSON."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import os

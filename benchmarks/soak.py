@@ -6,8 +6,6 @@
 Prints JSON, and fails if a turn was lost or doubled, something hung, or memory, threads or open files grew.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import random

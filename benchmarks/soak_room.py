@@ -4,8 +4,6 @@ An episode is a function in one of the two tables at the end. The user waits for
 time, and a sentence counts as delivered however it was misheard, so that a busy machine is only slower.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """The soak on the virtual clock. In each episode the user says one numbered sentence, and something may go wrong."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """Runs a command in a pseudo-terminal, and keeps what a terminal would show."""
 
-from __future__ import annotations
-
 import fcntl
 import os
 import pty
@@ -12,13 +10,11 @@ import sys
 import termios
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 import pyte
 
 from talk.tui.terminal import REWRAPS
 
-T = TypeVar("T")
 # Makes the terminal the child's own, as a shell would.
 ADOPT = "import fcntl, os, sys, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0); os.execvp(sys.argv[1], sys.argv[1:])"
 
@@ -68,7 +64,7 @@ class Terminal:
             self._stream.feed(data)
         return ready
 
-    def until(self, condition: Callable[[], T], timeout_s: float = 60) -> T:
+    def until[T](self, condition: Callable[[], T], timeout_s: float = 60) -> T:
         deadline = time.monotonic() + timeout_s
         while not (result := condition()):
             while not self.read() and not (result := self.process.poll() is not None or time.monotonic() > deadline):

@@ -8,11 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
 
 from talk.errors import TalkError
-
-T = TypeVar("T")
 
 SHARING_TRIES = 100
 LONGEST_NAME = 120  # bytes, which leaves room for a stamp and an ending in any file system's 255
@@ -66,7 +63,7 @@ def write_whole(path: Path, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
-def patiently(use: Callable[[], T]) -> T:
+def patiently[T](use: Callable[[], T]) -> T:
     """Windows refuses to replace a file that is being read, and to read one that is being replaced."""
     for _ in range(SHARING_TRIES if sys.platform == "win32" else 0):
         with suppress(PermissionError):

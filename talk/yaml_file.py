@@ -43,7 +43,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         remedy = "Correct that line: indent with spaces, and put single quotes round a path or an odd value."
         raise TalkError(f"{path}, line {line}: {error.problem}", remedy) from None
-    except (RecursionError, ValueError, OverflowError):  # the last two: "C:\Ufeedface" is no character
+    except RecursionError, ValueError, OverflowError:  # the last two: "C:\Ufeedface" is no character
         raise TalkError(f"{path} cannot be read as YAML", "Flatten it, and put paths in single quotes.") from None
     except yaml.reader.ReaderError as error:
         if error.encoding == "unicode" and error.character:

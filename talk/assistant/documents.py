@@ -1,8 +1,5 @@
 """Finds the files that `--knowledge` means, and cuts their text into passages."""
 
-from __future__ import annotations
-
-import os
 import re
 import textwrap
 import unicodedata
@@ -56,17 +53,17 @@ def _walk(folder: Path, rules: Rules) -> Iterator[Path]:
         notice(f"cannot read {folder}: {error.strerror}. It is left out.")
         return
     for path in paths:
-        ending = "/" if os.path.isdir(path) else ""  # noqa: PTH112 (Path's own raises where it may not look)
+        ending = "/" if path.is_dir() else ""
         if NEVER.match_file(path.name + ending) or _ignored(path, rules, ending):
             continue
         if ending and not path.is_symlink():
             yield from _walk(path, rules)
-        elif (path.suffix.lower() in SUFFIXES or path.name.lower() in NAMES) and os.path.isfile(path):  # noqa: PTH113
+        elif (path.suffix.lower() in SUFFIXES or path.name.lower() in NAMES) and path.is_file():
             yield path
 
 
 def _rules(folder: Path, name: str = ".gitignore") -> Rules:
-    if not os.path.isfile(folder / name):  # noqa: PTH113
+    if not (folder / name).is_file():
         return []
     return [(folder, GitIgnoreSpec.from_lines(filter(_is_rule, read_text(folder / name, MOST_FILE_BYTES).split("\n"))))]
 
@@ -75,7 +72,7 @@ def _is_rule(line: str) -> bool:
     """Git passes over a line that is no pattern."""
     try:
         GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return False
     return True
 

@@ -1,7 +1,5 @@
 """Requests that are carried out without the chat model."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """What the user asked to have remembered: a text file with one fact to a line, read anew for each turn."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Takes tool calls that were written as text out of a reply, so that no markup is ever spoken."""
 
-from __future__ import annotations
-
 import ast
 import json
 import re

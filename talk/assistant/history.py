@@ -1,7 +1,5 @@
 """The conversation as the chat model sees it: only what was really said and heard."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -74,7 +72,7 @@ class History:
                 raise ValueError
         except FileNotFoundError:
             return
-        except (OSError, ValueError, TypeError, KeyError):
+        except OSError, ValueError, TypeError, KeyError:
             cause = f"{path} is not a conversation that this version of talk can read"
             raise TalkError(cause, "Start a new one by leaving out --resume.") from None
         self._keep(exchanges)

@@ -1,7 +1,5 @@
 """The passages of one file or folder with their embeddings, kept in SQLite so that only what changed is done again."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import sqlite3

@@ -1,7 +1,5 @@
 """Finds the passages of the user's files that bear on a turn."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path

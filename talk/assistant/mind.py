@@ -1,7 +1,5 @@
 """Puts the three memories into one prompt, and gets a turn its answer: from an errand, or else the chat model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path

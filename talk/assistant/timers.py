@@ -1,7 +1,5 @@
 """The countdowns under way."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 

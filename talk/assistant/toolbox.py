@@ -1,7 +1,5 @@
 """Shows typed functions to a chat model, and checks and runs its calls of them."""
 
-from __future__ import annotations
-
 import inspect
 import json
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """The archive's folders: a clip for each utterance, a transcript, and the clips merged into one."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import shutil

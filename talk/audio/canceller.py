@@ -5,8 +5,6 @@ So a linear model runs beside it, and is believed for as long as it has been pre
 In a new room neither can tell a voice from the first of the echo, so each frame waits for a few more to be heard.
 """
 
-from __future__ import annotations
-
 from collections import deque
 from dataclasses import dataclass
 
@@ -110,7 +108,7 @@ class Canceller:
     def _conclude_sweep(self) -> list[Cleaned]:
         """Unlike the other cues a sweep can pass for a voice. It was alone if the model explains what was heard."""
         left, heard = self._path.fit(), self._path.heard_levels()
-        if np.percentile(left, 90) < max(2 * heard.min(), FIRST_FIT_MISSES * rms(heard)):
+        if np.percentile(left, 90) < max(2 * float(heard.min()), FIRST_FIT_MISSES * rms(heard)):
             self._misses.extend(left)
             self._knows_room = True
             echo_frames = 0 if self.delay_s is None else round((self.delay_s + SWEEP_S + RING_S) / FRAME_S)

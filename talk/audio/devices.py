@@ -1,7 +1,5 @@
 """The machine's microphones and speakers, and the choice among them."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -1,7 +1,5 @@
 """From the device's blocks to frames at 16 kHz, with the echo taken out and the speech marked."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass

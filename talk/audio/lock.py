@@ -4,8 +4,6 @@ The system frees the lock of a process that is killed, but not of one that has s
 process also puts up signs, which are empty files named for what it is doing, and touches them for as long as it does.
 """
 
-from __future__ import annotations
-
 import os
 import time
 import zlib

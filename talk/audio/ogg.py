@@ -1,7 +1,5 @@
 """Joins Opus files into one stream, page by page. Encoding them anew would take minutes and cost quality."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """What the speaker plays. The session fills a track and the audio callback drains it; neither waits for the other."""
 
-from __future__ import annotations
-
 from collections import deque
 
 import numpy as np

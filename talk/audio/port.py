@@ -1,7 +1,5 @@
 """One PortAudio stream in one direction, and what its callbacks show of the device's health."""
 
-from __future__ import annotations
-
 import time
 from collections import deque
 from collections.abc import Callable

@@ -26,7 +26,7 @@ def levels(samples: Samples) -> Samples:
     return np.asarray(np.sqrt(np.square(samples).reshape(-1, FRAME).mean(axis=1)))
 
 
-def waveform(spectrum: npt.ArrayLike) -> Samples:
+def waveform(spectrum: npt.NDArray[np.complexfloating]) -> Samples:
     return np.asarray(np.fft.irfft(spectrum), np.float32)
 
 

@@ -3,8 +3,6 @@
 Each has a stream of its own even on one card, since in a duplex stream a late speaker costs the microphone samples.
 """
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -261,4 +259,5 @@ class Stream:
 
 
 def _mono(channels: Samples) -> Samples:
-    return channels @ np.full(channels.shape[1], 1 / channels.shape[1], np.float32)
+    weights = np.full(channels.shape[1], 1 / channels.shape[1], np.float32)
+    return np.asarray(channels @ weights)

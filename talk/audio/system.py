@@ -1,7 +1,5 @@
 """What PortAudio does not tell: the system's default devices as they are now, and why a microphone may be silent."""
 
-from __future__ import annotations
-
 import ctypes
 import os
 import platform

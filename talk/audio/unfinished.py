@@ -3,8 +3,6 @@
 Each has a hidden folder in the archive, with a lock that the system frees when the process ends.
 """
 
-from __future__ import annotations
-
 import json
 import shutil
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What one agent has read. A single position would miss a file that arrives late, so each day has a list of names."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

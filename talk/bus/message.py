@@ -1,7 +1,5 @@
 """One message, and its file."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

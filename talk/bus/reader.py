@@ -1,7 +1,5 @@
 """Reading: every other agent's message, once and in order."""
 
-from __future__ import annotations
-
 import re
 import time
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Posting. Writers take turns and never use a stamp twice, so the files' names are in the order of posting."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
@@ -51,7 +49,7 @@ def _after(previous: str) -> datetime:
     try:
         last = datetime.fromisoformat(f"{previous[11:26]}.{previous[26:33]}")
         return max(datetime.now(UTC), last + timedelta(microseconds=1))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return datetime.now(UTC)
 
 

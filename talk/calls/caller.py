@@ -1,7 +1,5 @@
 """Who is calling: the agent host that a command runs under, and what follows from that."""
 
-from __future__ import annotations
-
 import os
 import zlib
 from collections.abc import Mapping

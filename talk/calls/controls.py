@@ -1,7 +1,5 @@
 """Stop, pause and mute from another terminal. They are files, which reach the service and any other process alike."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -67,5 +65,5 @@ def _read(path: Path) -> tuple[float, str]:
     try:
         at, _, by = path.read_text("utf-8").partition(" ")
         return float(at or path.stat().st_mtime), by
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return 0.0, ""

@@ -1,7 +1,5 @@
 """What is remembered for one agent between its commands. It is a file, so that it outlives any one process."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
@@ -121,6 +119,6 @@ def _read(path: Path) -> Mailbox | None:
     try:
         box = Mailbox(**json.loads(path.read_bytes()))
         box.turns = [Turn(*turn) for turn in box.turns]
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return None
     return box

@@ -1,7 +1,5 @@
 """Waiting for a turn on the bus: `talk bus wait`, and `listen` and `speak` with the microphone off."""
 
-from __future__ import annotations
-
 import math
 import os
 import time

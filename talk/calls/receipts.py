@@ -15,7 +15,7 @@ def note_printed(agent: str, times: list[float]) -> None:
 def printed(agent: str) -> list[float]:
     try:
         return list(json.loads(path(agent).read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return []
 
 

@@ -1,7 +1,5 @@
 """What a command asks of the room."""
 
-from __future__ import annotations
-
 import math
 from typing import Literal, NamedTuple
 

@@ -94,7 +94,7 @@ def _run() -> int:
         command = getattr(getattr(error, "ctx", None), "command_path", "talk")
         output.failure("error", f"{error.format_message()} See `{command} --help`.")
         return 2
-    except (KeyboardInterrupt, click.Abort):
+    except KeyboardInterrupt, click.Abort:
         output.failure("cancelled", "ended from the keyboard. Do not listen again.")
         return 130
     except SystemExit as leaving:  # click leaves this way too, when nobody reads stdout any more

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import sys
 import time
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """What `listen` and `speak` have in common: one reply at most, then one turn, by ear or from the bus."""
 
-from __future__ import annotations
-
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 

@@ -14,7 +14,7 @@ def hook(host: str) -> None:
 
     try:
         event = None if sys.stdin.isatty() else json.loads(sys.stdin.buffer.read())
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         event = None
     if not isinstance(event, dict):  # never a usage error: to the hosts, its status 2 means "block this"
         raise TalkError("standard input holds no hook event", "Let the host run this; see `talk install --hooks`.")

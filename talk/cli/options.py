@@ -1,7 +1,5 @@
 """Flags made from the settings' own declarations, and what the commands share in starting a session."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path

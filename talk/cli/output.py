@@ -1,7 +1,5 @@
 """The commands' contract: stdout holds the user's words alone, and every other outcome gets a `[talk]` line."""
 
-from __future__ import annotations
-
 import io
 import json
 import os

@@ -1,7 +1,5 @@
 """The table of engines, and which of them the settings name. None is imported until it is used."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import replace

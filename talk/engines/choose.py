@@ -97,7 +97,7 @@ def _shared_terms(settings: Settings, engine: catalog.Engine) -> tuple[str, ...]
 
 
 def _whisper(settings: Settings, unhurried: bool) -> Callable[[], Recognizer]:
-    def load(folder: Path) -> "Whisper":
+    def load(folder: Path) -> Whisper:
         from talk.engines.whisper import Whisper
 
         return Whisper(folder, language_code(settings.lang), settings.threads, unhurried, settings.languages)

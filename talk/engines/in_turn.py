@@ -1,11 +1,8 @@
 """Several engines that the user has listed: each is tried when those before it fail."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import Generic, TypeVar
 
 from talk.audio.samples import Samples
 from talk.engines.protocols import (
@@ -24,12 +21,10 @@ from talk.engines.shaping import at_rate
 from talk.errors import TalkError
 from talk.log import notice
 
-T = TypeVar("T")
-
 REST_S = 60  # for one that has failed, so that not every sentence waits for it to fail again
 
 
-class _InTurn(Generic[T]):
+class _InTurn[T]:
     def __init__(self, loaders: Mapping[str, Callable[[], T]]) -> None:
         self._loaders = loaders
         self._rests_until: dict[str, float] = {}

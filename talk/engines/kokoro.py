@@ -1,7 +1,5 @@
 """Kokoro: a finer voice than Piper's for several times the work, made a clause at a time."""
 
-from __future__ import annotations
-
 import json
 import unicodedata
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Which models the settings ask for, and where each comes from. Heavy imports wait until one must be prepared."""
 
-from __future__ import annotations
-
 import re
 import shutil
 import sys

@@ -3,12 +3,9 @@
 from collections.abc import Callable
 from functools import cache
 from threading import Lock
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def once(load: Callable[[], T]) -> Callable[[], T]:
+def once[T](load: Callable[[], T]) -> Callable[[], T]:
     cached, lock = cache(load), Lock()
 
     def get() -> T:

@@ -1,7 +1,5 @@
 """Chat with any OpenAI-compatible server."""
 
-from __future__ import annotations
-
 import json
 import math
 import os

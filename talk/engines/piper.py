@@ -1,7 +1,5 @@
 """Piper, streamed: a clause is planned at once, then voiced in chunks. As more of it is written, it is planned anew."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -79,7 +77,7 @@ class Piper:
         if how.joined_after:
             how.joined_after.left[self] = _Begun([*said, *words], phonemes[: firsts[-1]], sound)
         word_starts = tuple((frame - at) * self._hop / self.rate for frame in frames)
-        speeches = map(Speech, chunks, chain([word_starts], repeat(())))
+        speeches = map(Speech, chunks, chain([word_starts], repeat(())), strict=False)
         yield from shaped(speeches, self.rate, self._haste, begun is not None)
 
     def _plan(self, phonemes: list[str]) -> tuple[list[int], Samples, list[Samples]]:

@@ -1,7 +1,5 @@
 """Piper's planned frames turned into samples, in chunks that grow, by its flow and its vocoder."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 

@@ -18,8 +18,7 @@ _open: WeakValueDictionary[object, Any] = WeakValueDictionary()
 
 def thread_count(threads: int) -> int:
     """More than four gains little on models this small, and starves the rest of the machine."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return threads or min(cores or 1, 4)
+    return threads or min(os.process_cpu_count() or 1, 4)
 
 
 def open_graph(path: Path, threads: int) -> Any:

@@ -3,9 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from threading import Lock
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 # Agents may each have a voice, and files are recognized in another way.
 ROOM_FOR = {"voice": 3, "recognition": 2, "connection": 8}
@@ -17,7 +15,7 @@ class Shelf:
         self._kept: defaultdict[str, dict[Hashable, Any]] = defaultdict(dict)
         self._lock = Lock()
 
-    def keep(self, role: str, key: Hashable, load: Callable[[], T]) -> Callable[[], T]:
+    def keep[T](self, role: str, key: Hashable, load: Callable[[], T]) -> Callable[[], T]:
         """The loader that is already here under that key, or else this one."""
         if not self.in_service:
             return load

@@ -1,7 +1,5 @@
 """The folder of prepared models. A model is there whole or not at all."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os
@@ -12,14 +10,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from talk.engines.once import once
 from talk.engines.shelf import shelf
 from talk.errors import Refused, TalkError, Unprepared
 from talk.log import notice
-
-T = TypeVar("T")
 
 # Else 1. Raise a role's when its converter's output changes, so that old folders are passed over.
 LAYOUTS = {"voice": 3, "recognition": 2}
@@ -130,7 +126,7 @@ class Model:
     def _fill(self, partial: Path, afresh: bool) -> None:
         try:
             self.build(partial, afresh)
-        except (TalkError, OSError):
+        except TalkError, OSError:
             raise
         except Exception as error:  # each file format's library has errors of its own
             remedy = "Check the model's name or file; `talk models pull --force` downloads it again."
@@ -140,7 +136,7 @@ class Model:
             with path.open("ab") as file:
                 os.fsync(file.fileno())
 
-    def loader(self, engine: Callable[[Path], T], *options: object) -> Callable[[], T]:
+    def loader[T](self, engine: Callable[[Path], T], *options: object) -> Callable[[], T]:
         """Prepares the model now. The function returned loads it the first time that it is called.
 
         `options` are whatever else the engine depends on: the service keeps one for as long as they stay the same.

@@ -1,7 +1,5 @@
 """Whisper on a window cut to the utterance, with an earlier transcript as the decoder's draft."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence

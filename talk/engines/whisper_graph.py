@@ -8,8 +8,6 @@ of 30 s of silence are worked out once and stored in the encoder. Every layer at
 window, as if the silence were there, but only the window's own frames are computed.
 """
 
-from __future__ import annotations
-
 import json
 import shutil
 from collections.abc import Callable

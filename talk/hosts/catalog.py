@@ -58,6 +58,6 @@ def _hermes_folder() -> Path:
     root = named_path("HERMES_HOME") or usual
     try:
         profile = (root / "active_profile").read_text("utf-8-sig").strip()
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return root
     return root if profile in ("", "default") else root / "profiles" / profile

@@ -73,6 +73,6 @@ def path_advice() -> str:
 def _is_ours(*command: str) -> bool:
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return False
     return re.search(rb"(?m)^talk \d", done.stdout) is not None

@@ -1,7 +1,5 @@
 """The hooks of Claude Code and Codex. Outside a voice session or the read-aloud mode they do nothing, and quickly."""
 
-from __future__ import annotations
-
 import time
 from typing import Any
 

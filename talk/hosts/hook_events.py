@@ -1,7 +1,5 @@
 """What each hook does in a voice session."""
 
-from __future__ import annotations
-
 import json
 import re
 import time

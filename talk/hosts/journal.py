@@ -37,7 +37,7 @@ class Journal:
                 for path, record in kept["files"].items()
             }
             self._folders = {Path(folder) for folder in kept["folders"]}
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except ValueError, LookupError, TypeError, AttributeError:
             raise TalkError(
                 f"{self.path}, the record of what was installed, is damaged",
                 "Delete it. What was installed until now must then be removed by hand.",

@@ -15,7 +15,7 @@ class YamlDocument(Document):
         except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             raise ValueError(f"{getattr(error, 'problem', '')}: line {mark.line + 1}" if mark else error) from None
-        except (LookupError, AttributeError):  # PyYAML's answer to `!!bool maybe`
+        except LookupError, AttributeError:  # PyYAML's answer to `!!bool maybe`
             raise ValueError("a value does not fit its `!!` tag") from None
         return {} if value is None else value
 

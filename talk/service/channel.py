@@ -1,7 +1,5 @@
 """JSON messages between a command and the service: lines on a Unix socket, or on Windows a named pipe's messages."""
 
-from __future__ import annotations
-
 import json
 import os
 import select
@@ -92,7 +90,7 @@ class Channel:
             if timeout is not None and not self._link.poll(timeout):
                 return None
             message = json.loads(self._link.recv_bytes(LARGEST))
-        except (OSError, EOFError, ValueError, OverflowError, RecursionError):
+        except OSError, EOFError, ValueError, OverflowError, RecursionError:
             return None
         return message if isinstance(message, dict) else None
 

@@ -1,7 +1,5 @@
 """A request is checked on its own connection's thread, since a fault on the room's would fail everyone's command."""
 
-from __future__ import annotations
-
 import math
 import os
 from typing import Any, get_args

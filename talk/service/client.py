@@ -1,7 +1,5 @@
 """A command's side of the service. Where there can be none, it does the same work itself."""
 
-from __future__ import annotations
-
 import errno
 import time
 from collections.abc import Callable, Sequence

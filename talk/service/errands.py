@@ -1,7 +1,5 @@
 """Requests that need the models but not the room. The service runs them, or else the command itself."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 

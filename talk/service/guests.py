@@ -1,7 +1,5 @@
 """What a command on another machine may ask for. Its paths mean nothing here, and it cannot send audio away."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Starting the service, so detached that no agent host takes it for a part of the command."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys

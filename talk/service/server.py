@@ -1,7 +1,5 @@
 """The service: a thread for each command that connects, and the main one for the room that they share."""
 
-from __future__ import annotations
-
 import logging
 import os
 import signal

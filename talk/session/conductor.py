@@ -1,7 +1,5 @@
 """Feeds the policy and carries out its actions. All of a session's state belongs to the thread that runs this."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections import deque

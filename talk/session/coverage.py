@@ -4,8 +4,6 @@ Whisper may skip a sentence that is like its neighbours, or in another voice. It
 and at the start of a window it cannot: so the stretch is cut there, and each side is transcribed by itself.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import pairwise
 

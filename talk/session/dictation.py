@@ -1,7 +1,5 @@
 """Speech of any length, transcribed as it grows. Whatever lies far enough back is settled, and its audio let go."""
 
-from __future__ import annotations
-
 import traceback
 from collections import deque
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """What the conductor tells its user, besides the policy's actions."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from talk.audio.ear import Heard

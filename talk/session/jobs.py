@@ -1,17 +1,13 @@
 """Work done off the session's thread. Results come back through one inbox, and those of a cancelled job are dropped."""
 
-from __future__ import annotations
-
 import queue
 import threading
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TypeVar
 
 from talk.engines.protocols import Cancel
 
-T = TypeVar("T")
 Call = Callable[[], None]
 
 POLL_S = 0.05  # with no device running, nothing else ends a wait
@@ -37,7 +33,7 @@ class Jobs:
         """Make the next call in the inbox, waiting a little for one."""
         self.sleep(within_s)
 
-    def start(
+    def start[T](
         self,
         lane: str | None,
         work: Callable[[Cancel], Iterable[T]],

@@ -1,7 +1,5 @@
 """Speech of any length, less its long silences, cut at pauses into pieces that a recognizer can take."""
 
-from __future__ import annotations
-
 from collections import deque
 from typing import NamedTuple
 

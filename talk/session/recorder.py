@@ -1,7 +1,5 @@
 """Watches a session and archives what is said in it. The encoding and the disk have a thread of their own."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor

@@ -1,7 +1,5 @@
 """`loop --bus`: the room's ears and voice for agents that have neither. It posts the user and speaks the agents."""
 
-from __future__ import annotations
-
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """One reply, from its text as that arrives to the record of which words have sounded."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """A reply's pieces as an engine gets them: the words to say, their language and their directions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice

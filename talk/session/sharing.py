@@ -1,7 +1,5 @@
 """A session's manners in a room that other processes use too: the audio lock, and the controls."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 

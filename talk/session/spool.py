@@ -1,7 +1,5 @@
 """The earlier part of a long utterance. It is needed again only if recognition fails, so it waits on the disk."""
 
-from __future__ import annotations
-
 import pickle
 import tempfile
 from collections.abc import Iterator

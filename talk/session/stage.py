@@ -1,7 +1,5 @@
 """What a session runs on: the audio, the engines and the means to run jobs. A test can replace any of them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 

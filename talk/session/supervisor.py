@@ -1,7 +1,5 @@
 """Watches over a session's devices: tells the user what has become of them, and gives up on one that stays away."""
 
-from __future__ import annotations
-
 import math
 import zlib
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """The words of the utterance under way: keeps its frames, and has them recognized whenever the policy asks."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial

@@ -1,7 +1,5 @@
 """Where in a track each word starts: as the synthesizer says, or else by its share of the piece's letters."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field

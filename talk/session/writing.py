@@ -1,7 +1,5 @@
 """A reply's text as it arrives, cut into the pieces that are synthesized."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

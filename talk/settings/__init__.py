@@ -1,7 +1,5 @@
 """Every setting, declared once. A flag beats the environment, which beats the YAML file."""
 
-from __future__ import annotations
-
 import math
 import os
 import re
@@ -113,7 +111,7 @@ def _working_folder() -> str:
 
 
 def _read_file(path: Path) -> dict[str, object]:
-    if not os.path.exists(path) and not os.environ.get("TALK_CONFIG"):  # noqa: PTH110 (Path's own may raise)
+    if not path.exists() and not os.environ.get("TALK_CONFIG"):
         for misnamed in filter(os.path.exists, (f"{path.with_suffix('')}.yml", f"{path}.txt")):
             raise TalkError(f"the settings in {misnamed} would not be read", f"Rename it to {path.name}.")
         return {}

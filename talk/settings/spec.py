@@ -1,16 +1,12 @@
 """How a setting is declared, and the kinds of value that it can have."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import click
-
-T = TypeVar("T")
 
 
 class Spec(NamedTuple):
@@ -21,7 +17,9 @@ class Spec(NamedTuple):
     secret: bool
 
 
-def setting(default: T, kind: click.ParamType[Any], env: str, flag: str | None, help: str, secret: bool = False) -> T:
+def setting[T](
+    default: T, kind: click.ParamType[Any], env: str, flag: str | None, help: str, secret: bool = False
+) -> T:
     return field(default=default, metadata={"spec": Spec(kind, help, tuple(env.split()), flag, secret)})
 
 

@@ -1,7 +1,5 @@
 """Jobs on the room's own clock, with no threads and no waiting: a whole conversation, exactly repeatable."""
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Mapping
 from itertools import count

@@ -1,7 +1,5 @@
 """A room in place of the audio device: its microphone hears noise, a scripted user and an echo of the speaker."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable, Iterator

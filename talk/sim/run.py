@@ -1,7 +1,5 @@
 """`loop --sim`: the real loop and the real models, in the simulated room."""
 
-from __future__ import annotations
-
 import sys
 import threading
 from collections.abc import Sequence

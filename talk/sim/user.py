@@ -1,7 +1,5 @@
 """The simulated user: asks, perhaps talks over the reply, perhaps asks again."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 

@@ -34,7 +34,7 @@ def dependencies(path: Path) -> list[str]:
         content = read_plain(path)
         tree = json.loads(content) if path.suffix == ".json" else tomllib.loads(content.decode("utf-8-sig"))
         return [name for entry in _entries(tree) for name in _names(entry)]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return []
 
 

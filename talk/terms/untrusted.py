@@ -16,7 +16,7 @@ def read_plain(path: Path) -> bytes:
         flags = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0)
         with open(path, "rb", opener=lambda name, mode: os.open(name, mode | flags)) as file:
             return file.read(MOST_BYTES) or b""
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return b""
 
 

@@ -1,7 +1,5 @@
 """The prompt line: prompt_toolkit's line editor, with the live transcript as a suggestion."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys

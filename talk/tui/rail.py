@@ -3,8 +3,6 @@
 A frame is a pure function of the state, the ticks since it was entered, the width, the level and a seed.
 """
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """The loop's transcript: live in a terminal, plain lines in a pipe, or one JSON object for each turn."""
 
-from __future__ import annotations
-
 import io
 import json
 import os

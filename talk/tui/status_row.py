@@ -1,7 +1,5 @@
 """The row that holds the Signal Rail: which state it shows at each tick, its words and its colours."""
 
-from __future__ import annotations
-
 from collections import deque
 from dataclasses import replace
 from itertools import groupby

@@ -3,8 +3,6 @@
 The methods without an underscore are for other threads, and hand their work over to that one.
 """
 
-from __future__ import annotations
-
 import asyncio
 import os
 import threading
@@ -123,7 +121,7 @@ class Terminal:
     def _run(self) -> None:
         try:
             self._app.run(self._begin, set_exception_handler=False, handle_sigint=False)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             pass  # the terminal has gone
         except Exception as error:
             self._fault = error

@@ -1,7 +1,5 @@
 """`--timeline`: a self-contained page that plots each turn beside what a fixed timeout would have done with it."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What the policy is told, and what it decides. Times are seconds of microphone."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from talk.turn.judge import Verdict

@@ -1,7 +1,5 @@
 """Judges by its words whether a turn is finished. It gives a probability; the policy decides."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

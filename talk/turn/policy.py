@@ -4,8 +4,6 @@ Voice opens an utterance. Over a reply it first holds the reply, and its words t
 With the floor its own, the utterance becomes a turn once the quiet has lasted as long as its words call for.
 """
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """How much quiet ends a turn, given the evidence."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

@@ -6,12 +6,10 @@ from collections.abc import AsyncGenerator, Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import aclosing
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from talk.engines.once import once
 from talk.engines.protocols import NEVER, Cancel
-
-T = TypeVar("T")
 
 
 @once
@@ -21,15 +19,15 @@ def loop() -> asyncio.AbstractEventLoop:
     return made
 
 
-def spawn(work: Coroutine[Any, Any, T]) -> Future[T]:
+def spawn[T](work: Coroutine[Any, Any, T]) -> Future[T]:
     return asyncio.run_coroutine_threadsafe(work, loop())
 
 
-def awaited(work: Coroutine[Any, Any, T], cancel: Cancel = NEVER) -> T:
+def awaited[T](work: Coroutine[Any, Any, T], cancel: Cancel = NEVER) -> T:
     return _until(spawn(work), cancel).result()
 
 
-def streamed(source: AsyncGenerator[T, None], cancel: Cancel) -> Iterator[T]:
+def streamed[T](source: AsyncGenerator[T], cancel: Cancel) -> Iterator[T]:
     """Starts now and not at the first `next`, so that several can be under way while one is read."""
     arrived: SimpleQueue[T | None] = SimpleQueue()
 
@@ -52,6 +50,6 @@ def streamed(source: AsyncGenerator[T, None], cancel: Cancel) -> Iterator[T]:
     return items()
 
 
-def _until(future: Future[T], cancel: Cancel) -> Future[T]:
+def _until[T](future: Future[T], cancel: Cancel) -> Future[T]:
     cancel.on_request(future.cancel)
     return future

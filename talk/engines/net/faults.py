@@ -48,7 +48,7 @@ class Garbled(Exception):
 def _said(body: str) -> str:
     try:
         return "; ".join(dict.fromkeys(_messages(json.loads(body))))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return "" if body.lstrip().startswith("<") else body.strip()
 
 

@@ -1,14 +1,11 @@
 """One provider as an engine sees it: where it is, its key, how long to wait, what to retry and what to tell."""
 
-from __future__ import annotations
-
 import asyncio
 import ssl
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from functools import cache
-from typing import TypeVar
 from urllib.parse import urlencode
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
@@ -18,8 +15,6 @@ from talk.engines.net.urls import checked_url, is_loopback, without_login
 from talk.errors import TalkError
 from talk.log import trace
 from talk.settings import SPECS, Settings
-
-T = TypeVar("T")
 
 SCHEMES = ("http", "https", "ws", "wss")
 CONNECT_S = 4
@@ -55,9 +50,7 @@ class Provider:
         joined = "&".join(filter(None, [self.url.query, urlencode(query, doseq=True)]))  # type: ignore[arg-type]
         return self.url._replace(scheme=scheme, path=self.url.path if path is None else path, query=joined).geturl()
 
-    async def persisted(
-        self, attempt: Callable[[], AsyncGenerator[T, None]], extra_s: float = 0.0
-    ) -> AsyncGenerator[T, None]:
+    async def persisted[T](self, attempt: Callable[[], AsyncGenerator[T]], extra_s: float = 0.0) -> AsyncGenerator[T]:
         """What the attempt yields. It is made again after a passing failure, unless it has yielded something."""
         began, has_yielded = time.monotonic(), False
         for backoff_s in (*BACKOFF_S, None):
@@ -76,14 +69,14 @@ class Provider:
                 trace("%s: trying again after %s", self.place, type(error).__name__)
                 await asyncio.sleep(max(backoff_s, getattr(error, "wait_s", 0)))
 
-    async def result(self, attempt: Callable[[], Awaitable[T]], extra_s: float = 0.0) -> T:
-        async def alone() -> AsyncGenerator[T, None]:
+    async def result[T](self, attempt: Callable[[], Awaitable[T]], extra_s: float = 0.0) -> T:
+        async def alone() -> AsyncGenerator[T]:
             yield await attempt()
 
         (only,) = [each async for each in self.persisted(alone, extra_s)]
         return only
 
-    async def _next(self, items: AsyncGenerator[T, None], extra_s: float) -> T | None:
+    async def _next[T](self, items: AsyncGenerator[T], extra_s: float) -> T | None:
         async with asyncio.timeout(self.timeout_s + extra_s):
             return await anext(items, None)
 

@@ -1,7 +1,5 @@
 """WebSockets to one provider. Each serves one utterance, and the next is opened before it is needed."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -40,7 +38,7 @@ async def opened(provider: Provider, url: str, headers: Mapping[str, str] | None
         reply = error.response
         said = bytes(reply.body).decode(errors="replace") or reply.headers.get("dg-error", "")
         raise Fault(reply.status_code, said, reply.headers.get("retry-after", "")) from None
-    except (InvalidProxy, ImportError):  # SOCKS needs a library
+    except InvalidProxy, ImportError:  # SOCKS needs a library
         raise Unreachable("talk cannot use the proxy that is set") from None
     except (OSError, InvalidHandshake) as error:
         raise Unreachable(str(error)) from None
@@ -52,7 +50,7 @@ async def send(socket: ClientConnection, *frames: Frame) -> None:
             await socket.send(frame)
 
 
-async def received(socket: ClientConnection) -> AsyncGenerator[Frame, None]:
+async def received(socket: ClientConnection) -> AsyncGenerator[Frame]:
     """Until it closes in good order."""
     try:
         async for frame in socket:

@@ -1,7 +1,5 @@
 """What every synthesizer behind a socket does around its own request."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
@@ -16,7 +14,7 @@ from talk.engines.protocols import PLAIN, Delivery, Speech
 from talk.engines.shaping import shaped
 from talk.settings import Settings
 
-Sound = AsyncGenerator[Speech, None]
+Sound = AsyncGenerator[Speech]
 
 
 class RemoteVoice(ABC):

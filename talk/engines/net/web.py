@@ -1,7 +1,5 @@
 """HTTP to one provider, on connections that are kept warm. No redirect is followed, so a key goes nowhere else."""
 
-from __future__ import annotations
-
 import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -33,7 +31,7 @@ class Web:
                 timeout=httpx2.Timeout(None, connect=CONNECT_S),
                 limits=httpx2.Limits(keepalive_expiry=WARM_S),
             )
-        except (ValueError, ImportError, httpx2.InvalidURL):
+        except ValueError, ImportError, httpx2.InvalidURL:
             raise TalkError("talk cannot use the proxy that is set", "Set HTTPS_PROXY to an http:// proxy.") from None
         self.warm = Warmth(self.touch, TOUCH_EVERY_S).extend
 

@@ -1,7 +1,5 @@
 """Deepgram's recognizer: speech goes out as it is heard, and interim results come back."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 from collections.abc import Sequence

@@ -60,7 +60,7 @@ def _qwen3_mlx(settings: Settings, text: str, how: Delivery) -> Fields:
     words = Path(reference).with_suffix(".txt")
     try:  # without its words, the server transcribes the recording first
         return fields | {"ref_audio": reference, "ref_text": words.exists() and words.read_text("utf-8-sig").strip()}
-    except (OSError, UnicodeDecodeError):
+    except OSError, UnicodeDecodeError:
         raise TalkError(f"cannot read {words}", "Save the recording's words there as UTF-8.") from None
 
 

@@ -1,7 +1,5 @@
 """From a request to the stage that it needs, or to the reason why it cannot have one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple

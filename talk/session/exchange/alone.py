@@ -1,7 +1,5 @@
 """One command doing the work itself, with no service."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

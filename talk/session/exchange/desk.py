@@ -3,8 +3,6 @@
 All of it runs on the session's thread, which other threads reach through `jobs.post`.
 """
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """One opening of the devices for `listen` and `speak`: says what the desk has queued, and hands it what is heard."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from collections.abc import Callable, Sequence

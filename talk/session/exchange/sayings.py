@@ -1,7 +1,5 @@
 """The texts that agents want said: one at a time, each whole, and none twice."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The agents in the room: whose turn an utterance is, and what each one's command is told. No audio here."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """What the loop is doing at this moment, for the Signal Rail."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

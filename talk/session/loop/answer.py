@@ -1,7 +1,5 @@
 """The answer to one turn: rounds of the chat model and its tools, written into one reply."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

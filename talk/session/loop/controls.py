@@ -1,7 +1,5 @@
 """What each key and typed line does to the conversation."""
 
-from __future__ import annotations
-
 from collections import deque
 
 from talk.assistant.timers import Timers

@@ -1,7 +1,5 @@
 """What passes between the loop and its screen."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass

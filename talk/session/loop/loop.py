@@ -1,7 +1,5 @@
 """`loop`: the conductor with a chat model on the other side."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial

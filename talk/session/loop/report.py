@@ -1,7 +1,5 @@
 """The figures of one turn of the loop."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from talk.session.reply import Reply

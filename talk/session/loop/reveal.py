@@ -1,7 +1,5 @@
 """When a reply's words go to the screen: as each one leaves the speaker, or with `eager` as it is written."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable
 
