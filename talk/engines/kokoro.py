@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from piper import PhonemeType, PiperConfig, PiperVoice
+from piper_tts import PhonemeType, PiperConfig, PiperVoice
 
 from talk.engines.models import KOKORO_LANGUAGES
 from talk.engines.protocols import PLAIN, Delivery, Speech

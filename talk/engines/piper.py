@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
-from piper import PiperConfig, PiperVoice
+from piper_tts import PiperConfig, PiperVoice
 
 from talk.audio.samples import Samples
 from talk.engines.catalog import FASTEST_PLAN
