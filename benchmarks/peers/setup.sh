@@ -8,20 +8,23 @@
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "${1:-${TMPDIR:-/tmp}/talk-peers}" && cd "${1:-${TMPDIR:-/tmp}/talk-peers}"
-[ -e ready ] || {
+version=$(cat "$here/../../.python-version")
+[ -e "ready-$version" ] || {
   apt-get update -qq
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq pulseaudio pulseaudio-utils libasound2-plugins libportaudio2 portaudio19-dev ffmpeg
-  python3 -m venv pc && python3 -m venv vm
-  pc/bin/pip install -q torch==2.13.0  # only to convert Whisper
+  python=$(PATH="$here/../../.venv/bin:$PATH" command -v "python$version")
+  "$python" -m venv --clear pc
+  "$python" -m venv --clear vm
+  pc/bin/pip install -q torch==2.16.0  # only to convert Whisper
   pc/bin/pip install -q 'pipecat-ai[local,whisper,piper,openai]==1.15.0' transformers soundfile soxr
-  vm/bin/pip install -q voice-mode
+  vm/bin/pip install -q voice-mode==9.0.1
   pc/bin/ct2-transformers-converter --force --model openai/whisper-base --output_dir whisper --quantization int8 \
     --copy_files tokenizer.json preprocessor_config.json
   pc/bin/python -c "
 import shutil, huggingface_hub as hub
 for name in ('en_US-ljspeech-medium.onnx', 'en_US-ljspeech-medium.onnx.json'):
     shutil.copy(hub.hf_hub_download('rhasspy/piper-voices', 'en/en_US/ljspeech/medium/' + name), name)"
-  touch ready
+  touch "ready-$version"
 } >&2
 
 mkdir -p bin

@@ -1,0 +1,1 @@
+"""Gets a checkout its Python, its environment and its system packages."""
