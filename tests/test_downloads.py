@@ -152,7 +152,8 @@ def test_a_full_disk_keeps_no_half_record(prepared):
 
 def test_a_read_only_home(prepared):
     script = """
-        export HOME=$PWD/disk; unset XDG_STATE_HOME XDG_RUNTIME_DIR XDG_CACHE_HOME TALK_BUS_DIR TALK_SERVICE
+        export HOME=$PWD/disk; unset XDG_STATE_HOME XDG_CACHE_HOME TALK_BUS_DIR
+        export TALK_RUNTIME_DIR=$HOME/run
         talk speak -o a.wav Hello. && echo spoken
         talk bus post Hello.; TALK_MODELS_DIR= talk models pull
     """

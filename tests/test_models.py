@@ -1,6 +1,7 @@
 """Getting, checking and repairing models. The hub is a server on loopback, or not there at all."""
 
 import json
+import re
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -9,6 +10,7 @@ import pytest
 from conftest import assert_fails, run
 
 from talk.engines import hub, models
+from talk.engines.revisions import REVISIONS
 
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 
@@ -99,3 +101,12 @@ def test_the_optional_model_is_done_without_when_there_is_no_network(own_models,
     chat.reply = "Paris."
     result = run("loop", "--sim", "--chat-url", chat.url, **offline)
     assert (result.returncode, result.stderr.count("the words alone will end each turn")) == (0, 1)
+
+
+def test_a_built_in_model_is_asked_for_at_its_commit_and_any_other_at_main(refusing_hub, tmp_path, monkeypatch):
+    monkeypatch.setenv("TALK_MODELS_DIR", str(tmp_path / "models"))
+    for flags in ([], ["--stt", "server"], ["--stt", "server", "--voice", "en_US-newer-medium"]):
+        run("models", "pull", *flags)
+    asked = list(dict.fromkeys(re.search(r"/(.*)/resolve/(\w+)/", path).groups() for path in refusing_hub))
+    pinned = [(repo, REVISIONS[repo]) for repo in ("openai/whisper-base", models.VOICE_REPO)]
+    assert asked == [*pinned, (models.VOICE_REPO, "main")]

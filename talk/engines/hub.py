@@ -8,25 +8,28 @@ import huggingface_hub
 from huggingface_hub import constants
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 
+from talk.engines.revisions import REVISIONS
 from talk.errors import Refused, TalkError
 
 constants.HF_HUB_DISABLE_TELEMETRY = True
 
 
-def download(repo: str, name: str, afresh: bool = False, into: Path | None = None) -> Path:
+def download(repo: str, name: str, afresh: bool = False, into: Path | None = None, pinned: bool = True) -> Path:
     """The file, from the hub's own cache where that has it. `into` is for files too large to keep twice."""
-    cached = None if afresh or into else huggingface_hub.try_to_load_from_cache(repo, name)
+    revision = REVISIONS.get(repo) if pinned else None
+    cached = None if afresh or into else huggingface_hub.try_to_load_from_cache(repo, name, revision=revision)
     if isinstance(cached, str):
         return Path(cached)
     with _explained(f"{repo}/{name}"):
         # Unlike the download, this does not spend half a minute retrying when there is no network.
-        huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(repo, name))
-        return Path(huggingface_hub.hf_hub_download(repo, name, force_download=afresh, local_dir=into))
+        huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(repo, name, revision=revision))
+        path = huggingface_hub.hf_hub_download(repo, name, revision=revision, force_download=afresh, local_dir=into)
+    return Path(path)
 
 
 def file_names(repo: str) -> list[str]:
     with _explained(repo):
-        return huggingface_hub.list_repo_files(repo)
+        return huggingface_hub.list_repo_files(repo, revision=REVISIONS.get(repo))
 
 
 @contextmanager

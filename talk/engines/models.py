@@ -27,6 +27,10 @@ VOICES = {name[:2]: f"{name}-medium" for name in (
     "ko_KR-kss", "nl_NL-pim", "no_NO-talesyntese", "pl_PL-gosia", "pt_BR-faber", "ro_RO-mihai", "ru_RU-irina",
     "sv_SE-nst", "tr_TR-dfki", "uk_UA-ukrainian_tts", "vi_VN-vais1000", "zh_CN-huayan",
 )}
+ENGLISH_VOICES = {
+    "en_US-ljspeech-medium": "female", "en_US-kristin-medium": "female", "en_US-john-medium": "male",
+    "en_US-bryce-medium": "male", "en_US-norman-medium": "male", "en_GB-cori-high": "female and British",
+}
 # By a voice's first letter: eSpeak's name for its language, and the language's default voice.
 KOKORO_LANGUAGES = {
     "a": ("en-us", "af_heart"), "b": ("en-gb-x-rp", "bf_emma"), "e": ("es", "ef_dora"), "f": ("fr", "ff_siwis"),
@@ -41,10 +45,10 @@ def models_root(settings: Settings) -> Path:
     return user_path(settings.models_dir or str(platformdirs.user_cache_path("talk", False) / "models"))
 
 
-def _download(repo: str, name: str, afresh: bool, into: Path | None = None) -> Path:
+def _download(repo: str, name: str, afresh: bool, into: Path | None = None, pinned: bool = True) -> Path:
     from talk.engines import hub
 
-    return hub.download(repo, name, afresh, into)
+    return hub.download(repo, name, afresh, into, pinned)
 
 
 def _copied(role: str, repo: str, graph: str, settings: Settings) -> Model:
@@ -187,8 +191,9 @@ def voice_model(settings: Settings) -> Model:
         from talk.engines import piper_graph
 
         on_hub = f"{name.partition('_')[0]}/{name.replace('-', '/')}/{name}.onnx"
+        is_built_in = name in ENGLISH_VOICES or name in VOICES.values()  # any other may be newer than the pinned commit
         config, graph = (
-            Path(f"{local}{ending}") if local else _download(VOICE_REPO, on_hub + ending, afresh)
+            Path(f"{local}{ending}") if local else _download(VOICE_REPO, on_hub + ending, afresh, pinned=is_built_in)
             for ending in (".json", "")
         )
         shutil.copyfile(config, into / "voice.json")

@@ -13,21 +13,17 @@ from piper_tts import PiperConfig, PiperVoice
 
 from talk.audio.samples import Samples
 from talk.engines.catalog import FASTEST_PLAN
-from talk.engines.models import VOICES
+from talk.engines.models import ENGLISH_VOICES, VOICES
 from talk.engines.piper_sound import Sound, Stages
 from talk.engines.protocols import PLAIN, Delivery, Speech
 from talk.engines.runtime import open_graph
 from talk.engines.shaping import shaped
-from talk.engines.voices import Listed, by_tone
+from talk.engines.voices import Listed
 from talk.text.english import as_read
 from talk.text.languages import language_code
 
 FIRST_CHUNK = 22  # frames, of 11.6 ms each
 ROUNDING_SHARE = 0.2  # of speech's length comes of rounding each phoneme up to whole frames, and does not scale
-ENGLISH = (
-    "en_US-ljspeech-medium female, en_US-kristin-medium female, en_US-john-medium male, en_US-bryce-medium male, "
-    "en_US-norman-medium male, en_GB-cori-high female and British"
-)
 
 
 class _Begun(NamedTuple):
@@ -56,7 +52,7 @@ class Piper:
     @staticmethod
     def voices(engine: str) -> list[Listed]:
         usual = [Listed(name, "", language) for language, name in VOICES.items() if language != "en"]
-        return by_tone(ENGLISH, "en") + usual
+        return [Listed(name, tone, "en") for name, tone in ENGLISH_VOICES.items()] + usual
 
     def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
         begun: _Begun | None = how.joined_before.left.get(self) if how.joined_before else None
