@@ -2,7 +2,9 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from talk.text.escapes import without_escapes
 
@@ -27,8 +29,23 @@ notices: Callable[[str], None] = to_stderr
 traces: list[Callable[[str], None]] = []
 
 
+_own_notices: ContextVar[Callable[[str], None] | None] = ContextVar("own_notices", default=None)
+
+
 def notice(message: str) -> None:
-    notices(message)
+    notice_sink()(message)
+
+
+def notice_sink() -> Callable[[str], None]:
+    """Where a notice from this thread would go now."""
+    return _own_notices.get() or notices
+
+
+@contextmanager
+def notices_to(sink: Callable[[str], None] | None) -> Iterator[None]:
+    """For work that the service does for one command, and whose notices are no other's concern."""
+    with _own_notices.set(sink):
+        yield
 
 
 def trace(message: str, *values: object) -> None:

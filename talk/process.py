@@ -1,13 +1,25 @@
 """What every talk process sets before it imports anything heavy, and how a long-lived one stays small."""
 
 import gc
+import math
 import os
 import sys
+
+from talk import memory
+from talk.private import login_folder
+
+M_ARENA_MAX = -8
 
 
 def tune() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its spare threads only spin, on cores that the models need
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or onnxruntime stores an id for this machine
+    if login := login_folder():  # the sound server is found through it, and an agent host may have dropped it
+        os.environ.setdefault("XDG_RUNTIME_DIR", str(login))
+    if sys.platform == "win32":  # where the msvc-runtime package puts the Visual C++ libraries, which Windows may lack
+        os.add_dll_directory(sys.prefix)
+    if sys.platform == "linux" and memory.allowed() < math.inf:
+        _call_glibc("mallopt", M_ARENA_MAX, 2)  # or each thread would reserve 64 MB of the limit
     gc.set_threshold(20_000, 50, 100)  # a full collection stops the audio callbacks for longer than their buffer lasts
     sys.setswitchinterval(5e-4)  # a callback needs the GIL several times, and waits this long for it each time
 
@@ -16,7 +28,11 @@ def tidy() -> None:
     """Gives back the memory of a finished session. For when no device is open, since it stops every thread."""
     gc.collect()
     if sys.platform == "linux":
-        import ctypes
+        _call_glibc("malloc_trim", 0)  # it keeps what each thread has freed
 
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc keeps what each thread has freed
-            trim(0)
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    import ctypes
+
+    if function := getattr(ctypes.CDLL(None), name, None):
+        function(*arguments)

@@ -56,9 +56,13 @@ def _walk(folder: Path, rules: Rules) -> Iterator[Path]:
         ending = "/" if path.is_dir() else ""
         if NEVER.match_file(path.name + ending) or _ignored(path, rules, ending):
             continue
-        if ending and not path.is_symlink():
+        is_document = path.suffix.lower() in SUFFIXES or path.name.lower() in NAMES
+        if path.is_symlink() or path.is_junction():  # it may lead to a secret, outside the folder or hidden in it
+            if ending or is_document:
+                notice(f"{path} is a link, so it is left out. To use it, give it a --knowledge of its own.")
+        elif ending:
             yield from _walk(path, rules)
-        elif (path.suffix.lower() in SUFFIXES or path.name.lower() in NAMES) and path.is_file():
+        elif is_document and path.is_file():
             yield path
 
 

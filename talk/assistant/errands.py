@@ -1,7 +1,7 @@
 """Requests that are carried out without the chat model."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -44,6 +44,7 @@ class Errand:
     name: str
     run: Callable[[], str]  # returns what to say
     fact: str = ""  # the one that it stores
+    forgets: Sequence[str] = ()  # the facts that it drops
     rest: str = ""  # a further request in the same turn
 
     @property
@@ -111,13 +112,16 @@ class Errands:
             return None
         topic = said[opening.end() :].removesuffix(" please")
         if _EVERYTHING.fullmatch(topic):
-            return Errand("forget", partial(self._forget, None))
+            return Errand("forget", partial(self._forget, None), forgets=self._facts.listed())
         if topic in ("it", "all about it", "that", "this", "please", "what i just said", "what i just told you"):
-            return Errand("forget", partial(self._forget, [last.fact])) if last and last.fact else None
+            return self._forgetting([last.fact]) if last and last.fact else None
         found = self._facts.about(topic)
         # "Forget the tests, let's deploy" is a figure of speech.
         is_figure = re.search(r"^(?>.*?forget).*\w[,;.!?] +(?!please)\w|\b(and|for now)\b", text, re.IGNORECASE)
-        return Errand("forget", partial(self._forget, found)) if found or not is_figure else None
+        return self._forgetting(found) if found or not is_figure else None
+
+    def _forgetting(self, facts: list[str]) -> Errand:
+        return Errand("forget", partial(self._forget, facts), forgets=facts)
 
     def _remember(self, fact: str) -> str:
         self._facts.remember(fact)

@@ -35,6 +35,10 @@ class Facts:
     def all(self) -> list[str]:
         return self._checked(self._lines(), f"Take some out of {self.path}.")
 
+    def listed(self) -> list[str]:
+        """However many there are, so that too many can still be forgotten."""
+        return _facts(self._lines())
+
     def remember(self, *facts: str) -> None:
         """A new value takes the place of the old."""
         lines = self._lines()
@@ -72,6 +76,13 @@ class Facts:
 
     def _write(self, lines: list[str]) -> None:
         write_private(self.path, "".join(f"{line}\n" for line in lines))
+
+
+def gives_away(text: str, fact: str) -> bool:
+    """Whether the text has most of the fact's value: "Rex", for "my dog is called Rex"."""
+    value = _telling(fact) - _telling(_subject(fact)) or _telling(fact)
+    found = value & _telling(text)
+    return bool(found) and 2 * len(found) >= len(value)
 
 
 def _tidy(line: str) -> str:

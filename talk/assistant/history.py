@@ -1,7 +1,9 @@
 """The conversation as the chat model sees it: only what was really said and heard."""
 
 import json
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
@@ -51,6 +53,15 @@ class History:
             *earlier, last = self.exchanges
             self._keep([*earlier, replace(last, assistant=f"{last.assistant} {remark}".strip())])
 
+    def drop(self, is_unwanted: Callable[[str], bool]) -> None:
+        """Every exchange that has such a message."""
+        self._unanswered = [text for text in self._unanswered if not is_unwanted(text)]
+        self.exchanges = [
+            exchange
+            for exchange in self.exchanges
+            if not any(is_unwanted(message["content"]) for message in exchange.messages())
+        ]
+
     def messages(
         self, user: str, steps: Sequence[Message] = (), tools: bool = True, preface: str = ""
     ) -> list[Message]:
@@ -82,6 +93,16 @@ class History:
         if len(fitting) < len(exchanges):
             fitting = _newest(fitting, KEPT * self._most, KEPT * self._most_characters) or fitting[-1:]
         self.exchanges = fitting
+
+
+def forget_in_file(path: Path, is_unwanted: Callable[[str], bool]) -> None:
+    """The file may hold an earlier run's conversation, which is not in memory."""
+    stored = History(sys.maxsize)
+    with suppress(TalkError):  # nothing in it could be resumed
+        stored.load(path)
+    if stored.exchanges:
+        stored.drop(is_unwanted)
+        stored.save(path)
 
 
 def _newest(exchanges: list[Exchange], messages: float, characters: float) -> list[Exchange]:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import platformdirs
 
 from talk.assistant.errands import Errand, Errands
-from talk.assistant.facts import Facts
+from talk.assistant.facts import Facts, gives_away
 from talk.assistant.hermes import without_markup
-from talk.assistant.history import Exchange, History
+from talk.assistant.history import Exchange, History, forget_in_file
 from talk.assistant.timers import Timers
 from talk.assistant.toolbox import Toolbox
 from talk.assistant.tools import Tools
@@ -40,8 +40,11 @@ def history_file() -> Path:
 
 
 class Mind:
-    def __init__(self, settings: Settings, chat: Callable[[], Chat], judge: WordJudge, now: Callable[[], float]):
-        self._settings, self._chat = settings, chat
+    def __init__(
+        self, settings: Settings, chat: Callable[[], Chat], judge: WordJudge, now: Callable[[], float], stores: bool
+    ) -> None:
+        """`stores`: it saves the history. A simulation's must not replace the user's own."""
+        self._settings, self._chat, self._stores = settings, chat, stores
         self.history, self.facts, self.timers = History(settings.history), user_facts(settings), Timers(now)
         self.toolbox = Toolbox(Tools(self.timers))
         self._errands = Errands(judge, self.facts, self.timers)
@@ -102,8 +105,18 @@ class Mind:
         if not (errand and errand.is_private):
             self.history.add(exchange)
 
+    def forget_in_history(self, facts: Sequence[str]) -> None:
+        """A reply that repeated a fact would go on telling it to the chat server, also after `--resume`."""
+
+        def tells_one(text: str) -> bool:
+            return any(gives_away(text, fact) for fact in facts)
+
+        self.history.drop(tells_one)
+        if self._stores and facts:
+            forget_in_file(history_file(), tells_one)
+
     def save(self) -> None:
-        if self.history.exchanges:
+        if self._stores and self.history.exchanges:
             self.history.save(history_file())
 
     def _tool_chat(self) -> ToolChat | None:

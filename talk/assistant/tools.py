@@ -11,6 +11,17 @@ from talk.assistant.timers import Timer, Timers
 from talk.text.words import words
 
 NO_TIMER = "No timer is running."
+_NOUNS = frozenset(words("timer timers alarm alarms countdown countdowns"))
+_ARTICLES = frozenset(words("the my our that this those these a an all both every"))
+_SEVERAL = frozenset(words("all both every everything timers alarms countdowns"))
+_ASKING = frozenset(
+    words(
+        "cancel stop clear delete remove end kill abort dismiss drop scrap forget never mind turn switch shut off "
+        "about it them one of for to called named next current running active i me don't do not no longer need want "
+        "any more anymore please now thanks can could would will you okay ok oh um uh so and just actually wait hey"
+    )
+)
+_NO_LABEL = _NOUNS | _ARTICLES | _SEVERAL | _ASKING
 
 
 class Tools:
@@ -23,10 +34,10 @@ class Tools:
         return f"Timer set for {in_words(seconds)}."
 
     def cancel_timer(self, which: str = "") -> str:
-        """Cancel a timer: by its label or length, "all", or else the next one to end."""
+        """Cancel a timer: by its label or length, "all", or with neither the next one to end."""
         chosen = self._named(which)
         if not chosen:
-            return "There is no such timer." if self._timers.running else NO_TIMER
+            return "There is no such timer, so I have cancelled none." if self._timers.running else NO_TIMER
         self._timers.drop(chosen)
         return f"I have cancelled {len(chosen)} timers." if chosen[1:] else f"I have cancelled the {chosen[0]}."
 
@@ -42,10 +53,23 @@ class Tools:
         return f"It is {now.hour % 12 or 12}:{now:%M %p} on {now:%A, %B} {now.day}, {now.year}."
 
     def _named(self, which: str) -> list[Timer]:
-        running, said = self._timers.running, set(words(which))
+        """Only a timer that fits all that was said about it: cancelling another would go unnoticed until too late."""
+        fitting = self._timers.running
         if length := find_duration(which):
-            return [timer for timer in running if timer.seconds == length[0]][:1]
-        if said & {"all", "both", "every", "timers", "alarms"}:
-            return running
-        labelled = [timer for timer in running if (said - {"the", "my", "a"}) & set(words(timer.label))]
-        return (labelled or running)[:1]
+            seconds, which = length
+            fitting = [timer for timer in fitting if timer.seconds == seconds]
+        said = words(which)
+        label = _label_words(_about_timer(said))
+        fitting = [timer for timer in fitting if label <= _label_words(words(timer.label))]
+        return fitting if _SEVERAL.intersection(said) else fitting[:1]
+
+
+def _about_timer(said: list[str]) -> list[str]:
+    """The words from the timer's article on, so that no list is needed of all the ways to ask."""
+    noun = next((n for n, word in enumerate(said) if word in _NOUNS), 0)
+    article = max((n for n, word in enumerate(said[:noun]) if word in _ARTICLES), default=0)
+    return said[article:]
+
+
+def _label_words(said: list[str]) -> set[str]:
+    return {word.removesuffix("s") for word in said if word not in _NO_LABEL}

@@ -6,12 +6,15 @@ from typing import Literal
 
 import numpy as np
 
-from talk.audio.samples import Samples, faded, silence
+from talk.audio.samples import Resampler, Samples, faded, silence
+from talk.errors import TalkError
 from talk.settings import Settings, user_path
 
 SYSTEM_SOUNDS = Path("/System/Library/Sounds")
 SWEEP_S, SWEEP_FROM_HZ, SWEEP_TO_HZ = 0.3, 150, 7000
 NOTE_S = 0.07
+SOUND_RATE = 48_000
+LONGEST_SOUND_S = 30
 
 Signal = Literal["heard", "muted", "unmuted", "ended"]
 SIGNALS = {  # the level, and the notes in Hz
@@ -22,18 +25,31 @@ SIGNALS = {  # the level, and the notes in Hz
 }
 
 
-def ready_cue(settings: Settings, rate: int, sweep: bool = False) -> Samples:
+def read_cue_sound(settings: Settings) -> Samples:
+    """The file that takes the place of the beep, at SOUND_RATE. Empty if there is none."""
+    name = settings.ready_sound or ("Tink.aiff" if sys.platform == "darwin" else "")
+    if settings.beep or settings.silent or not (settings.ready_cue and name):
+        return silence()
+    from talk.audio.files import read_pieces
+
+    path = SYSTEM_SOUNDS / name if (SYSTEM_SOUNDS / name).is_file() else user_path(name)
+    if path.exists() and not path.is_file():
+        raise TalkError(f"the cue {path} is not a plain file", "Set TALK_READY_SOUND to an audio file.")
+    sound = silence()
+    for piece in read_pieces(path, SOUND_RATE):
+        sound = np.concatenate([sound, piece])
+        if len(sound) > LONGEST_SOUND_S * SOUND_RATE:
+            raise TalkError(f"the cue {path} is over {LONGEST_SOUND_S} s long", "Give a shorter sound.")
+    return sound
+
+
+def ready_cue(settings: Settings, sound: Samples, rate: int, sweep: bool = False) -> Samples:
     """Empty when cues are off, or when there is only the terminal's bell to fall back on."""
     if not settings.ready_cue:
         return silence()
     if settings.beep:
         return _sweep(rate) if sweep else _beep(settings.beep_freq, settings.beep_ms / 1000, rate)
-    name = settings.ready_sound or ("Tink.aiff" if sys.platform == "darwin" else "")
-    if not name:
-        return silence()
-    from talk.audio.files import read_audio
-
-    return read_audio(SYSTEM_SOUNDS / name if (SYSTEM_SOUNDS / name).is_file() else user_path(name), rate)
+    return Resampler(SOUND_RATE, rate)(sound, last=True)
 
 
 def signal_cue(name: Signal, settings: Settings, rate: int) -> Samples:

@@ -12,6 +12,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, Literal
 
+from talk import memory
 from talk.audio.samples import RATE
 from talk.errors import NoDevice, TalkError
 
@@ -42,6 +43,7 @@ class Device:
 
 @cache
 def portaudio() -> Any:
+    memory.require(memory.FOR_THE_DEVICES)
     try:
         return _in_time(lambda: import_module("sounddevice"))
     except TalkError:

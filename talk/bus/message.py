@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from talk.errors import TalkError
+from talk.log import printable
 
 USER = "user"  # the author of what the person in the room says
 LARGEST_FILE = 16_000_000
@@ -26,6 +28,13 @@ class Message(NamedTuple):
 
 class Broken(Exception):
     """Says what is wrong with the file."""
+
+
+def passes_for_user(name: str) -> bool:
+    """Whether a reader who is shown `from NAME` could take that for the user."""
+    visible = "".join(each for each in printable(name) if unicodedata.category(each) != "Cf")
+    shown = unicodedata.normalize("NFKC", visible).casefold()
+    return bool(re.match(rf"\W*(the\s+)?{USER}(\W*$|\W*\s)", shown))
 
 
 def load(path: Path) -> Message:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from talk.bus.message import passes_for_user
 from talk.errors import TalkError
 from talk.private import file_name
 from talk.settings import Settings
@@ -39,6 +40,8 @@ def identified(settings: Settings, host: Host) -> Settings:
     mark = f"-{zlib.crc32(host.conversation.encode(errors='replace')):08x}" if host.conversation else ""
     agent = settings.agent or (host.name or UNNAMED) + mark
     file_name(agent)
+    if passes_for_user(agent):
+        raise TalkError(f"the name `{agent}` is reserved for the person in the room", "Give the agent another.")
     default_wait = HOST_WAIT_S if host.name else 0
     return replace(
         settings,
@@ -56,9 +59,7 @@ def called_by(agent: str) -> str:
 
 def voice_of(agent: str, settings: Settings) -> str:
     voices = {}
-    for entry in filter(str.strip, settings.agent_voices.split("|")):
-        name, is_pair, voice = entry.partition("=")
-        if not is_pair:
-            raise TalkError(f"`{entry}` in the agents' voices names no voice", "Write it as iris=en_US-john-medium.")
+    for entry in settings.agent_voices.split("|"):
+        name, _, voice = entry.partition("=")
         voices[name.strip().casefold()] = voice.strip()
     return voices.get(agent.casefold()) or voices.get(called_by(agent).casefold(), "")

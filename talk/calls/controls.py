@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from talk.errors import TalkError
-from talk.private import private_folder, runtime_folder, runtime_path, write_whole
+from talk.private import former_runtime_path, private_folder, runtime_folder, runtime_path, write_whole
 
 Control = Literal["stop", "pause", "resume", "mute", "unmute", "toggle"]
 EVENTS: tuple[Control, ...] = ("stop", "pause", "resume")
@@ -15,17 +15,32 @@ EVENTS: tuple[Control, ...] = ("stop", "pause", "resume")
 
 def give(control: Control, by: str = "") -> None:
     """`by` is the conversation of the agent that gave it, if one did."""
+    if control == "toggle":
+        control = "unmute" if is_muted() else "mute"
+    if former := former_runtime_path():
+        with suppress(OSError):
+            _record(former / "controls", control, by)
     try:
-        folder = runtime_folder("controls")
-        if control in EVENTS:
-            _write(folder / control, by)
-        elif control == "mute" or (control == "toggle" and not is_muted()):
-            (folder / "muted").touch()
-        else:
-            (folder / "muted").unlink(missing_ok=True)
+        _record(runtime_folder("controls"), control, by)
     except OSError as error:
-        remedy = "Set XDG_RUNTIME_DIR to a folder that you can write to; in a sandbox, run `talk install --allow`."
+        remedy = "Set TALK_RUNTIME_DIR to a folder that you can write to; in a sandbox, run `talk install --allow`."
         raise TalkError(f"cannot write to {runtime_path()}: {error.strerror}", remedy) from None
+
+
+def _record(folder: Path, control: Control, by: str) -> None:
+    if control in EVENTS:
+        _write(folder / control, by)
+    elif control == "mute":
+        (folder / "muted").touch()
+    else:
+        (folder / "muted").unlink(missing_ok=True)
+
+
+def keep_muted() -> None:
+    """For a process that is muted: if the whole folder has been deleted, nobody asked for the microphone."""
+    if not (runtime_path() / "controls").is_dir():
+        with suppress(TalkError):
+            give("mute")
 
 
 def is_muted() -> bool:

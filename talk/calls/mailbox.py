@@ -94,8 +94,8 @@ def everyone() -> Iterator[Mailbox]:
 def remove_old() -> None:
     for box in everyone():
         if time.time() - box.active_at > 12 * KEPT_S:
-            _path(box.agent).unlink(missing_ok=True)
-            receipts.path(box.agent).unlink(missing_ok=True)
+            for ending in (".json", ".printed", ".continued"):
+                _path(box.agent).with_suffix(ending).unlink(missing_ok=True)
 
 
 def _path(agent: str) -> Path:

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from talk import __version__
+from talk import __version__, memory
 from talk.cli import output
 from talk.errors import TalkError
 from talk.process import tune
@@ -86,7 +86,8 @@ def _leave(number: int, _frame: object) -> None:
 
 def _run() -> int:
     try:
-        return talk.main(prog_name="talk", standalone_mode=False) or 0
+        # On Windows click would expand $NAME, %NAME% and globs, and so speak, archive or post a secret.
+        return talk.main(prog_name="talk", standalone_mode=False, windows_expand_args=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
         return 0
@@ -101,12 +102,13 @@ def _run() -> int:
         if leaving.code == TERMINATED:
             output.failure("stopped", "another program ended this command, perhaps on a timeout. Run it again.")
         return leaving.code if isinstance(leaving.code, int) else 1
-    except TalkError as error:
-        output.failure("error", str(error))
-    except Exception as error:
-        if output.debugging():
+    except Exception as raised:
+        fault = memory.explained(raised)
+        if isinstance(fault, TalkError):
+            output.failure("error", str(fault))
+        elif output.debugging():
             raise
-        output.failure(
-            "error", f"unexpected {error!r:.300}. Run it again with TALK_DEBUG=1, and report what that prints."
-        )
+        else:
+            remedy = "Run it again with TALK_DEBUG=1, and report what that prints."
+            output.failure("error", f"unexpected {fault!r:.300}. {remedy}")
     return 1

@@ -8,7 +8,7 @@ from talk.cli import output
 from talk.cli.conversing import on_bus
 from talk.cli.options import with_settings
 from talk.cli.text import TakesText, given_text
-from talk.log import notice, printable, printable_lines
+from talk.log import notice, printable
 from talk.settings import Settings, user_path
 from talk.text.languages import NAMES
 
@@ -51,7 +51,7 @@ def read(settings: Settings, as_json: bool) -> None:
                 else:
                     if unread.message.agent != author:
                         notice(f"from {unread.message.agent} on the bus")
-                    print(printable_lines(unread.message.text))
+                    print(output.printable_message(unread.message.text))
             reader.mark(unread)
             author = unread.message.agent
     if author is None:
@@ -89,6 +89,6 @@ def tail(settings: Settings, n: int, as_json: bool) -> None:
         output.print_json(outcome="ok", text="", messages=[each._asdict() for each in messages])
         return
     for each in messages:
-        print(printable(f"{each.ts} {each.agent}:"), printable_lines(each.text).replace("\n", "\n    "))
+        print(printable(f"{each.ts} {each.agent}:"), output.printable_message(each.text).replace("\n", "\n    "))
     if not messages:
         notice("no messages.")

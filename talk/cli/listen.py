@@ -40,7 +40,7 @@ def _last_turn(settings: Settings) -> str:
 
     settings = identified(settings, find_host())
     if not settings.uses_mic:
-        text = on_bus.last_read(settings)
+        text = output.printable_message(on_bus.last_read(settings))
     elif settings.socket:
         from talk.service.client import last_turn
 

@@ -1,15 +1,15 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import click
 
+from talk import memory
 from talk.cli import output
 from talk.cli.options import CHATTING, DEVICES, FILE, HEARING, SPEAKING, Command, watchers, with_settings
 from talk.log import notice, printable
-from talk.settings import SPECS, Settings
+from talk.settings import SPECS, Settings, user_path
 
 ASSISTING = "tools history facts_file eager_text rail_ascii prompt_color turn_report"
 
@@ -83,6 +83,7 @@ def loop(
         raise click.UsageError("The --sim-... options need --sim.")
     if bus and (sim is not None or settings.push_to_talk):
         raise click.UsageError("--bus works with neither --sim nor push-to-talk.")
+    memory.require(memory.FOR_THE_DEVICES)
     if bus:
         return _relay(settings, as_json)
 
@@ -98,15 +99,14 @@ def loop(
         knowledge="|".join(knowledge) or settings.knowledge,
         turn_report=settings.turn_report or sim is not None,
     )
-    if facts:
-        user_facts(settings).remember(*facts)
     screen = choose_screen(settings, as_json)
     if sim is not None:
         from talk.sim.run import Simulation
 
-        with Recorder(replace(settings, agent=settings.agent or "sim")) as recorder:
-            simulation = Simulation(Path(sim) if sim else None, **chosen)
-            return simulation.run(settings, screen, [*watchers(settings), recorder])
+        simulation = Simulation(user_path(sim) if sim else None, **chosen)
+        return simulation.run(settings, facts, screen, watchers(settings))
+    if facts:
+        user_facts(settings).remember(*facts)
     audio, absent = find_audio(settings)
     if "microphone" in absent:
         replies = " and replies are text" if "speaker" in absent else ""

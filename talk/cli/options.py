@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from functools import wraps
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from talk.cli.output import route_logs
+from talk.errors import TalkError
+from talk.log import notice
 from talk.settings import SPECS, Settings, load_settings, standing_values, user_path
+from talk.settings.variables import unknown_variables
 
 if TYPE_CHECKING:
     from talk.session.conductor import Watcher
@@ -23,9 +25,17 @@ SPEAKING = "tts voice speed seed barge_in aec barge_floor aec_debug"
 CHATTING = "chat chat_port chat_url chat_model chat_api_key system max_reply speculate_ms chat_judge"
 MODELS = "lang stt stt_model tts voice chat chat_url"
 
-FILE = click.Path(path_type=Path, readable=False)  # for its completion; whoever opens it explains a fault
-
 Command = Callable[..., Any]
+
+
+class _File(click.Path):
+    """A `Path` for its completion alone: whoever opens the file explains a fault."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return user_path(value)  # the shells of Windows leave `~` to the program
+
+
+FILE = _File()
 
 
 def shown_default(name: str) -> str:
@@ -45,6 +55,7 @@ def with_settings(*groups: str) -> Callable[[Command], Command]:
             flags = {name: given.pop(name) for name in names}
             settings = unasked_settings(flags) if CALLING in groups else load_settings(flags)
             route_logs(settings.debug)
+            _mention_unknown_variables()
             return command(settings, **given)
 
         for name in reversed(names):
@@ -57,6 +68,22 @@ def with_settings(*groups: str) -> Callable[[Command], Command]:
         return run
 
     return decorate
+
+
+def usable_settings() -> Settings:
+    """For a command that must work whatever the settings are. A faulty one is mentioned, and left at its default."""
+    faults: list[TalkError] = []
+    settings = load_settings({}, faults)
+    route_logs(settings.debug)
+    for fault in faults:
+        notice(f"this command goes ahead, but others will fail: {fault}")
+    _mention_unknown_variables()
+    return settings
+
+
+def _mention_unknown_variables() -> None:
+    for fault in unknown_variables():
+        notice(str(fault))
 
 
 def unasked_settings(flags: Mapping[str, object]) -> Settings:

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -104,7 +105,12 @@ def report(result: Outcome, again: str = "talk listen", messages: Sequence[Messa
     for author, theirs in groupby(messages, key=lambda each: each.agent):
         notice(f"from {author} on the bus")
         if not _as_json:
-            print(printable_lines("\n".join(each.text for each in theirs)), flush=True)
+            print(printable_message("\n".join(each.text for each in theirs)), flush=True)
+
+
+def printable_message(text: str) -> str:
+    """Agents see both streams as one, so no line of a message may pass for the `[talk]` line that names an author."""
+    return re.sub(r"(?im)^([^\w\n]*)\[(\W{0,9}talk\W{0,9})\]", r"\1(\2)", printable_lines(text))
 
 
 def table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> None:

@@ -2,8 +2,9 @@ import sys
 
 import click
 
+from talk import memory
 from talk.cli import output
-from talk.cli.options import with_settings
+from talk.cli.options import usable_settings, with_settings
 from talk.errors import TalkError
 from talk.log import notice
 from talk.private import runtime_path
@@ -28,7 +29,8 @@ def start(settings: Settings, as_json: bool) -> None:
     if settings.socket:
         raise TalkError("TALK_SOCKET names the service of another machine", "Start it there.")
     if not client.start(settings) or not (state := client.tell_running("status")):
-        raise TalkError(f"the service cannot run in {runtime_path()}", "Set XDG_RUNTIME_DIR to a folder of your own.")
+        memory.require(memory.FOR_THE_SERVICE)
+        raise TalkError(f"the service cannot run in {runtime_path()}", "Set TALK_RUNTIME_DIR to a folder of your own.")
     guest = runtime_path() / GUEST
     if as_json:
         output.print_json(outcome="ok", text="", pid=state["pid"], guest_socket=str(guest))
@@ -41,13 +43,12 @@ def start(settings: Settings, as_json: bool) -> None:
 
 @service.command()
 @output.json_option
-@with_settings()
-def stop(settings: Settings, as_json: bool) -> None:
+def stop(as_json: bool) -> None:
     """Stop it, and with it any command that it is serving."""
     from talk.service import client
 
-    was_running = client.tell_running("status") is not None
-    client.tell_running("quit")
+    was_running = client.stop_service()
+    usable_settings()  # only to mention what is wrong with them
     if as_json:
         output.print_json(outcome="ok", text="", was_running=was_running)
     elif not was_running:

@@ -1,15 +1,36 @@
+import os
+from contextlib import suppress
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
 
 from talk.cli import output
 from talk.cli.conversing import converse
-from talk.cli.options import CALLING, DEVICES, FILE, HEARING, SPEAKING, with_settings
+from talk.cli.options import CALLING, DEVICES, FILE, HEARING, SPEAKING, Command, with_settings
 from talk.cli.text import TakesText, given_text
 from talk.errors import TalkError
 from talk.settings import Settings
 
 SMALL_TEXT = 1000
+
+
+def _or_control(command: Command) -> Command:
+    """Serves --pause and --resume before the settings are read, as they must work whatever those are."""
+
+    @wraps(command)
+    def run(pause: bool, resume: bool, **given: Any) -> None:
+        if not (pause or resume):
+            command(**given)
+            return
+        if given["text"] or given["file"] or (pause and resume):
+            raise click.UsageError("--pause and --resume each stand alone.")
+        from talk.cli.controls import give
+
+        give("pause" if pause else "resume")
+
+    return run
 
 
 @click.command(cls=TakesText)
@@ -18,29 +39,33 @@ SMALL_TEXT = 1000
 @click.option("--pause", is_flag=True, help="Pause whatever is being said, by any command.")
 @click.option("--resume", is_flag=True, help="Go on with it.")
 @output.json_option
+@_or_control
 @with_settings("auto_listen", CALLING, SPEAKING, DEVICES, HEARING)
-def speak(
-    settings: Settings, text: tuple[str, ...], file: Path | None, pause: bool, resume: bool, as_json: bool
-) -> None:
+def speak(settings: Settings, text: tuple[str, ...], file: Path | None, as_json: bool) -> None:
     """Say TEXT, then listen and print the answer.
 
     With `-`, the text is read from standard input. Put `--` before a text that is just a flag.
     """
-    if pause or resume:
-        if text or file or (pause and resume):
-            raise click.UsageError("--pause and --resume each stand alone.")
-        from talk.cli.controls import give
-
-        give(settings, "pause" if pause else "resume")
-    elif file:
+    if file:
         from talk.service.client import run_errand
 
         said = _speakable(text)
         # A seed repeats a run only in a model that is loaded anew.
-        output.report(run_errand("write", settings, file, said, len(said) < SMALL_TEXT and settings.seed is None))
+        is_small = len(said) < SMALL_TEXT and settings.seed is None
+        outcome = run_errand("write", settings, file, said, is_small)
+        _apply_umask(file)
+        output.report(outcome)
     else:
         is_heard = not settings.silent
         converse(settings, _speakable(text) if is_heard else given_text(text), settings.auto_listen)
+
+
+def _apply_umask(file: Path) -> None:
+    """The service makes every file private, but this one is the command's."""
+    umask = os.umask(0o077)
+    os.umask(umask)
+    with suppress(OSError):  # some file systems have no modes
+        file.chmod(0o666 & ~umask)
 
 
 def _speakable(arguments: tuple[str, ...]) -> str:

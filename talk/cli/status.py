@@ -1,6 +1,4 @@
-import os
 from collections.abc import Callable
-from difflib import get_close_matches
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +8,7 @@ from talk.cli import output
 from talk.cli.options import DEVICES, MODELS, with_settings
 from talk.errors import TalkError
 from talk.settings import SPECS, Settings, settings_file
+from talk.settings.variables import unknown_variables
 
 if TYPE_CHECKING:
     from talk.audio.devices import Role
@@ -65,10 +64,9 @@ def _verdict(part: str, check: Callable[[], str]) -> dict[str, object]:
 
 
 def _settings(settings: Settings) -> str:
-    path, known = settings_file(), ["TALK_CONFIG", *(name for spec in SPECS.values() for name in spec.env)]
-    for name in sorted(os.environ.keys() - known):
-        if name.upper().startswith("TALK_") and (near := get_close_matches(name.upper(), known, 1, 0.85)):
-            raise TalkError(f"the variable {name} is set, but means nothing", f"The nearest valid one is {near[0]}.")
+    if fault := next(unknown_variables(), None):
+        raise fault
+    path = settings_file()
     changed = [
         f"{name}={'(set)' if spec.secret else value}"
         for name, spec in SPECS.items()

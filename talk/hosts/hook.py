@@ -20,8 +20,10 @@ def serve(host: str, event: dict[str, Any]) -> None:
 
     from talk.settings import load_settings
 
+    # A spoken "stop" must block a call whatever the settings. The other hooks speak and listen, and so need them.
+    passes_over_faults = name in ("PreToolUse", "PostToolUse")
     try:
-        settings = load_settings({})
+        settings = load_settings({}, faults=[] if passes_over_faults else None)
     except TalkError:
         if in_session:
             raise

@@ -12,9 +12,12 @@ from talk.calls.mailbox import RETRY_S, Mailbox
 from talk.calls.outcome import Outcome, advice
 from talk.calls.request import Request, Taken, Wants
 from talk.errors import TalkError
-from talk.hosts.hook_words import halts, is_same_reply, read_back, refuses
+from talk.hosts.continuations import may_continue
+from talk.hosts.hook_words import is_same_reply
+from talk.hosts.permission_prompt import read_back
 from talk.service import client
 from talk.settings import Settings
+from talk.text.phrases import halts, refuses
 from talk.text.words import words
 from talk.turn.overlap import is_backchannel
 
@@ -61,6 +64,9 @@ class Hook:
         is_subagent = self._event.get("agent_id")
         taken: Taken = "none" if is_subagent else _taken(outcome)
         if outcome.outcome == "waiting":
+            if self._name == "PreToolUse" and halts(outcome.text):  # in a turn that is still open
+                reason = f"{_told(outcome)}\n[talk] So this call was not run."
+                self._answer(permissionDecision="deny", permissionDecisionReason=reason)
             return "none"
         if self._name == "PreToolUse" and halts(outcome.text):
             reason = f"{_told(outcome)}\n[talk] So this call was not run. Answer the user first, with `talk speak`."
@@ -78,7 +84,12 @@ class Hook:
         just_said = self._box.reply if self._box and time.time() - self._box.active_at < RETRY_S else ""
         text = "" if not words(final) or is_same_reply(final, just_said) else final
 
+        will_continue = True
+
         def go_on(outcome: Outcome) -> Taken:
+            if outcome.text and not will_continue:  # the words stay until a command has printed them
+                self._answer(additionalContext=f"[talk] The user has spoken. Run `{LISTEN}` now to get it.")
+                return "none"
             if outcome.text or (outcome.outcome == "waiting" and self._listens):
                 how = "\n[talk] Reply with `talk speak --stay '...'`." if outcome.outcome == "turn" else ""
                 if self._host == "claude":  # it would tell its model that a block's reason is not from the user
@@ -93,13 +104,15 @@ class Hook:
             return
         # Read aloud, the reply plays on while the host goes back to its prompt.
         if self._listens:
+            if self._host == "claude":
+                will_continue = may_continue(self._settings.agent, bool(self._event.get("stop_hook_active")))
             self._ask(text, "turn", TURN_WAIT_S, go_on)
         else:
             self._ask(text, "nothing", 0.01 if self._settings.service else TURN_WAIT_S, go_on)
 
     def _permission(self) -> None:
         who = called_by(self._settings.agent).capitalize()
-        prompt, is_whole = read_back(who, str(self._event.get("tool_name") or "a tool"), self._input)
+        prompt, is_exact = read_back(who, str(self._event.get("tool_name") or "a tool"), self._input)
         if not self._listens or (self._box and self._box.ended):
             self._ask(prompt, "nothing", 0.01 if self._settings.service else 60, lambda _: None)
             return
@@ -108,7 +121,7 @@ class Hook:
             raise TalkError("TALK_APPROVAL_PHRASE could be said by chance", "Choose two or more unusual words.")
         # Nor if the speaker itself has just said the phrase.
         may_approve = (
-            phrase and is_whole and not self._settings.silent and " ".join(phrase) not in " ".join(words(prompt))
+            phrase and is_exact and not self._settings.silent and " ".join(phrase) not in " ".join(words(prompt))
         )
 
         def decide(outcome: Outcome) -> Taken:
@@ -137,5 +150,6 @@ def _taken(outcome: Outcome) -> Taken:
 def _told(outcome: Outcome) -> str:
     if _taken(outcome) == "none":
         return f"[talk] The user has said a lot. Run `{LISTEN}` now to get it."
-    said = [f"[talk] The user said, by voice:\n{outcome.text}"] if outcome.text else []
+    heading = "The user has said so far" if outcome.outcome == "waiting" else "The user said"
+    said = [f"[talk] {heading}, by voice:\n{outcome.text}"] if outcome.text else []
     return "\n".join([*said, *(f"[talk] {line}" for line in advice(outcome, LISTEN))])

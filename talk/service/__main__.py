@@ -4,7 +4,9 @@ import faulthandler
 import logging
 import os
 import sys
+from contextlib import suppress
 from logging.handlers import RotatingFileHandler
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -30,6 +32,8 @@ def main() -> None:
     except Timeout:
         report_started()
         return
+    with suppress(OSError):  # on a full disk
+        Path(channel.PID).write_text(str(os.getpid()))
     doors = {name: channel.listen(name) for name in (channel.OWN, channel.GUEST)}
     build = channel.build()
     log = logging.getLogger("talk.service")

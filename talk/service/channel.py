@@ -18,6 +18,7 @@ from talk.private import runtime_path, write_whole
 PROTOCOL = 1  # what a command on another machine must agree on; here, the whole build must
 LARGEST = 16_000_000  # bytes in a message
 OWN, GUEST = "service.sock", "guest.sock"
+PID = "service.pid"
 
 Message = dict[str, Any]
 
@@ -98,12 +99,14 @@ class Channel:
         self._link.close()
 
 
-def connect(forwarded: str = "") -> Channel:
+def connect(forwarded: str = "", folder: Path | None = None) -> Channel:
+    """To the `forwarded` socket, or else to the service in that runtime folder, by default the usual one."""
+    folder = folder or runtime_path()
     if sys.platform == "win32":
         from multiprocessing.connection import Client
 
-        return Channel(Client((runtime_path() / OWN).read_text()))
-    path = Path(forwarded) if forwarded else runtime_path() / OWN
+        return Channel(Client((folder / OWN).read_text()))
+    path = Path(forwarded) if forwarded else folder / OWN
     connection = socket.socket(socket.AF_UNIX)
     try:
         if not forwarded and path.parent.stat().st_uid != os.getuid():

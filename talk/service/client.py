@@ -1,19 +1,22 @@
 """A command's side of the service. Where there can be none, it does the same work itself."""
 
 import errno
+import os
+import signal
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from talk import memory
 from talk.calls import recipes
 from talk.calls.outcome import Outcome
 from talk.calls.request import Request, Taken
 from talk.errors import NoDevice, TalkError, Unprepared
 from talk.log import notice, trace
-from talk.private import runtime_path
-from talk.service.channel import PROTOCOL, Channel, Message, build, connect
+from talk.private import former_runtime_path, runtime_path
+from talk.service.channel import PID, PROTOCOL, Channel, Message, build, connect
 from talk.service.surroundings import surroundings
 from talk.settings import Settings
 
@@ -43,6 +46,7 @@ def converse(
     try:
         if not (watchers or settings.push_to_talk) and _ask(message, settings, receive):
             return
+        memory.require(memory.FOR_A_FILE if request.wants == "kept" else memory.FOR_THE_DEVICES)
         from talk.session.exchange.admission import stage_for
         from talk.session.exchange.alone import serve_alone
         from talk.session.jobs import Jobs
@@ -63,6 +67,7 @@ def run_errand(action: str, settings: Settings, file: Path, text: str = "", is_s
         _ask(message, settings, _Receiver(outcomes.append))
     if outcomes:
         return outcomes[0]
+    memory.require(memory.FOR_A_FILE)
     from talk.service import errands
 
     return errands.run(message | {"file": str(file)}, settings)
@@ -83,13 +88,35 @@ def send_control(settings: Settings, control: Control) -> None:
 
 
 def tell_running(action: str, forwarded: str = "") -> Message | None:
-    """The answer to `status` or `quit`, if there is a service."""
+    """The answer to a request that needs no settings, such as `status`, if there is a service."""
     if not (channel := _reach(forwarded)):
         return None
     channel.send({"action": action})
     answer = channel.receive(ANSWER_S)
     channel.close()
     return answer
+
+
+def stop_service() -> bool:
+    """Whether there was one. If it does not answer it is killed, as it may have the microphone."""
+    folders = filter(None, [runtime_path(), former_runtime_path()])
+    were_running = [_stop_service_in(folder) for folder in folders]
+    return any(were_running)
+
+
+def _stop_service_in(folder: Path) -> bool:
+    if not (channel := _reach(folder=folder)):
+        return False
+    deadline = time.monotonic() + ANSWER_S
+    channel.send({"action": "quit"})
+    answer = channel.receive(ANSWER_S)
+    channel.close()
+    if not answer and time.monotonic() >= deadline:
+        try:
+            os.kill(int((folder / PID).read_text()), getattr(signal, "SIGKILL", signal.SIGTERM))
+        except OSError, ValueError:
+            raise TalkError("the service does not answer", "End the process `python -m talk.service`.") from None
+    return True
 
 
 class _Receiver:
@@ -195,9 +222,9 @@ def _after(settings: Settings, began: float) -> Settings:
     return replace(settings, wait_s=max(settings.wait_s - spent, min(settings.wait_s, 1)))
 
 
-def _reach(forwarded: str = "") -> Channel | None:
+def _reach(forwarded: str = "", folder: Path | None = None) -> Channel | None:
     try:
-        return connect(forwarded)
+        return connect(forwarded, folder)
     except OSError as error:
         if error.errno == errno.EPERM:  # a new service would be no better off
             raise NoDevice(recipes.JAILED, recipes.SANDBOX) from None
@@ -209,6 +236,8 @@ def _reach(forwarded: str = "") -> Channel | None:
 def _launched() -> Channel | None:
     from talk.service.launch import launch
 
+    if memory.allowed() < memory.FOR_THE_SERVICE:
+        return None
     for _ in range(ATTEMPTS):
         if not launch():
             return None

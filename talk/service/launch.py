@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import talk
+from talk.private import runtime_path
 from talk.settings import SPECS
 
 
@@ -17,11 +18,14 @@ def launch() -> bool:
     else:  # not by a fork of its own, after which macOS's frameworks, Core Audio among them, must not be used
         detach, flags = ["/bin/sh", "-c", '"$@" &', "sh"], 0
     secrets = {name for spec in SPECS.values() if spec.secret for name in spec.env}  # each command brings its own
+    environment = {name: value for name, value in os.environ.items() if name not in secrets}
+    if environment.get("TALK_RUNTIME_DIR"):  # which may be relative to this working folder
+        environment["TALK_RUNTIME_DIR"] = str(runtime_path())
     try:
         process = subprocess.Popen(
             [*detach, sys.executable, "-m", "talk.service"],
             cwd=Path(talk.__file__).parent.parent,  # so that it is this very talk, and none of the caller's files
-            env={name: value for name, value in os.environ.items() if name not in secrets},
+            env=environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

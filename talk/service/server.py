@@ -19,6 +19,7 @@ from talk.calls import controls, mailbox
 from talk.calls.request import Request, Taken
 from talk.engines.shelf import shelf
 from talk.errors import TalkError, failure
+from talk.private import runtime_path
 from talk.process import tidy
 from talk.service import errands
 from talk.service.channel import GUEST, OWN, PROTOCOL, Channel, Message
@@ -27,11 +28,12 @@ from talk.service.guests import guest_settings
 from talk.service.outbox import Outbox
 from talk.service.surroundings import adopt, surroundings
 from talk.session.exchange.admission import stage_for
-from talk.session.exchange.desk import Desk
+from talk.session.exchange.desk import CLOSED_MEANWHILE, Desk
 from talk.session.exchange.opening import Opening
 from talk.session.exchange.seats import Call
 from talk.session.jobs import POLL_S, Jobs
 from talk.session.recorder import Recorder
+from talk.session.user_files import UserFiles, read_user_files
 from talk.settings import Settings
 
 REQUEST_WAIT_S = 10
@@ -55,6 +57,7 @@ class Server:
         self._used_at, self._idle_s = time.monotonic(), Settings.service_idle_s
         self._devices_are_current = True
         self._leaving = False
+        self._own_socket = Path(OWN).stat()
         self._unanswered_s, self._stuck_s = 0, STUCK_S
 
     def run(self, doors: Mapping[str, Callable[[], Channel]]) -> None:
@@ -63,7 +66,6 @@ class Server:
         for number in (getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)):
             signal.signal(number, lambda *_: self._jobs.post(self._leave_soon))
         mailbox.remove_old()
-        own_socket = Path(OWN).stat().st_ino
         for name, door in doors.items():
             threading.Thread(target=self._accept, args=(door, name == GUEST), daemon=True).start()
         threading.Thread(target=self._watch_room, daemon=True).start()
@@ -71,7 +73,7 @@ class Server:
             while not self._leaving:
                 if self._when_closed:
                     self._when_closed.popleft()()
-                elif not (Path(OWN).exists() and Path(OWN).stat().st_ino == own_socket):  # no one can reach it
+                elif not self._is_reachable():
                     self._leave(unlink=False)
                 elif self._is_idle():
                     self._leave()
@@ -86,7 +88,7 @@ class Server:
         self._recorder.cut_off()  # it was meant, as by `talk stop`
         try:
             if stage := self._desk.wanted_stage():
-                Opening(self._desk, stage, self._recorder).run(leave=lambda: bool(self._when_closed))
+                Opening(self._desk, stage, self._recorder).run(leave=self._must_close)
                 self._devices_are_current = stage.audio.follows_system
                 self._used_at = time.monotonic()
                 tidy()
@@ -95,8 +97,9 @@ class Server:
                 self._desk.step()
         except Exception as error:
             diary.error("the room failed: %s", error, exc_info=not isinstance(error, TalkError))
-            if self._desk.staying and not self._desk.calls:
-                self._announce(f"the microphone was closed while you worked, and words may be missing: {error}")
+            working = set(self._desk.staying) - {call.request.settings.agent for call in self._desk.calls}
+            for agent in working:
+                self._desk.tell(agent, f"{CLOSED_MEANWHILE}: {error}")
             self._clear(error)
             self._devices_are_current = False
 
@@ -114,6 +117,16 @@ class Server:
             self._unanswered_s += LOOK_EVERY_S
             self._jobs.post(partial(setattr, self, "_unanswered_s", 0))
             time.sleep(LOOK_EVERY_S)
+
+    def _must_close(self) -> bool:
+        return bool(self._when_closed) or not self._is_reachable()
+
+    def _is_reachable(self) -> bool:
+        """Not once its folder has been deleted or moved. Nobody could then stop it, so it must not go on listening."""
+        try:
+            return os.path.samestat((runtime_path() / OWN).stat(), self._own_socket)
+        except OSError:
+            return False
 
     def _is_idle(self) -> bool:
         in_use = self._desk.busy or self._desk.staying or self._errands
@@ -133,7 +146,7 @@ class Server:
         then()
 
     def _announce(self, message: str) -> None:
-        """To the commands that are here, or else to the next."""
+        """News of the room itself: to the commands that are here, or else to the next."""
         for call in self._desk.calls:
             call.send({"notice": message})
         if not self._desk.calls and message not in self._untold:
@@ -240,12 +253,16 @@ class Server:
         request = Request(settings, message["text"], message["wants"], message["conversation"])
         if not is_guest:  # whose clock is not ours
             request = request._replace(is_aside=message["is_aside"], began=message["began"])
+        files = None
+        if request.wants != "kept":  # on this thread, so that a bad file fails or holds up this command alone
+            with log.notices_to(partial(self._tell, settings.agent)):
+                files = read_user_files(settings)
         channel.send({"accepted": True})
         outbox = Outbox(channel)
         call, cancelled = Call(request, outbox.send), False
         diary.info("%s: says %d characters, wants %s", settings.agent, len(request.text), request.wants)
         log.traces += [outbox.trace] * settings.debug
-        self._jobs.post(partial(self._seat, call))
+        self._jobs.post(partial(self._seat, call, files))
         while reply := channel.receive():
             cancelled |= "cancel" in reply
             if reply.get("taken") in get_args(Taken):
@@ -255,17 +272,23 @@ class Server:
         outbox.close()
         self._jobs.post(partial(self._desk.hang_up, call, cancelled))
 
-    def _seat(self, call: Call) -> None:
+    def _tell(self, agent: str, message: str) -> None:
+        """Safe from any thread."""
+        self._jobs.post(partial(self._desk.tell, agent, message))
+
+    def _seat(self, call: Call, files: UserFiles | None) -> None:
+        jobs = self._jobs.with_notices_to(partial(self._tell, call.request.settings.agent))
         try:
             if not (self._devices_are_current or self._desk.wake or self._desk.busy):
                 rescan()
-            stage = stage_for(call.request, self._jobs)
+            with log.notices_to(lambda message: call.send({"notice": message})):
+                stage = stage_for(call.request, jobs, files)
         except Exception as error:
             diary.error("refused: %s", error, exc_info=not isinstance(error, TalkError))
             self._devices_are_current = False
             call.finish(failure(error))
             return
-        while self._untold:
+        while self._untold and call.request.wants != "kept":
             call.send({"notice": self._untold.popleft()})
         self._desk.arrive(call, stage)
         self._recorder.recover(call.request.settings)
@@ -274,7 +297,9 @@ class Server:
         self._errands.add(channel)
         try:
             channel.send({"accepted": True})
-            channel.send({"outcome": errands.run(message, settings)._asdict()})
+            with log.notices_to(lambda notice: channel.send({"notice": notice})):
+                outcome = errands.run(message, settings)
+            channel.send({"outcome": outcome._asdict()})
         finally:
             self._used_at = time.monotonic()
             self._errands.remove(channel)

@@ -15,7 +15,6 @@ from talk.calls import controls
 from talk.engines import catalog
 from talk.log import trace
 from talk.session import happenings as h
-from talk.session.intents import load_judge
 from talk.session.jobs import POLL_S
 from talk.session.keyboard import typed_lines
 from talk.session.reply import Reply, Voice
@@ -23,6 +22,7 @@ from talk.session.sharing import Sharing
 from talk.session.stage import Stage
 from talk.session.supervisor import COMMAND_PATIENCE_S, LOOP_PATIENCE_S, Supervisor
 from talk.session.transcriber import Result, Transcriber
+from talk.session.user_files import read_user_files
 from talk.turn import events as e
 from talk.turn.policy import Policy
 from talk.turn.timing import Timing
@@ -43,16 +43,15 @@ class Conductor:
         consults = settings.chat_judge and stage.chat is not None
         paced = {"often": timing, "live": timing.for_live_recognizer(), "pauses": timing.for_paid_uploads()}
         timing = paced[catalog.pace(settings)]
-        self.policy = Policy(settings, timing, load_judge(settings), stage.turn_ear is not None, consults)
+        files = stage.files or read_user_files(settings)
+        self.policy = Policy(settings, timing, files.judge, stage.turn_ear is not None, consults)
         self._ear = Ear(audio.mic_rate, audio.speaker_rate, settings) if audio.mic_rate else None
         self.supervisor = Supervisor(stage, self._ear, LOOP_PATIENCE_S if sweep else COMMAND_PATIENCE_S)
         self.transcriber = Transcriber(stage, self._recognized)
         self._player = Mixer()
         self._sharing = Sharing(settings) if audio.is_real else None
         self.speaker_name = settings.agent or "talk loop"  # for those who wait for it
-        self._cue = cache(partial(ready_cue, settings, sweep=sweep))  # by rate
-        if audio.speaker_rate:
-            self._cue(audio.speaker_rate)  # a bad file is named before anything opens
+        self._cue = cache(partial(ready_cue, settings, files.cue_sound, sweep=sweep))  # by rate
         self._cue_sweeps = sweep and settings.beep
         self._untold: deque[h.Happening] = deque()
         self._live = False

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from talk.errors import TalkError
+from talk.log import notice_sink
 from talk.settings import Settings, settings_file, user_path
 from talk.text.languages import language_code
 from talk.turn import judge
@@ -13,6 +14,32 @@ from talk.yaml_file import read_mapping, unknown_key
 
 BUILT_IN = Path(judge.__file__).with_name("intents.yaml")
 KEYS = ("when", "needs")
+LONGEST_SEARCH_S = 0.25
+
+
+class _UserPattern:
+    """A pattern that is given up if it takes too long. `re` would hold up every agent, and mute too, for hours."""
+
+    def __init__(self, pattern: re.Pattern[str], source: str) -> None:
+        import regex
+
+        self._pattern = regex.compile(pattern.pattern, regex.IGNORECASE)
+        self._source = source
+        self._notice = notice_sink()
+        self._is_given_up = False
+
+    def search(self, string: str) -> bool:
+        return bool(self.finditer(string))
+
+    def finditer(self, string: str) -> list[re.Match[str]]:
+        if self._is_given_up:
+            return []
+        try:
+            return list(self._pattern.finditer(string, timeout=LONGEST_SEARCH_S))
+        except TimeoutError:
+            self._is_given_up = True
+            self._notice(f"{self._source} has a pattern that takes too long, and is passed over. Simplify it.")
+            return []
 
 
 def load_judge(settings: Settings) -> judge.WordJudge:
@@ -37,13 +64,15 @@ def _intent(name: str, body: object, path: Path) -> judge.Intent:
         "It takes `when:` with patterns and, if it needs details, `needs:` with patterns under each detail's name.",
     )
 
-    def patterns(given: object) -> list[re.Pattern[str]]:
+    def patterns(given: object) -> list[judge.Pattern]:
         listed = given if isinstance(given, list) else [given]
         if not all(each and isinstance(each, str) for each in listed):
             raise malformed
         try:
-            return [re.compile(unicodedata.normalize("NFC", str(each)), re.IGNORECASE) for each in listed]
-        except (re.error, OverflowError, RecursionError) as error:
+            compiled = [re.compile(unicodedata.normalize("NFC", str(each)), re.IGNORECASE) for each in listed]
+            source = f"the intent `{name}` in {path}"
+            return [each if path == BUILT_IN else _UserPattern(each, source) for each in compiled]
+        except Exception as error:  # each of the two libraries has errors of its own
             raise TalkError(f"the intent `{name}` in {path} has a bad pattern: {error}", "Correct it.") from None
 
     if not isinstance(body, dict) or not isinstance(needs := body.get("needs") or {}, dict):

@@ -1,12 +1,15 @@
 """Work done off the session's thread. Results come back through one inbox, and those of a cancelled job are dropped."""
 
+import copy
 import queue
 import threading
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Self
 
 from talk.engines.protocols import Cancel
+from talk.log import notices_to
 
 Call = Callable[[], None]
 
@@ -21,6 +24,13 @@ class Jobs:
     def __init__(self) -> None:
         self._inbox: queue.SimpleQueue[Call] = queue.SimpleQueue()
         self._lanes: dict[str, queue.SimpleQueue[Call]] = {}
+        self._notice_sink: Callable[[str], None] | None = None
+
+    def with_notices_to(self, sink: Callable[[str], None]) -> Self:
+        """The same inbox and lanes, for the jobs of one command."""
+        view = copy.copy(self)
+        view._notice_sink = sink
+        return view
 
     def now(self) -> float:
         return time.monotonic()
@@ -47,6 +57,7 @@ class Jobs:
         def report(call: Call) -> None:
             self.post(lambda: None if cancel.requested else call())
 
+        @notices_to(self._notice_sink)
         def job() -> None:
             try:
                 for result in () if cancel.requested else work(cancel):

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -49,7 +50,7 @@ def _transcribed(pieces: Iterable[list[Heard]], recognizer: Recognizer, workers:
             while len(under_way) > (0 if waits else workers):
                 yield (latest := under_way.popleft().result())
             draft = Recognized(language=latest.language if latest else "")
-            under_way.append(pool.submit(transcribed_piece, piece, recognizer, draft, cancel))
+            under_way.append(pool.submit(copy_context().run, transcribed_piece, piece, recognizer, draft, cancel))
         yield from (each.result() for each in under_way)
     finally:
         cancel.request()

@@ -10,10 +10,12 @@ from talk.bus.message import USER, Message, using_bus
 from talk.bus.reader import Reader
 from talk.bus.writer import post
 from talk.calls.caller import voice_of
+from talk.calls.request import MOST_CHARACTERS
 from talk.engines import choose
 from talk.engines.protocols import Cancel, Synthesizer
 from talk.errors import TalkError
 from talk.log import notice
+from talk.private import fitting_name
 from talk.session import happenings as h
 from talk.session.conductor import Conductor, Watcher
 from talk.session.recorder import Recorder
@@ -92,9 +94,10 @@ class Relay:
 
     def _say(self, message: Message, synthesizer: Callable[[], Synthesizer], recorder: Recorder) -> None:
         self._show(message.agent, message.text)
-        self._conductor.speaker_name, self._last_reply_by = message.agent, 0.0
+        name = fitting_name(message.agent)
+        self._conductor.speaker_name, self._last_reply_by = name, 0.0
         session = session_folder(self._settings).name
-        recorder.speaking = replace(self._settings, agent=message.agent[:30], session=session)
+        recorder.speaking = replace(self._settings, agent=name, session=session)
         self._conductor.say(self._stage.speech(message.text, synthesizer))
 
     def _posted(self, reader: Reader, cancel: Cancel) -> Iterator[tuple[Message, Callable[[], Synthesizer]]]:
@@ -104,7 +107,9 @@ class Relay:
             while not cancel.requested:
                 for unread in reader.glance():
                     message = unread.message
-                    if not message.spoken:
+                    if len(message.text) > MOST_CHARACTERS:
+                        notice(f"{unread.name} on the bus is over {MOST_CHARACTERS:,} characters, and is not spoken.")
+                    elif not message.spoken:
                         name = voice_of(message.agent, self._settings) or message.voice
                         yield message, voices.get(name) or voices.setdefault(name, self._voice(name, message))
                     reader.mark(unread)
@@ -112,11 +117,11 @@ class Relay:
     def _voice(self, name: str, message: Message) -> Callable[[], Synthesizer]:
         assert self._stage.synthesizer
         # Whoever posts may be in a sandbox, and may name a voice but not a file.
-        if name and (name != message.voice or re.fullmatch(r"[\w-]+", name)):
+        if name and (name != message.voice or re.fullmatch(r"[\w-]{1,60}", name)):
             try:
                 load = choose.synthesizer(replace(self._settings, voice=name))
                 load()
                 return load
             except TalkError as error:
-                notice(f"{error.cause}; {message.agent} gets the usual voice.")
+                notice(f"{error.cause}; {fitting_name(message.agent)} gets the usual voice.")
         return self._stage.synthesizer

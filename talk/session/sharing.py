@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from talk.audio.lock import AudioLock
-from talk.calls.controls import Controls, is_muted
+from talk.calls.controls import Controls, is_muted, keep_muted
 from talk.session import happenings as h
 from talk.settings import Settings
 
@@ -36,6 +36,8 @@ class Sharing:
             self.paused = control == "pause"
             if control == "stop":
                 yield h.Stopped()
+        if self.muted:
+            keep_muted()
         if self.muted != is_muted():
             self.muted = not self.muted
             yield h.Muted(self.muted)

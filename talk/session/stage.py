@@ -10,6 +10,7 @@ from talk.engines.protocols import Chat, Recognizer, Synthesizer, TurnEar
 from talk.errors import NoDevice
 from talk.session.jobs import Jobs
 from talk.session.reply import Reply, Voice
+from talk.session.user_files import UserFiles
 from talk.settings import Settings
 from talk.settings.speech import Speech
 
@@ -28,6 +29,7 @@ class Stage:
     chat: Callable[[], Chat] | None = None
     turn_ear: Callable[[], TurnEar] | None = None
     jobs: Jobs = field(default_factory=Jobs)
+    files: UserFiles | None = None  # unless they have yet to be read
 
     @property
     def drain_s(self) -> float:

@@ -26,7 +26,7 @@ class Transcriber:
         self._dictation: Dictation | None = None
         self._job = Cancel()
         self._error: TalkError | None = None
-        self.recognizer = stage.recognizer
+        self.listener = stage  # whose recognizer is used, and who gets its notices
         self.language = stage.settings.lang  # that the user spoke last
         self.unheard: TalkError | None = None  # why the latest utterance was discarded as a failure
 
@@ -42,14 +42,14 @@ class Transcriber:
     def begin(self) -> None:
         self._dictation = Dictation(self._lead)
         if self._has_remote:  # their connections will be needed in a moment
-            loaders: list[Callable[[], object] | None] = [self.recognizer, self._stage.synthesizer]
+            loaders: list[Callable[[], object] | None] = [self.listener.recognizer, self._stage.synthesizer]
             self._stage.jobs.start(None, lambda _: (load() for load in loaders if load), warm, on_error=lambda _: None)
 
     def transcribe(self, paused: bool) -> None:
         self._job.request()
         if self._dictation:
             work = partial(self._recognize, self._dictation, paused)
-            self._job = self._stage.jobs.start("ear", work, self._recognized, on_error=self._not_recognized)
+            self._job = self.listener.jobs.start("ear", work, self._recognized, on_error=self._not_recognized)
 
     def end(self, failed: bool = False) -> None:
         self._job.request()
@@ -63,8 +63,8 @@ class Transcriber:
 
     def _recognize(self, dictation: Dictation, paused: bool, cancel: Cancel) -> Iterator[e.Words | e.Tone]:
         """Runs on the recognizer's thread. The words go first, so that a reply can be started on them."""
-        assert self.recognizer
-        heard = dictation.transcribe(self.recognizer(), cancel, paused)
+        assert self.listener.recognizer
+        heard = dictation.transcribe(self.listener.recognizer(), cancel, paused)
         yield heard
         if paused and self._stage.turn_ear:
             yield e.Tone(self._stage.turn_ear().completeness(dictation.audio()), heard.upto)

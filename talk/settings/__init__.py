@@ -3,7 +3,8 @@
 import math
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ from talk.errors import TalkError
 from talk.settings.agents import Agents
 from talk.settings.assistant import Assistant
 from talk.settings.engines import Engines
-from talk.settings.spec import LIST, Spec, user_path
+from talk.settings.lists import Items
+from talk.settings.spec import Spec, user_path
 from talk.settings.speech import Speech
 from talk.settings.words import Words
 
@@ -40,16 +42,20 @@ def settings_file() -> Path:
     return user_path(named) if named else Path(click.get_app_dir("talk", roaming=False), "settings.yaml")
 
 
-def load_settings(flags: Mapping[str, object]) -> Settings:
+def load_settings(flags: Mapping[str, object], faults: list[TalkError] | None = None) -> Settings:
+    """Raises on a bad setting. Given a list for the `faults`, it notes each there and passes over it instead."""
     in_flags = {name: (value, str(SPECS[name].flag)) for name, value in flags.items() if value is not None}
     given: dict[str, tuple[object, str]] = {}
-    for layer in (*_standing_layers(), in_flags):
+    for layer in (*_standing_layers(faults), in_flags):
         if "chat" in layer:  # choosing a hosted model overrides a weaker choice of a server
             given.pop("chat_url", None)
         if "lang" in layer:
             given.pop("languages", None)
         given.update(layer)
-    values = {name: _convert(name, value, source) for name, (value, source) in given.items()}
+    values = {}
+    for name, (value, source) in given.items():
+        with _noting(faults):
+            values[name] = _convert(name, value, source)
     return Settings(**values | _languages(values), **_network(), folder=_working_folder())
 
 
@@ -58,11 +64,24 @@ def standing_values(name: str) -> list[str]:
     return [str(layer[name][0]) for layer in _standing_layers() if name in layer]
 
 
-def _standing_layers() -> list[dict[str, tuple[object, str]]]:
+@contextmanager
+def _noting(faults: list[TalkError] | None) -> Iterator[None]:
+    try:
+        yield
+    except TalkError as error:
+        if faults is None:
+            raise
+        faults.append(error)
+
+
+def _standing_layers(faults: list[TalkError] | None = None) -> list[dict[str, tuple[object, str]]]:
     """Each value with where it was given, weakest first."""
     path = settings_file()
+    in_file = {}
+    with _noting(faults):
+        in_file = _read_file(path, faults)
     return [
-        {name: (value, f"{name} in {path}") for name, value in _read_file(path).items()},
+        {name: (value, f"{name} in {path}") for name, value in in_file.items()},
         {
             name: (value, variable)
             for name, spec in SPECS.items()
@@ -74,7 +93,7 @@ def _standing_layers() -> list[dict[str, tuple[object, str]]]:
 
 def _languages(values: Mapping[str, Any]) -> dict[str, Any]:
     """`lang` is left as one language to start in. As given, it may also say which others there are."""
-    given = f"{values.get('lang', '')}|{values.get('languages', '')}".replace(",", "|")
+    given = f"{values.get('lang', '').replace(',', '|')}|{values.get('languages', '')}"
     listed = list(filter(None, map(str.strip, given.split("|"))))
     lang = next((each for each in listed if each.lower() != "auto"), Settings.lang)
     return {"lang": lang, "languages": "|".join(listed)}
@@ -110,26 +129,36 @@ def _working_folder() -> str:
         return ""
 
 
-def _read_file(path: Path) -> dict[str, object]:
+def _read_file(path: Path, faults: list[TalkError] | None) -> dict[str, object]:
     if not path.exists() and not os.environ.get("TALK_CONFIG"):
         for misnamed in filter(os.path.exists, (f"{path.with_suffix('')}.yml", f"{path}.txt")):
             raise TalkError(f"the settings in {misnamed} would not be read", f"Rename it to {path.name}.")
         return {}
-    from talk.yaml_file import read_mapping, unknown_key
+    from talk.yaml_file import read_mapping
 
     values: dict[str, str] = {}
     for key, value in read_mapping(path).items():
-        name = re.sub(r"[-\s]+", "_", key.lower().strip())
-        if name not in SPECS:
-            raise unknown_key(key, SPECS, path, {env: name for name, spec in SPECS.items() for env in spec.env})
-        if name in values:
-            raise TalkError(f"{path} gives `{name}` twice", "Keep one.")
-        text = _joined(value) if SPECS[name].type is LIST else value
-        if not isinstance(text, str):
-            shape = "a flat list" if SPECS[name].type is LIST else "a single value"
-            raise TalkError(f"{key} in {path} takes {shape}", f"Write it as `{key}: value`.")
-        values[name] = text.strip()
+        with _noting(faults):
+            name, text = _read_entry(key, value, path)
+            if name in values:
+                raise TalkError(f"{path} gives `{name}` twice", "Keep one.")
+            values[name] = text
     return {name: text for name, text in values.items() if text.lower() not in ("", "~", "null")}
+
+
+def _read_entry(key: str, value: object, path: Path) -> tuple[str, str]:
+    """The setting's name, and its value as a variable would give it."""
+    from talk.yaml_file import unknown_key
+
+    name = re.sub(r"[-\s]+", "_", key.lower().strip())
+    if name not in SPECS:
+        raise unknown_key(key, SPECS, path, {env: name for name, spec in SPECS.items() for env in spec.env})
+    is_list = isinstance(SPECS[name].type, Items)
+    text = _joined(value) if is_list else value
+    if not isinstance(text, str):
+        shape = "a flat list" if is_list else "a single value"
+        raise TalkError(f"{key} in {path} takes {shape}", f"Write it as `{key}: value`.")
+    return name, text.strip()
 
 
 def _joined(value: object) -> str | None:
@@ -142,4 +171,6 @@ def _joined(value: object) -> str | None:
             items += [f"{left}={right}" for left, right in item.items()]
         else:
             return None
+    if items and isinstance(value, list):
+        items.append("")  # the bar that follows shows that a comma in a lone item is no separator
     return "|".join(items)

@@ -2,7 +2,8 @@ from dataclasses import dataclass
 
 from click import BOOL, STRING, FloatRange
 
-from talk.settings.spec import BITRATE, LIST, PATH, SECONDS, setting
+from talk.settings.lists import VOICES
+from talk.settings.spec import BITRATE, PATH, SECONDS, setting
 
 
 # fmt: off
@@ -12,7 +13,7 @@ class Agents:
 
     agent: str = setting("", STRING, "TALK_AGENT", "--agent",
         "The agent's name, on the bus and for the user to address. Unset: from the host's conversation, or `agent`.")
-    agent_voices: str = setting("", LIST, "TALK_AGENT_VOICES", None,
+    agent_voices: str = setting("", VOICES, "TALK_AGENT_VOICES", None,
         "A voice for each agent, as `iris=en_US-john-medium|claude=en_GB-cori-high`. A host's name covers its agents.")
     wait_s: float | None = setting(None, SECONDS, "TALK_WAIT_S", "--wait",
         "Seconds after which the command returns, still waiting. 0 waits on. Unset: 100 under an agent host, else 0.")

@@ -4,7 +4,8 @@ from typing import Any
 
 from click import BOOL, STRING, Context, IntRange, Parameter, ParamType
 
-from talk.settings.spec import LIST, PATH, setting
+from talk.settings.lists import PATHS
+from talk.settings.spec import PATH, setting
 
 SYSTEM_PROMPT = (
     "You are a voice assistant. Your words are read aloud, so answer in one to three short, plain sentences, "
@@ -53,8 +54,8 @@ class Assistant:
         "Every loop carries on the last conversation, as with `loop --resume`.")
     facts_file: str = setting("", PATH, "TALK_FACTS_FILE", "--facts-file",
         "Text file of the facts that loop remembers. Unset: `talk/facts.txt` in the user's data folder.")
-    knowledge: str = setting("", LIST, "TALK_KNOWLEDGE", "--knowledge",
-        "Files or folders of text, Markdown and source code for loop to answer from, separated by `|`.")
+    knowledge: str = setting("", PATHS, "TALK_KNOWLEDGE", "--knowledge",
+        "Files or folders of text, Markdown and source code for loop to answer from, separated by commas or `|`.")
 
     eager_text: bool = setting(False, BOOL, "TALK_EAGER_TEXT", "--eager-text",
         "Print a reply as it is written, instead of each word as it is spoken.")

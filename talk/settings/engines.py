@@ -2,7 +2,8 @@ from dataclasses import dataclass
 
 from click import BOOL, STRING, Choice, FloatRange, IntRange
 
-from talk.settings.spec import LIST, NAME_OR_PATH, PATH, setting
+from talk.settings.lists import NAMES, VOICES
+from talk.settings.spec import NAME_OR_PATH, PATH, setting
 
 
 def _key(variables: str, help: str) -> str:
@@ -23,17 +24,17 @@ def _text(default: str, variable: str, help: str) -> str:
 class Engines:
     """Which engines hear and speak, and what each needs. A URL counts as a secret, since it may hold a password."""
 
-    stt: str = setting("local", LIST, "STT_ENGINE", "--stt",
+    stt: str = setting("local", NAMES, "STT_ENGINE", "--stt",
         "Recognizer: local, xai, remote or deepgram. Any more, after `|`, are tried in turn when one fails.")
-    tts: str = setting("local", LIST, "TTS_ENGINE", "--tts",
+    tts: str = setting("local", NAMES, "TTS_ENGINE", "--tts",
         "Synthesizer: local, kokoro, xai, google or another in `talk voices`. Any more, after `|`, are tried in turn.")
-    cloud_engines: str = setting("", LIST, "TALK_CLOUD_ENGINES", None,
+    cloud_engines: str = setting("", NAMES, "TALK_CLOUD_ENGINES", None,
         "Further cloud engines that --stt and --tts may pick on listen and speak, which agents run unasked.")
     engine_timeout_s: float | None = setting(None, FloatRange(0.05, 600), "TALK_ENGINE_TIMEOUT_S", None,
         "Seconds for which an engine may send nothing. Unset: 10, or 45 for a server of your own.")
     share_repository_words: bool = setting(False, BOOL, "TALK_SHARE_REPOSITORY_WORDS", None,
         "Give a cloud recognizer the names found in the repository, besides the terms that you listed.")
-    language_voices: str = setting("", LIST, "TALK_LANGUAGE_VOICES", None,
+    language_voices: str = setting("", VOICES, "TALK_LANGUAGE_VOICES", None,
         "Your own Piper or Kokoro voice for a reply in another language, as `es=es_MX-claude-high|fr=ff_siwis`.")
 
     stt_url: str = _url("", "STT_URL", "A transcription server of your own, which the `local` recognizer then uses.")

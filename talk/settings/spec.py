@@ -54,7 +54,6 @@ class _Bitrate(click.ParamType[int]):
         return round(bits)
 
 
-LIST = click.types.StringParamType()  # items between `|`; in the settings file also a list or a mapping
 BITRATE = _Bitrate()
 PATH, NAME_OR_PATH = _Place("path"), _Place("name")
 MILLISECONDS, SECONDS = click.IntRange(0, 60_000), click.FloatRange(0)

@@ -2,7 +2,8 @@ from dataclasses import dataclass
 
 from click import BOOL, STRING, Choice, FloatRange, IntRange
 
-from talk.settings.spec import LIST, MILLISECONDS, NAME_OR_PATH, PATH, SECONDS, setting
+from talk.settings.lists import NAMES, PHRASES
+from talk.settings.spec import MILLISECONDS, NAME_OR_PATH, PATH, SECONDS, setting
 
 
 # fmt: off
@@ -17,7 +18,7 @@ class Speech:
 
     lang: str = setting("en", STRING, "TALK_LANG", "--lang",
         "The one language to hear and speak (es, spanish), or several that alternate (en,es). Unset: detected.")
-    languages: str = setting("", LIST, "TALK_LANGUAGES", None,
+    languages: str = setting("", NAMES, "TALK_LANGUAGES", None,
         "Languages that may alternate with that one, or `auto` for any. Unset: any, unless `lang` is given.")
     stt_model: str = setting("", NAME_OR_PATH, "STT_MODEL", "--stt-model",
         "A Whisper size, parakeet-tdt-0.6b-v3, a hub name or a folder; or a server's model. Unset: base.")
@@ -53,8 +54,8 @@ class Speech:
         "In loop, ask the chat model too whether a request has the detail it needs.")
     idle_timeout_s: float = setting(1440, SECONDS, "TALK_IDLE_TIMEOUT_S", "--idle-timeout",
         "Seconds without speech that end the session. 0 waits for ever.")
-    stop_phrases: str = setting("stop talk", LIST, "TALK_STOP_PHRASES", "--stop-phrases",
-        "Phrases that end the session, separated by `|`.")
+    stop_phrases: str = setting("stop talk", PHRASES, "TALK_STOP_PHRASES", "--stop-phrases",
+        "Phrases that end the session, separated by commas or `|`.")
     auto_listen: bool = setting(True, BOOL, "TALK_AUTO_LISTEN", "--listen/--no-listen",
         "After speaking, listen for the answer. Off, speak never opens the microphone.")
 

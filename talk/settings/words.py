@@ -2,7 +2,8 @@ from dataclasses import dataclass
 
 from click import BOOL
 
-from talk.settings.spec import LIST, setting
+from talk.settings.lists import NAMES
+from talk.settings.spec import setting
 
 
 # fmt: off
@@ -10,8 +11,8 @@ from talk.settings.spec import LIST, setting
 class Words:
     """Settings for the project's own words."""
 
-    words: str = setting("", LIST, "TALK_WORDS", "--words",
-        "Terms to recognize and spell your way, separated by `|`. `k8s=kates` also says how one sounds.")
+    words: str = setting("", NAMES, "TALK_WORDS", "--words",
+        "Terms to recognize and spell your way, between commas or `|`. `k8s=kates` also says how one sounds.")
     repository_words: bool = setting(True, BOOL, "TALK_REPOSITORY_WORDS", None,
         "Also recognize the names of the repository's files, branches and dependencies.")
 # fmt: on

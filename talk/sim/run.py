@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from talk.assistant.mind import user_facts
 from talk.audio.files import audio_writer, read_audio
 from talk.errors import TalkError
 from talk.session.conductor import Watcher
@@ -31,7 +33,17 @@ class Simulation:
     echo_step: bool = False
     tape: Path | None = None
 
-    def run(self, settings: Settings, screen: Screen, watchers: Sequence[Watcher]) -> int:
+    def run(self, settings: Settings, new_facts: Sequence[str], screen: Screen, watchers: Sequence[Watcher]) -> int:
+        """The assistant knows the user's facts, but what it remembers or forgets here changes only a copy."""
+        with TemporaryDirectory(prefix="talk-sim-") as folder:
+            copied = replace(settings, facts_file=str(Path(folder, "facts.txt")))
+            known = user_facts(settings)
+            if known.all():
+                known.path.copy(copied.facts_file)
+            user_facts(copied).remember(*new_facts)
+            return self._converse(copied, screen, watchers)
+
+    def _converse(self, settings: Settings, screen: Screen, watchers: Sequence[Watcher]) -> int:
         if not self.question and language_code(settings.lang) != "en":
             raise TalkError(
                 "the simulated user's own question is in English", "Give --sim a recording in your language."

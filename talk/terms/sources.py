@@ -6,6 +6,7 @@ from pathlib import Path
 
 from talk.errors import TalkError
 from talk.settings import Settings
+from talk.settings.lists import NAMES
 from talk.terms.term import Term, listed_terms
 from talk.terms.untrusted import MOST_BYTES, read_plain
 
@@ -42,4 +43,5 @@ def _project_terms(path: Path) -> list[Term]:
         text = "\0"
     if "\0" in text:  # as in UTF-16
         raise TalkError(f"{path} is not UTF-8 text", "Save it as UTF-8.")
-    return listed_terms((re.split(r"(?<!\S)#", line)[0] for line in text.splitlines()), str(path))
+    lines = (re.split(r"(?<!\S)#", line)[0] for line in text.splitlines())
+    return listed_terms((entry for line in lines for entry in NAMES.split(line)), str(path))

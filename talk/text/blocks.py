@@ -6,6 +6,7 @@ from talk.text.escapes import WithoutEscapes
 from talk.text.thinking import WithoutThinking
 
 TABLE, CODE = "|-|", "```"  # each stands on a line of its own for a block; the code's language may follow
+UNCLOSED = "|…|"  # stands for the rest of a text that a tag has taken
 HEAD = 400  # characters of a line that decide what it is
 
 _MARGIN = r"[ \t>]*+(?:(?:[-*+]|\d{1,3}[.)]) ++)?"
@@ -29,13 +30,16 @@ class WithoutBlocks:
         self._block = ""  # the table or indented code that the last line was in
         self._prose = ""  # the latest line of it, cut to its two ends
         self._after_blank = False
+        self._has_text = False
 
     def feed(self, chunk: str) -> str:
         return self._read(self._escapes.feed(chunk))
 
     def finish(self) -> str:
         last = self._read(self._escapes.finish())
-        return last + "".join(map(self._take, _lines(f"{self._thinking.finish()}\n")))
+        last += "".join(map(self._take, _lines(f"{self._thinking.finish()}\n")))
+        # With nothing before it there are no words at all, which the caller reports.
+        return f"{last}{UNCLOSED}\n" if self._thinking.takes_the_rest and self._has_text else last
 
     def _read(self, text: str) -> str:
         return "".join(self._take(part if self._fence else self._thinking.feed(part)) for part in _lines(text))
@@ -58,6 +62,7 @@ class WithoutBlocks:
             self._prose = self._prose[:1] + (part.rstrip()[-1:] or self._prose[1:])
         if ends:
             self._passes = None
+        self._has_text = self._has_text or bool(kept.strip())
         return kept
 
     def _is_plainly_prose(self, head: str) -> bool:

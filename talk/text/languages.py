@@ -8,17 +8,18 @@ NAMES = {
     "russian": "ru", "spanish": "es", "swedish": "sv", "turkish": "tr", "ukrainian": "uk", "vietnamese": "vi",
 }
 _ADDED = {
-    "en": "a code block|a table|a link to|dot|point|slash|dash|at|in|line|port|version|number|a long string|to|star",
+    "en": "a code block|a table|a link to|dot|point|slash|dash|at|in|line|port|version|number|a long string|to|star"
+          "|the rest is left out",
     "es": "un bloque de código|una tabla|un enlace a|punto|punto|barra|guion|arroba|en|línea|puerto|versión|número"
-          "|una cadena larga|a|asterisco",
+          "|una cadena larga|a|asterisco|se omite el resto",
     "de": "ein Codeblock|eine Tabelle|ein Link zu|Punkt|Punkt|Schrägstrich|minus|at|in|Zeile|Port|Version|Nummer"
-          "|eine lange Zeichenkette|zu|Stern",
+          "|eine lange Zeichenkette|zu|Stern|der Rest wird ausgelassen",
     "fr": "un bloc de code|un tableau|un lien vers|point|point|slash|tiret|arobase|dans|ligne|port|version|numéro"
-          "|une longue chaîne|vers|étoile",
+          "|une longue chaîne|vers|étoile|le reste est omis",
     "it": "un blocco di codice|una tabella|un link a|punto|punto|barra|trattino|chiocciola|in|riga|porta|versione"
-          "|numero|una stringa lunga|a|asterisco",
+          "|numero|una stringa lunga|a|asterisco|il resto è omesso",
     "pt": "um bloco de código|uma tabela|um link para|ponto|ponto|barra|traço|arroba|em|linha|porta|versão|número"
-          "|uma sequência longa|para|asterisco",
+          "|uma sequência longa|para|asterisco|o resto foi omitido",
 }
 # fmt: on
 

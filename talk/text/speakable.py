@@ -2,7 +2,7 @@
 
 import re
 
-from talk.text.blocks import CODE, TABLE
+from talk.text.blocks import CODE, TABLE, UNCLOSED
 from talk.text.directions import undirected
 from talk.text.languages import added_words, language_code
 from talk.text.marks import unmarked
@@ -24,6 +24,8 @@ def speakable(piece: str, language: str = "en") -> str:
     added = added_words(language)
     if piece == TABLE:
         return _sentence(added["a table"])
+    if piece == UNCLOSED:
+        return _sentence(added["the rest is left out"])
     if code := re.fullmatch(rf"{CODE}([\w+#]*)", piece):
         name = _CODE_NAMES.get(code[1].lower()) if language_code(language) == "en" else None
         return _sentence(f"a {name} code block" if name else added["a code block"])

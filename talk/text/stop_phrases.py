@@ -1,7 +1,9 @@
 """A stop phrase ends the session when it is what the user said, and not when it is part of an instruction."""
 
 import re
+from collections.abc import Iterable
 
+from talk.text.phrases import plain
 from talk.text.words import words
 
 # fmt: off
@@ -18,12 +20,25 @@ _SENTENCE_START = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])")
 
 
 def split_stop(text: str, phrases: str) -> tuple[str, bool]:
-    """The text without its closing stop phrase, and whether it had one. `phrases` are separated by `|`."""
+    """The text without its closing stop phrase, and whether it had one.
+
+    The `phrases` are separated by `|`, and the last word of each may also end in -ing: "stop talking".
+    """
+    forms = []
+    for phrase in map(plain, phrases.split("|")):
+        if phrase:
+            forms += [phrase, f"{phrase.removesuffix('e')}ing", f"{phrase}{phrase[-1]}ing"]
+    return split_phrase(text, forms)
+
+
+def split_phrase(text: str, phrases: Iterable[str]) -> tuple[str, bool]:
+    """The text without a last sentence that is one of the phrases, give or take polite words, and whether it was."""
     starts = [0, *(boundary.end() for boundary in _SENTENCE_START.finditer(text))]
-    wanted = [phrase for each in phrases.split("|") if (phrase := words(each))]
+    wanted = [words(phrase) for phrase in phrases]
     # From the end, since an "Okay." before the phrase may be the answer to a question.
     for start in reversed(starts[-MOST_EXTRA_WORDS:]):
-        if any(_is_phrase(words(text[start:]), phrase) for phrase in wanted):
+        said = words(text[start:])
+        if any(_is_phrase(said, phrase) for phrase in wanted):
             return text[:start].rstrip(), True
     return text, False
 
@@ -32,9 +47,7 @@ def _is_phrase(said: list[str], phrase: list[str]) -> bool:
     if len(said) > len(phrase) + MOST_EXTRA_WORDS:
         return False
     for start in range(len(said) - len(phrase) + 1):
-        *head, last = said[start : start + len(phrase)]
-        extra = said[:start] + said[start + len(phrase) :]
-        endings = (phrase[-1], f"{phrase[-1].removesuffix('e')}ing", f"{phrase[-1]}{phrase[-1][-1]}ing")
-        if head == phrase[:-1] and last in endings and POLITE.issuperset(extra):
+        end = start + len(phrase)
+        if said[start:end] == phrase and POLITE.issuperset(said[:start] + said[end:]):
             return True
     return False

@@ -32,6 +32,11 @@ class WithoutThinking:
         self._before, self._unread = text[clear - 1], text[clear:]
         return "".join(kept) + self._kept(text[at:clear])
 
+    @property
+    def takes_the_rest(self) -> bool:
+        """Whether a tag that opened a line is still open."""
+        return bool(self._closer) and not self._follows_words
+
     def finish(self) -> str:
         taken, unread, self._taken, self._unread = self._taken, self._unread, [], ""
         if not self._closer:

@@ -66,6 +66,7 @@ class Timeline:
 
     def _write(self) -> None:
         try:
+            self._path.touch(0o600)  # it holds the transcripts
             self._path.write_text(HEAD + ("".join(self._sections) or "<p>No turns yet.</p>") + "</html>", "utf-8")
         except OSError as error:
             raise TalkError(f"cannot write {self._path}: {error.strerror}", "Choose a folder that exists.") from None

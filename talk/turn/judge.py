@@ -1,8 +1,9 @@
 """Judges by its words whether a turn is finished. It gives a probability; the policy decides."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from talk.text.words import words
 
@@ -51,11 +52,19 @@ _BROKEN_OFF = re.compile(r" \S+ \S*\w$")  # three words or more, since a short a
 _CLAUSE = re.compile(r"[,;]|\b(?:and|so|then)\b")
 
 
+class Pattern(Protocol):
+    """The part of `re.Pattern` that an intent needs."""
+
+    def search(self, string: str, /) -> object: ...
+
+    def finditer(self, string: str, /) -> Iterable[re.Match[str]]: ...
+
+
 @dataclass(frozen=True)
 class Intent:
     name: str
-    when: Sequence[re.Pattern[str]]
-    needs: Mapping[str, Sequence[re.Pattern[str]]]
+    when: Sequence[Pattern]
+    needs: Mapping[str, Sequence[Pattern]]
 
 
 @dataclass(frozen=True)

@@ -4,35 +4,16 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
+from talk.text.phrases import CANCEL, CORRECT, MURMUR, OBJECT, SILENCE, any_of
 from talk.text.words import WORD, words
 
-
-def _any_of(phrases: str) -> str:
-    """As `words` gives them: without accents, and Chinese and Japanese a sign at a time."""
-    return "|".join(sorted((" ".join(words(each)) for each in phrases.split(",")), key=len, reverse=True))
-
-
-_HUSHES = _any_of(
-    "basta, espera, cállate, silencio, détente, arrête, attends, stopp, warte, aspetta, chega, стоп, подожди, "
-    "停, 停一下, 等等, 等一下, 别说了, 待って, ちょっと待って, ストップ, やめて, 잠깐, 잠깐만요, 그만, 멈춰"
-)
-_REFUSALS = _any_of("para, alto, halt, nein, non, não, нет, 不对, 不是, 不要, いいえ, 違う, 아니, 아니요")
-_MURMURS = _any_of(
-    "sí, vale, claro, ajá, bueno, de acuerdo, entiendo, ja, genau, oui, ouais, d'accord, sim, tá, certo, да, ага, "
-    "угу, 嗯, 哦, 啊, 对, 對, 好, 好的, 是, 是的, 明白, はい, うん, ええ, そう, そうですね, なるほど, 네, 응, 예, 그래"
-)
-COMMANDS = re.compile(
-    r"\b(stop|wait|no|nope|cancel|quiet|enough|pause|actually|hold on|hang on|shut up|never mind|don't|wrong|sorry"
-    rf"|{_HUSHES}|{_REFUSALS})(?!\w)"
-)
+COMMANDS = re.compile(rf"\b({any_of(SILENCE + CANCEL + OBJECT + CORRECT)})(?!\w)")
 BACKCHANNELS = re.compile(
     r"(?>(ok|okay|kay|o k|yeah|yea|yah|ya|yep|yup|yes|right|write|alright|all right|sure|cool|nice|good|great|fine|true"
     r"|wow|i see|got it|gotcha|makes sense|exactly|interesting|thanks|thank you|[aou]+h*|[aeou]*h+[aeu]*h*|[hmu]+|aha"
-    rf"|ahem|ugh|achoo|{_MURMURS})(?!\w) ?)+"
+    rf"|ahem|ugh|achoo|{any_of(MURMUR)})(?!\w) ?)+"
 )
-SILENCERS = re.compile(
-    rf"((ok|okay|please) ){{0,2}}((stop( it)?|wait|(be )?quiet|enough|hold on|hang on|shut up|{_HUSHES}) )+(please )?"
-)
+SILENCERS = re.compile(rf"((ok|okay|please) ){{0,2}}(({any_of(SILENCE)}) )+(please )?")
 UNSURE_DETECTOR, SURE_DETECTOR, SURE_RECOGNIZER = 0.87, 0.97, 0.5
 
 

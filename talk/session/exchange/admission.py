@@ -4,15 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from talk.audio.cues import ready_cue
 from talk.calls.request import Request
 from talk.engines import choose
 from talk.engines.protocols import Recognizer, Synthesizer, TurnEar
 from talk.engines.shelf import shelf
 from talk.errors import TalkError
-from talk.session.intents import load_judge
 from talk.session.jobs import Jobs
 from talk.session.stage import Stage, find_audio
+from talk.session.user_files import UserFiles, read_user_files
 from talk.settings import Settings
 
 
@@ -31,7 +30,7 @@ def engines_for(settings: Settings, listens: bool, text: str) -> Engines:
     )
 
 
-def stage_for(request: Request, jobs: Jobs) -> Stage | None:
+def stage_for(request: Request, jobs: Jobs, files: UserFiles | None = None) -> Stage | None:
     """Fetches any model that is missing, but opens and loads nothing."""
     settings, listens = request.settings, request.wants != "nothing"
     if request.wants == "kept":
@@ -44,10 +43,7 @@ def stage_for(request: Request, jobs: Jobs) -> Stage | None:
     if not listens and settings.uses_mic:  # it stays closed, unless another agent's command comes to listen
         with suppress(TalkError):
             audio, _ = find_audio(settings)
-    # A bad file is named here, where it fails this command and not all that share the devices.
-    load_judge(settings)
-    if audio.speaker_rate:
-        ready_cue(settings, audio.speaker_rate)
+    files = files or read_user_files(settings)
     if listens and not request.text and shelf.in_service:  # the answer to this turn is likely to be spoken
         jobs.start(None, lambda _: choose.connect_voice(settings), on_error=lambda _: None)
-    return Stage(settings, audio, **engines_for(settings, listens, request.text)._asdict(), jobs=jobs)
+    return Stage(settings, audio, **engines_for(settings, listens, request.text)._asdict(), jobs=jobs, files=files)

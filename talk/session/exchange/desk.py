@@ -10,14 +10,16 @@ from talk.calls.controls import Controls, last_stop
 from talk.calls.outcome import Outcome
 from talk.calls.request import Taken
 from talk.errors import failure
-from talk.log import notice
 from talk.session.exchange.sayings import Saying, Sayings
 from talk.session.exchange.seats import Call, Seat, Seats
 from talk.session.jobs import Jobs
 from talk.session.stage import SPEAKER, Stage
+from talk.text.phrases import halts, refuses
 
 LINGER_S = 0.4  # the user may have begun just as a command was killed
 TO_FINISH_S = 1200  # beyond the time for staying, for a turn under way; a radio would never finish
+MOST_UNTOLD = 5
+CLOSED_MEANWHILE = "the microphone was closed while you worked, and words may be missing"
 
 
 class Desk:
@@ -32,6 +34,7 @@ class Desk:
         # Set by the opening:
         self.wake: Callable[[], None] | None = None
         self.addressee: Seat | None = None  # of the utterance under way
+        self.words_so_far = ""  # of that utterance
         self.muted = False
 
     @property
@@ -71,6 +74,8 @@ class Desk:
         seat = self.seats.refreshed(settings.agent, now)
         self._calls = [*self.calls, call]
         self._note_activity(call, seat)
+        while seat.untold and request.wants != "kept":
+            call.send({"notice": seat.untold.pop(0)})
         if not (request.wants == "fresh" and request.text):  # the time to answer a prompt runs from its end
             call.wait_from(now)
         seat.box.conversation = request.conversation or seat.box.conversation
@@ -80,11 +85,31 @@ class Desk:
             if request.text and not settings.silent:
                 self._speak_for(call, seat, stage)
         elif seat.call:  # what is kept is that call's
-            call.answer(Outcome("waiting"))
+            call.answer(self._unfinished_turn(call) or Outcome("waiting"))
         else:
             seat.call = call
         seat.box.save()
         self._changed()
+
+    def tell(self, agent: str, message: str) -> None:
+        """A notice for that agent's commands that are here, or else for its next. No host shows a tool hook's."""
+        calls = [call for call in self.calls if call.request.settings.agent == agent and call.request.wants != "kept"]
+        for call in calls:
+            call.send({"notice": message})
+        if not calls:
+            seat = self.seats.named(agent)
+            seat.untold = list(dict.fromkeys([*seat.untold, message]))[-MOST_UNTOLD:]
+
+    def _unfinished_turn(self, call: Call) -> Outcome | None:
+        """For a hook: the words so far of a turn for its agent, if they already say no.
+
+        A turn may stay open for long, as it does until an end phrase, and the hook cannot wait for that.
+        """
+        says_no = {"kept": halts, "fresh": refuses}.get(call.request.wants)
+        if not (says_no and self.addressee and says_no(self.words_so_far)) or call.speaking:
+            return None
+        meant = self.seats.addressed(self.words_so_far, self.now) or self.addressee
+        return Outcome("waiting", self.words_so_far, "hearing") if meant is self.seats.of(call) else None
 
     def _note_activity(self, call: Call, seat: Seat) -> None:
         seat.box.active_at = self.now
@@ -125,7 +150,7 @@ class Desk:
             self._changed()
 
         assert saying.stage.synthesizer
-        self.jobs.load(None, saying.stage.synthesizer, loaded, lambda error: self.fail(saying, error))
+        saying.stage.jobs.load(None, saying.stage.synthesizer, loaded, lambda error: self.fail(saying, error))
 
     def fail(self, saying: Saying, error: Exception) -> None:
         """Its voice has failed, which is no other command's concern."""
@@ -135,7 +160,7 @@ class Desk:
             saying.call.finish(failure(error))
             self.hang_up(saying.call, cancelled=not saying.seat.staying)
         else:
-            notice(f"a reply was cut short: {error}")
+            self.tell(saying.seat.box.agent, f"a reply was cut short: {error}")
 
     def fail_to_hear(self, stage: Stage, error: Exception) -> None:
         """That stage's recognizer will not load, which is no other agent's concern."""
@@ -144,7 +169,7 @@ class Desk:
                 call.finish(failure(error))
                 self.hang_up(call, cancelled=True)
             elif seat.listens(self.now):
-                notice(f"the microphone was closed while you worked, and words may be missing: {error}")
+                self.tell(seat.box.agent, f"{CLOSED_MEANWHILE}: {error}")
             seat.staying, seat.listens_until = False, 0.0
 
     def take_receipt(self, call: Call, taken: Taken) -> None:
@@ -204,6 +229,10 @@ class Desk:
         """Answer whichever calls can be answered now."""
         self._obey_stop()
         now, is_quiet = self.now, not (self.addressee or self.sayings)
+        for call in self.calls:
+            if now >= call.deadline and (unfinished := self._unfinished_turn(call)):
+                self.seats.of(call).withdraw(call)
+                call.answer(unfinished)
         for seat in self.seats:
             idle_s = seat.stage.settings.idle_timeout_s if seat.stage else 0
             if is_quiet and seat.listens(now) and seat.box.quiet_since and 0 < idle_s <= now - seat.box.quiet_since:
@@ -225,5 +254,4 @@ class Desk:
             seat.deliver(self.now, more_coming=False)
         hearing = "hearing" if self.addressee is seat and call.request.wants != "nothing" else None
         call.answer(Outcome("waiting", reason=speaking if call.speaking else "muted" if self.muted else hearing))
-        if seat.call is call:
-            seat.call = None
+        seat.withdraw(call)

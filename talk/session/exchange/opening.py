@@ -17,7 +17,8 @@ from talk.session.exchange.sayings import Saying
 from talk.session.exchange.seats import Call, Seat
 from talk.session.recorder import Recorder
 from talk.session.stage import ROOM, Stage
-from talk.text.stop_phrases import split_stop
+from talk.text.phrases import MUTE
+from talk.text.stop_phrases import split_phrase
 from talk.turn import events as e
 from talk.turn.timing import Timing
 
@@ -25,11 +26,6 @@ BETWEEN_S = 0.3  # two speakers; long enough for the lock to pass to another pro
 FIRST_SOUND_S = 0.15
 AHEAD_OF_DESK_S = 0.1
 TO_ANSWER_S = 2.5  # left to the user after a question, before another agent speaks
-# With what a recognizer makes of the word alone. A microphone left open by mistake is the worse error.
-MUTE = (
-    "mute|mute yourself|mute the microphone|mute microphone|mute the mic|mute mic|mute the mike"
-    "|muted|mewt|mewed|moot|newt|nute|viewed"
-)
 
 
 class Opening:
@@ -88,6 +84,8 @@ class Opening:
         match happening:
             case e.Begin():
                 self._begin_utterance()
+            case e.Judged(text):
+                desk.words_so_far = text
             case e.Discard(e.FAILURE) if desk.addressee and (unheard := self._conductor.transcriber.unheard):
                 self._not_heard(desk.addressee, unheard)
             case e.Discard():
@@ -113,9 +111,11 @@ class Opening:
     def _begin_utterance(self) -> None:
         desk = self._desk
         seat = desk.seats.listener(desk.now) or max(desk.seats, key=lambda seat: seat.listens_until)
+        desk.words_so_far = ""
         if seat.stage:
             desk.addressee, self._utterance_at = seat, desk.now
-            self._recorder.hearing, self._conductor.transcriber.recognizer = seat.stage.settings, seat.stage.recognizer
+            self._recorder.hearing = seat.stage.settings
+            self._conductor.transcriber.listener = seat.stage
 
     def _not_heard(self, seat: Seat, error: TalkError) -> None:
         self._desk.addressee = None
@@ -123,11 +123,11 @@ class Opening:
             call.finish(failure(error))
             self._desk.hang_up(call)
         else:
-            notice(str(error))
+            self._desk.tell(seat.box.agent, str(error))
 
     def _end_turn(self, turn: e.EndTurn, expected: Seat) -> None:
         desk = self._desk
-        text, mutes = split_stop(turn.text, MUTE) if desk.staying else (turn.text, False)
+        text, mutes = split_phrase(turn.text, MUTE) if desk.staying else (turn.text, False)
         seat = desk.seats.route(Turn(self._utterance_at, text), turn.ends_session, expected, desk.now)
         assert seat.stage
         desk.addressee, self._recorder.hearing = None, seat.stage.settings
@@ -229,7 +229,7 @@ class Opening:
         if self._loaded is not stage and (not saying or saying.sounded):  # any earlier, it would delay the voice
             self._loaded = stage
             for load in filter(None, (stage.recognizer, stage.turn_ear)):
-                desk.jobs.load("ear", load, on_error=partial(desk.fail_to_hear, stage))
+                stage.jobs.load("ear", load, on_error=partial(desk.fail_to_hear, stage))
         # Never over someone who is already answering.
         if seat.cue_is_due and conductor.hears and conductor.policy.idle and not saying and self._fits(stage):
             seat.cue_is_due = False

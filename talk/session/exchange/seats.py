@@ -54,6 +54,7 @@ class Seat:
     asked_at: float = 0.0  # when it last spoke, until it is answered
     engaged_at: float = 0.0  # when it began its session, or last spoke or was spoken to
     receipt_due: tuple[Call, float] | None = None
+    untold: list[str] = field(default_factory=list)  # notices for its next command
 
     def listens(self, now: float) -> bool:
         waits = self.call is not None and self.call.request.wants != "kept"
@@ -63,6 +64,10 @@ class Seat:
         """To the user's next words. The question of an agent that has not come back for its answer lapses."""
         is_there = self.call or now - self.box.active_at < QUESTION_STANDS_S or now < self.listens_until
         return self.asked_at if is_there else 0.0, self.engaged_at
+
+    def withdraw(self, call: Call) -> None:
+        if self.call is call:
+            self.call = None
 
     def end(self, reason: str) -> None:
         self.box.ended, self.box.told_of_end = reason, False
@@ -119,15 +124,15 @@ class Seats:
         return iter(list(self._seats.values()))
 
     def of(self, call: Call) -> Seat:
-        return self._named(call.request.settings.agent)
+        return self.named(call.request.settings.agent)
 
-    def _named(self, agent: str) -> Seat:
+    def named(self, agent: str) -> Seat:
         return self._seats.setdefault(agent, Seat(Mailbox(agent)))
 
     def refreshed(self, agent: str, now: float) -> Seat:
         for gone in [seat for seat in self if now - seat.box.active_at > mailbox.KEPT_S and not seat.listens(now)]:
             del self._seats[gone.box.agent]
-        seat = self._named(agent)
+        seat = self.named(agent)
         seat.box.reload()
         if not (seat.call or seat.listens(now)):
             seat.box.age(now)

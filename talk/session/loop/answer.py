@@ -85,6 +85,7 @@ class Answer:
         if errand.name != "ask_length":
             self._on_tool(errand.name)
         self.reply.write(f"{errand.run()} ")
+        self._mind.forget_in_history(errand.forgets)
         if errand.rest:
             self._open = errand.rest
             self._ask()

@@ -29,7 +29,8 @@ class Loop:
         assert stage.chat
         self._stage, self._screen, self._chat = stage, screen, stage.chat
         self.conductor = Conductor(stage, Timing.for_loop(stage.settings), watchers, sweep=True)
-        self._mind = Mind(stage.settings, stage.chat, self.conductor.policy.judge, stage.jobs.now)
+        judge = self.conductor.policy.judge
+        self._mind = Mind(stage.settings, stage.chat, judge, stage.jobs.now, stores=stage.audio.is_real)
         self._activity = Activity(stage, self.conductor, self._mind.timers)
         self._controls = Controls(stage, self.conductor, self._mind.timers, screen)
         self._reveal = Reveal(stage, screen.word)

@@ -1,0 +1,22 @@
+"""What a session takes from the user's own files: the intents and the cue.
+
+They are read once, when a command arrives. Read when the devices open, a file that had gone bad meanwhile would fail
+every command that shares them.
+"""
+
+from typing import NamedTuple
+
+from talk.audio.cues import read_cue_sound
+from talk.audio.samples import Samples
+from talk.session.intents import load_judge
+from talk.settings import Settings
+from talk.turn.judge import WordJudge
+
+
+class UserFiles(NamedTuple):
+    judge: WordJudge
+    cue_sound: Samples
+
+
+def read_user_files(settings: Settings) -> UserFiles:
+    return UserFiles(load_judge(settings), read_cue_sound(settings))

@@ -1,0 +1,60 @@
+"""The kinds of setting that hold several items. However they were typed, they come out with `|` between them."""
+
+import re
+from typing import Any
+
+import click
+
+from talk.settings.spec import user_path
+
+COMMA = re.compile(r"[,;，；、]")
+
+
+class Items(click.ParamType[str]):
+    """Names, which hold no comma. Bars, commas, semicolons and line breaks all separate them."""
+
+    name = "text"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        items = [item.strip() for item in self.split(value.strip().replace("\n", "|"))]
+        return "|".join(filter(None, items))
+
+    def split(self, text: str) -> list[str]:
+        return COMMA.sub("|", text).split("|")
+
+
+class _Voices(Items):
+    """Each item is `name=voice`. A voice may be a path, so a comma separates only where another name follows."""
+
+    def split(self, text: str) -> list[str]:
+        items = re.split(rf"\||{COMMA.pattern}(?=[\w .-]+=|\s*$)", text)
+        for item in items:
+            if item.strip() and "=" not in item:
+                self.fail(f"`{item.strip()[:100]}` names no voice; write it as NAME=en_US-john-medium.")
+        return items
+
+
+class _Phrases(Items):
+    """A phrase may hold a comma, so commas separate only where nothing else does."""
+
+    def split(self, text: str) -> list[str]:
+        if "|" not in text:
+            return super().split(text)
+        # Speech is compared without its punctuation. Left in, a comma would split a lone phrase on the next reading.
+        return [" ".join(COMMA.sub(" ", phrase).split()) for phrase in text.split("|")]
+
+
+class _Paths(Items):
+    """A path may hold a comma, so commas separate only where each part is there and the whole is not."""
+
+    def split(self, text: str) -> list[str]:
+        parts = [part.strip() for part in super().split(text) if part.strip()]
+        if "|" not in text and not user_path(text).exists() and all(user_path(part).exists() for part in parts):
+            return parts
+        return text.split("|")
+
+
+NAMES = Items()
+VOICES = _Voices()
+PHRASES = _Phrases()
+PATHS = _Paths()

@@ -1,0 +1,70 @@
+"""The one table of control words. Interrupting a reply, blocking a tool call and muting all go by it."""
+
+import re
+from collections.abc import Iterable
+
+from talk.text.words import words
+
+
+def _listed(text: str) -> tuple[str, ...]:
+    return tuple(text.split(", "))
+
+
+# They ask for quiet, and are no request by themselves.
+SILENCE = _listed(
+    "stop, stop it, wait, quiet, be quiet, enough, hold on, hang on, hold it, shut up, "
+    "basta, espera, espere, cállate, silencio, détente, arrête, arrêtez, attends, attendez, stopp, warte, warten Sie, "
+    "aspetta, fermati, chega, стоп, стой, подожди, "
+    "停, 停一下, 等等, 等一下, 别说了, 待って, ちょっと待って, ストップ, やめて, 잠깐, 잠깐만요, 그만, 멈춰"
+)
+# They call off what is under way.
+CANCEL = _listed("cancel, abort, never mind, pause, halt, para, alto, abbrechen, annule, cancela, annulla, отмена")
+# They say no to it.
+OBJECT = _listed("no, nope, don't, do not, wrong, nein, non, não, нет, 不对, 不是, 不要, いいえ, 違う, 아니, 아니요")
+# They open a correction, which interrupts a reply but need not hold the agent back.
+CORRECT = _listed("actually, sorry")
+# They refuse a permission prompt, as do all of the first three lists.
+DENY = _listed("deny, denied, refuse, refused, reject, rejected, decline, nah, negative, not now, never")
+# The last two are what a recognizer makes of the word alone. It also writes "moot" and "viewed", but those are answers.
+MUTE = _listed(
+    "mute, mute yourself, mute the microphone, mute microphone, mute the mic, mute mic, mute the mike, mewt, nute"
+)
+# They only show that the user is following. The English ones vary too much in spelling for a list.
+MURMUR = _listed(
+    "sí, vale, claro, ajá, bueno, de acuerdo, entiendo, ja, genau, oui, ouais, d'accord, sim, tá, certo, да, ага, "
+    "угу, 嗯, 哦, 啊, 对, 對, 好, 好的, 是, 是的, 明白, はい, うん, ええ, そう, そうですね, なるほど, 네, 응, 예, 그래"
+)
+# They may come before a word that holds the agent back.
+LEAD_IN = _listed(
+    "oh, ok, okay, hey, please, actually, um, uh, whoa, sorry, but, just, let's, I said, can you, could you, "
+    "would you, will you, you need to, you have to, you should, I want you to, I need you to, "
+    "por favor, bitte, s'il te plaît, s'il vous plaît, per favore, пожалуйста, 请"
+)
+
+
+def any_of(phrases: Iterable[str]) -> str:
+    """A pattern for `plain` text, which tries the longest phrase first."""
+    return "|".join(sorted(map(plain, phrases), key=len, reverse=True))
+
+
+def plain(text: str) -> str:
+    """Its words alone: in lower case, without accents, and Chinese and Japanese a sign at a time."""
+    return " ".join(words(text))
+
+
+_CLAUSE_END = re.compile(r"[.!?,;:…—\n。！？，；：、]")
+_LEAD_INS = rf"(?:(?:{any_of(LEAD_IN)}) )*"
+_NAME = rf"(?:\w+ (?=(?:{any_of(SILENCE)})$))?"  # as in "Claude wait"
+_HARMLESS = r" (?:problem|worries|rush|hurry|forget|worry)\b"  # as in "no problem"
+_HALTS = re.compile(rf"{_LEAD_INS}{_NAME}(?:{any_of(SILENCE + CANCEL + OBJECT)})\b(?!{_HARMLESS})")
+_DENIES = re.compile(rf"{_LEAD_INS}(?:i )?(?:{any_of(DENY)})\b")
+
+
+def halts(text: str) -> bool:
+    """Whether any sentence or clause tells the agent to hold off. A call blocked by mistake is merely tried again."""
+    return any(_HALTS.match(plain(clause)) for clause in _CLAUSE_END.split(text))
+
+
+def refuses(text: str) -> bool:
+    """Whether it turns down a permission prompt."""
+    return halts(text) or bool(_DENIES.match(plain(text)))
