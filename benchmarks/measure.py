@@ -304,7 +304,7 @@ def main() -> None:
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as own,
     ):
         # So that talk has a service, bus and archive for this run alone; the service exits when the folder goes.
-        room.env |= {"XDG_RUNTIME_DIR": own, "TALK_BUS_DIR": f"{own}/bus", "TALK_AUDIO_DIR": f"{own}/archive"}
+        room.env |= {"TALK_RUNTIME_DIR": own, "TALK_BUS_DIR": f"{own}/bus", "TALK_AUDIO_DIR": f"{own}/archive"}
         result = tests[args.test](Trial(room, args))
     if args.tape:
         soundfile.write(args.tape, room.tape(), RATE)

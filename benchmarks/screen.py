@@ -34,7 +34,7 @@ talk.cli.main()
 def main() -> None:
     chat = Chat(" ".join(WORDS))
     with Room() as room, tempfile.TemporaryDirectory() as folder:
-        own = dict.fromkeys(("XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR", "TALK_AUDIO_DIR"), folder)
+        own = dict.fromkeys(("XDG_STATE_HOME", "XDG_DATA_HOME", "TALK_RUNTIME_DIR", "TALK_AUDIO_DIR"), folder)
         command = [sys.executable, "-c", TELLING, f"{folder}/thread", "loop", "--chat-url", chat.url]
         with Terminal(command, columns=120, rows=10, **room.env, **own) as talk:
 

@@ -43,7 +43,7 @@ def run(*arguments: object, **variables: str) -> str:
 def own_folders() -> Iterator[None]:
     """With a service, a bus and an archive that are not the user's."""
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        os.environ.update(XDG_RUNTIME_DIR=folder, TALK_BUS_DIR=f"{folder}/bus", TALK_AUDIO_DIR=f"{folder}/archive")
+        os.environ.update(TALK_RUNTIME_DIR=folder, TALK_BUS_DIR=f"{folder}/bus", TALK_AUDIO_DIR=f"{folder}/archive")
         os.environ.update(XDG_STATE_HOME=f"{folder}/state", XDG_DATA_HOME=f"{folder}/data")
         try:
             yield

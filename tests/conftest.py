@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,7 @@ from room import Room, load
 
 from talk.calls.caller import HOSTS
 from talk.engines import choose, models
+from talk.service.channel import connect
 from talk.service.client import tell_running
 from talk.settings import SPECS, Settings
 from talk.sim.user import spoken
@@ -29,15 +32,20 @@ MODELS = str(models.models_root(Settings(models_dir=os.environ.get("TALK_MODELS_
 # The small chat model and no Smart Turn, so that the tests are the same whatever the hub offers.
 BASE = Settings(models_dir=MODELS, smart_turn=False, chat=models.CHAT_MODELS[-1], seed=1, threads=1)
 USER_VOICE = "en_US-kristin-medium"
-REAL_TIME = ("test_sim.py", "test_terminal.py", "test_tools_and_memory.py", "test_project.py")
+ROOM = pytest.StashKey()
 TALK = [sys.executable, "-m", "talk"]
 
 
 def pytest_collection_modifyitems(items):
-    """A starved machine drops sound, so a test that runs in real time gets a second try."""
+    """A test that fails gets a second try only if its room measured that the machine dropped sound."""
     for item in items:
-        if "room" in item.fixturenames or item.path.name in REAL_TIME:
-            item.add_marker(pytest.mark.flaky(reruns=1))
+        if "room" in item.fixturenames:
+            item.add_marker(pytest.mark.flaky(reruns=1, condition=partial(dropped_sound, item=item)))
+
+
+def dropped_sound(error, item):
+    room = item.stash.get(ROOM, None)
+    return room is not None and room.dropped_s > 0
 
 
 @pytest.fixture(autouse=True)
@@ -45,10 +53,13 @@ def own_environment(monkeypatch, tmp_path):
     for names in [*(spec.env for spec in SPECS.values()), *HOSTS.values(), ("SSH_CONNECTION", "SSH_TTY")]:
         for variable in filter(None, names):
             monkeypatch.delenv(variable, raising=False)
+    for variable in [name for name in os.environ if name.startswith("TALK_")]:
+        monkeypatch.delenv(variable)
     (tmp_path / "settings.yaml").touch()
     monkeypatch.setenv("TALK_CONFIG", str(tmp_path / "settings.yaml"))
     for variable in ("CONFIG_HOME", "DATA_HOME", "STATE_HOME", "RUNTIME_DIR"):
         monkeypatch.setenv(f"XDG_{variable}", str(tmp_path / variable.lower()))
+    monkeypatch.setenv("TALK_RUNTIME_DIR", str(tmp_path / "runtime_dir/talk"))
     monkeypatch.setenv("TALK_BUS_DIR", str(tmp_path / "bus"))
     monkeypatch.setenv("TALK_AUDIO_DIR", str(tmp_path / "archive"))
     monkeypatch.setenv("TALK_MODELS_DIR", MODELS)
@@ -56,19 +67,24 @@ def own_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("TALK_SEED", "1")
     monkeypatch.setenv("TALK_CHAT", BASE.chat)
     monkeypatch.setenv("PULSE_SERVER", f"unix:{tmp_path}/no-server")
-    monkeypatch.setenv("TALK_SERVICE", "0")
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
     monkeypatch.setenv("TALK_THREADS", "1")  # the tests run side by side
     monkeypatch.chdir(tmp_path)
+    yield
+    for socket in tmp_path.glob("**/service.sock"):
+        kill_service(socket.parent)
+
+
+def kill_service(folder):
+    with suppress(OSError):
+        connect(str(folder / "service.sock")).close()  # or the process may be another's by now
+        os.kill(int((folder / "service.pid").read_text()), signal.SIGKILL)
 
 
 @pytest.fixture
-def service(own_environment, monkeypatch):
-    """Commands use the service, as they do by default. Gives a function that asks it for its state."""
-    monkeypatch.delenv("TALK_SERVICE")
-    yield lambda: tell_running("status")
-    if state := tell_running("status"):
-        os.kill(state["pid"], signal.SIGKILL)
+def service():
+    """Gives a function that asks the service for its state. Commands start it by themselves, as they do for users."""
+    return partial(tell_running, "status")
 
 
 @pytest.fixture(scope="session")
@@ -164,10 +180,11 @@ class Studio(Room):
 
 
 @pytest.fixture
-def room(clip, service):
+def room(clip, request):
     if not shutil.which("pulseaudio"):
         pytest.skip("the virtual room needs PulseAudio")
     with Studio(clip) as studio:
+        request.node.stash[ROOM] = studio
         yield studio
         for process in studio.processes:
             process.kill()

@@ -96,7 +96,7 @@ class Caller:
 
 def speculated(text, chat):
     clock, settings = Clock(), Settings()
-    mind = Mind(settings, lambda: chat, load_judge(settings), clock.now)
+    mind = Mind(settings, lambda: chat, load_judge(settings), clock.now, stores=True)
     answer = Answer(text, Reply(clock, None), clock, mind, lambda _: None)
     clock.step()
     return clock, mind, answer

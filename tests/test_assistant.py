@@ -156,6 +156,20 @@ def test_plain_requests_for_timers_and_the_time(ask):
         ask("Set a timer for 3 days.")
 
 
+def test_only_a_timer_that_fits_all_that_was_said_is_cancelled(ask):
+    ask("Remind me in ten minutes to boil the eggs.")
+    ask("Set a timer for five minutes.")
+    for text in (
+        "Cancel the pasta timer.",
+        "Stop all the pasta timers.",
+        "Cancel the five minute pasta timer.",
+        "Turn the other timer off.",
+    ):
+        assert "no such timer" in ask(text), text
+    assert "boil the eggs" in ask("Could you go ahead and cancel my egg timer, please?")
+    assert "5 minutes" in ask("I don't need that timer any more.")
+
+
 def test_remembering_and_forgetting(ask, facts):
     facts.remember("name = Ann", "city = Oslo")
     for text in (

@@ -130,7 +130,7 @@ def heard_around_sweep(echo, delay_ms, near=None):
 
     def script():
         yield from room.wait(0.7)
-        player.cue(ready_cue(Settings(), RATE, sweep=True), RATE)
+        player.cue(ready_cue(Settings(), None, RATE, sweep=True), RATE)
         ear.canceller.expect_sweep()
         yield from room.wait(0.2)
         yield from () if near is None else room.say(near)

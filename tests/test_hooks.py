@@ -18,10 +18,12 @@ from hypothesis import strategies as st
 from talk.bus import reader, writer
 from talk.calls import mailbox
 from talk.calls.caller import find_host, identified
-from talk.hosts.hook_words import halts, is_same_reply, read_back
+from talk.hosts.hook_words import is_same_reply
+from talk.hosts.permission_prompt import read_back
 from talk.service.client import tell_running
 from talk.settings import Settings
 from talk.text.addressing import without_address
+from talk.text.phrases import halts
 from talk.text.words import words
 
 SKILL = (Path(__file__).parent.parent / "skills/talk/SKILL.md").read_text("utf-8")
@@ -139,7 +141,9 @@ def test_every_command_in_the_skill(room, tmp_path):
             room.say(question)
         out, err = process.communicate(timeout=60)
         assert (process.returncode, "error" in err) == (0, False), command
-        assert ("France" in out) == (not {"--no-listen", "stop", "post"} & set(arguments)), command
+        assert ("France" in out) == (not {"--no-listen", "stop", "mute", "post"} & set(arguments)), command
+        if arguments == ["mute"]:
+            run("unmute")
     assert any("$HOME" in message.text for message in reader.tail(bus, 99))
     eventually(lambda: not room.microphone_open())
 

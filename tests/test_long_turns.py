@@ -104,11 +104,11 @@ def test_a_process_that_is_ended_in_mid_turn_leaves_the_audio_and_says_where(roo
     sound, root = room.voice(RAMBLE * 3), tmp_path / "archive"
     commands = {
         "killed": room.start("listen"),
-        "stopped": room.start("listen", XDG_RUNTIME_DIR=str(tmp_path / "another")),
+        "stopped": room.start("listen", TALK_RUNTIME_DIR=str(tmp_path / "another")),
         "alone": room.start("listen", TALK_SERVICE="0"),
         "unseen": room.start("listen", TALK_SERVICE="0", TALK_AGENT="unseen", TALK_AUDIO_DIR="unseen"),
     }
-    other = {"XDG_RUNTIME_DIR": str(tmp_path / "another")}
+    other = {"TALK_RUNTIME_DIR": str(tmp_path / "another")}
     try:
         room.until(lambda: microphones(room) == len(commands))
         room.wait(1)

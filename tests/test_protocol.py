@@ -127,7 +127,7 @@ def test_another_user_can_neither_ask_nor_read_nor_plant(service, monkeypatch, n
 
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o1777)
-        monkeypatch.setenv("XDG_RUNTIME_DIR", folder)
+        monkeypatch.setenv("TALK_RUNTIME_DIR", f"{folder}/talk")
         run("listen")
         try:
             assert as_another_user(runtime_path().stat)
@@ -139,6 +139,6 @@ def test_another_user_can_neither_ask_nor_read_nor_plant(service, monkeypatch, n
         finally:
             run("service", "stop")
 
-        monkeypatch.setenv("XDG_RUNTIME_DIR", f"{folder}/theirs")
+        monkeypatch.setenv("TALK_RUNTIME_DIR", f"{folder}/theirs/talk")
         assert as_another_user(plant)
         assert run("listen", "--last").stdout == ""

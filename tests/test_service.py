@@ -63,7 +63,7 @@ def test_an_upgrade_replaces_it_and_it_exits_when_idle(service, tmp_path, no_aud
 
 
 def test_where_it_cannot_run_the_command_does_the_work(room):
-    result = room.run("speak", "--no-listen", "Hello.", XDG_RUNTIME_DIR=os.environ["TALK_CONFIG"])
+    result = room.run("speak", "--no-listen", "Hello.", TALK_RUNTIME_DIR=os.environ["TALK_CONFIG"])
     assert (result.returncode, result.stderr, len(room.sounding(0)) > 10) == (0, "", True)
 
 
@@ -81,7 +81,7 @@ def test_a_changed_sound_server_takes_effect_at_once(room, service, clip, no_aud
 
 def test_an_agent_on_another_machine(room, service, tmp_path):
     question = room.voice(QUESTION)
-    far = {"SSH_CONNECTION": "x", "XDG_RUNTIME_DIR": str(tmp_path / "far"), "PULSE_SERVER": ""}
+    far = {"SSH_CONNECTION": "x", "TALK_RUNTIME_DIR": str(tmp_path / "far"), "PULSE_SERVER": ""}
     assert_fails(run("listen", **far), "SSH", "TALK_SOCKET")
     far["TALK_SOCKET"] = str(runtime_path() / "guest.sock")
     assert_fails(run("listen", **far), "talk service start")

@@ -1,11 +1,15 @@
 import json
+import re
 import sys
 from pathlib import Path
 
 import pytest
 from conftest import assert_fails, run
+from hypothesis import given
+from hypothesis import strategies as st
 
-from talk.settings import load_settings
+from talk.bus import writer
+from talk.settings import SPECS, load_settings
 
 
 def test_a_flag_beats_the_environment_which_beats_the_file(tmp_path, monkeypatch):
@@ -111,3 +115,43 @@ def test_the_working_folder_may_be_gone(tmp_path, monkeypatch):
 def test_status_names_a_misspelt_variable():
     parts = json.loads(run("status", "--json", TALK_VOCE="x", TALK_MIC="off", TALK_SILENT="1", TALK_CHAT="a/b").stdout)
     assert (parts["parts"][0]["ok"], "TALK_VOICE" in parts["parts"][0]["detail"]) == (False, True)
+
+
+def test_a_variable_that_means_nothing_is_mentioned_by_any_command():
+    meant = {"TALK_STT_MODEL": "STT_MODEL", "TALK_ENDPOINT_MS": "VAD_MIN_SILENCE_MS", "talk_sped": "TALK_SPEED"}
+    for command in (["bus", "post", "Hi."], ["mute"]):
+        result = run(*command, **dict.fromkeys(meant, "secret"))
+        told = dict(re.findall(r"the variable (\w+) is set.* one is (\w+)\.", result.stderr))
+        assert (result.returncode, told, "secret" in result.stderr) == (0, meant, False)
+
+
+@pytest.mark.parametrize(
+    ("line", "items"),
+    [
+        ("stop_phrases: goodbye, stop talking", "goodbye|stop talking"),
+        ("stop_phrases: ['Thanks, that will do']", "Thanks that will do"),
+        ("stop_phrases: Thanks, that will do|goodbye", "Thanks that will do|goodbye"),
+        ("words: pgvector, kubectl; k8s = kates,", "pgvector|kubectl|k8s = kates"),
+        ("words:\n- pgvector, kubectl\n- uv", "pgvector|kubectl|uv"),
+        ("agent_voices: iris=en_GB-cori-high, bob=a,b.onnx", "iris=en_GB-cori-high|bob=a,b.onnx"),
+        ("knowledge: ., ..", ".|.."),
+        ("knowledge: notes, old", "notes, old"),
+    ],
+)
+def test_commas_separate_a_list_s_items(line, items, tmp_path):
+    (tmp_path / "settings.yaml").write_text(line)
+    assert getattr(load_settings({}), line.partition(":")[0]) == items
+
+
+@given(st.sampled_from(["words", "stop_phrases", "knowledge"]), st.text("ab =,;|\n", max_size=12))
+def test_a_list_that_has_been_read_reads_the_same_again(name, text):
+    """The service reads a forwarded command's values a second time."""
+    once = SPECS[name].type.convert(text, None, None)
+    assert SPECS[name].type.convert(once, None, None) == once
+
+
+def test_a_stop_phrase_from_a_list_with_commas_ends_the_session(tmp_path):
+    (tmp_path / "settings.yaml").write_text("stop_phrases: goodbye, stop talking\nmic: off")
+    run("listen", "--wait", "0.1")
+    writer.post(tmp_path / "bus", "user", "Goodbye.")
+    assert "ended (stop phrase)" in run("listen", "--wait", "5").stderr

@@ -1,5 +1,6 @@
 """Several commands in one real room: the audio lock, the controls, and the relay to the bus."""
 
+import json
 import os
 import subprocess
 import sys
@@ -136,5 +137,32 @@ def test_loop_is_the_ears_and_voice_of_agents_on_the_bus(room, tmp_path):
 
 def test_a_portaudio_that_could_not_start_again_is_a_missing_device():
     code = "from talk.audio import devices as d; d.portaudio()._terminate(); import talk.cli; talk.cli.main()"
-    result = subprocess.run([sys.executable, "-c", code, "listen"], capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-c", code, "listen"], capture_output=True, text=True, env=os.environ | {"TALK_SERVICE": "0"}
+    )
     assert_fails(result, "audio is unavailable")
+
+
+def test_no_message_ends_the_relay(room, tmp_path):
+    relay = room.start("loop", "--bus")
+    room.last_sound(room.sound(0), quiet=0.3)
+    odd = [
+        {"agent": "a" * 121},
+        {"agent": "🎉" * 11},
+        {"agent": "\ud800\0/../~"},
+        {"agent": ""},
+        {"voice": "en_US-" + "x" * 300 + "-medium"},
+        {"voice": "nobody", "lang": "\0"},
+        {"text": "🎉"},
+        {"text": "Hi \ud800\0."},
+        {"text": "word " * 300_000},
+        {"agent": "last"},
+    ]
+    (day := tmp_path / "bus/2027-01-01").mkdir()
+    for n, fields in enumerate(odd):
+        (day / "partial").write_text(json.dumps({"agent": "odd", "text": "Hi."} | fields))
+        (day / "partial").rename(day / f"20270101T00000{n}Z.json")
+    eventually(lambda: relay.poll() is not None or list(tmp_path.glob("archive/*/*spoken-last.opus")))
+    room.run("stop")
+    err = relay.communicate(timeout=60)[1]
+    assert (relay.returncode, "not archived" in err, "is not spoken" in err) == (0, False, True)

@@ -54,3 +54,18 @@ def test_a_second_turn(clip, chat):
     result = run("loop", "--sim", clip(QUESTION), "--sim-again", clip(INTERRUPTION), "--chat-url", chat.url)
     assert summary(result)["turns"] >= 2
     assert "I found three places" in result.stdout
+
+
+def test_a_simulation_stores_nothing_of_the_user_s(clip, chat, tmp_path, no_audio):
+    def stored():
+        folders = ("archive", "data_home", "state_home")
+        return {path: path.read_bytes() for each in folders for path in (tmp_path / each).rglob("*") if path.is_file()}
+
+    chat.reply = "Paris."
+    run("loop", "--chat-url", chat.url, "--fact", "name=Ann", stdin="Where is the Louvre?")
+    before = stored()
+    turns = ("--sim", clip(QUESTION), "--sim-again", clip("Forget everything."))
+    result = run("loop", *turns, "--fact", "city=Oslo", "--chat-url", chat.url)
+    assert "forgotten" in result.stdout
+    assert "name = Ann\n- city = Oslo" in chat.requests[-1]["messages"][0]["content"]
+    assert (len(before), stored()) == (2, before)

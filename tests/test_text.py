@@ -94,3 +94,8 @@ def test_a_stop_or_end_phrase_only_ever_takes_off_the_end(text, phrase):
 
 def test_words_ignore_case_accents_and_punctuation():
     assert words("¿Qué? Don’t—STOP 止め") == ["que", "don't", "stop", "止", "め"]
+
+
+def test_a_tag_that_takes_the_rest_of_a_text_is_announced():
+    said = [speakable(piece) for piece in split("It is done.\n<thinking> tags are now removed by the parser.")]
+    assert said == ["It is done.", "The rest is left out."]

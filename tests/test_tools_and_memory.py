@@ -94,3 +94,22 @@ def test_bad_flags_are_explained(chat):
 def test_a_timer_by_voice_with_the_embedded_model(clip):
     result = run("loop", "--sim", clip("Set a timer for... three seconds."))
     assert result.stdout.splitlines()[-2:] == ["Timer set for 3 seconds.", "Your timer for 3 seconds is done."]
+
+
+def test_no_link_in_a_knowledge_folder_is_followed(chat, tmp_path):
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "lunch.md").write_text("Lunch is at noon.")
+    for link, target in (("keys.md", tmp_path / "outside.txt"), ("more.md", notes / ".env")):
+        target.write_text("The database password is hunter2.")
+        (notes / link).symlink_to(target)
+    result = run("loop", "--chat-url", chat.url, "--knowledge", notes, stdin="What is the database password?")
+    assert ("hunter2" in str(chat.requests), result.stderr.count("is a link")) == (False, 2)
+
+
+def test_a_forgotten_fact_leaves_the_history_too(chat):
+    chat.queued = [says("It is Rex."), says("Shakespeare.")]
+    converse(chat, ["What is my dog called?", "Who wrote Hamlet?"], "--fact", "dog=Rex")
+    converse(chat, ["Forget my dog."])
+    converse(chat, ["Hello."], "--resume")
+    sent = str(chat.requests[-1]["messages"])
+    assert ("Rex" in sent, "Shakespeare" in sent) == (False, True)

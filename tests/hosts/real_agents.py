@@ -22,7 +22,7 @@ class Agent:
 
     def __init__(self, folder, variables):
         self.home, self.project, self.log = folder / "home", folder / "project", folder / "host.log"
-        folders = {"HOME": self.home, "TMPDIR": folder / "tmp", "XDG_RUNTIME_DIR": folder / "run"}
+        folders = {"HOME": self.home, "TMPDIR": folder / "tmp", "TALK_RUNTIME_DIR": folder / "run"}
         for each in (self.project, *folders.values()):
             each.mkdir(0o700)
         self.env = {name: str(each) for name, each in folders.items()} | variables
