@@ -25,8 +25,10 @@ from talk.sim.user import spoken
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
-# A shell starts a background job with Ctrl-C ignored, and every command under test would inherit that.
+# A shell starts a background job with these signals ignored, and every command under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGQUIT"):
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 MODELS = str(models.models_root(Settings(models_dir=os.environ.get("TALK_MODELS_DIR", ""))))
 # The small chat model and no Smart Turn, so that the tests are the same whatever the hub offers.

@@ -19,6 +19,7 @@ class Clock(Jobs):
     """A job's results arrive when the time that it says it has spent has passed."""
 
     def __init__(self):
+        super().__init__()
         self.at, self.spent, self._due = 0.0, 0.0, []
 
     def now(self):

@@ -48,7 +48,7 @@ def said(text):
         ("<think>a\n```\nb</think>Yes.<!-- c -->", "Yes."),
         ("I removed the <think> tag.\nShall I commit?", "I removed the think tag. Shall I commit?"),
         ("It opens with <!-- and ends there.", "It opens with and ends there."),
-        ("Yes.\n<think>Or perhaps not, as", "Yes."),
+        ("Yes.\n<think>Or perhaps not, as", "Yes. The rest is left out."),
         ("\x1b]0;A title. With, pieces\aSee \x1b]8;;https://a.org/b\x1b\\this\x1b]8;;\x1b\\.\x1b(B\x1b[m", "See this."),
         ("\x1b[1m```\x1b[0m\nls\n```\n\x9b38:5:1mDone\x1b[2 q.", "A code block. Done."),
         ("\x1b]no end, so\nsaid", "no end, so said"),

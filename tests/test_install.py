@@ -8,8 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import bootstrap
 import pytest
+import set_up
 import yaml
 from conftest import TALK, assert_fails, run
 
@@ -150,7 +150,7 @@ def test_an_older_skill_is_updated_but_not_another_projects_nor_an_edited_one(ho
 def test_a_newer_talk_elsewhere_replaces_the_skill_and_the_hooks(home, tmp_path):
     """The first talk is laid out as in a wheel, in an environment whose name needs quoting."""
     old = tmp_path / "Sam's $tools"
-    shutil.copytree(Path(bootstrap.ROOT, "talk"), old / "talk")
+    shutil.copytree(set_up.ROOT / "talk", old / "talk")
     put(old / "talk/skill/SKILL.md", OLDER_SKILL)
     put(old / "talk/skill/notes.md", "Gone in the next version.")
     for name in ("talk", "talk-voice"):
@@ -302,11 +302,11 @@ def test_status_notices_a_login_shell_that_loses_the_command(home, monkeypatch):
 
 
 def test_bare_setup_installs_the_command_and_the_skill(monkeypatch):
-    for slow in ("install_talk", "install_system_packages"):
-        monkeypatch.setattr(bootstrap, slow, lambda testing: None)
-    monkeypatch.setattr(bootstrap, "run_talk", lambda arguments: results(*arguments))
+    monkeypatch.setattr(set_up.environment, "bring_up_to_date", lambda testing: None)
+    monkeypatch.setattr(set_up, "install_system_packages", lambda testing: None)
+    monkeypatch.setattr(set_up, "run_talk", lambda arguments: results(*arguments))
     (Path.home() / ".claude").mkdir()
-    assert bootstrap.main([]) == {("command",): "added", ("claude", "skill"): "added"}
+    assert set_up.main([]) == {("command",): "added", ("claude", "skill"): "added"}
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,8 @@ def test_a_command_that_may_be_approved_can_be_written_down_from_its_reading(com
 
     prompt = read_back("It", "Bash", {"command": command})
     heard = speakable(prompt.text).removeprefix("It asks to run: ").removesuffix(".")
-    assert not prompt.is_exact or heard.lower().replace("dash", "-").replace(" ", "") == command.replace(" ", "")
+    written = "".join("-" if word == "dash" else word for word in heard.lower().split())
+    assert not prompt.is_exact or written == command.replace(" ", "")
 
 
 @story

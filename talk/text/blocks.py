@@ -39,7 +39,10 @@ class WithoutBlocks:
         last = self._read(self._escapes.finish())
         last += "".join(map(self._take, _lines(f"{self._thinking.finish()}\n")))
         # With nothing before it there are no words at all, which the caller reports.
-        return f"{last}{UNCLOSED}\n" if self._thinking.takes_the_rest and self._has_text else last
+        if self._thinking.takes_the_rest and self._has_text:
+            last += f"{UNCLOSED}\n"
+        self._has_text = False
+        return last
 
     def _read(self, text: str) -> str:
         return "".join(self._take(part if self._fence else self._thinking.feed(part)) for part in _lines(text))

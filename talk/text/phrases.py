@@ -56,8 +56,8 @@ _CLAUSE_END = re.compile(r"[.!?,;:…—\n。！？，；：、]")
 _LEAD_INS = rf"(?:(?:{any_of(LEAD_IN)}) )*"
 _NAME = rf"(?:\w+ (?=(?:{any_of(SILENCE)})$))?"  # as in "Claude wait"
 _HARMLESS = r" (?:problem|worries|rush|hurry|forget|worry)\b"  # as in "no problem"
-_HALTS = re.compile(rf"{_LEAD_INS}{_NAME}(?:{any_of(SILENCE + CANCEL + OBJECT)})\b(?!{_HARMLESS})")
-_DENIES = re.compile(rf"{_LEAD_INS}(?:i )?(?:{any_of(DENY)})\b")
+_HALTS = re.compile(rf"{_LEAD_INS}{_NAME}(?:{any_of(SILENCE + CANCEL + OBJECT)})(?!\w)(?!{_HARMLESS})")
+_DENIES = re.compile(rf"{_LEAD_INS}(?:i )?(?:{any_of(DENY)})(?!\w)")
 
 
 def halts(text: str) -> bool:

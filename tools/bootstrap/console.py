@@ -27,7 +27,7 @@ def say(message: str) -> None:
     print(f"[talk] {message}", file=sys.stderr, flush=True)
 
 
-def run(*command: str | Path) -> Result:
+def run(*command: str | Path, **variables: str) -> Result:
     """Keeps what the program prints, to find the cause of a failure in. A terminal shows it as well."""
     lines = []
     with subprocess.Popen(
@@ -36,6 +36,7 @@ def run(*command: str | Path) -> Result:
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         errors="replace",
+        env={**os.environ, **variables},
     ) as process:
         assert process.stdout
         for line in process.stdout:

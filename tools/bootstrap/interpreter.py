@@ -74,10 +74,10 @@ def _download() -> Path | None:
     # Not in the system's temporary folder, from which programs may not be allowed to run.
     with tempfile.TemporaryDirectory(prefix="uv-", dir=DOWNLOADED) as folder:
         uv = _install_uv(Path(folder))
-        # Otherwise uv would put a `python3.14` in ~/.local/bin, and tell Windows' registry of it.
+        # Otherwise uv would leave a `python3.14` and a lock file in ~/.local, and an entry in Windows' registry.
         contained = ("--install-dir", DOWNLOADED, "--no-bin", "--no-registry", "--no-cache")
         wanted = f"cpython-{VERSION}-macos-aarch64" if sys.platform == "darwin" else VERSION
-        result = run(uv, "python", "install", *contained, "--system-certs", wanted)
+        result = run(uv, "python", "install", *contained, "--system-certs", wanted, UV_CREDENTIALS_DIR=folder)
         if not result.succeeded:
             other_way = f"Or install Python {VERSION} yourself, or name a mirror in UV_PYTHON_INSTALL_MIRROR."
             raise explained(f"download Python {VERSION}", result.output, other_way)
