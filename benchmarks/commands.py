@@ -14,12 +14,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from room import Room
 from sharing import own_folders
 
 from talk.bus.writer import post
 from talk.engines.models import models_root
 from talk.settings import load_settings
+from tests.support.room import Room
 
 SENTENCES = (
     "The invoice for March was sent twice.", "Nobody has looked at the nightly report since Tuesday.",

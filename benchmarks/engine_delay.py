@@ -13,13 +13,14 @@ import time
 from statistics import median
 
 import numpy as np
-from providers import RECOGNIZERS, SYNTHESIZERS, Provider
 
+from talk.cancel import Cancel
 from talk.engines import choose
-from talk.engines.protocols import Cancel, Recognized
-from talk.session.jobs import Jobs
-from talk.session.reply import Reply, Voice
+from talk.jobs import Jobs
 from talk.settings import Settings
+from talk.stt.recognizer import Transcript
+from talk.tts.reply import Reply, Voice
+from tests.support.providers import RECOGNIZERS, SYNTHESIZERS, Provider
 
 TEXT = "The build finished a minute ago and everything passed."
 CLIENTS = ("httpx2", "websockets", "asyncio", "keyring", "onnx_asr", "pocket_tts", "torch")
@@ -40,7 +41,7 @@ def first_sound(load, settings, jobs):
 
 def transcript(load, settings, jobs):
     began = time.perf_counter()
-    load().transcribe(np.full(3 * 16_000, 0.1, np.float32), Recognized(), Cancel())
+    load().transcribe(np.full(3 * 16_000, 0.1, np.float32), Transcript(), Cancel())
     return began, time.perf_counter()
 
 

@@ -7,9 +7,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from chat import REPLIES
 from measure import STORY, Trial
-from room import HOP, SPEAKER, Room, levels, load
+
+from tests.support.chat import REPLIES
+from tests.support.room import HOP, SPEAKER, Room, levels, load
 
 DROPOUT = 48  # samples of exact silence
 MID_SPEECH = 0.02  # RMS

@@ -15,12 +15,12 @@ from threading import Thread
 
 import numpy as np
 from gauges import growth, holdings
-from room import RATE, Room
 from sharing import PLACES, own_folders, run, start
 
+from talk.diagnostics.sim.user import spoken
 from talk.engines import choose
 from talk.settings import load_settings
-from talk.sim.user import spoken
+from tests.support.room import RATE, Room
 
 NUMBERS = range(21, 100)  # over and over; Whisper writes smaller ones as words, and this voice slurs its hundreds
 USER_VOICE = "en_US-kristin-medium"

@@ -9,10 +9,11 @@ import numpy as np
 import soundfile
 
 from talk.audio.samples import RATE, silence
+from talk.cancel import Cancel
+from talk.diagnostics.sim.user import spoken
 from talk.engines import choose
-from talk.engines.protocols import Cancel, Recognized
 from talk.settings import Settings
-from talk.sim.user import spoken
+from talk.stt.recognizer import Transcript
 from talk.text.words import words
 
 VOICES = ("en_US-kristin-medium", "en_US-norman-medium", "en_GB-cori-high", "en_US-bryce-medium", "en_US-john-medium")
@@ -71,7 +72,7 @@ def speech(voice, text):
 
 
 def opens_clearly(recognizer, audio, text):
-    return words(recognizer.transcribe(audio, Recognized(), Cancel()).text)[:1] == words(text)[:1]
+    return words(recognizer.transcribe(audio, Transcript(), Cancel()).text)[:1] == words(text)[:1]
 
 
 def main(folder):

@@ -25,9 +25,10 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from chat import REPLIES, Chat
 from gauges import cpu_s
-from room import RATE, Room, load
+
+from tests.support.chat import REPLIES, Chat
+from tests.support.room import RATE, Room, load
 
 Result = dict[str, float]
 STORY = (

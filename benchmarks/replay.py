@@ -11,20 +11,20 @@ from pathlib import Path
 
 import numpy as np
 from measure import STORY, words
-from room import RATE as ROOM_RATE
-from room import load
 
+from talk.audio.device.duplex import AudioBlock
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE, resampled, rms
-from talk.audio.stream import Block
-from talk.session.conductor import Conductor
-from talk.session.happenings import ReplyOver
-from talk.session.stage import Stage
+from talk.diagnostics.sim.clock import VirtualJobs
+from talk.diagnostics.sim.room import Room
+from talk.session.audio_session import AudioSession
+from talk.session.events import ReplyOver
+from talk.session.resources import SessionResources
 from talk.settings import load_settings
-from talk.sim.clock import VirtualJobs
-from talk.sim.room import Room
 from talk.turn import events as e
 from talk.turn.timing import Timing
+from tests.support.room import RATE as ROOM_RATE
+from tests.support.room import load
 
 LAGS = {"ear": 0.15, "voice": 0.06}  # about what two cores take
 QUESTION = "Everything is ready. Shall I go ahead, yes or no?"
@@ -33,32 +33,32 @@ QUESTION = "Everything is ready. Shall I go ahead, yes or no?"
 class Bench:
     def __init__(self, args):
         self.args = args
-        self.stage = Stage.with_engines(load_settings({}), Room())
+        self.resources = SessionResources.with_engines(load_settings({}), Room())
 
     def room(self, kind=Room):
         return kind(self.args.echo, self.args.echo_ms, RATE, paced=False)
 
     def run(self, room, script, reply=""):
         """Everything that happens until the script ends, as (time, happening)."""
-        stage = replace(self.stage, audio=room, jobs=VirtualJobs(room, LAGS))
+        resources = replace(self.resources, audio=room, jobs=VirtualJobs(room, LAGS))
         log, timing = [], Timing.for_loop if self.args.loop else Timing.for_listen
-        with Conductor(stage, timing(stage.settings), sweep=self.args.sweep) as conductor:
+        with AudioSession(resources, timing(resources.settings), sweep=self.args.sweep) as session:
 
             def whole():
                 if self.args.sweep:
-                    conductor.cue()
+                    session.cue()
                 yield from room.wait(1.2)
                 if reply:
-                    spoken = conductor.new_reply()
+                    spoken = session.new_reply()
                     spoken.write(reply)
                     spoken.finish()
-                    conductor.say(spoken)
-                yield from script(conductor)
+                    session.say(spoken)
+                yield from script(session)
 
             room.script = whole()
-            for happening in conductor:
-                log.append((room.now, happening))
-                if room.finished and conductor.policy.idle and not conductor.busy:
+            for event in session:
+                log.append((room.now, event))
+                if room.finished and session.policy.idle and not session.busy:
                     return log
         return log
 
@@ -66,8 +66,8 @@ class Bench:
         """Say the clip `after` seconds into the reply, or with None at its end. Gives the log and the clip's span."""
         room, span = self.room(), []
 
-        def script(conductor):
-            while conductor.reply and (after is None or room.sounded_s <= 0):
+        def script(session):
+            while session.reply and (after is None or room.sounded_s <= 0):
                 yield
             yield from room.wait(after or 0)
             span.append(room.now)
@@ -84,15 +84,15 @@ class Bench:
 
 
 def times(log, kind):
-    return [at for at, happening in log if isinstance(happening, kind)]
+    return [at for at, event in log if isinstance(event, kind)]
 
 
 def turns(log):
-    return [happening.text for _, happening in log if isinstance(happening, e.EndTurn)]
+    return [event.text for _, event in log if isinstance(event, e.EndTurn)]
 
 
 def finished(log):
-    return any(isinstance(happening, ReplyOver) and not happening.reply.interrupted for _, happening in log)
+    return any(isinstance(event, ReplyOver) and not event.reply.interrupted for _, event in log)
 
 
 def whole(bench):
@@ -168,7 +168,7 @@ def devices(bench):
                 self.now += 0.01
                 block = next(blocks, None)
                 self.finished = block is None
-                self._deliver(Block(*(block or np.zeros((2, RATE // 100), np.float32)), is_speech=True))
+                self._deliver(AudioBlock(*(block or np.zeros((2, RATE // 100), np.float32)), is_speech=True))
 
         result[path.stem] = turns(bench.run(bench.room(Recorded), None))
     return result

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from talk.assistant.knowledge import Knowledge, load_knowledge
+from talk.assistant.knowledge.search import Knowledge, load_knowledge
 from talk.settings import load_settings
 
 PASSAGES = 10_000

@@ -12,10 +12,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from chat import Chat
 from measure import STORY
-from room import Room
-from terminal import Terminal
+
+from tests.support.chat import Chat
+from tests.support.room import Room
+from tests.support.terminal import Terminal
 
 WORDS = ("One.", "Nine.", "Red.", "Yellow.", "Moon.", "River.", "Lemon.", "Owl.", "Noon.", "Wall.", "Iron.", "Navy.")
 SHORTEST_SILENCE_S = 0.1

@@ -20,7 +20,8 @@ from threading import Thread
 import numpy as np
 import soundfile
 from gauges import cpu_s, holdings
-from room import AUDIBLE, RATE, Room, levels, load
+
+from tests.support.room import AUDIBLE, RATE, Room, levels, load
 
 Start = Callable[..., subprocess.Popen[str]]
 Result = dict[str, object]

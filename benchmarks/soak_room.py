@@ -19,26 +19,26 @@ from pathlib import Path
 from threading import Thread
 
 import numpy as np
-from chat import REPLIES, Chat
 from gauges import Holdings, holdings
 from ledger import Ledger
 from long_turn import THINGS
-from providers import Provider
-from room import RATE, Room
 from sharing import PLACES, run, start
 
+from talk.diagnostics.sim.user import spoken
 from talk.engines import choose
 from talk.service.client import tell_running
 from talk.settings import SPECS, Settings
-from talk.sim.user import spoken
 from talk.text.words import words
+from tests.support.chat import REPLIES, Chat
+from tests.support.providers import Provider
+from tests.support.room import RATE, Room
 
 ALLOWED_GROWTH = Holdings(megabytes=50, threads=2, files=3)
 HANG_S = 90
 KILLS_UNTIL = 0.25  # of the run; what the last service holds is watched for the rest
 VERBS = ("Send", "Take", "Bring", "Move", "Carry")
 LONG = "The release went out on Tuesday, and most people upgraded within a day. Two of them reported a slow start. " * 3
-FAULTY = Path(__file__).resolve().parents[1] / "tests" / "faulty"
+FAULTY = Path(__file__).resolve().parents[1] / "tests/support/faulty"
 
 Process = subprocess.Popen[str]
 

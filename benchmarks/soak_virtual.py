@@ -9,17 +9,17 @@ from pathlib import Path
 
 from gauges import Holdings, holdings
 from ledger import Ledger
-from office import HANG_S, Office
 
+from talk.archive.recorder import Recorder
+from talk.assistant.loop import Loop
+from talk.assistant.ui.screen import PlainScreen
 from talk.audio.samples import RATE
+from talk.diagnostics.sim.user import spoken
 from talk.engines import choose
 from talk.errors import TalkError
-from talk.session.loop.loop import Loop
-from talk.session.recorder import Recorder
-from talk.session.stage import Stage
+from talk.session.resources import SessionResources
 from talk.settings import Settings, load_settings
-from talk.sim.user import spoken
-from talk.tui.screen import PlainScreen
+from tests.support.virtual_agents import HANG_S, VirtualAgents
 
 ALLOWED_GROWTH = Holdings(megabytes=5, threads=0, files=1)
 LONG = "This is the first. This is the second. This is the third."
@@ -31,27 +31,27 @@ def _down() -> TalkError:
     return TalkError("the server is down", "Start it.")
 
 
-def _office() -> Office:
+def _office() -> VirtualAgents:
     voice = choose.synthesizer(Settings(voice="en_US-kristin-medium", seed=1))()
-    return Office(spoken(voice, "Run the tests.", RATE), replace(load_settings({}), idle_timeout_s=0), echo=0.2)
+    return VirtualAgents(spoken(voice, "Run the tests.", RATE), replace(load_settings({}), idle_timeout_s=0), echo=0.2)
 
 
-def _until(office: Office, condition: Callable[[], object]) -> Story:
-    deadline = office.room.now + HANG_S
+def _until(agents: VirtualAgents, condition: Callable[[], object]) -> Story:
+    deadline = agents.room.now + HANG_S
     while not condition():
-        assert office.room.now < deadline, "it never happened"
+        assert agents.room.now < deadline, "it never happened"
         yield
 
 
 def _tell(side: Agents | Assistant, episodes: Sequence[Callable[..., Story]], ledger: Ledger, turns: int) -> Story:
-    office, delivered, kept = side.office, Counter(), set()
+    agents, delivered, kept = side.agents, Counter(), set()
     for number in range(turns):
         side.errors.clear()
         yield from ledger.draw(episodes)(side, f"Wait, run test number {number}.")
-        delivered.update(int(each) for each in re.findall(r"\d+", " ".join(office.printed)))
+        delivered.update(int(each) for each in re.findall(r"\d+", " ".join(agents.printed)))
         named = re.findall(r"--file (\S+?)`", " ".join(side.errors))
         kept |= {number} if named and Path(named[0]).is_file() else set()
-        office.words, office.printed, office.synthesized = "", [], []
+        agents.words, agents.printed, agents.synthesized = "", [], []
         ledger.held.append(holdings(os.getpid()))
     for number in range(turns):
         ledger.settle(f"number {number}", delivered[number], number in kept)
@@ -59,18 +59,18 @@ def _tell(side: Agents | Assistant, episodes: Sequence[Callable[..., Story]], le
 
 class Agents:
     def __init__(self, ledger: Ledger) -> None:
-        self.office, self._dice, self.errors = _office(), ledger.dice, []
+        self.agents, self._dice, self.errors = _office(), ledger.dice, []
 
     def _answer(self, words: str, text: str = "", after_s: float = 0.2, **settings: object) -> Story:
-        command = self.office.command(text, **settings)
-        yield from self.office.wait(after_s)
-        self.office.begin_saying(words)
+        command = self.agents.command(text, **settings)
+        yield from self.agents.wait(after_s)
+        self.agents.begin_saying(words)
         yield from command
         self.errors.append(command.error)
 
     def _leave_uncollected(self, words: str) -> Story:
-        yield from self.office.command(stay=True, wait_s=0.1)
-        yield from self.office.say(words)
+        yield from self.agents.command(stay=True, wait_s=0.1)
+        yield from self.agents.say(words)
 
     def listened_to(self, words: str) -> Story:
         yield from self._answer(words, stay=self._dice.random() < 0.5)
@@ -83,66 +83,66 @@ class Agents:
 
     def said_while_it_works(self, words: str) -> Story:
         yield from self._leave_uncollected(words)
-        yield from self.office.command()
+        yield from self.agents.command()
 
     def another_agent_speaks(self, words: str) -> Story:
-        other = self.office.command("A note.", wants="nothing", agent="other")
+        other = self.agents.command("A note.", wants="nothing", agent="other")
         yield from self._answer(words, after_s=self._dice.uniform(0.2, 1.5))
         yield from other
 
     def wait_runs_out(self, words: str) -> Story:
         yield from self._answer(words, wait_s=self._dice.uniform(0.6, 2))
-        if not self.office.printed:
-            yield from self.office.command()
+        if not self.agents.printed:
+            yield from self.agents.command()
 
     def client_killed(self, words: str) -> Story:
-        command = self.office.command(confirms=False)
-        yield from self.office.wait(0.2)
-        self.office.begin_saying(words)
-        yield from self.office.wait(self._dice.uniform(0.1, 2.5))
+        command = self.agents.command(confirms=False)
+        yield from self.agents.wait(0.2)
+        self.agents.begin_saying(words)
+        yield from self.agents.wait(self._dice.uniform(0.1, 2.5))
         command.kill()
-        yield from self.office.wait(self._dice.uniform(0, 1))
-        yield from self.office.command()
+        yield from self.agents.wait(self._dice.uniform(0, 1))
+        yield from self.agents.command()
 
     def client_suspended(self, words: str) -> Story:
-        stuck = self.office.command(confirms=False)
-        yield from self.office.wait(0.2)
-        yield from self.office.say(words)
-        yield from self.office.command()
+        stuck = self.agents.command(confirms=False)
+        yield from self.agents.wait(0.2)
+        yield from self.agents.say(words)
+        yield from self.agents.command()
         stuck.kill()
 
     def service_killed_with_a_turn_in_hand(self, words: str) -> Story:
         yield from self._leave_uncollected(words)
-        self.office.kill_service()
-        yield from self.office.wait(0.2)
-        yield from self.office.command()
+        self.agents.kill_service()
+        yield from self.agents.wait(0.2)
+        yield from self.agents.command()
 
     def service_killed_before_the_receipt(self, words: str) -> Story:
-        self.office.dies_on_answering = True
+        self.agents.dies_on_answering = True
         yield from self._answer(words)
-        yield from self.office.command(wait_s=0.1)
+        yield from self.agents.command(wait_s=0.1)
 
     def recognizer_fails(self, words: str) -> Story:
-        self.office.ear_fault = self._dice.choice([_down(), MemoryError()])
+        self.agents.ear_fault = self._dice.choice([_down(), MemoryError()])
         yield from self._answer(words)
-        self.office.ear_fault = None
+        self.agents.ear_fault = None
 
     def voice_fails(self, words: str) -> Story:
-        self.office.voice_fault = _down()
-        yield from self.office.command("Done.")
-        self.office.voice_fault = None
+        self.agents.voice_fault = _down()
+        yield from self.agents.command("Done.")
+        self.agents.voice_fault = None
         yield from self._answer(words)
 
     def muted_in_mid_sentence(self, words: str) -> Story:
-        command = self.office.command(stay=True)
-        yield from self.office.wait(0.2)
-        self.office.begin_saying(words)
-        yield from self.office.wait(0.6)
-        self.office.opening._conductor.set_muted(True)
+        command = self.agents.command(stay=True)
+        yield from self.agents.wait(0.2)
+        self.agents.begin_saying(words)
+        yield from self.agents.wait(0.6)
+        self.agents.opening._session.set_muted(True)
         yield from command
-        self.office.words = ""  # or the script would give them for any sound as the microphone opens
-        self.office.opening._conductor.set_muted(False)
-        yield from self.office.wait(0.5)
+        self.agents.words = ""  # or the script would give them for any sound as the microphone opens
+        self.agents.opening._session.set_muted(False)
+        yield from self.agents.wait(0.5)
 
 
 class Assistant(PlainScreen):
@@ -152,11 +152,13 @@ class Assistant(PlainScreen):
 
     def __init__(self, ledger: Ledger) -> None:
         super().__init__()
-        office = self.office = _office()
+        agents = self.agents = _office()
         self._dice, self.errors, self._reply = ledger.dice, [], "Done."
-        self.recorder = Recorder(office.settings)
-        stage = Stage(office.settings, office.room, lambda: office, lambda: office, lambda: self, jobs=office.jobs)
-        self.loop = Loop(stage, self, [self.recorder])
+        self.recorder = Recorder(agents.settings)
+        resources = SessionResources(
+            agents.settings, agents.room, lambda: agents, lambda: agents, lambda: self, jobs=agents.jobs
+        )
+        self.loop = Loop(resources, self, [self.recorder])
 
     def reply(self, messages: object, cancel: object) -> Iterator[str]:
         if not self._reply:
@@ -164,7 +166,7 @@ class Assistant(PlainScreen):
         yield self._reply
 
     def user(self, text: str) -> None:
-        self.office.printed.append(text)
+        self.agents.printed.append(text)
 
     def turn(self, report: object) -> None:
         pass
@@ -173,48 +175,48 @@ class Assistant(PlainScreen):
         self.errors.append(message)
 
     def _rest(self) -> Story:
-        yield from _until(self.office, lambda: self.loop.at_rest)
-        yield from self.office.wait(0.1)
+        yield from _until(self.agents, lambda: self.loop.at_rest)
+        yield from self.agents.wait(0.1)
 
     def asks(self, words: str, reply: str = "Done.") -> Story:
-        self._reply, self.office.words = reply, words
-        yield from self.office.room.say(self.office.sound)
+        self._reply, self.agents.words = reply, words
+        yield from self.agents.room.say(self.agents.sound)
         yield from self._rest()
 
     def types(self, words: str) -> Story:
         self._reply = "Done."
         self.loop._post_key(words)
-        yield from self.office.wait(0.1)
+        yield from self.agents.wait(0.1)
         yield from self._rest()
 
     def interrupts(self, words: str) -> Story:
         self._reply = LONG
         self.loop._post_key("Tell me more.")
-        yield from self.office.wait(self._dice.uniform(0.3, 2.5))
+        yield from self.agents.wait(self._dice.uniform(0.3, 2.5))
         yield from self.asks(words)
 
     def chat_fails(self, words: str) -> Story:
         yield from self.asks(words, reply="")
 
     def recognizer_fails(self, words: str) -> Story:
-        self.office.ear_fault = self._dice.choice([_down(), MemoryError()])
+        self.agents.ear_fault = self._dice.choice([_down(), MemoryError()])
         yield from self.asks(words)
-        self.office.ear_fault = None
+        self.agents.ear_fault = None
 
     def voice_fails(self, words: str) -> Story:
-        self.office.voice_fault = _down()
+        self.agents.voice_fault = _down()
         yield from self.asks(words)
-        self.office.voice_fault = None
+        self.agents.voice_fault = None
 
     def muted_in_mid_sentence(self, words: str) -> Story:
-        self.office.begin_saying(words)
-        yield from self.office.wait(0.6)
-        self.loop.conductor.set_muted(True)
-        yield from self.office.wait(0.6)
+        self.agents.begin_saying(words)
+        yield from self.agents.wait(0.6)
+        self.loop.session.set_muted(True)
+        yield from self.agents.wait(0.6)
         yield from self._rest()
-        self.office.words = ""
-        self.loop.conductor.set_muted(False)
-        yield from self.office.wait(0.5)
+        self.agents.words = ""
+        self.loop.session.set_muted(False)
+        yield from self.agents.wait(0.5)
 
 
 AGENTS_EPISODES = (
@@ -231,12 +233,12 @@ LOOP_EPISODES = (
 
 def agents(ledger: Ledger, turns: int) -> None:
     side = Agents(ledger)
-    side.office.play(_tell(side, AGENTS_EPISODES, ledger, turns))
+    side.agents.play(_tell(side, AGENTS_EPISODES, ledger, turns))
 
 
 def loop(ledger: Ledger, turns: int) -> None:
     side = Assistant(ledger)
-    room = side.office.room
+    room = side.agents.room
     room.script = _tell(side, LOOP_EPISODES, ledger, turns)
     with side.recorder:
         side.loop.run(keyboard=False, done=lambda: room.finished)

@@ -16,11 +16,12 @@ from measure import words
 
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE
+from talk.cancel import Cancel
+from talk.diagnostics.sim.user import spoken
 from talk.engines import choose
-from talk.engines.protocols import Cancel, Recognized
-from talk.engines.shelf import shelf
+from talk.models.cache import shelf
 from talk.settings import Settings
-from talk.sim.user import spoken
+from talk.stt.recognizer import Transcript
 
 MARKED = re.compile(r"\{([^|}]*)\|?([^}]*)\}")
 VOICES = ["en_US-bryce-medium", "en_GB-cori-high", "en_US-ljspeech-medium"]
@@ -35,7 +36,7 @@ def heard(recognizer, clips):
     texts, times = [], []
     for audio in clips:
         began = time.process_time()
-        texts.append(recognizer.transcribe(audio, Recognized(), Cancel()).text)
+        texts.append(recognizer.transcribe(audio, Transcript(), Cancel()).text)
         times.append(time.process_time() - began)
     return texts, np.array(times)
 

@@ -13,11 +13,11 @@ class NoDevice(TalkError):
     """This machine has no such audio device at all, as opposed to lacking the one that was named."""
 
 
-class Refused(TalkError):
+class ModelRefused(TalkError):
     """The model hub answered, and said no."""
 
 
-class Unprepared(TalkError):
+class ModelMissing(TalkError):
     """The service lacks a model. Fetching it is left to the command, which can show progress and be cancelled."""
 
 

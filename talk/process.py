@@ -5,8 +5,8 @@ import math
 import os
 import sys
 
-from talk import memory
-from talk.private import login_folder
+from talk import memory_limit
+from talk.paths import login_folder
 
 M_ARENA_MAX = -8
 
@@ -18,7 +18,7 @@ def tune() -> None:
         os.environ.setdefault("XDG_RUNTIME_DIR", str(login))
     if sys.platform == "win32":  # where the msvc-runtime package puts the Visual C++ libraries, which Windows may lack
         os.add_dll_directory(sys.prefix)
-    if sys.platform == "linux" and memory.allowed() < math.inf:
+    if sys.platform == "linux" and memory_limit.allowed() < math.inf:
         _call_glibc("mallopt", M_ARENA_MAX, 2)  # or each thread would reserve 64 MB of the limit
     gc.set_threshold(20_000, 50, 100)  # a full collection stops the audio callbacks for longer than their buffer lasts
     sys.setswitchinterval(5e-4)  # a callback needs the GIL several times, and waits this long for it each time

@@ -3,25 +3,28 @@
 import os
 import shutil
 import signal
-import subprocess
 import sys
-import time
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import pytest
 import soundfile
-from chat import Chat
 from hypothesis import settings
-from room import Room, load
 
-from talk.calls.caller import HOSTS
+from talk.agents.identity import HOSTS
+from talk.audio.files import read_audio
+from talk.audio.samples import RATE
+from talk.diagnostics.sim.user import spoken
 from talk.engines import choose, models
-from talk.service.channel import connect
 from talk.service.client import tell_running
+from talk.service.transport import connect
 from talk.settings import SPECS, Settings
-from talk.sim.user import spoken
+from tests.support.chat import Chat
+from tests.support.commands import BASE, MODELS, USER_VOICE
+from tests.support.studio import Studio
+from tests.support.virtual_agents import VirtualAgents
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
@@ -30,12 +33,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 if hasattr(signal, "SIGQUIT"):
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
-MODELS = str(models.models_root(Settings(models_dir=os.environ.get("TALK_MODELS_DIR", ""))))
-# The small chat model and no Smart Turn, so that the tests are the same whatever the hub offers.
-BASE = Settings(models_dir=MODELS, smart_turn=False, chat=models.CHAT_MODELS[-1], seed=1, threads=1)
-USER_VOICE = "en_US-kristin-medium"
 ROOM = pytest.StashKey()
-TALK = [sys.executable, "-m", "talk"]
 
 
 def pytest_collection_modifyitems(items):
@@ -125,62 +123,6 @@ def chat():
     server.server_close()
 
 
-def run(*arguments, stdin="", **variables):
-    command = [*TALK, *map(str, arguments)]
-    given = stdin if isinstance(stdin, bytes) else stdin.encode()
-    done = subprocess.run(command, input=given, capture_output=True, env=os.environ | variables, timeout=120)
-    return subprocess.CompletedProcess(command, done.returncode, done.stdout.decode(), done.stderr.decode())
-
-
-def eventually(condition, timeout=60):
-    deadline = time.monotonic() + timeout
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return result
-
-
-def assert_fails(result, *mentions):
-    """A failure is one `[talk]` line, besides any about models being fetched, and nothing on stdout."""
-    lines = [line for line in result.stderr.splitlines() if "(once)" not in line]
-    assert (result.returncode != 0, result.stdout, len(lines)) == (True, "", 1), result
-    assert lines[0].startswith("[talk] error: ")
-    assert "unexpected" not in lines[0]
-    for mention in mentions:
-        assert mention in lines[0]
-
-
-class Studio(Room):
-    """The virtual room, with talk running in it on PortAudio."""
-
-    def __init__(self, clip):
-        super().__init__(echo=0.35)
-        self._clip, self.processes = clip, []
-
-    def start(self, *arguments, **variables):
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        env = os.environ | self.env | variables
-        self.processes.append(subprocess.Popen([*TALK, *arguments], env=env, text=True, **pipes))
-        return self.processes[-1]
-
-    def run(self, *arguments, stdin="", **variables):
-        return run(*arguments, stdin=stdin, **self.env | variables)
-
-    def until(self, condition, timeout=60):
-        deadline = self.now + timeout
-        while not condition():
-            assert self.now < deadline, "it never happened"
-            self.wait(0.02)
-
-    def sound(self, since):
-        began = self.first_sound(since, timeout=60)
-        assert began is not None, "the speaker stayed silent"
-        return began
-
-    def voice(self, text):
-        return load(self._clip(text))
-
-
 @pytest.fixture
 def room(clip, request):
     if not shutil.which("pulseaudio"):
@@ -191,3 +133,13 @@ def room(clip, request):
         for process in studio.processes:
             process.kill()
             process.communicate()
+
+
+@pytest.fixture
+def agents(clip):
+    return VirtualAgents(read_audio(clip("Run the tests again."), RATE), replace(BASE, audio_archive=False))
+
+
+@pytest.fixture(scope="module")
+def whisper(prepared):
+    return choose.recognizer(BASE)()

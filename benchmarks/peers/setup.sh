@@ -31,7 +31,7 @@ mkdir -p bin
 command_() { printf '#!/bin/sh\nexport PYTHONDONTWRITEBYTECODE=1\nexec %s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
 models="$PWD/whisper $PWD/en_US-ljspeech-medium.onnx"
 url=http://127.0.0.1:18880/v1
-command_ measure "$PWD/pc/bin/python $here/../measure.py \"\$@\""
+command_ measure "env PYTHONPATH=$here/../.. $PWD/pc/bin/python $here/../measure.py \"\$@\""
 command_ pipecat "$PWD/pc/bin/python $here/pipecat_loop.py \"\$1\" $models"
 command_ faster-whisper "$PWD/pc/bin/python $here/faster_whisper_file.py $PWD/whisper \"\$1\""
 command_ voicemode-server "$PWD/pc/bin/python $here/voicemode_server.py 18880 $models"

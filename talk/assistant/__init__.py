@@ -1,1 +1,1 @@
-"""What the loop tells its chat model, the tools that it offers, and what it remembers."""
+"""`talk loop`: a spoken conversation with a chat model."""

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, get_type_hints
 from uuid import uuid4
 
-from talk.assistant.hermes import read_object
-from talk.engines.protocols import Message, Schema, ToolCall
+from talk.assistant.chat.protocol import Message, Schema, ToolCall
+from talk.assistant.chat.tool_markup import read_object
 from talk.errors import TalkError
 
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""Devices, the duplex stream, echo cancellation, voice detection and audio files."""
+"""Sound itself: samples, files, cues, playback, the devices and the microphone's processing."""

@@ -8,7 +8,8 @@ import numpy as np
 
 from talk.audio.samples import Resampler, Samples, faded, silence
 from talk.errors import TalkError
-from talk.settings import Settings, user_path
+from talk.paths import user_path
+from talk.settings import Settings
 
 SYSTEM_SOUNDS = Path("/System/Library/Sounds")
 SWEEP_S, SWEEP_FROM_HZ, SWEEP_TO_HZ = 0.3, 150, 7000
@@ -30,13 +31,13 @@ def read_cue_sound(settings: Settings) -> Samples:
     name = settings.ready_sound or ("Tink.aiff" if sys.platform == "darwin" else "")
     if settings.beep or settings.silent or not (settings.ready_cue and name):
         return silence()
-    from talk.audio.files import read_pieces
+    from talk.audio.files import read_blocks
 
     path = SYSTEM_SOUNDS / name if (SYSTEM_SOUNDS / name).is_file() else user_path(name)
     if path.exists() and not path.is_file():
         raise TalkError(f"the cue {path} is not a plain file", "Set TALK_READY_SOUND to an audio file.")
     sound = silence()
-    for piece in read_pieces(path, SOUND_RATE):
+    for piece in read_blocks(path, SOUND_RATE):
         sound = np.concatenate([sound, piece])
         if len(sound) > LONGEST_SOUND_S * SOUND_RATE:
             raise TalkError(f"the cue {path} is over {LONGEST_SOUND_S} s long", "Give a shorter sound.")

@@ -15,7 +15,7 @@ import soundfile
 from talk.audio.downmix import Downmix
 from talk.audio.samples import Resampler, Samples, silence
 from talk.errors import TalkError
-from talk.log import notice
+from talk.notices import notice
 
 FORMATS = {".wav": ("WAV", "PCM_16"), ".flac": ("FLAC", "PCM_16"), ".opus": ("OGG", "OPUS"), ".ogg": ("OGG", "OPUS")}
 OPUS_RATE = 48_000
@@ -35,7 +35,7 @@ class _InOrder(soundfile.SoundFile):  # type: ignore[misc]
         return False
 
 
-def read_pieces(path: Path, rate: int) -> Iterator[Samples]:
+def read_blocks(path: Path, rate: int) -> Iterator[Samples]:
     """The file as mono at `rate`, about a second at a time. Of a damaged one, what there is, with a notice."""
     try:
         with _seekable(path) as source, _InOrder(_for_libsndfile(source)) as file:
@@ -98,7 +98,7 @@ def _fault(path: Path, file: soundfile.SoundFile, frames: int) -> str:
 
 
 def read_audio(path: Path, rate: int) -> Samples:
-    return np.concatenate(list(read_pieces(path, rate)))
+    return np.concatenate(list(read_blocks(path, rate)))
 
 
 def check_output(path: Path) -> None:

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from filelock import FileLock, Timeout
 
 from talk.errors import TalkError
-from talk.private import file_name, runtime_folder, runtime_path
+from talk.paths import file_name, runtime_folder, runtime_path
 
 TOUCH_EVERY_S, STALE_S = 0.25, 3.0
 FORGOTTEN_S = 86_400

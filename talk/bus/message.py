@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from talk.errors import TalkError
-from talk.log import printable
+from talk.notices import printable
 
 USER = "user"  # the author of what the person in the room says
 LARGEST_FILE = 16_000_000

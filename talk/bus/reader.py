@@ -8,11 +8,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from talk.bus.marks import Marks
 from talk.bus.message import DAY, Broken, Message, days, file_names, load
+from talk.bus.read_state import ReadState
 from talk.bus.writer import latest
-from talk.log import notice
-from talk.private import stamp, stamp_order
+from talk.notices import notice
+from talk.paths import stamp, stamp_order
 
 SETTLES_S = 3  # some file systems keep a folder's time only to two seconds
 GLANCE_S = 0.01
@@ -31,7 +31,7 @@ class Reader:
     def __init__(self, root: Path, agent: str, replay: bool = True, reach_s: float = 0, poll_s: float = 1) -> None:
         """Messages more than `reach_s` old are passed over, unless they have only just arrived."""
         self._root, self._agent, self._poll_s = root, agent, poll_s
-        self.marks = Marks(root, agent)
+        self.marks = ReadState(root, agent)
         self._oldest = time.time() - reach_s if 0 < reach_s < time.time() else 0
         self._seen_latest: str | None = None
         self._signs: tuple[str, int] | None = None

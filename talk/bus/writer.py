@@ -10,7 +10,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from talk.bus.message import Message, using_bus
-from talk.private import file_name, open_private, patiently, private_folder, stamp, write_whole
+from talk.fs import open_private, private_folder, retry_if_shared, write_atomic
+from talk.paths import file_name, stamp
 
 TURN_WAIT_S = 5  # after which a writer that has stalled is passed
 
@@ -31,14 +32,16 @@ def post(root: Path, agent: str, text: str, lang: str = "", voice: str = "", spo
             when = _after(previous)
             name = f"{when:%Y-%m-%d}/{stamp(when)}Z-{author}.json"
             private_folder((root / name).parent)
-            write_whole(root / "state/latest", f"{name}\n{previous}".encode())
+            write_atomic(root / "state/latest", f"{name}\n{previous}".encode())
             return partial.replace(root / name)
 
 
 def latest(root: Path) -> tuple[str, str]:
     """The last message that was begun here, as `day/name`, and the one before it."""
     try:
-        last, _, previous = patiently(lambda: (root / "state/latest").read_text("utf-8", "replace")).partition("\n")
+        last, _, previous = retry_if_shared(lambda: (root / "state/latest").read_text("utf-8", "replace")).partition(
+            "\n"
+        )
     except FileNotFoundError:
         return "", ""
     return last, previous

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from talk import __version__, memory
+from talk import __version__, memory_limit
 from talk.cli import output
 from talk.errors import TalkError
 from talk.process import tune
@@ -18,13 +18,11 @@ from talk.process import tune
 TERMINATED = 128 + signal.SIGTERM
 ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 TO_TIDY_UP_S = 2
-# Each command's file. Only that of the one being run is imported.
-COMMANDS = {
-    "listen": "listen", "speak": "speak", "loop": "loop", "stop": "controls", "mute": "controls", "unmute": "controls",
-    "bus": "bus", "archive": "archive", "archive-merge": "archive", "install": "install", "uninstall": "install",
-    "hook": "hook", "devices": "devices", "status": "status", "voices": "voices", "models": "models",
-    "service": "service",
-}  # fmt: skip
+# Each command is in the file of its name. Only the one that is run is imported.
+COMMANDS = (
+    "listen", "speak", "loop", "stop", "mute", "unmute", "bus", "archive", "archive-merge", "install", "uninstall",
+    "hook", "devices", "status", "voices", "models", "service",
+)  # fmt: skip
 
 _leaving_since = 0.0
 
@@ -36,7 +34,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"talk.cli.{COMMANDS[cmd_name]}"), cmd_name.replace("-", "_"))
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(import_module(f"talk.cli.{name}"), name)
         return command
 
     def resolve_command(
@@ -103,7 +102,7 @@ def _run() -> int:
             output.failure("stopped", "another program ended this command, perhaps on a timeout. Run it again.")
         return leaving.code if isinstance(leaving.code, int) else 1
     except Exception as raised:
-        fault = memory.explained(raised)
+        fault = memory_limit.explained(raised)
         if isinstance(fault, TalkError):
             output.failure("error", str(fault))
         elif output.debugging():

@@ -8,22 +8,23 @@ import click
 from talk.cli import output
 from talk.cli.options import with_settings
 from talk.errors import TalkError
-from talk.log import notice, printable
-from talk.settings import Settings, user_path
+from talk.notices import notice, printable
+from talk.paths import user_path
+from talk.settings import Settings
 
 
 def _root(settings: Settings) -> Path:
     """With the clips of any killed process in their places."""
-    from talk.audio.archive import recover
+    from talk.archive.store import recover
 
     recover(root := user_path(settings.audio_dir))
     return root
 
 
-def _chosen(settings: Settings, name: str | None) -> Path:
+def chosen_session(settings: Settings, name: str | None) -> Path:
     """By name or path; else this agent's session of today, or the latest."""
-    from talk.audio.archive import session_folder, sessions
-    from talk.calls.caller import find_host, identified
+    from talk.agents.identity import find_host, identified
+    from talk.archive.store import session_folder, sessions
 
     root, own = _root(settings), session_folder(identified(settings, find_host()))
     if name:
@@ -36,24 +37,6 @@ def _chosen(settings: Settings, name: str | None) -> Path:
     raise TalkError(f"there is no session {missing}", "`talk archive list` shows them.")
 
 
-@click.command("archive-merge")
-@click.argument("folder", metavar="[DIR]", required=False)
-@output.json_option
-@with_settings("agent")
-def archive_merge(settings: Settings, folder: str | None, as_json: bool) -> None:
-    """Join a session's clips into conversation.opus.
-
-    DIR is a session's name or folder. Without it: this agent's session of today, or else the latest.
-    """
-    from talk.audio.archive import merge
-
-    merged = merge(_chosen(settings, folder))
-    if as_json:
-        output.print_json(outcome="written", text="", file=str(merged))
-    else:
-        print(printable(str(merged)))
-
-
 @click.group()
 def archive() -> None:
     """See, replay and delete recorded conversations."""
@@ -64,7 +47,7 @@ def archive() -> None:
 @with_settings()
 def list_(settings: Settings, as_json: bool) -> None:
     """List the sessions, oldest first."""
-    from talk.audio.archive import MERGED, changed_at, clips, own_files, sessions
+    from talk.archive.store import MERGED, changed_at, clips, own_files, sessions
 
     root = _root(settings)
     listed = [
@@ -92,10 +75,10 @@ def list_(settings: Settings, as_json: bool) -> None:
 @with_settings("speaker_device agent")
 def play(settings: Settings, session: str | None) -> None:
     """Play a session, or one clip. Without a name: this agent's session of today, or else the latest."""
-    from talk.audio.archive import clips, own_files
-    from talk.session.playback import play_files
+    from talk.archive.playback import play_files
+    from talk.archive.store import clips, own_files
 
-    chosen = _chosen(settings, session)
+    chosen = chosen_session(settings, session)
     files = [chosen] if chosen.is_file() else clips(chosen) or [f for f in own_files(chosen) if f.suffix == ".opus"]
     if not files:
         raise TalkError(f"there are no clips in {chosen}", "`talk archive list` shows the sessions.")
@@ -113,7 +96,7 @@ def prune(
     settings: Settings, names: tuple[str, ...], older_than: float | None, yes: bool, dry_run: bool, as_json: bool
 ) -> None:
     """Delete sessions, by name or age. Files that are not the archive's stay."""
-    from talk.audio.archive import changed_at, half_merged, own_files, sessions
+    from talk.archive.store import changed_at, half_merged, own_files, sessions
 
     if not names and older_than is None:
         raise click.UsageError("Name the sessions, or give --older-than DAYS.")

@@ -3,13 +3,14 @@ from dataclasses import replace
 
 import click
 
-from talk.calls.caller import find_host, identified
+from talk.agents.identity import find_host, identified
 from talk.cli import output
-from talk.cli.conversing import on_bus
+from talk.cli.conversation import on_bus
 from talk.cli.options import with_settings
-from talk.cli.text import TakesText, given_text
-from talk.log import notice, printable
-from talk.settings import Settings, user_path
+from talk.cli.text_argument import TakesText, given_text
+from talk.notices import notice, printable
+from talk.paths import user_path
+from talk.settings import Settings
 from talk.text.languages import NAMES
 
 
@@ -40,7 +41,7 @@ def post(settings: Settings, text: str, lang: str | None, as_json: bool) -> None
 @with_settings("agent")
 def read(settings: Settings, as_json: bool) -> None:
     """Print the other agents' unread messages, oldest first. With --json, one object for each."""
-    from talk.calls.on_bus import open_reader
+    from talk.agents.bus_loop import open_reader
 
     with on_bus(settings):
         reader, author = open_reader(identified(settings, find_host())), None
@@ -66,7 +67,7 @@ def read(settings: Settings, as_json: bool) -> None:
 @with_settings("agent wait_s")
 def wait(settings: Settings, timeout: float | None, as_json: bool) -> None:
     """Wait up to TIMEOUT seconds for unread messages, and print them. 0 waits for ever."""
-    from talk.calls.on_bus import BusWait
+    from talk.agents.bus_loop import BusWait
 
     settings = identified(settings if timeout is None else replace(settings, bus_timeout_s=timeout), find_host())
     with on_bus(settings):

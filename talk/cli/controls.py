@@ -1,12 +1,10 @@
 """The commands that reach into whatever is running. They are quick and silent, so as to suit a hotkey."""
 
-import click
-
-from talk.calls import controls
-from talk.calls.caller import find_host
+from talk.agents.identity import find_host
 from talk.cli import output
 from talk.cli.options import usable_settings
 from talk.errors import TalkError
+from talk.session import controls
 
 
 def give(control: controls.Control) -> None:
@@ -25,25 +23,3 @@ def give(control: controls.Control) -> None:
         raise failure
     if output.wants_json():
         output.print_json(outcome="ok", text="")
-
-
-@click.command()
-@output.json_option
-def stop(as_json: bool) -> None:
-    """Silence all speech and end the voice session."""
-    give("stop")
-
-
-@click.command()
-@output.json_option
-def mute(as_json: bool) -> None:
-    """Close the microphone until `talk unmute`."""
-    give("mute")
-
-
-@click.command()
-@click.option("--toggle", is_flag=True, help="Mute instead if it is not muted, for a single hotkey.")
-@output.json_option
-def unmute(toggle: bool, as_json: bool) -> None:
-    """Let the microphone open again."""
-    give("toggle" if toggle else "unmute")

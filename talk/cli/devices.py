@@ -5,7 +5,7 @@ import click
 from talk.cli import output
 from talk.cli.options import DEVICES, with_settings
 from talk.errors import NoDevice, TalkError
-from talk.log import notice
+from talk.notices import notice
 from talk.settings import Settings
 
 
@@ -14,7 +14,7 @@ from talk.settings import Settings
 @with_settings(DEVICES)
 def devices(settings: Settings, as_json: bool) -> None:
     """List the microphones and speakers, and which would be used."""
-    from talk.audio.devices import Role, choose, list_devices
+    from talk.audio.device.selection import Role, choose, list_devices
 
     queries: dict[Role, str] = {"microphone": settings.mic_device, "speaker": settings.speaker_device}
     found, chosen = [], []

@@ -10,7 +10,7 @@ from talk.errors import TalkError
 @click.argument("host", metavar="[claude|codex]", default="agent")
 def hook(host: str) -> None:
     """Serve a hook of Claude Code or Codex, whose event is on standard input. `talk install --hooks` sets that up."""
-    from talk.hosts.hook import serve
+    from talk.hosts.hooks.entry import serve
 
     try:
         event = None if sys.stdin.isatty() else json.loads(sys.stdin.buffer.read())

@@ -4,24 +4,17 @@ from typing import TYPE_CHECKING
 import click
 
 from talk.cli import output
+from talk.cli.install_report import HOSTS, WOULD, dry_run_option, host_option, report_steps
 from talk.errors import TalkError
-from talk.log import notice
 
 if TYPE_CHECKING:
     from talk.hosts.catalog import Host
-    from talk.hosts.installer import Step
+    from talk.hosts.install.installer import Step
 
-HOSTS = ("claude", "codex", "opencode", "openclaw", "hermes")
 OFFERS = {
     "allow": "let {} run talk listen, speak, stop, mute and bus without asking, outside any sandbox",
     "hooks": "add hooks to {}, so that you are heard mid-task and hear final replies and permission prompts",
 }
-WOULD = {"added": "would add", "updated": "would update", "removed": "would remove"}
-
-host_option = click.option(
-    "--host", "names", multiple=True, type=click.Choice(HOSTS, case_sensitive=False), help="Only this host. Repeatable."
-)
-dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 
 
 @click.command()
@@ -38,8 +31,9 @@ def install(
 
     Installs the skill for each host that is found or named. On a terminal, it offers allow rules and hooks too.
     """
-    from talk.hosts import catalog, installer
-    from talk.hosts.journal import Journal
+    from talk.hosts import catalog
+    from talk.hosts.install import installer
+    from talk.hosts.install.journal import Journal
 
     hosts = [host for host in catalog.hosts() if (host.name in names if names else host.found)]
     journal = Journal(dry_run)
@@ -56,30 +50,17 @@ def install(
                 steps += installer.install_extra(journal, lacking, part)
         elif wanted:
             steps += installer.install_extra(journal, hosts, part)
-    return _report(steps, hints + _next_steps(hosts, steps, dry_run), dry_run, as_json)
-
-
-@click.command()
-@host_option
-@dry_run_option
-@output.json_option
-def uninstall(names: tuple[str, ...], dry_run: bool, as_json: bool) -> int:
-    """Undo what `talk install` did. Your settings, models and archive stay."""
-    from talk.hosts import installer
-    from talk.hosts.journal import Journal
-
-    steps = list(installer.uninstall(Journal(dry_run), names))
-    return _report(steps, [] if steps else ["there is nothing to undo."], dry_run, as_json)
+    return report_steps(steps, hints + _next_steps(hosts, steps, dry_run), dry_run, as_json)
 
 
 def _next_steps(hosts: list[Host], steps: list[Step], dry_run: bool) -> list[str]:
-    from talk.hosts import command, skill
+    from talk.hosts.install import launcher, skill
 
     hints: list[str] = []
     try:
         hints += [f"{rival}." for host in hosts for rival in skill.rivals(host)]
-        if not dry_run and not command.on_path():
-            hints.append(f"`talk` is not on PATH, where agents look for it. {command.path_advice()}")
+        if not dry_run and not launcher.on_path():
+            hints.append(f"`talk` is not on PATH, where agents look for it. {launcher.path_advice()}")
         if hosts and _lacks_speech_models():
             hints.append("run `talk service start` now, or the agent's first command waits for the models to download.")
     except TalkError as error:
@@ -95,22 +76,3 @@ def _lacks_speech_models() -> bool:
     from talk.settings import load_settings
 
     return not all(model.ready for model in speech_models(load_settings({})))
-
-
-def _report(steps: list[Step], hints: list[str], dry_run: bool, as_json: bool) -> int:
-    failures = [step.detail for step in steps if step.result == "failed"]
-    if as_json:
-        outcome = "error" if failures else "ok"
-        output.print_json(outcome=outcome, text="", dry_run=dry_run, steps=[vars(step) for step in steps], hints=hints)
-    elif steps:
-        output.table(("Host", "Part", "Result", ""), [_row(step, dry_run) for step in steps])
-    sys.stdout.flush()
-    for line in [*(() if as_json else hints), *(f"error: {failure}" for failure in failures)]:
-        notice(line)
-    return int(bool(failures))
-
-
-def _row(step: Step, dry_run: bool) -> tuple[str, ...]:
-    result = WOULD.get(step.result, step.result) if dry_run else step.result
-    about = "see below" if step.result == "failed" else ": ".join(filter(None, (step.path, step.detail)))
-    return ", ".join(step.hosts), step.part, result, about

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
-from talk.calls.outcome import Outcome
+from talk.agents.outcome import Outcome
 from talk.cli import output
-from talk.cli.conversing import converse
+from talk.cli.conversation import converse
 from talk.cli.options import CALLING, DEVICES, FILE, HEARING, with_settings
 from talk.errors import TalkError
 from talk.settings import Settings
@@ -35,12 +35,13 @@ def listen(settings: Settings, file: Path | None, last: bool, as_json: bool) -> 
 
 
 def _last_turn(settings: Settings) -> str:
-    from talk.calls import mailbox, on_bus
-    from talk.calls.caller import find_host, identified
+    from talk.agents import bus_loop
+    from talk.agents import store as mailbox
+    from talk.agents.identity import find_host, identified
 
     settings = identified(settings, find_host())
     if not settings.uses_mic:
-        text = output.printable_message(on_bus.last_read(settings))
+        text = output.printable_message(bus_loop.last_read(settings))
     elif settings.socket:
         from talk.service.client import last_turn
 

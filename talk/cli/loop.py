@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
-from talk import memory
+from talk import memory_limit
 from talk.cli import output
-from talk.cli.options import CHATTING, DEVICES, FILE, HEARING, SPEAKING, Command, watchers, with_settings
-from talk.log import notice, printable
-from talk.settings import SPECS, Settings, user_path
+from talk.cli.options import CHATTING, DEVICES, FILE, HEARING, SPEAKING, Command, observers, with_settings
+from talk.notices import notice, printable
+from talk.paths import user_path
+from talk.settings import SPECS, Settings
 
 ASSISTING = "tools history facts_file eager_text rail_ascii prompt_color turn_report"
 
@@ -83,15 +84,15 @@ def loop(
         raise click.UsageError("The --sim-... options need --sim.")
     if bus and (sim is not None or settings.push_to_talk):
         raise click.UsageError("--bus works with neither --sim nor push-to-talk.")
-    memory.require(memory.FOR_THE_DEVICES)
+    memory_limit.require(memory_limit.FOR_THE_DEVICES)
     if bus:
         return _relay(settings, as_json)
 
-    from talk.assistant.mind import user_facts
-    from talk.session.loop.loop import Loop
-    from talk.session.recorder import Recorder
-    from talk.session.stage import Stage, find_audio
-    from talk.tui.screen import choose_screen
+    from talk.archive.recorder import Recorder
+    from talk.assistant.assistant import user_facts
+    from talk.assistant.loop import Loop
+    from talk.assistant.ui.screen import choose_screen
+    from talk.session.resources import SessionResources, find_audio
 
     settings = replace(
         settings,
@@ -101,10 +102,10 @@ def loop(
     )
     screen = choose_screen(settings, as_json)
     if sim is not None:
-        from talk.sim.run import Simulation
+        from talk.diagnostics.sim.run import Simulation
 
         simulation = Simulation(user_path(sim) if sim else None, **chosen)
-        return simulation.run(settings, facts, screen, watchers(settings))
+        return simulation.run(settings, facts, screen, observers(settings))
     if facts:
         user_facts(settings).remember(*facts)
     audio, absent = find_audio(settings)
@@ -114,14 +115,16 @@ def loop(
     elif absent:
         notice(f"{absent['speaker'].cause}, so replies are text.")
     with Recorder(settings) as recorder:
-        conversation = Loop(Stage.with_engines(settings, audio, chats=True), screen, [*watchers(settings), recorder])
+        conversation = Loop(
+            SessionResources.with_engines(settings, audio, chats=True), screen, [*observers(settings), recorder]
+        )
         _ended(conversation.run(), as_json)
     return int(conversation.failed)
 
 
 def _relay(settings: Settings, as_json: bool) -> int:
-    from talk.session.relay import Relay
-    from talk.session.stage import Stage, find_audio
+    from talk.agents.bus_relay import BusRelay
+    from talk.session.resources import SessionResources, find_audio
 
     def show(author: str, text: str) -> None:
         if as_json:
@@ -133,7 +136,7 @@ def _relay(settings: Settings, as_json: bool) -> int:
     audio, absent = find_audio(settings)
     if absent:
         raise next(iter(absent.values()))
-    _ended(Relay(Stage.with_engines(settings, audio), show, watchers(settings)).run(), as_json)
+    _ended(BusRelay(SessionResources.with_engines(settings, audio), show, observers(settings)).run(), as_json)
     return 0
 
 

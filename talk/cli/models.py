@@ -2,8 +2,8 @@ import click
 
 from talk.cli import output
 from talk.cli.options import MODELS, with_settings
-from talk.errors import Refused
-from talk.log import notice
+from talk.errors import ModelRefused
+from talk.notices import notice
 from talk.settings import Settings
 
 
@@ -33,7 +33,7 @@ def pull(settings: Settings, force: bool, as_json: bool) -> None:
             try:
                 model.prepare(afresh=force or model.state() == "damaged")
                 break
-            except Refused as error:
+            except ModelRefused as error:
                 if model is choices[-1] and not model.optional:
                     raise
                 notice(f"{error.cause}; talk works without it.")

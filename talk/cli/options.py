@@ -8,12 +8,13 @@ import click
 
 from talk.cli.output import route_logs
 from talk.errors import TalkError
-from talk.log import notice
-from talk.settings import SPECS, Settings, load_settings, standing_values, user_path
+from talk.notices import notice
+from talk.paths import user_path
+from talk.settings import SPECS, Settings, load_settings, standing_values
 from talk.settings.variables import unknown_variables
 
 if TYPE_CHECKING:
-    from talk.session.conductor import Watcher
+    from talk.session.audio_session import Observer
 
 CALLING = "wait_s stay agent"
 DEVICES = "mic_device speaker_device"
@@ -97,18 +98,18 @@ def unasked_settings(flags: Mapping[str, object]) -> Settings:
     return settings
 
 
-def watchers(settings: Settings) -> list[Watcher]:
-    chosen: list[Watcher] = []
+def observers(settings: Settings) -> list[Observer]:
+    chosen: list[Observer] = []
     if settings.aec_debug:
-        from talk.tui.probes import AecProbe
+        from talk.diagnostics.probes import AecProbe
 
         chosen.append(AecProbe(settings.barge_floor))
     if settings.eou_probe:
-        from talk.tui.probes import EouProbe
+        from talk.diagnostics.probes import EouProbe
 
         chosen.append(EouProbe())
     if settings.timeline:
-        from talk.tui.timeline import Timeline
+        from talk.diagnostics.timeline import Timeline
 
         chosen.append(Timeline(user_path(settings.timeline)))
     return chosen

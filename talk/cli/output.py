@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 import click
 
 from talk import log
-from talk.calls.outcome import Outcome, advice
+from talk.agents.outcome import Outcome, advice
 from talk.errors import TalkError
-from talk.log import notice, printable, printable_lines
+from talk.notices import notice, printable, printable_lines
 
 if TYPE_CHECKING:
     from talk.bus.message import Message

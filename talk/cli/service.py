@@ -2,12 +2,12 @@ import sys
 
 import click
 
-from talk import memory
+from talk import memory_limit
 from talk.cli import output
 from talk.cli.options import usable_settings, with_settings
 from talk.errors import TalkError
-from talk.log import notice
-from talk.private import runtime_path
+from talk.notices import notice
+from talk.paths import runtime_path
 from talk.settings import Settings
 
 
@@ -24,12 +24,12 @@ def start(settings: Settings, as_json: bool) -> None:
     import shlex
 
     from talk.service import client
-    from talk.service.channel import GUEST
+    from talk.service.transport import GUEST
 
     if settings.socket:
         raise TalkError("TALK_SOCKET names the service of another machine", "Start it there.")
     if not client.start(settings) or not (state := client.tell_running("status")):
-        memory.require(memory.FOR_THE_SERVICE)
+        memory_limit.require(memory_limit.FOR_THE_SERVICE)
         raise TalkError(f"the service cannot run in {runtime_path()}", "Set TALK_RUNTIME_DIR to a folder of your own.")
     guest = runtime_path() / GUEST
     if as_json:

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from talk.cli import output
-from talk.cli.conversing import converse
+from talk.cli.conversation import converse
 from talk.cli.options import CALLING, DEVICES, FILE, HEARING, SPEAKING, Command, with_settings
-from talk.cli.text import TakesText, given_text
+from talk.cli.text_argument import TakesText, given_text
 from talk.errors import TalkError
 from talk.settings import Settings
 
@@ -72,8 +72,8 @@ def _speakable(arguments: tuple[str, ...]) -> str:
     text = given_text(arguments)
     if text[0].isalnum():  # as nearly always, which saves importing the rules
         return text
+    from talk.text.normalize import speakable
     from talk.text.sentences import Splitter
-    from talk.text.speakable import speakable
 
     splitter = Splitter()
     # Only as far as the first word, so that a long text starts as soon as a short one.

@@ -11,8 +11,8 @@ from talk.settings import SPECS, Settings, settings_file
 from talk.settings.variables import unknown_variables
 
 if TYPE_CHECKING:
-    from talk.audio.devices import Role
-    from talk.engines.store import Model
+    from talk.audio.device.selection import Role
+    from talk.models.store import Model
 
 HEARING, SPEAKING = ("microphone", "hearing", "recognition", "end of turn"), ("speaker", "voice")
 LOADS_MODEL = ("recognition", "voice", "chat")  # which are checked side by side
@@ -25,7 +25,7 @@ def status(settings: Settings, as_json: bool) -> int:
     """Check each part, and say how to mend what does not work. Downloads nothing and records nothing."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from talk.hosts.checks import checks as host_checks
+    from talk.hosts.install.checks import checks as host_checks
 
     checks: dict[str, Callable[[], str]] = {
         "settings": partial(_settings, settings),
@@ -76,9 +76,9 @@ def _settings(settings: Settings) -> str:
 
 
 def _service(settings: Settings) -> str:
-    from talk.calls.controls import is_muted
-    from talk.private import runtime_path
+    from talk.paths import runtime_path
     from talk.service.client import tell_running
+    from talk.session.controls import is_muted
 
     state = tell_running("status", settings.socket)
     parts = [f"running as process {state['pid']}" if state else "not running; the first command starts it"]
@@ -91,17 +91,17 @@ def _service(settings: Settings) -> str:
 
 
 def _device(role: Role, query: str) -> str:
-    from talk.audio.devices import find_device, usable_channels
+    from talk.audio.device.selection import find_device, usable_channels
 
     device = find_device(role, query)
     return f"{device.name}, {device.rate} Hz, {usable_channels(device)} channels"
 
 
 def _hearing(settings: Settings) -> str:
-    from talk.audio.ear import Ear
+    from talk.audio.capture.pipeline import CapturePipeline
     from talk.audio.samples import RATE
 
-    Ear(RATE, RATE, settings)
+    CapturePipeline(RATE, RATE, settings)
     return "Silero and AEC3, full duplex" if settings.aec and settings.barge_in else "Silero, half duplex"
 
 
@@ -140,11 +140,11 @@ def _engine(name: str, needed: list[Model], loader: Callable[[], Callable[[], An
 
 def _turn(settings: Settings) -> str:
     from talk.engines import choose, models
-    from talk.session.intents import load_judge
+    from talk.session.intents_file import load_judge
 
     load_judge(settings)
     if ready := [_whole(model) for model in models.turn_models(settings) if model.ready]:
-        if load := choose.turn_ear(settings):
+        if load := choose.turn_detector(settings):
             load()
         return f"the words and {ready[0]}"
     return "the words alone, without Smart Turn"

@@ -5,10 +5,10 @@ import click
 
 from talk.cli import output
 from talk.cli.options import with_settings
-from talk.engines.voices import Listed
 from talk.errors import TalkError
 from talk.settings import Settings
 from talk.settings.spec import NAME_OR_PATH
+from talk.tts.voices import VoiceInfo
 
 SAMPLES = {
     "en": "Hello. This is how I sound when the tests have passed.",
@@ -56,15 +56,15 @@ def voices(settings: Settings, tried: str | None, as_json: bool) -> None:
         output.table(("Engine", "Voice", "Tone", "Language"), [tuple(row.values()) for row in rows])
 
 
-def _voices_of(engine: str) -> list[Listed]:
+def _voices_of(engine: str) -> list[VoiceInfo]:
     from talk.engines.catalog import SYNTHESIZERS
 
     made = SYNTHESIZERS[engine].imported()
-    return list(made.voices(engine)) if hasattr(made, "voices") else [Listed("default", "")]
+    return list(made.voices(engine)) if hasattr(made, "voices") else [VoiceInfo("default", "")]
 
 
 def _try(settings: Settings, language: str) -> None:
-    from talk.cli.conversing import converse
+    from talk.cli.conversation import converse
 
     if settings.silent:
         raise TalkError("the speaker is turned off in the settings", "Unset TALK_SILENT.")

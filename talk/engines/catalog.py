@@ -11,7 +11,7 @@ from talk.errors import TalkError
 from talk.settings import SPECS, Settings
 
 if TYPE_CHECKING:
-    from talk.engines.store import Model
+    from talk.models.store import Model
 
 Role = Literal["stt", "tts"]
 Pace = Literal["often", "live", "pauses"]
@@ -41,35 +41,40 @@ class Engine(NamedTuple):
 
 def _imported(code: str) -> Any:
     module, _, name = code.rpartition(".")
-    return getattr(import_module(f"talk.engines.{module}"), name)
+    return getattr(import_module(f"talk.{module}"), name)
 
 
 RECOGNIZERS = {
-    "whisper": Engine("whisper.Whisper", "in process", models=("models.recognizer_model",)),
-    "parakeet": Engine("parakeet.Parakeet", "in process", models=("models.parakeet_model",)),
-    "server": Engine("remote.openai_stt.OpenAIRecognizer", "own server"),
-    "remote": Engine("remote.openai_stt.OpenAIRecognizer", "cloud", pace="pauses"),
-    "xai": Engine("remote.xai_stt.XaiRecognizer", "cloud", pace="pauses"),
-    "deepgram": Engine("remote.deepgram.Deepgram", "cloud", pace="live"),
+    "whisper": Engine("stt.whisper.decoding.Whisper", "in process", models=("engines.models.recognizer_model",)),
+    "parakeet": Engine("stt.parakeet.Parakeet", "in process", models=("engines.models.parakeet_model",)),
+    "server": Engine("stt.openai.OpenAIRecognizer", "own server"),
+    "remote": Engine("stt.openai.OpenAIRecognizer", "cloud", pace="pauses"),
+    "xai": Engine("stt.xai.XaiRecognizer", "cloud", pace="pauses"),
+    "deepgram": Engine("stt.deepgram.Deepgram", "cloud", pace="live"),
 }
 SYNTHESIZERS = {
-    "piper": Engine("piper.Piper", "in process", joins_up_to=FASTEST_PLAN, models=("models.voice_model",)),
-    "kokoro": Engine(
-        "kokoro.Kokoro", "in process", "kokoro_voice", models=("models.kokoro_style", "models.kokoro_model")
+    "piper": Engine(
+        "tts.piper.synthesis.Piper", "in process", joins_up_to=FASTEST_PLAN, models=("engines.models.voice_model",)
     ),
-    "pocket": Engine("pocket.Pocket", "in process", "pocket_voice", models=("models.pocket_model",)),
-    "pocket-server": Engine("remote.pocket_server.PocketServer", "own server", "pocket_voice"),
-    "xai": Engine("remote.xai_tts.XaiVoice", "cloud", "xai_tts_voice"),
-    "google": Engine("remote.gemini.Gemini", "cloud", "gemini_tts_voice"),
-    "elevenlabs": Engine("remote.elevenlabs.ElevenLabs", "cloud", "elevenlabs_voice"),
-    "openai": Engine("remote.openai_tts.SpeechServer", "cloud", "openai_tts_voice"),
-    "qwen": Engine("remote.openai_tts.SpeechServer", "own server", "qwen_tts_voice"),
-    "qwen3-mlx": Engine("remote.openai_tts.SpeechServer", "own server"),
-    "supertonic": Engine("remote.openai_tts.SpeechServer", "own server", "supertonic_voice"),
-    "chatterbox": Engine("remote.openai_tts.SpeechServer", "own server"),
-    "neutts": Engine("remote.openai_tts.SpeechServer", "own server"),
-    "inflect": Engine("remote.openai_tts.SpeechServer", "own server"),
-    "vibevoice": Engine("remote.vibevoice.VibeVoice", "own server"),
+    "kokoro": Engine(
+        "tts.kokoro.Kokoro",
+        "in process",
+        "kokoro_voice",
+        models=("engines.models.kokoro_style", "engines.models.kokoro_model"),
+    ),
+    "pocket": Engine("tts.pocket.Pocket", "in process", "pocket_voice", models=("engines.models.pocket_model",)),
+    "pocket-server": Engine("tts.pocket_server.PocketServer", "own server", "pocket_voice"),
+    "xai": Engine("tts.xai.XaiSynthesizer", "cloud", "xai_tts_voice"),
+    "google": Engine("tts.gemini.Gemini", "cloud", "gemini_tts_voice"),
+    "elevenlabs": Engine("tts.elevenlabs.ElevenLabs", "cloud", "elevenlabs_voice"),
+    "openai": Engine("tts.openai.SpeechServer", "cloud", "openai_tts_voice"),
+    "qwen": Engine("tts.openai.SpeechServer", "own server", "qwen_tts_voice"),
+    "qwen3-mlx": Engine("tts.openai.SpeechServer", "own server"),
+    "supertonic": Engine("tts.openai.SpeechServer", "own server", "supertonic_voice"),
+    "chatterbox": Engine("tts.openai.SpeechServer", "own server"),
+    "neutts": Engine("tts.openai.SpeechServer", "own server"),
+    "inflect": Engine("tts.openai.SpeechServer", "own server"),
+    "vibevoice": Engine("tts.vibevoice.VibeVoice", "own server"),
 }
 TABLES: Mapping[Role, Mapping[str, Engine]] = {"stt": RECOGNIZERS, "tts": SYNTHESIZERS}
 ALIASES = {"gemini": "google", "google-ai-studio": "google", "chatterbox-turbo-mlx": "chatterbox"}

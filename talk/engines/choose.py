@@ -10,36 +10,40 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from talk.assistant.chat.protocol import Chat
 from talk.engines import catalog, models
-from talk.engines.in_turn import RecognizersInTurn, VoicesInTurn
-from talk.engines.once import once
-from talk.engines.polyglot import Polyglot
-from talk.engines.protocols import Chat, Recognizer, Synthesizer, TurnEar, warm
-from talk.engines.shelf import shelf
-from talk.engines.store import first_available
 from talk.errors import TalkError
-from talk.log import notice
+from talk.models.cache import shelf
+from talk.models.store import first_available
+from talk.net.remote import warm
+from talk.notices import notice
+from talk.once import once
 from talk.settings import Settings
 from talk.settings.engines import Engines
+from talk.stt.fallback import FallbackRecognizer
+from talk.stt.recognizer import Recognizer, TurnDetector
+from talk.text.language_detection import languages_in
 from talk.text.languages import language_code, only_language
-from talk.text.which_language import languages_in
+from talk.tts.fallback import FallbackSynthesizer
+from talk.tts.multilingual import MultilingualSynthesizer
+from talk.tts.synthesizer import Synthesizer
 
 if TYPE_CHECKING:
-    from talk.engines.whisper import Whisper
+    from talk.stt.whisper.decoding import Whisper
 
 _SHARED = ("lang", "languages", "voice", "speed", "stt_model", "proxy", "no_proxy", "certificates")
 _CONNECTION = attrgetter(*_SHARED, *(each.name for each in fields(Engines)))
 
 
-def recognizer(settings: Settings, unhurried: bool = False) -> Callable[[], Recognizer]:
-    loaders = {each.stt: one_recognizer(each, unhurried) for each in catalog.recognizers(settings)}
-    return once(lambda: RecognizersInTurn(loaders)) if len(loaders) > 1 else loaders.popitem()[1]
+def recognizer(settings: Settings, beam_search: bool = False) -> Callable[[], Recognizer]:
+    loaders = {each.stt: one_recognizer(each, beam_search) for each in catalog.recognizers(settings)}
+    return once(lambda: FallbackRecognizer(loaders)) if len(loaders) > 1 else loaders.popitem()[1]
 
 
 def synthesizer(settings: Settings, text: str = "") -> Callable[[], Synthesizer]:
     """With the `text`, the voices for its languages are got now too."""
     loaders = {each.tts: one_synthesizer(each, text) for each in catalog.synthesizers(settings)}
-    return once(lambda: VoicesInTurn(loaders)) if len(loaders) > 1 else loaders.popitem()[1]
+    return once(lambda: FallbackSynthesizer(loaders)) if len(loaders) > 1 else loaders.popitem()[1]
 
 
 def voice_name(settings: Settings) -> str:
@@ -54,13 +58,13 @@ def connect_voice(settings: Settings) -> list[Synthesizer]:
     return [] if catalog.SYNTHESIZERS[first.tts].where == "in process" else [one_synthesizer(first)()]
 
 
-def one_recognizer(settings: Settings, unhurried: bool = False) -> Callable[[], Recognizer]:
+def one_recognizer(settings: Settings, beam_search: bool = False) -> Callable[[], Recognizer]:
     """For one engine's settings, as the catalog narrows them."""
     engine = catalog.RECOGNIZERS[settings.stt]
     if not engine.models:
         return once(lambda: _from_settings(engine, settings, _shared_terms(settings, engine)))
     if settings.stt == "whisper":
-        return _whisper(settings, unhurried)
+        return _whisper(settings, beam_search)
     (model,) = engine.needs(settings)
     return model.loader(lambda folder: engine.imported()(folder, settings.threads), settings.threads)
 
@@ -76,7 +80,7 @@ def one_synthesizer(settings: Settings, text: str = "") -> Callable[[], Synthesi
     other = cache(partial(_other_voice, settings))
     for each in languages_in(text, settings.languages) - {language, language_code(Path(settings.voice).name)}:
         other(each)
-    return once(lambda: Polyglot(usual(), language, other))
+    return once(lambda: MultilingualSynthesizer(usual(), language, other))
 
 
 def _from_settings(engine: catalog.Engine, settings: Settings, *terms: tuple[str, ...]) -> Any:
@@ -88,7 +92,7 @@ def _from_settings(engine: catalog.Engine, settings: Settings, *terms: tuple[str
 
 
 def _shared_terms(settings: Settings, engine: catalog.Engine) -> tuple[str, ...]:
-    from talk.terms.sources import gather
+    from talk.stt.terms.sources import gather
 
     if engine.where != "cloud":
         return ()  # Parakeet's server has no use for them
@@ -96,26 +100,26 @@ def _shared_terms(settings: Settings, engine: catalog.Engine) -> tuple[str, ...]
     return tuple(dict.fromkeys(term.spelling for term in gather(asked)))
 
 
-def _whisper(settings: Settings, unhurried: bool) -> Callable[[], Recognizer]:
+def _whisper(settings: Settings, beam_search: bool) -> Callable[[], Recognizer]:
     def load(folder: Path) -> Whisper:
-        from talk.engines.whisper import Whisper
+        from talk.stt.whisper.decoding import Whisper
 
-        return Whisper(folder, language_code(settings.lang), settings.threads, unhurried, settings.languages)
+        return Whisper(folder, language_code(settings.lang), settings.threads, beam_search, settings.languages)
 
-    options = (settings.lang, settings.languages, settings.threads, unhurried)
+    options = (settings.lang, settings.languages, settings.threads, beam_search)
     whisper = models.recognizer_model(settings).loader(load, *options)
 
     @once
     def with_terms() -> Recognizer:
         """The terms belong to one command, so they go around the model that the service keeps."""
-        from talk.terms.sources import gather
+        from talk.stt.terms.sources import gather
 
         if not (terms := gather(settings)):
             return whisper()
-        from talk.engines.biased import Biased
-        from talk.terms.dictionary import real_words
+        from talk.stt.terms.dictionary import real_words
+        from talk.stt.whisper.biasing import BiasedWhisper
 
-        return Biased(whisper(), terms, real_words(language_code(settings.lang)))
+        return BiasedWhisper(whisper(), terms, real_words(language_code(settings.lang)))
 
     return with_terms
 
@@ -147,9 +151,9 @@ def _other_voice(settings: Settings, language: str) -> Callable[[], Synthesizer]
     return _in_process(settings) if all(first_available([model], otherwise, pull) for model in needed) else None
 
 
-def turn_ear(settings: Settings) -> Callable[[], TurnEar] | None:
-    def load(folder: Path) -> TurnEar:
-        from talk.engines.smart_turn import SmartTurn
+def turn_detector(settings: Settings) -> Callable[[], TurnDetector] | None:
+    def load(folder: Path) -> TurnDetector:
+        from talk.stt.smart_turn import SmartTurn
 
         return SmartTurn(folder, settings.threads)
 
@@ -159,12 +163,12 @@ def turn_ear(settings: Settings) -> Callable[[], TurnEar] | None:
 
 def chat(settings: Settings) -> Callable[[], Chat]:
     def connect() -> Chat:
-        from talk.engines.openai_chat import OpenAIChat
+        from talk.assistant.chat.openai import OpenAIChat
 
         return OpenAIChat(settings.chat_url, settings.chat_api_key, settings.chat_model, settings)
 
     def host(gguf: Path) -> Chat:
-        from talk.engines.hosted_chat import HostedChat
+        from talk.assistant.chat.llama_cpp import HostedChat
 
         return HostedChat(gguf, settings)
 

@@ -11,9 +11,10 @@ from pathlib import Path
 import platformdirs
 
 from talk.engines import catalog
-from talk.engines.store import Model
 from talk.errors import TalkError
-from talk.settings import Settings, user_path
+from talk.models.store import Model
+from talk.paths import user_path
+from talk.settings import Settings
 from talk.text.languages import language_code, listed_languages
 
 CHAT_MODELS = ("unsloth/Qwen3-1.7B-GGUF:Q4_K_M", "HuggingFaceTB/SmolLM2-135M-Instruct")
@@ -46,7 +47,7 @@ def models_root(settings: Settings) -> Path:
 
 
 def _download(repo: str, name: str, afresh: bool, into: Path | None = None, pinned: bool = True) -> Path:
-    from talk.engines import hub
+    from talk.models import hub
 
     return hub.download(repo, name, afresh, into, pinned)
 
@@ -85,9 +86,9 @@ def recognizer_model(settings: Settings) -> Model:
         return _existing(folder / file, "Give a Whisper folder in the transformers layout, or a size such as `base`.")
 
     def build(into: Path, afresh: bool) -> None:
-        from talk.engines import whisper_graph
+        from talk.stt.whisper import graph
 
-        whisper_graph.convert(in_folder if is_local else partial(_download, name, afresh=afresh), into)
+        graph.convert(in_folder if is_local else partial(_download, name, afresh=afresh), into)
 
     return Model(
         "recognition", name, models_root(settings), build, in_folder("model.safetensors") if is_local else None
@@ -149,7 +150,7 @@ def pocket_model(settings: Settings) -> Model:
         raise TalkError(f"Pocket TTS has no model for the language `{settings.lang}`", "Use --tts local.")
 
     def build(into: Path, afresh: bool) -> None:
-        from talk.engines.pocket import Pocket
+        from talk.tts.pocket import Pocket
 
         Pocket(language, "", 1)  # it keeps its weights in the hub's cache, so the folder only says that they are here
 
@@ -188,16 +189,16 @@ def voice_model(settings: Settings) -> Model:
         raise TalkError(f"`{name}` is not a Piper voice", remedy)
 
     def build(into: Path, afresh: bool) -> None:
-        from talk.engines import piper_graph
+        from talk.tts.piper import graph
 
         on_hub = f"{name.partition('_')[0]}/{name.replace('-', '/')}/{name}.onnx"
         is_built_in = name in ENGLISH_VOICES or name in VOICES.values()  # any other may be newer than the pinned commit
-        config, graph = (
+        config, weights = (
             Path(f"{local}{ending}") if local else _download(VOICE_REPO, on_hub + ending, afresh, pinned=is_built_in)
             for ending in (".json", "")
         )
         shutil.copyfile(config, into / "voice.json")
-        piper_graph.convert(graph, into)
+        graph.convert(weights, into)
 
     return Model("voice", name, models_root(settings), build, local)
 
@@ -250,14 +251,14 @@ def wanted_models(settings: Settings) -> list[list[Model]]:
 
 
 def _build_chat(name: str, into: Path, afresh: bool) -> None:
-    from talk.engines import hub
+    from talk.models import hub
 
     repo, _, wanted = name.partition(":")
     files = [file for file in hub.file_names(repo) if file.endswith(".gguf") and "mmproj" not in file]
     if not files:
-        from talk.engines import llama_gguf
+        from talk.assistant.chat import gguf_conversion
 
-        llama_gguf.convert(partial(_download, repo, afresh=afresh), into / "model.gguf")
+        gguf_conversion.convert(partial(_download, repo, afresh=afresh), into / "model.gguf")
         return
     matching = [file for file in files if (wanted or "Q4_K_M").lower() in file.lower()]
     if wanted and not matching:

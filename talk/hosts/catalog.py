@@ -8,7 +8,7 @@ from pathlib import Path
 
 import platformdirs
 
-from talk.settings import user_path
+from talk.paths import user_path
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from talk.private import runtime_folder
+from talk.paths import runtime_folder
 from talk.process import tune
-from talk.service import channel
+from talk.service import transport
 
 LOG, LOG_BYTES = "service.log", 200_000
 
@@ -33,9 +33,9 @@ def main() -> None:
         report_started()
         return
     with suppress(OSError):  # on a full disk
-        Path(channel.PID).write_text(str(os.getpid()))
-    doors = {name: channel.listen(name) for name in (channel.OWN, channel.GUEST)}
-    build = channel.build()
+        Path(transport.PID).write_text(str(os.getpid()))
+    doors = {name: transport.listen(name) for name in (transport.OWN, transport.GUEST)}
+    build = transport.build()
     log = logging.getLogger("talk.service")
     handler = RotatingFileHandler(LOG, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))

@@ -4,11 +4,11 @@ import math
 import os
 from typing import Any, get_args
 
-from talk.calls.request import MOST_CHARACTERS, Wants
+from talk.agents.request import MOST_CHARACTERS, Wants
 from talk.errors import TalkError
-from talk.private import file_name
-from talk.service.channel import Message
-from talk.service.surroundings import is_adopted
+from talk.paths import file_name
+from talk.service.environment import is_adopted
+from talk.service.transport import Message
 from talk.settings import SPECS, Settings
 
 _ERRAND: dict[str, type] = {"file": str, "text": str}

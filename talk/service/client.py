@@ -9,20 +9,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from talk import memory
-from talk.calls import recipes
-from talk.calls.outcome import Outcome
-from talk.calls.request import Request, Taken
-from talk.errors import NoDevice, TalkError, Unprepared
-from talk.log import notice, trace
-from talk.private import former_runtime_path, runtime_path
-from talk.service.channel import PID, PROTOCOL, Channel, Message, build, connect
-from talk.service.surroundings import surroundings
+from talk import memory_limit
+from talk.agents.outcome import Outcome
+from talk.agents.request import Request, Taken
+from talk.errors import ModelMissing, NoDevice, TalkError
+from talk.log import trace
+from talk.notices import notice
+from talk.paths import former_runtime_path, runtime_path
+from talk.service import environment_hints
+from talk.service.environment import surroundings
+from talk.service.transport import PID, PROTOCOL, Channel, Message, build, connect
 from talk.settings import Settings
 
 if TYPE_CHECKING:
-    from talk.calls.controls import Control
-    from talk.session.conductor import Watcher
+    from talk.session.audio_session import Observer
+    from talk.session.controls import Control
 
 ATTEMPTS = 4
 ANSWER_S, RIVAL_START_S = 15, 2.0
@@ -35,42 +36,42 @@ def converse(
     request: Request,
     deliver: Deliver,
     on_sound: OnSound = lambda voice, lang: None,
-    watchers: Sequence[Watcher] = (),
+    observers: Sequence[Observer] = (),
 ) -> None:
     """`deliver` passes the outcome on, and only then are its turns given up."""
     settings, began = request.settings, time.monotonic()
     receive = _Receiver(deliver, on_sound)
     request = request._replace(began=time.time())
     message = request._asdict() | {"action": "call", "settings": None}
-    recipes.refuse_from_afar(settings)
+    environment_hints.refuse_from_afar(settings)
     try:
-        if not (watchers or settings.push_to_talk) and _ask(message, settings, receive):
+        if not (observers or settings.push_to_talk) and _ask(message, settings, receive):
             return
-        memory.require(memory.FOR_A_FILE if request.wants == "kept" else memory.FOR_THE_DEVICES)
-        from talk.session.exchange.admission import stage_for
-        from talk.session.exchange.alone import serve_alone
-        from talk.session.jobs import Jobs
+        memory_limit.require(memory_limit.FOR_A_FILE if request.wants == "kept" else memory_limit.FOR_THE_DEVICES)
+        from talk.agents.in_process import serve_alone
+        from talk.agents.prepare import stage_for
+        from talk.jobs import Jobs
 
-        stage = stage_for(request, Jobs())
+        resources = stage_for(request, Jobs())
         if settings.stay and request.wants == "turn":
             notice("there is no service to keep the microphone open, so it closes between commands.")
-        serve_alone(request._replace(settings=_after(settings, began)), stage, receive, watchers)
+        serve_alone(request._replace(settings=_after(settings, began)), resources, receive, observers)
     except NoDevice as error:
-        raise NoDevice(error.cause, recipes.for_no_audio() or error.remedy) from None
+        raise NoDevice(error.cause, environment_hints.for_no_audio() or error.remedy) from None
 
 
 def run_errand(action: str, settings: Settings, file: Path, text: str = "", is_small: bool = True) -> Outcome:
     """A large job gains little from warm models, and in the command's own process it ends when that is killed."""
     outcomes: list[Outcome] = []
     message = {"action": action, "file": str(file.absolute()), "text": text}
-    if is_small and not (settings.socket or recipes.in_sandbox()):
+    if is_small and not (settings.socket or environment_hints.in_sandbox()):
         _ask(message, settings, _Receiver(outcomes.append))
     if outcomes:
         return outcomes[0]
-    memory.require(memory.FOR_A_FILE)
-    from talk.service import errands
+    memory_limit.require(memory_limit.FOR_A_FILE)
+    from talk.service import file_jobs
 
-    return errands.run(message | {"file": str(file)}, settings)
+    return file_jobs.run(message | {"file": str(file)}, settings)
 
 
 def start(settings: Settings) -> bool:
@@ -125,7 +126,7 @@ class _Receiver:
 
     def __call__(self, message: Message) -> Taken | None:
         if "error" in message:
-            kind = {"NoDevice": NoDevice, "Unprepared": Unprepared}.get(message["kind"], TalkError)
+            kind = {"NoDevice": NoDevice, "Unprepared": ModelMissing}.get(message["kind"], TalkError)
             raise kind(*message["error"])
         if "notice" in message:
             notice(message["notice"])
@@ -153,10 +154,10 @@ def _ask(message: Message, settings: Settings, receive: _Receiver) -> bool:
                 return True
             if first == {"retry": "alone"} or (not first and time.monotonic() - began > ANSWER_S):
                 break
-        except Unprepared:
+        except ModelMissing:
             if settings.socket:
                 raise
-            from talk.service.errands import loaders
+            from talk.service.file_jobs import loaders
 
             loaders(message, settings)
         except KeyboardInterrupt:
@@ -165,7 +166,7 @@ def _ask(message: Message, settings: Settings, receive: _Receiver) -> bool:
         finally:
             channel.close()
     if settings.socket:
-        raise TalkError(f"nothing answers on {settings.socket}", recipes.FORWARDED)
+        raise TalkError(f"nothing answers on {settings.socket}", environment_hints.FORWARDED)
     return False
 
 
@@ -183,7 +184,7 @@ def _follow(
     while message:
         if taken := receive(message):
             if taken == "all" and message.get("turns") and not settings.socket:
-                from talk.calls.receipts import note_printed
+                from talk.agents.receipts import note_printed
 
                 note_printed(settings.agent, message["turns"])
             channel.send({"taken": taken})
@@ -196,7 +197,7 @@ def _died(caller: Settings | None) -> TalkError:
     """It names the recording of any turn that the caller's agent was being told."""
     advice = []
     if caller and not caller.socket:
-        from talk.audio import archive
+        from talk.archive import store as archive
 
         folder = archive.session_folder(caller)
         advice = [
@@ -209,7 +210,7 @@ def _died(caller: Settings | None) -> TalkError:
 def _envelope(settings: Settings) -> Message:
     changed = {name: value for name, value in vars(settings).items() if value != getattr(Settings, name)}
     if settings.socket:
-        from talk.service.guests import ALLOWED
+        from talk.service.remote_clients import ALLOWED
 
         return {"guest": True, "protocol": PROTOCOL, "settings": {n: changed[n] for n in ALLOWED if n in changed}}
     return {"build": build(), "surroundings": surroundings(), "settings": changed}
@@ -227,16 +228,16 @@ def _reach(forwarded: str = "", folder: Path | None = None) -> Channel | None:
         return connect(forwarded, folder)
     except OSError as error:
         if error.errno == errno.EPERM:  # a new service would be no better off
-            raise NoDevice(recipes.JAILED, recipes.SANDBOX) from None
+            raise NoDevice(environment_hints.JAILED, environment_hints.SANDBOX) from None
         if forwarded:
-            raise TalkError(f"cannot reach {forwarded}: {error.strerror}", recipes.FORWARDED) from None
+            raise TalkError(f"cannot reach {forwarded}: {error.strerror}", environment_hints.FORWARDED) from None
         return None
 
 
 def _launched() -> Channel | None:
     from talk.service.launch import launch
 
-    if memory.allowed() < memory.FOR_THE_SERVICE:
+    if memory_limit.allowed() < memory_limit.FOR_THE_SERVICE:
         return None
     for _ in range(ATTEMPTS):
         if not launch():

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import talk
-from talk.private import runtime_path
+from talk.paths import runtime_path
 from talk.settings import SPECS
 
 

@@ -3,7 +3,7 @@
 from queue import SimpleQueue
 from threading import Thread
 
-from talk.service.channel import Channel, Message
+from talk.service.transport import Channel, Message
 
 MOST_TRACES = 10_000  # waiting for a command that does not read
 

@@ -13,26 +13,27 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import get_args
 
-from talk import log
-from talk.audio.devices import rescan
-from talk.calls import controls, mailbox
-from talk.calls.request import Request, Taken
-from talk.engines.shelf import shelf
+from talk import log, notices
+from talk.agents import store as mailbox
+from talk.agents.audio_loop import AudioLoop
+from talk.agents.dispatcher import CLOSED_MEANWHILE, Dispatcher
+from talk.agents.prepare import stage_for
+from talk.agents.request import Request, Taken
+from talk.agents.session import Call
+from talk.archive.recorder import Recorder
+from talk.audio.device.selection import rescan
 from talk.errors import TalkError, failure
-from talk.private import runtime_path
+from talk.jobs import POLL_S, Jobs
+from talk.models.cache import shelf
+from talk.paths import runtime_path
 from talk.process import tidy
-from talk.service import errands
-from talk.service.channel import GUEST, OWN, PROTOCOL, Channel, Message
+from talk.service import file_jobs
 from talk.service.checks import check_request, malformed, own_settings
-from talk.service.guests import guest_settings
+from talk.service.environment import adopt, surroundings
 from talk.service.outbox import Outbox
-from talk.service.surroundings import adopt, surroundings
-from talk.session.exchange.admission import stage_for
-from talk.session.exchange.desk import CLOSED_MEANWHILE, Desk
-from talk.session.exchange.opening import Opening
-from talk.session.exchange.seats import Call
-from talk.session.jobs import POLL_S, Jobs
-from talk.session.recorder import Recorder
+from talk.service.remote_clients import guest_settings
+from talk.service.transport import GUEST, OWN, PROTOCOL, Channel, Message
+from talk.session import controls
 from talk.session.user_files import UserFiles, read_user_files
 from talk.settings import Settings
 
@@ -48,7 +49,7 @@ class Server:
     def __init__(self, build: str, step_down: Callable[[], None]) -> None:
         self._build, self._step_down = build, step_down
         self._jobs = Jobs()
-        self._desk = Desk(self._jobs)
+        self._dispatcher = Dispatcher(self._jobs)
         self._when_closed: deque[Callable[[], None]] = deque()
         self._untold: deque[str] = deque(maxlen=5)
         self._recorder = Recorder(Settings(audio_archive=False))  # each call brings its own
@@ -62,7 +63,7 @@ class Server:
 
     def run(self, doors: Mapping[str, Callable[[], Channel]]) -> None:
         diary.info("started %s as process %d", self._build, os.getpid())
-        shelf.in_service, log.notices = True, lambda message: self._jobs.post(partial(self._announce, message))
+        shelf.in_service, notices.notices = True, lambda message: self._jobs.post(partial(self._announce, message))
         for number in (getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)):
             signal.signal(number, lambda *_: self._jobs.post(self._leave_soon))
         mailbox.remove_old()
@@ -87,26 +88,26 @@ class Server:
     def _work(self) -> None:
         self._recorder.cut_off()  # it was meant, as by `talk stop`
         try:
-            if stage := self._desk.wanted_stage():
-                Opening(self._desk, stage, self._recorder).run(leave=self._must_close)
-                self._devices_are_current = stage.audio.follows_system
+            if resources := self._dispatcher.wanted_stage():
+                AudioLoop(self._dispatcher, resources, self._recorder).run(leave=self._must_close)
+                self._devices_are_current = resources.audio.follows_system
                 self._used_at = time.monotonic()
                 tidy()
             else:
-                self._jobs.sleep(POLL_S if self._desk.busy else LOOK_EVERY_S)
-                self._desk.step()
+                self._jobs.sleep(POLL_S if self._dispatcher.busy else LOOK_EVERY_S)
+                self._dispatcher.step()
         except Exception as error:
             diary.error("the room failed: %s", error, exc_info=not isinstance(error, TalkError))
-            working = set(self._desk.staying) - {call.request.settings.agent for call in self._desk.calls}
+            working = set(self._dispatcher.staying) - {call.request.settings.agent for call in self._dispatcher.calls}
             for agent in working:
-                self._desk.tell(agent, f"{CLOSED_MEANWHILE}: {error}")
+                self._dispatcher.tell(agent, f"{CLOSED_MEANWHILE}: {error}")
             self._clear(error)
             self._devices_are_current = False
 
     def _clear(self, error: Exception) -> None:
         if advice := self._recorder.cut_off():
             self._announce(advice)
-        self._desk.clear(error)
+        self._dispatcher.clear(error)
 
     def _watch_room(self) -> None:
         """A sound driver can hang for good, with the microphone open. Looks are counted, as the machine may sleep."""
@@ -129,7 +130,7 @@ class Server:
             return False
 
     def _is_idle(self) -> bool:
-        in_use = self._desk.busy or self._desk.staying or self._errands
+        in_use = self._dispatcher.busy or self._dispatcher.staying or self._errands
         return 0 < self._idle_s <= time.monotonic() - self._used_at and not in_use
 
     def _leave_soon(self, then: Callable[[], None] = lambda: None) -> None:
@@ -147,9 +148,9 @@ class Server:
 
     def _announce(self, message: str) -> None:
         """News of the room itself: to the commands that are here, or else to the next."""
-        for call in self._desk.calls:
+        for call in self._dispatcher.calls:
             call.send({"notice": message})
-        if not self._desk.calls and message not in self._untold:
+        if not self._dispatcher.calls and message not in self._untold:
             self._untold.append(message)
 
     def _accept(self, door: Callable[[], Channel], for_guests: bool) -> None:
@@ -208,9 +209,9 @@ class Server:
                 self._run_errand(channel, message, settings)
 
     def _status(self) -> Message:
-        desk = self._desk
-        listening = [seat.box.agent for seat in desk.seats if seat.listens(desk.now)]
-        speaking = [saying.seat.box.agent for saying in list(desk.sayings)]
+        dispatcher = self._dispatcher
+        listening = [seat.box.agent for seat in dispatcher.seats if seat.listens(dispatcher.now)]
+        speaking = [saying.seat.box.agent for saying in list(dispatcher.sayings)]
         return {"pid": os.getpid(), "build": self._build, "listening": listening, "speaking": speaking}
 
     def _admits(self, channel: Channel, decide: Callable[[Verdict], None]) -> bool:
@@ -222,7 +223,7 @@ class Server:
         return not retry
 
     def _serves_others(self, agent: str = "") -> bool:
-        return bool(self._desk.busy or self._errands or set(self._desk.staying) - {agent})
+        return bool(self._dispatcher.busy or self._errands or set(self._dispatcher.staying) - {agent})
 
     def _make_way(self, build: str, agent: str, verdict: Verdict) -> None:
         if self._serves_others(agent):
@@ -235,7 +236,7 @@ class Server:
         if message is None:
             return verdict(None)
         has_moved = message["surroundings"] != surroundings()
-        overlaps = settings.audio_lock_disable and message.get("text") and self._desk.sayings
+        overlaps = settings.audio_lock_disable and message.get("text") and self._dispatcher.sayings
         if overlaps or (has_moved and self._serves_others(settings.agent if message["action"] == "call" else "")):
             return verdict("alone")
         if self._idle_s or message["action"] == "start":
@@ -255,7 +256,7 @@ class Server:
             request = request._replace(is_aside=message["is_aside"], began=message["began"])
         files = None
         if request.wants != "kept":  # on this thread, so that a bad file fails or holds up this command alone
-            with log.notices_to(partial(self._tell, settings.agent)):
+            with notices.notices_to(partial(self._tell, settings.agent)):
                 files = read_user_files(settings)
         channel.send({"accepted": True})
         outbox = Outbox(channel)
@@ -266,23 +267,23 @@ class Server:
         while reply := channel.receive():
             cancelled |= "cancel" in reply
             if reply.get("taken") in get_args(Taken):
-                self._jobs.post(partial(self._desk.take_receipt, call, reply["taken"]))
+                self._jobs.post(partial(self._dispatcher.take_receipt, call, reply["taken"]))
         with suppress(ValueError):
             log.traces.remove(outbox.trace)
         outbox.close()
-        self._jobs.post(partial(self._desk.hang_up, call, cancelled))
+        self._jobs.post(partial(self._dispatcher.hang_up, call, cancelled))
 
     def _tell(self, agent: str, message: str) -> None:
         """Safe from any thread."""
-        self._jobs.post(partial(self._desk.tell, agent, message))
+        self._jobs.post(partial(self._dispatcher.tell, agent, message))
 
     def _seat(self, call: Call, files: UserFiles | None) -> None:
         jobs = self._jobs.with_notices_to(partial(self._tell, call.request.settings.agent))
         try:
-            if not (self._devices_are_current or self._desk.wake or self._desk.busy):
+            if not (self._devices_are_current or self._dispatcher.wake or self._dispatcher.busy):
                 rescan()
-            with log.notices_to(lambda message: call.send({"notice": message})):
-                stage = stage_for(call.request, jobs, files)
+            with notices.notices_to(lambda message: call.send({"notice": message})):
+                resources = stage_for(call.request, jobs, files)
         except Exception as error:
             diary.error("refused: %s", error, exc_info=not isinstance(error, TalkError))
             self._devices_are_current = False
@@ -290,15 +291,15 @@ class Server:
             return
         while self._untold and call.request.wants != "kept":
             call.send({"notice": self._untold.popleft()})
-        self._desk.arrive(call, stage)
+        self._dispatcher.arrive(call, resources)
         self._recorder.recover(call.request.settings)
 
     def _run_errand(self, channel: Channel, message: Message, settings: Settings) -> None:
         self._errands.add(channel)
         try:
             channel.send({"accepted": True})
-            with log.notices_to(lambda notice: channel.send({"notice": notice})):
-                outcome = errands.run(message, settings)
+            with notices.notices_to(lambda notice: channel.send({"notice": notice})):
+                outcome = file_jobs.run(message, settings)
             channel.send({"outcome": outcome._asdict()})
         finally:
             self._used_at = time.monotonic()

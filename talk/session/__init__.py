@@ -1,1 +1,1 @@
-"""The one engine behind listen, speak and loop."""
+"""The audio session: it opens the devices, feeds the turn policy and carries out its actions."""

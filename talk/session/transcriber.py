@@ -4,74 +4,79 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from talk.audio.ear import Heard
+from talk.audio.capture.pipeline import AudioFrame
+from talk.cancel import Cancel
 from talk.engines import catalog
-from talk.engines.protocols import Cancel, warm
 from talk.errors import TalkError
-from talk.session.dictation import Dictation
-from talk.session.pieces import LEAD_FRAMES
-from talk.session.stage import Stage
-from talk.session.unheard import keep_unheard
-from talk.text.which_language import language_of
+from talk.net.remote import warm
+from talk.session.resources import SessionResources
+from talk.stt.failed_audio import keep_failed_audio
+from talk.stt.incremental import IncrementalTranscript
+from talk.stt.segmenter import LEAD_FRAMES
+from talk.text.language_detection import language_of
 from talk.turn import events as e
 
-Result = e.Words | e.Tone | e.Failed
+Result = e.Words | e.TurnProbability | e.Failed
 
 
 class Transcriber:
-    def __init__(self, stage: Stage, on_result: Callable[[Result], None]) -> None:
-        self._stage, self._on_result = stage, on_result
-        self._has_remote = catalog.has_remote(stage.settings)
-        self._lead: deque[Heard] = deque(maxlen=LEAD_FRAMES + 1)
-        self._dictation: Dictation | None = None
+    def __init__(self, resources: SessionResources, on_result: Callable[[Result], None]) -> None:
+        self._resources, self._on_result = resources, on_result
+        self._has_remote = catalog.has_remote(resources.settings)
+        self._lead: deque[AudioFrame] = deque(maxlen=LEAD_FRAMES + 1)
+        self._transcript: IncrementalTranscript | None = None
         self._job = Cancel()
         self._error: TalkError | None = None
-        self.listener = stage  # whose recognizer is used, and who gets its notices
-        self.language = stage.settings.lang  # that the user spoke last
+        self.listener = resources  # whose recognizer is used, and who gets its notices
+        self.language = resources.settings.lang  # that the user spoke last
         self.unheard: TalkError | None = None  # why the latest utterance was discarded as a failure
 
     @property
     def user_talks(self) -> bool:
-        return self._dictation is not None
+        return self._transcript is not None
 
-    def add(self, frame: Heard) -> None:
+    def add(self, frame: AudioFrame) -> None:
         self._lead.append(frame)
-        if self._dictation:
-            self._dictation.add(frame)
+        if self._transcript:
+            self._transcript.add(frame)
 
     def begin(self) -> None:
-        self._dictation = Dictation(self._lead)
+        self._transcript = IncrementalTranscript(self._lead)
         if self._has_remote:  # their connections will be needed in a moment
-            loaders: list[Callable[[], object] | None] = [self.listener.recognizer, self._stage.synthesizer]
-            self._stage.jobs.start(None, lambda _: (load() for load in loaders if load), warm, on_error=lambda _: None)
+            loaders: list[Callable[[], object] | None] = [self.listener.recognizer, self._resources.synthesizer]
+            self._resources.jobs.start(
+                None, lambda _: (load() for load in loaders if load), warm, on_error=lambda _: None
+            )
 
     def transcribe(self, paused: bool) -> None:
         self._job.request()
-        if self._dictation:
-            work = partial(self._recognize, self._dictation, paused)
+        if self._transcript:
+            work = partial(self._recognize, self._transcript, paused)
             self._job = self.listener.jobs.start("ear", work, self._recognized, on_error=self._not_recognized)
 
     def end(self, failed: bool = False) -> None:
         self._job.request()
-        if self._dictation:
+        if self._transcript:
             if failed and self._error:
-                self.unheard = keep_unheard(self._dictation.whole_audio(), self._error, self._stage.settings)
-            self._dictation.close()
-        self._dictation = None
+                self.unheard = keep_failed_audio(self._transcript.whole_audio(), self._error, self._resources.settings)
+            self._transcript.close()
+        self._transcript = None
         while any(frame.voiced for frame in self._lead):  # or its last word would open the next one
             self._lead.popleft()
 
-    def _recognize(self, dictation: Dictation, paused: bool, cancel: Cancel) -> Iterator[e.Words | e.Tone]:
+    def _recognize(
+        self, dictation: IncrementalTranscript, paused: bool, cancel: Cancel
+    ) -> Iterator[e.Words | e.TurnProbability]:
         """Runs on the recognizer's thread. The words go first, so that a reply can be started on them."""
         assert self.listener.recognizer
         heard = dictation.transcribe(self.listener.recognizer(), cancel, paused)
         yield heard
-        if paused and self._stage.turn_ear:
-            yield e.Tone(self._stage.turn_ear().completeness(dictation.audio()), heard.upto)
+        if paused and self._resources.turn_detector:
+            yield e.TurnProbability(self._resources.turn_detector().completeness(dictation.audio()), heard.upto)
 
-    def _recognized(self, result: e.Words | e.Tone) -> None:
+    def _recognized(self, result: e.Words | e.TurnProbability) -> None:
         if isinstance(result, e.Words):
-            self.language = language_of(result.text, self._stage.settings.languages) or self.language
+            self.language = language_of(result.text, self._resources.settings.languages) or self.language
         self._on_result(result)
 
     def _not_recognized(self, error: Exception) -> None:

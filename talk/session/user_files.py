@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from talk.audio.cues import read_cue_sound
 from talk.audio.samples import Samples
-from talk.session.intents import load_judge
+from talk.session.intents_file import load_judge
 from talk.settings import Settings
-from talk.turn.judge import WordJudge
+from talk.turn.end_of_turn import WordJudge
 
 
 class UserFiles(NamedTuple):

@@ -12,11 +12,12 @@ from typing import Any
 import click
 
 from talk.errors import TalkError
+from talk.paths import user_path
 from talk.settings.agents import Agents
-from talk.settings.assistant import Assistant
+from talk.settings.assistant import AssistantSettings
 from talk.settings.engines import Engines
 from talk.settings.lists import Items
-from talk.settings.spec import Spec, user_path
+from talk.settings.spec import Spec
 from talk.settings.speech import Speech
 from talk.settings.words import Words
 
@@ -24,7 +25,7 @@ __all__ = ["SPECS", "Settings", "load_settings", "settings_file", "standing_valu
 
 
 @dataclass(frozen=True, repr=False, eq=False)  # every command would wait for those methods to be made
-class Settings(Agents, Assistant, Engines, Words, Speech):
+class Settings(Agents, AssistantSettings, Engines, Words, Speech):
     """All of them. Each part has a docstring, or `dataclass` would spend time making one up in every command."""
 
     folder: str = ""  # where the command was run: the service has a working folder of its own
@@ -134,7 +135,7 @@ def _read_file(path: Path, faults: list[TalkError] | None) -> dict[str, object]:
         for misnamed in filter(os.path.exists, (f"{path.with_suffix('')}.yml", f"{path}.txt")):
             raise TalkError(f"the settings in {misnamed} would not be read", f"Rename it to {path.name}.")
         return {}
-    from talk.yaml_file import read_mapping
+    from talk.settings.yaml_file import read_mapping
 
     values: dict[str, str] = {}
     for key, value in read_mapping(path).items():
@@ -148,7 +149,7 @@ def _read_file(path: Path, faults: list[TalkError] | None) -> dict[str, object]:
 
 def _read_entry(key: str, value: object, path: Path) -> tuple[str, str]:
     """The setting's name, and its value as a variable would give it."""
-    from talk.yaml_file import unknown_key
+    from talk.settings.yaml_file import unknown_key
 
     name = re.sub(r"[-\s]+", "_", key.lower().strip())
     if name not in SPECS:

@@ -26,7 +26,7 @@ class _Colour(ParamType[str]):
 
 # fmt: off
 @dataclass(frozen=True, init=False, repr=False, eq=False)
-class Assistant:
+class AssistantSettings:
     """Settings of `talk loop`."""
 
     chat: str = setting("", STRING, "TALK_CHAT", "--chat",

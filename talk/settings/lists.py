@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from talk.settings.spec import user_path
+from talk.paths import user_path
 
 COMMA = re.compile(r"[,;，；、]")
 

@@ -3,10 +3,11 @@
 import os
 import re
 from dataclasses import field
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
+
+from talk.paths import user_path
 
 
 class Spec(NamedTuple):
@@ -21,10 +22,6 @@ def setting[T](
     default: T, kind: click.ParamType[Any], env: str, flag: str | None, help: str, secret: bool = False
 ) -> T:
     return field(default=default, metadata={"spec": Spec(kind, help, tuple(env.split()), flag, secret)})
-
-
-def user_path(text: str) -> Path:
-    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's own raises on an unknown ~name)
 
 
 class _Place(click.ParamType[str]):

@@ -3,7 +3,7 @@
 import re
 
 from talk.text.blocks import WithoutBlocks
-from talk.text.directions import is_inside, undirected
+from talk.text.speech_tags import is_inside, without_tags
 
 LONGEST = 240  # characters in a piece
 CLAUSE_WORDS = (1, 4, 14)  # fewest words at which a comma ends the first piece, the second, and any other
@@ -90,7 +90,7 @@ class Splitter:
 
 
 def ends_sentence(text: str) -> bool:
-    return undirected(text).rstrip().rstrip(_CLOSERS).endswith(tuple(".!?…。！？؟।"))
+    return without_tags(text).rstrip().rstrip(_CLOSERS).endswith(tuple(".!?…。！？؟।"))
 
 
 def split(text: str) -> list[str]:

@@ -21,7 +21,7 @@ _BRANDS = r"[ie][A-Z][a-z]+|[a-z]{1,5}OS|[a-z][A-Z]\w?|mRNA|(?:Java|Type)Script|
 _SPELLED = r"[b-df-hj-np-tv-xz]{2,4}|io|ai|yml|cli|usr"
 
 
-class Colleague:
+class TechnicalNormalizer:
     def __init__(self, added: Mapping[str, str]) -> None:
         self._word = added
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from talk.turn.judge import Verdict
+from talk.turn.end_of_turn import Verdict
 
 FAILURE = "failure"
 
@@ -22,7 +22,7 @@ class Words:
     text: str
     upto: float
     confidence: float = 1.0
-    rivals: tuple[tuple[str, float], ...] = ()
+    alternatives: tuple[tuple[str, float], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Failed:
 
 
 @dataclass(frozen=True)
-class Tone:
+class TurnProbability:
     """How finished the utterance sounded at `upto`."""
 
     complete: float
@@ -87,7 +87,20 @@ class ReplyEnded:
     pass
 
 
-Event = Frame | Words | Failed | Tone | Opinion | Pressed | Sent | Typing | ReplyBegan | Spoke | Closing | ReplyEnded
+Event = (
+    Frame
+    | Words
+    | Failed
+    | TurnProbability
+    | Opinion
+    | Pressed
+    | Sent
+    | Typing
+    | ReplyBegan
+    | Spoke
+    | Closing
+    | ReplyEnded
+)
 
 
 @dataclass(frozen=True)

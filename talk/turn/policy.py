@@ -14,8 +14,7 @@ from talk.settings import Settings
 from talk.text.stop_phrases import split_stop
 from talk.text.words import without_ending, words
 from talk.turn import events as e
-from talk.turn.judge import UNFINISHED, UNSURE, Verdict, WordJudge
-from talk.turn.overlap import (
+from talk.turn.barge_in import (
     echo_share,
     interrupts,
     is_backchannel,
@@ -24,6 +23,7 @@ from talk.turn.overlap import (
     opens_with_command,
     turns_away,
 )
+from talk.turn.end_of_turn import UNFINISHED, UNSURE, Verdict, WordJudge
 from talk.turn.timing import Timing
 
 HOLD_AFTER_S = 0.06  # of voice
@@ -60,7 +60,7 @@ class _Utterance:
     awaiting: bool = False
     failed: bool = False
     words: e.Words | None = None
-    tone: e.Tone | None = None
+    tone: e.TurnProbability | None = None
     verdict: Verdict = field(default_factory=Verdict)
     turn: _Turn = field(default_factory=_Turn)
     before: str = ""  # the part of the turn that was ended too soon
@@ -98,13 +98,18 @@ class _Reply:
 
 
 class Policy:
-    """`by_ear`: a `Tone` follows the words of each pause. `consults`: an `Opinion` follows each `Consult`."""
+    """With a turn detector, a `TurnProbability` follows each pause. With `consults`, an `Opinion` each `Consult`."""
 
     def __init__(
-        self, settings: Settings, timing: Timing, judge: WordJudge, by_ear: bool = False, consults: bool = False
+        self,
+        settings: Settings,
+        timing: Timing,
+        judge: WordJudge,
+        has_turn_detector: bool = False,
+        consults: bool = False,
     ) -> None:
         self._settings, self._timing, self.judge = settings, timing, judge
-        self._by_ear, self._consults = by_ear, consults
+        self._has_turn_detector, self._consults = has_turn_detector, consults
         self._now = self._idle_since = 0.0
         self._utterance: _Utterance | None = None
         self._reply: _Reply | None = None
@@ -147,11 +152,11 @@ class Policy:
                 utterance.words, utterance.awaiting, utterance.failed = event, False, False
                 utterance.turn = self._as_turn(utterance.text)
                 if utterance.text != utterance.consulted:
-                    utterance.verdict = self.judge(utterance.text, event.rivals, event.confidence)
+                    utterance.verdict = self.judge(utterance.text, event.alternatives, event.confidence)
                 yield e.Judged(utterance.text, utterance.verdict, self._window(utterance)[0])
             case e.Failed() if utterance:
                 utterance.awaiting, utterance.failed = False, True
-            case e.Tone() if utterance:
+            case e.TurnProbability() if utterance:
                 utterance.tone = event
             case e.Opinion():
                 self._consulting = False
@@ -245,7 +250,10 @@ class Policy:
             goes_on = not (turns_away(heard.text) or (utterance.turn.stops and not utterance.turn.text))
             rejoins = bool(reply.answers) and goes_on and utterance.began - reply.sounded_at < REJOIN_S
             utterance.before, utterance.interrupted = reply.answers if rejoins else "", True
-            utterance.verdict, utterance.turn = self.judge(utterance.text, heard.rivals), self._as_turn(utterance.text)
+            utterance.verdict, utterance.turn = (
+                self.judge(utterance.text, heard.alternatives),
+                self._as_turn(utterance.text),
+            )
             self._reply = None
             yield e.Interrupt(rejoins)
         elif self._quiet(utterance) >= RELEASE_S and utterance.settled:
@@ -298,7 +306,7 @@ class Policy:
             return
         yield from self._consult(utterance)
         window, reason = self._window(utterance)
-        if quiet >= window and (not self._by_ear or self._tone(utterance) is not None):
+        if quiet >= window and (not self._has_turn_detector or self._tone(utterance) is not None):
             yield self._end(utterance, reason)
         elif quiet >= self._timing.speculate_s and utterance.speculated is None and window < math.inf:
             utterance.speculated = utterance.text

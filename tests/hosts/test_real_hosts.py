@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from real_agents import Claude, Codex, Hermes, OpenClaw, OpenCode, SandboxedClaude
+
+from tests.support.real_hosts import Claude, Codex, Hermes, OpenClaw, OpenCode, SandboxedClaude
 
 pytestmark = pytest.mark.skipif(not os.environ.get("TALK_TEST_HOSTS"), reason="opt in with tests/hosts/run.sh")
 

@@ -1,0 +1,1 @@
+"""The Opus archive of what was said: recording, storing, recovering and playing it."""

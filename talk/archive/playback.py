@@ -1,0 +1,38 @@
+"""`archive play`: recordings go to the speaker as a reply does, so they take their turn and are not transcribed."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from talk.audio.files import read_blocks
+from talk.audio.player import Track
+from talk.notices import notice
+from talk.session import events as session_events
+from talk.session.audio_session import AudioSession
+from talk.session.resources import SessionResources, find_audio
+from talk.settings import Settings
+from talk.turn.timing import Timing
+
+AHEAD_S = 2
+
+
+def play_files(files: Sequence[Path], settings: Settings) -> None:
+    audio, absent = find_audio(settings, mic=False)
+    if absent:
+        raise absent["speaker"]
+    pieces = (piece for file in files for piece in read_blocks(file, audio.speaker_rate))
+    with AudioSession(SessionResources(settings, audio), Timing.for_listen(settings)) as session:
+        session.speaker_name, reply = "talk archive play", session.new_reply()
+        reply.track = Track(audio.speaker_rate)
+        session.say(reply)
+        for event in session:
+            match event:
+                case session_events.Waiting(holder):
+                    notice(f"waiting for {holder}, who has the floor.")
+                case session_events.DeviceNotice(message):
+                    notice(message)
+                case session_events.ReplyOver() | session_events.Stopped():
+                    break
+                case session_events.Tick() if reply.track.buffered_s < AHEAD_S and not reply.track.closed:
+                    piece = next(pieces, None)
+                    reply.finish() if piece is None else reply.track.add(piece)
+        session.drain()

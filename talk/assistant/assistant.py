@@ -1,0 +1,131 @@
+"""Puts the three memories into one prompt, and gets a turn its answer: from an errand, or else the chat model."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import platformdirs
+
+from talk.assistant.builtin_commands import BuiltinCommand, BuiltinCommands
+from talk.assistant.chat.protocol import Chat, Message, ToolCall, ToolChat, ToolsRefused
+from talk.assistant.chat.tool_markup import without_markup
+from talk.assistant.memory.facts import Facts, gives_away
+from talk.assistant.memory.history import Exchange, History, forget_in_file
+from talk.assistant.timers import Timers
+from talk.assistant.toolbox import Toolbox
+from talk.assistant.tools import Tools
+from talk.cancel import Cancel
+from talk.paths import user_path
+from talk.settings import Settings
+from talk.turn.end_of_turn import WordJudge
+
+if TYPE_CHECKING:
+    from talk.assistant.knowledge.search import Knowledge
+
+FACTS_HEADING = "Facts about the user, in their own words:"
+PASSAGES_HEADING = "Passages from my files, to use if they help:"
+
+
+@dataclass(frozen=True)
+class Sources:
+    places: list[str]
+
+
+def user_facts(settings: Settings) -> Facts:
+    named = settings.facts_file
+    return Facts(user_path(named) if named else platformdirs.user_data_path("talk", False) / "facts.txt")
+
+
+def history_file() -> Path:
+    return platformdirs.user_state_path("talk", False) / "history.json"
+
+
+class Assistant:
+    def __init__(
+        self, settings: Settings, chat: Callable[[], Chat], judge: WordJudge, now: Callable[[], float], stores: bool
+    ) -> None:
+        """`stores`: it saves the history. A simulation's must not replace the user's own."""
+        self._settings, self._chat, self._stores = settings, chat, stores
+        self.history, self.facts, self.timers = History(settings.history), user_facts(settings), Timers(now)
+        self.toolbox = Toolbox(Tools(self.timers))
+        self._errands = BuiltinCommands(judge, self.facts, self.timers)
+        self._last_errand: BuiltinCommand | None = None
+        self.facts.all()  # a bad file is told of now, not at the first turn
+        if settings.resume_history:
+            self.history.load(history_file())
+        self._knowledge: Knowledge | None = None
+        if settings.knowledge:
+            from talk.assistant.knowledge.search import load_knowledge
+
+            self._knowledge = load_knowledge(settings)
+
+    def respond(
+        self, text: str, steps: Sequence[Message], cancel: Cancel
+    ) -> Iterator[str | ToolCall | BuiltinCommand | Sources]:
+        """Runs off the session's thread, perhaps before the turn is over, and so changes nothing."""
+        chat, tool_chat = self._chat(), self._tool_chat()
+        if not steps and (
+            errand := self._errands.find(text, self._last_errand, self._settings.tools and not tool_chat)
+        ):
+            yield errand
+            return
+        passages = self._knowledge.search(text) if self._knowledge else []
+        yield Sources([passage.source for passage in passages])
+        # What changes least comes first, so that a server's prefix cache holds. Passages change with every turn.
+        quoted = "".join(f"[{passage.source}]\n{passage.text}\n\n" for passage in passages)
+        preface = f"{PASSAGES_HEADING}\n\n{quoted}" if quoted else ""
+        messages = self._system() + self.history.messages(text, steps, bool(tool_chat), preface)
+        if not tool_chat:
+            yield from (each for each in without_markup(chat.reply(messages, cancel)) if isinstance(each, str))
+            return
+        try:
+            yield from without_markup(tool_chat.act(messages, self.toolbox.schemas, cancel))
+        except ToolsRefused:
+            yield from self.respond(text, (), cancel)
+
+    def warm_up(self, cancel: Cancel) -> Iterator[None]:
+        """Does now what the first turn would wait for: the schemas, and a hosted model's reading of its prompt."""
+        tool_chat = self._tool_chat()
+        if tool_chat and self.toolbox.schemas and not self._settings.chat_url:
+            messages = self._system() + self.history.messages("Hello.")
+            next(tool_chat.act(messages, self.toolbox.schemas, cancel), None)
+        yield
+
+    def checkpoint(self) -> Callable[[], None]:
+        """The function returned undoes what has been done to the timers and the facts since now."""
+        running, restore_facts = self.timers.running, self.facts.checkpoint()
+
+        def undo() -> None:
+            self.timers.running = running
+            restore_facts()
+
+        return undo
+
+    def record(self, exchange: Exchange, errand: BuiltinCommand | None = None) -> None:
+        self._last_errand = errand
+        if not (errand and errand.is_private):
+            self.history.add(exchange)
+
+    def forget_in_history(self, facts: Sequence[str]) -> None:
+        """A reply that repeated a fact would go on telling it to the chat server, also after `--resume`."""
+
+        def tells_one(text: str) -> bool:
+            return any(gives_away(text, fact) for fact in facts)
+
+        self.history.drop(tells_one)
+        if self._stores and facts:
+            forget_in_file(history_file(), tells_one)
+
+    def save(self) -> None:
+        if self._stores and self.history.exchanges:
+            self.history.save(history_file())
+
+    def _tool_chat(self) -> ToolChat | None:
+        chat = self._chat()
+        return chat if self._settings.tools and isinstance(chat, ToolChat) and chat.calls_tools else None
+
+    def _system(self) -> list[Message]:
+        facts = "".join(f"\n- {fact}" for fact in self.facts.all())
+        content = "\n\n".join(filter(None, [self._settings.system, facts and FACTS_HEADING + facts]))
+        return [{"role": "system", "content": content}] if content else []

@@ -1,0 +1,1 @@
+"""The chat model, hosted here or on a server."""

@@ -1,0 +1,248 @@
+"""`loop`: the conductor with a chat model on the other side."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from talk.assistant.answer import Answer
+from talk.assistant.assistant import Assistant
+from talk.assistant.chat.detail_check import has_detail
+from talk.assistant.memory.history import Exchange
+from talk.assistant.turn_report import UNASKED, TurnReport
+from talk.assistant.ui.activity import Activity
+from talk.assistant.ui.captions import Captions
+from talk.assistant.ui.keys import KeyHandler
+from talk.assistant.ui.protocol import Key, Screen, State
+from talk.errors import TalkError
+from talk.session import events as session_events
+from talk.session.audio_session import AudioSession, Observer
+from talk.session.resources import SessionResources
+from talk.text.stop_phrases import split_stop
+from talk.tts.reply import Reply
+from talk.turn import events as turn_events
+from talk.turn.barge_in import only_silences
+from talk.turn.timing import Timing
+
+
+class Loop:
+    def __init__(self, resources: SessionResources, screen: Screen, observers: Sequence[Observer] = ()) -> None:
+        assert resources.chat
+        self._resources, self._screen, self._chat = resources, screen, resources.chat
+        self.session = AudioSession(resources, Timing.for_loop(resources.settings), observers, sweep=True)
+        judge = self.session.policy.judge
+        self._assistant = Assistant(
+            resources.settings, resources.chat, judge, resources.jobs.now, stores=resources.audio.is_real
+        )
+        self._activity = Activity(resources, self.session, self._assistant.timers)
+        self._controls = KeyHandler(resources, self.session, self._assistant.timers, screen)
+        self._captions = Captions(resources, screen.word)
+        self._speculation: Answer | None = None
+        self._answering: Answer | None = None
+        self._coming = self._report = TurnReport()  # of the turn being heard, and of the one being answered
+        self._closed = (0.0, 0.0)
+        self._held_at: float | None = None
+        self._underruns = 0
+        self._rejoins = self._was_cut = self._unsaved = False
+        self._ending: str | None = None
+        self.reports: deque[TurnReport] = deque(maxlen=1000)
+        self.failed = False
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether nothing more will happen until the user speaks or types."""
+        policy = self.session.policy
+        return policy.idle and not (policy.typing or self._controls.lines or self._assistant.timers.running)
+
+    def run(self, keyboard: bool = True, done: Callable[[], bool] = lambda: False) -> str:
+        """Converse until there is a reason to stop, and return it."""
+        with self._screen.opened(self._post_key), self.session as session:
+            session.load_engines()
+            if keyboard and not self._screen.reads_keys:
+                session.read_keyboard()
+            if resumed := len(self._assistant.history.exchanges):
+                self._screen.notice(f"carrying on after {resumed} earlier turn{'s' * (resumed != 1)}")
+            for event in session:
+                self._handle(event)
+                self._take_floor()
+                self._show(event)
+                if not session.busy and (self._ending or self._controls.ending or done()):
+                    break
+            session.drain()
+        return self._ending or self._controls.ending or "done"
+
+    def _post_key(self, key: Key | str) -> None:
+        self._resources.jobs.post(partial(self._controls.press, key))
+
+    def _handle(self, event: session_events.SessionEvent) -> None:
+        self._controls.take(event)
+        match event:
+            case session_events.Ready():
+                self._greet()
+            case turn_events.Consult(text, verdict):
+                self._resources.jobs.start(
+                    None,
+                    lambda cancel: [has_detail(self._chat(), text, verdict.detail, verdict.candidates, cancel)],
+                    lambda answer: self.session.tell(turn_events.Opinion(text, answer)),
+                    on_error=lambda _: self.session.tell(turn_events.Opinion(text, None)),
+                )
+            case turn_events.Speculate(text) if text:
+                self._coming.started += 1
+                self._speculation = self._ask(text)
+            case turn_events.Discard(turn_events.FAILURE):
+                self._abandon()
+                self.failed = True
+                self._screen.flash(State.ERROR)
+                self._screen.notice(str(self.session.transcriber.unheard))
+            case turn_events.Abandon() | turn_events.Discard():
+                self._abandon()
+            case turn_events.EndTurn():
+                self._answer(event)
+            case turn_events.Hold() | turn_events.Resume() if self.session.is_announcing:  # which has no report
+                pass
+            case turn_events.Hold():
+                self._report.holds += 1
+                self._held_at = self._resources.jobs.now()
+            case turn_events.Resume():
+                self._report.false_holds += 1
+                self._end_hold()
+            case turn_events.Interrupt(rejoins):
+                self._rejoins = rejoins
+            case session_events.ReplyOver(reply):
+                self._record(reply)
+            case turn_events.TimedOut() if not self._assistant.timers.running:
+                if silent := self.session.device_monitor.silent_mic(self._resources.settings.idle_timeout_s):
+                    raise silent
+                self._ending = "silence"
+            case session_events.Stopped():
+                self._ending = "talk stop"
+                self._controls.lines.clear()
+                self.session.cut_reply()
+
+    def _take_floor(self) -> None:
+        """For a timer that has ended or a line that waits, once nobody is speaking."""
+        if self.session.busy:
+            return
+        if self.session.policy.idle and (ended := self._assistant.timers.take_ended()):
+            self._announce(" ".join(f"Your {timer} is done." for timer in ended))
+        while self._controls.lines and not self.session.busy:
+            text, stops = split_stop(self._controls.lines.popleft(), self._resources.settings.stop_phrases)
+            self._answer(turn_events.EndTurn(text, "typing", ends_session=stops))
+
+    def _show(self, event: session_events.SessionEvent) -> None:
+        match event:
+            case turn_events.Judged(text):
+                self._screen.live(text)
+            case turn_events.Discard():
+                self._screen.live("")
+            case session_events.Waiting(holder) if not self._screen.reads_keys:  # or else the rail tells
+                self._screen.notice(f"the reply waits for {holder}")
+            case session_events.Muted(muted) if not self._screen.reads_keys:
+                self._screen.notice("the microphone is muted; `talk unmute` opens it" if muted else "unmuted")
+            case session_events.DeviceNotice(message):
+                self._screen.notice(message)
+            case turn_events.Spoke(word):
+                self._captions.spoke(word)
+        if self.session.reply and not self.session.is_announcing:
+            self._captions.advance(self.session.reply)
+        self._activity.take(event)
+        self._screen.status(self._activity.status())
+
+    def _greet(self) -> None:
+        if hint := self._controls.hint():
+            self._screen.notice(f"ready: {hint}")
+        if self.session.policy.idle:
+            self._resources.jobs.start(
+                None, self._assistant.warm_up, on_error=lambda _: None
+            )  # a turn will tell of any fault
+            if self._resources.audio.mic_rate and not self.session.muted:
+                self.session.cue()
+
+    def _ask(self, text: str) -> Answer:
+        return Answer(text, self.session.new_reply(eager=True), self._resources.jobs, self._assistant, self._acting)
+
+    def _acting(self, tool: str) -> None:
+        self._report.tools.append(tool)
+        self._screen.flash(State.ACTING, tool)
+
+    def _abandon(self) -> None:
+        if self._speculation:
+            self._coming.abandoned += 1
+            self._speculation.reply.cancel()
+            self._speculation = None
+
+    def _answer(self, turn: turn_events.EndTurn) -> None:
+        if turn.ends_session:
+            self._ending = "stop phrase"
+            self._controls.lines.clear()
+        self._screen.live("")
+        if turn.text:
+            self._screen.user(turn.text)
+            self._screen.flash(State.CAPTURED)
+        was_cut, self._was_cut = self._was_cut, False
+        if not turn.text or (was_cut and only_silences(turn.text)):
+            self._abandon()
+            self._assistant.record(Exchange(turn.text))
+            return
+        if self._speculation and self._speculation.text != turn.text:
+            self._abandon()
+        report = self._report = self._coming
+        report.text, report.closed_by = turn.text, turn.closed_by
+        report.speculation = "adopted" if self._speculation else "abandoned" if report.started else "none"
+        answer = self._answering = self._speculation or self._ask(turn.text)
+        self._coming, self._speculation = TurnReport(), None
+        self._say(answer.reply, turn.quiet_s)
+        answer.release()
+
+    def _announce(self, text: str) -> None:
+        if not self._resources.audio.speaker_rate:
+            self.session.cue()  # the terminal's bell
+        reply, self._report, self._answering = self.session.new_reply(), TurnReport(closed_by=UNASKED), None
+        reply.write(text)
+        reply.finish()
+        self._say(reply)
+
+    def _say(self, reply: Reply, quiet_s: float = 0.0) -> None:
+        self._closed = (quiet_s, self._resources.jobs.now())
+        self._screen.replying()
+        self.session.say(reply, may_rejoin=self._answering is not None)
+
+    def _end_hold(self) -> None:
+        if self._held_at is not None:
+            self._report.held_s += self._resources.jobs.now() - self._held_at
+            self._held_at = None
+
+    def _record(self, reply: Reply) -> None:
+        self._end_hold()
+        self._captions.advance(reply, to_end=True)
+        report, audio = self._report, self._resources.audio
+        report.reply = " ".join(reply.said if reply.interrupted else reply.text.split())
+        report.unspoken, report.interrupts = reply.unsaid, int(reply.interrupted)
+        report.sources = self._answering.sources if self._answering else []
+        report.gaps, self._underruns = reply.track.gaps + audio.underruns - self._underruns, audio.underruns
+        report.time_stages(reply, *self._closed, audio.latency_s)
+        self._remember(reply)
+        self._rejoins, self._was_cut = False, reply.interrupted
+        self.reports.append(report)
+        self._screen.turn(report)
+        self.failed = reply.error is not None
+        self._screen.flash(State.ERROR if self.failed else State.INTERRUPTED if reply.interrupted else State.COMPLETE)
+        if isinstance(reply.error, TalkError):
+            self._screen.notice(str(reply.error))
+        elif reply.error:
+            raise reply.error
+        elif not (reply.said or reply.interrupted or report.tools):
+            self._screen.notice("the chat model's reply had nothing to say; if it thinks first, raise --max-reply")
+
+    def _remember(self, reply: Reply) -> None:
+        try:
+            if not self._answering:
+                self._assistant.history.add_announcement(" ".join(reply.said))
+            elif self._rejoins:
+                self._answering.take_back()
+            else:
+                self._answering.record()
+            self._assistant.save()
+        except TalkError as error:  # the conversation matters more than its record
+            if not self._unsaved:
+                self._screen.notice(str(error))
+            self._unsaved = True

@@ -1,0 +1,1 @@
+"""What the assistant remembers: facts about the user, and the conversation's history."""

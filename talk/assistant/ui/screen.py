@@ -1,0 +1,185 @@
+"""The loop's transcript: live in a terminal, plain lines in a pipe, or one JSON object for each turn."""
+
+import io
+import json
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, redirect_stderr
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from talk.assistant.turn_report import UNASKED, TurnReport
+from talk.assistant.ui.protocol import OnKey, Screen, State, Status
+from talk.notices import notice, printable
+from talk.session.keyboard import in_background, is_terminal
+from talk.settings import Settings
+from talk.settings.assistant import COLOURS
+
+if TYPE_CHECKING:
+    from prompt_toolkit.formatted_text import StyleAndTextTuples
+
+MARK = "❯"
+INTERRUPTED = "[interrupted]"
+HINTED_TURNS = 2
+
+
+def choose_screen(settings: Settings, as_json: bool) -> Screen:
+    if as_json:
+        return JsonScreen()
+    # Traces and the libraries' messages go straight to the terminal, and would break up the live rows.
+    traces = settings.debug and sys.stderr.isatty()
+    draws = sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown")
+    return TerminalScreen(settings) if draws and not (traces or in_background()) else PlainScreen(settings.eager_text)
+
+
+class PlainScreen:
+    reads_keys = False
+
+    def __init__(self, eager: bool = False) -> None:
+        self._eager, self._space = eager, ""
+
+    def opened(self, on_key: OnKey) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def status(self, status: Status) -> None:
+        pass
+
+    def flash(self, state: State, detail: str = "") -> None:
+        pass
+
+    def live(self, text: str) -> None:
+        pass
+
+    def user(self, text: str) -> None:
+        print(MARK, printable(text), flush=True)
+
+    def replying(self) -> None:
+        self._space = ""
+
+    def word(self, word: str) -> None:
+        if self._eager:
+            print(self._space + printable(word), end="", flush=True)
+            self._space = " "
+
+    def turn(self, report: TurnReport) -> None:
+        print(("" if self._eager else printable(report.reply)) + f" {INTERRUPTED}" * report.interrupts, flush=True)
+        if report.sources:
+            print(_sources(report), file=sys.stderr, flush=True)
+        if report.closed_by != UNASKED:
+            print(report, file=sys.stderr, flush=True)
+
+    def notice(self, message: str) -> None:
+        notice(message)
+
+
+class JsonScreen(PlainScreen):
+    def user(self, text: str) -> None:
+        pass
+
+    def turn(self, report: TurnReport) -> None:
+        outcome = "timer" if report.closed_by == UNASKED else "turn"
+        print(json.dumps({"outcome": outcome, **asdict(report)}, ensure_ascii=False), flush=True)
+
+
+class TerminalScreen:
+    def __init__(self, settings: Settings) -> None:
+        from talk.assistant.ui.status_row import (
+            StatusRow,  # prompt_toolkit is slow to import, and a pipe does without it
+        )
+
+        self._settings = settings
+        self._row, self._mark = StatusRow(self._settings.rail_ascii), _mark(self._settings.prompt_color)
+        self._reports = self._settings.turn_report or not sys.stderr.isatty()
+        self._spoken_turns = 0
+        self._has_suggested = False
+        self.reads_keys = is_terminal()
+
+    @contextmanager
+    def opened(self, on_key: OnKey) -> Iterator[None]:
+        from prompt_toolkit.input import create_input, create_pipe_input
+        from prompt_toolkit.output import create_output
+
+        from talk.assistant.ui.terminal import Terminal
+
+        with ExitStack() as stack:
+            keys = create_input() if self.reads_keys else stack.enter_context(create_pipe_input())
+            terminal = self._terminal = Terminal(keys, create_output(), self._mark, self._row, on_key)
+            terminal.hints = self.reads_keys
+            # These would end the process on the spot, and leave the terminal raw.
+            for number in (getattr(signal, name) for name in ("SIGHUP", "SIGQUIT") if hasattr(signal, name)):
+                if signal.getsignal(number) is signal.SIG_DFL:
+                    signal.signal(number, lambda number, _: sys.exit(128 + number))
+                    stack.callback(signal.signal, number, signal.SIG_DFL)
+            stack.push(lambda _, error, __: terminal.stop(fatal=isinstance(error, Exception)))
+            terminal.start()
+            if sys.stderr.isatty():
+                stack.enter_context(redirect_stderr(_Lines(lambda line: terminal.print("dim", line), terminal.bell)))
+            yield
+
+    def status(self, status: Status) -> None:
+        self._row.status = status
+
+    def flash(self, state: State, detail: str = "") -> None:
+        self._row.flash(Status(state, detail=detail))
+
+    def live(self, text: str) -> None:
+        self._has_suggested |= bool(text)
+        self._terminal.suggest(printable(text))
+
+    def user(self, text: str) -> None:
+        self._spoken_turns, self._has_suggested = self._spoken_turns + self._has_suggested, False
+        self._terminal.hints = self.reads_keys and self._spoken_turns < HINTED_TURNS
+        self._terminal.print("", printable(text), marked=True)
+
+    def replying(self) -> None:
+        self._terminal.begin_reply()
+
+    def word(self, word: str) -> None:
+        self._terminal.add_words("", printable(word))
+
+    def turn(self, report: TurnReport) -> None:
+        if report.interrupts:
+            rest = "" if self._settings.eager_text else report.unspoken
+            self._terminal.add_words("dim", printable(f"{rest} {INTERRUPTED}"))
+        self._terminal.end_reply()
+        if report.sources:
+            self._terminal.print("dim", _sources(report))
+        if self._reports and report.closed_by != UNASKED:
+            print(report, file=sys.stderr, flush=True)
+        self._terminal.print()
+
+    def notice(self, message: str) -> None:
+        notice(message)
+
+
+class _Lines(io.StringIO):
+    """Stands in for standard error, so that whatever writes there is printed above the live rows."""
+
+    def __init__(self, on_line: Callable[[str], None], on_bell: Callable[[], None]) -> None:
+        super().__init__()
+        self._on_line, self._on_bell, self._unfinished = on_line, on_bell, ""
+
+    def isatty(self) -> bool:
+        return True
+
+    def write(self, text: str) -> int:
+        if text == "\a":
+            self._on_bell()
+            return 1
+        *lines, self._unfinished = (self._unfinished + text).split("\n")
+        for line in lines:
+            self._on_line(printable(line))
+        return len(text)
+
+
+def _mark(colour: str) -> StyleAndTextTuples:
+    from prompt_toolkit.formatted_text import ANSI, to_formatted_text
+
+    parameters = f"1;{COLOURS[colour]}" if colour in COLOURS else colour
+    return to_formatted_text(MARK if os.environ.get("NO_COLOR") else ANSI(f"\x1b[{parameters}m{MARK}\x1b[0m"))
+
+
+def _sources(report: TurnReport) -> str:
+    return printable(f"[sources] {', '.join(report.sources)}")

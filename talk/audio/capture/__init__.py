@@ -1,0 +1,1 @@
+"""Processing of the microphone's sound: echo cancellation and voice activity detection."""

@@ -1,0 +1,27 @@
+"""`talk archive-merge`."""
+
+import click
+
+from talk.cli import output
+from talk.cli.archive import chosen_session
+from talk.cli.options import with_settings
+from talk.notices import printable
+from talk.settings import Settings
+
+
+@click.command("archive-merge")
+@click.argument("folder", metavar="[DIR]", required=False)
+@output.json_option
+@with_settings("agent")
+def archive_merge(settings: Settings, folder: str | None, as_json: bool) -> None:
+    """Join a session's clips into conversation.opus.
+
+    DIR is a session's name or folder. Without it: this agent's session of today, or else the latest.
+    """
+    from talk.archive.store import merge
+
+    merged = merge(chosen_session(settings, folder))
+    if as_json:
+        output.print_json(outcome="written", text="", file=str(merged))
+    else:
+        print(printable(str(merged)))

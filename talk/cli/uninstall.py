@@ -1,0 +1,19 @@
+"""`talk uninstall`."""
+
+import click
+
+from talk.cli import output
+from talk.cli.install_report import dry_run_option, host_option, report_steps
+
+
+@click.command()
+@host_option
+@dry_run_option
+@output.json_option
+def uninstall(names: tuple[str, ...], dry_run: bool, as_json: bool) -> int:
+    """Undo what `talk install` did. Your settings, models and archive stay."""
+    from talk.hosts.install import installer
+    from talk.hosts.install.journal import Journal
+
+    steps = list(installer.uninstall(Journal(dry_run), names))
+    return report_steps(steps, [] if steps else ["there is nothing to undo."], dry_run, as_json)

@@ -1,0 +1,1 @@
+"""Seeing what talk does: the probes, the timeline and the simulated room."""

@@ -1,0 +1,1 @@
+"""A simulated room that stands in for the audio devices."""

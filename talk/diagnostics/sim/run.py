@@ -1,0 +1,77 @@
+"""`loop --sim`: the real loop and the real models, in the simulated room."""
+
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from talk.assistant.assistant import user_facts
+from talk.assistant.loop import Loop
+from talk.assistant.turn_report import UNASKED
+from talk.assistant.ui.protocol import Screen
+from talk.audio.files import audio_writer, read_audio
+from talk.diagnostics.sim.room import Room
+from talk.diagnostics.sim.user import QUESTION, User, spoken
+from talk.errors import TalkError
+from talk.session.audio_session import Observer
+from talk.session.events import Loaded
+from talk.session.resources import SessionResources
+from talk.settings import Settings
+from talk.text.languages import language_code
+
+
+@dataclass(frozen=True)
+class Simulation:
+    question: Path | None = None
+    barge: Path | None = None
+    barge_after_ms: int = 1200
+    again: Sequence[Path] = ()
+    echo_ms: int = 120
+    echo_step: bool = False
+    tape: Path | None = None
+
+    def run(self, settings: Settings, new_facts: Sequence[str], screen: Screen, observers: Sequence[Observer]) -> int:
+        """The assistant knows the user's facts, but what it remembers or forgets here changes only a copy."""
+        with TemporaryDirectory(prefix="talk-sim-") as folder:
+            copied = replace(settings, facts_file=str(Path(folder, "facts.txt")))
+            known = user_facts(settings)
+            if known.all():
+                known.path.copy(copied.facts_file)
+            user_facts(copied).remember(*new_facts)
+            return self._converse(copied, screen, observers)
+
+    def _converse(self, settings: Settings, screen: Screen, observers: Sequence[Observer]) -> int:
+        if not self.question and language_code(settings.lang) != "en":
+            raise TalkError(
+                "the simulated user's own question is in English", "Give --sim a recording in your language."
+            )
+        room = Room(echo_ms=self.echo_ms)
+        question, barge = (read_audio(path, room.mic_rate) if path else None for path in (self.question, self.barge))
+        again = [read_audio(path, room.mic_rate) for path in self.again]
+        resources = SessionResources.with_engines(replace(settings, push_to_talk=False), room, chats=True)
+        if question is None:
+            assert resources.synthesizer
+            question = spoken(resources.synthesizer(), QUESTION, room.mic_rate)
+        user = User(question, barge, self.barge_after_ms / 1000, again, self.echo_step)
+        loaded = threading.Event()
+        loop = Loop(resources, screen, [*observers, lambda event: loaded.set() if isinstance(event, Loaded) else None])
+        policy = loop.session.policy
+        room.script = user.script(room, loaded.is_set, lambda: policy.idle and not policy.typing)
+        with ExitStack() as stack:
+            if self.tape:
+                room.tape = stack.enter_context(audio_writer(self.tape, room.mic_rate))
+            loop.run(keyboard=False, done=lambda: room.finished and loop.at_rest)
+        holds, interrupts, gaps = (
+            sum(getattr(report, name) for report in loop.reports) for name in ("holds", "interrupts", "gaps")
+        )
+        turns = sum(report.closed_by != UNASKED for report in loop.reports)
+        injected = "none" if user.injected_at is None else f"at {user.injected_at:.1f} s"
+        print(
+            f"[sim] duration {room.now:.1f} s, injection {injected}, turns {turns}, "
+            f"holds {holds}, interrupts {interrupts}, underruns {gaps}",
+            file=sys.stderr,
+        )
+        return int(loop.failed)

@@ -1,1 +1,0 @@
-"""What the engines that sit behind a socket have in common."""

@@ -1,1 +1,0 @@
-"""The engines that are behind a socket, one to a module. `net` has what they share."""

@@ -1,0 +1,1 @@
+"""`talk hook`: what happens when Claude Code or Codex runs a hook."""

@@ -1,0 +1,28 @@
+"""Claude Code lets the Stop hook continue a turn only so many times in a row, and then ignores what the hook says."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from talk.fs import write_atomic
+from talk.paths import file_name, runtime_path
+
+USUAL_CAP = 8
+
+
+def may_continue(agent: str, follows_another: bool) -> bool:
+    """Counts this continuation, and says whether the host will take it."""
+    path = runtime_path() / "agents" / f"{file_name(agent)}.continued"
+    count = _read_count(path) + 1 if follows_another else 1
+    with suppress(OSError):
+        write_atomic(path, str(count).encode())
+    chosen = os.environ.get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "")
+    cap = int(chosen) if chosen.isdecimal() else USUAL_CAP
+    return cap == 0 or count <= cap
+
+
+def _read_count(path: Path) -> int:
+    try:
+        return int(path.read_text())
+    except OSError, ValueError:
+        return USUAL_CAP  # unknown, so the words are kept

@@ -1,0 +1,103 @@
+"""Work done off the session's thread. Results come back through one inbox, and those of a cancelled job are dropped."""
+
+import copy
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Self
+
+from talk.cancel import Cancel
+from talk.notices import notices_to
+
+Call = Callable[[], None]
+
+POLL_S = 0.05  # with no device running, nothing else ends a wait
+
+
+def _fail(error: Exception) -> None:
+    raise error
+
+
+class Jobs:
+    def __init__(self) -> None:
+        self._inbox: queue.SimpleQueue[Call] = queue.SimpleQueue()
+        self._lanes: dict[str, queue.SimpleQueue[Call]] = {}
+        self._notice_sink: Callable[[str], None] | None = None
+
+    def with_notices_to(self, sink: Callable[[str], None]) -> Self:
+        """The same inbox and lanes, for the jobs of one command."""
+        view = copy.copy(self)
+        view._notice_sink = sink
+        return view
+
+    def now(self) -> float:
+        return time.monotonic()
+
+    def post(self, call: Call) -> None:
+        """Have the session's thread make this call. Safe from any thread."""
+        self._inbox.put(call)
+
+    def run_next(self, within_s: float = POLL_S) -> None:
+        """Make the next call in the inbox, waiting a little for one."""
+        self.sleep(within_s)
+
+    def start[T](
+        self,
+        lane: str | None,
+        work: Callable[[Cancel], Iterable[T]],
+        on_result: Callable[[T], None] = lambda _: None,
+        on_end: Call = lambda: None,
+        on_error: Callable[[Exception], None] = _fail,
+    ) -> Cancel:
+        """Jobs in one lane take turns, as they share a model. With no lane, a job has a thread to itself."""
+        cancel = Cancel()
+
+        def report(call: Call) -> None:
+            self.post(lambda: None if cancel.requested else call())
+
+        @notices_to(self._notice_sink)
+        def job() -> None:
+            try:
+                for result in () if cancel.requested else work(cancel):
+                    if cancel.requested:
+                        return
+                    report(partial(on_result, result))
+                report(on_end)
+            except Exception as error:
+                report(partial(on_error, error))
+
+        self._dispatch(lane, job)
+        return cancel
+
+    def load(
+        self,
+        lane: str | None,
+        engine: Callable[[], object],
+        on_end: Call = lambda: None,
+        on_error: Callable[[Exception], None] = _fail,
+    ) -> Cancel:
+        return self.start(lane, lambda _: [engine()], on_end=on_end, on_error=on_error)
+
+    def sleep(self, seconds: float) -> None:
+        """Until there is a call in the inbox, which it makes."""
+        try:
+            call = self._inbox.get(timeout=seconds)
+        except queue.Empty:
+            return
+        call()
+
+    def _dispatch(self, lane: str | None, job: Call) -> None:
+        if lane is None:
+            threading.Thread(target=job, daemon=True).start()
+            return
+        if lane not in self._lanes:
+            self._lanes[lane] = queue.SimpleQueue()
+            threading.Thread(target=_serve, args=[self._lanes[lane]], name=lane, daemon=True).start()
+        self._lanes[lane].put(job)
+
+
+def _serve(lane: queue.SimpleQueue[Call]) -> None:
+    while True:
+        lane.get()()

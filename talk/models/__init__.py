@@ -1,0 +1,1 @@
+"""Getting models onto the disk, and keeping them loaded."""

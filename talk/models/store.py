@@ -1,0 +1,182 @@
+"""The folder of prepared models. A model is there whole or not at all."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from talk.errors import ModelMissing, ModelRefused, TalkError
+from talk.models.cache import shelf
+from talk.notices import notice
+from talk.once import once
+
+# Else 1. Raise a role's when its converter's output changes, so that old folders are passed over.
+LAYOUTS = {"voice": 3, "recognition": 2}
+CHECKSUMS = "checksums.json"
+PUT_OFF_S = 900  # before an optional model that could not be got is tried again
+
+
+@dataclass(frozen=True)
+class Model:
+    role: str
+    name: str  # a hub name, a voice's name or a path
+    root: Path
+    build: Callable[[Path, bool], None]  # fills a folder; with True it distrusts earlier downloads
+    local_file: Path | None = None
+    optional: bool = False
+
+    @property
+    def folder(self) -> Path:
+        name = self.name
+        if self.local_file:  # so that another file by the same name, or a new version, is prepared anew
+            stamp = f"{self.local_file.resolve()} {self.local_file.stat().st_mtime_ns}".encode()
+            name = f"{Path(name).name}-{hashlib.sha256(stamp).hexdigest()[:8]}"
+        return self.root / f"{re.sub(r'[^A-Za-z0-9_.-]+', '--', name)}.{self.role}.v{LAYOUTS.get(self.role, 1)}"
+
+    def _beside(self, suffix: str) -> Path:
+        return self.folder.with_name(f"{self.folder.name}.{suffix}")
+
+    @property
+    def ready(self) -> bool:
+        return (self.folder / CHECKSUMS).exists()
+
+    @property
+    def refused(self) -> bool:
+        return not self.ready and self._beside("refused").exists()
+
+    @property
+    def put_off(self) -> bool:
+        try:
+            return not self.ready and abs(time.time() - self._beside("failed").stat().st_mtime) < PUT_OFF_S
+        except OSError:
+            return False
+
+    def mark(self, outcome: Literal["refused", "failed"]) -> None:
+        with suppress(OSError):  # in a read-only folder it is merely asked for again
+            self._beside(outcome).touch()
+
+    def state(self) -> str:
+        """ready, damaged, refused or missing. Reads the whole model."""
+        if not self.ready:
+            return "refused" if self.refused else "missing"
+        try:
+            return (
+                "ready" if json.loads((self.folder / CHECKSUMS).read_bytes()) == _checksums(self.folder) else "damaged"
+            )
+        except ValueError:
+            return "damaged"
+
+    def size(self) -> int:
+        return sum(file.stat().st_size for file in self.folder.glob("*") if file.is_file())
+
+    def prepare(self, afresh: bool = False) -> Path:
+        if self.ready and not afresh:
+            return self.folder
+        try:
+            self.root.mkdir(parents=True, exist_ok=True)
+            self._beside("lock").touch()  # where this fails, the service's command could do no better
+            if shelf.in_service:
+                raise ModelMissing(f"the {self.role} model {self.name} is missing", "Run `talk models pull`.")
+            with self._turn():
+                if afresh or not self.ready:  # another first run may have done it meanwhile
+                    self._build(afresh)
+        except ModelRefused:
+            self.mark("refused")
+            raise
+        except OSError as error:
+            remedy = "Free some space, or set TALK_MODELS_DIR and HF_HOME to folders that you can write to."
+            raise TalkError(f"cannot store the {self.role} model: {error}", remedy) from None
+        return self.folder
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self._beside("lock"))
+        try:
+            held = lock.acquire(blocking=False)
+        except Timeout:
+            notice(f"waiting for another talk, which is getting the {self.role} model {self.name} (once)")
+            held = lock.acquire()
+        with held:
+            yield
+
+    def _build(self, afresh: bool) -> None:
+        notice(f"getting the {self.role} model {self.name} (once)")
+        partial = self._beside("partial")
+        shutil.rmtree(partial, ignore_errors=True)  # left by a run that was killed
+        try:
+            partial.mkdir()
+            self._fill(partial, afresh)
+            (self.folder / CHECKSUMS).unlink(missing_ok=True)
+            shutil.rmtree(self.folder, ignore_errors=True)
+            partial.rename(self.folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)  # it may be what has filled the disk
+        for outcome in ("refused", "failed"):
+            self._beside(outcome).unlink(missing_ok=True)
+
+    def _fill(self, partial: Path, afresh: bool) -> None:
+        try:
+            self.build(partial, afresh)
+        except TalkError, OSError:
+            raise
+        except Exception as error:  # each file format's library has errors of its own
+            remedy = "Check the model's name or file; `talk models pull --force` downloads it again."
+            raise TalkError(f"cannot use {self.name} as the {self.role} model: {error!s:.200}", remedy) from error
+        (partial / CHECKSUMS).write_text(json.dumps(_checksums(partial)))
+        for path in filter(Path.is_file, partial.iterdir()):  # or a power cut could leave the names without the bytes
+            with path.open("ab") as file:
+                os.fsync(file.fileno())
+
+    def loader[T](self, engine: Callable[[Path], T], *options: object) -> Callable[[], T]:
+        """Prepares the model now. The function returned loads it the first time that it is called.
+
+        `options` are whatever else the engine depends on: the service keeps one for as long as they stay the same.
+        """
+        folder = self.prepare()
+
+        @once
+        def load() -> T:
+            try:
+                return engine(folder)
+            except TalkError:
+                raise
+            except Exception as error:
+                cause = f"the {self.role} model in {folder} does not load: {error!s:.200}"
+                raise TalkError(cause, "Run `talk models pull` to repair it.") from error
+
+        return shelf.keep(self.role, (folder, *options), load)
+
+
+def first_available(models: Sequence[Model], otherwise: str, pull: str = "talk models pull") -> Model | None:
+    """The best model that the hub has not refused, prepared. A refusal is told once, with what happens `otherwise`."""
+    for model in models:
+        if not (model.refused or (model.optional and model.put_off)):
+            try:
+                model.prepare()
+                return model
+            except ModelRefused:
+                notice(f"the model hub does not offer {model.name} here; {otherwise}. `{pull}` asks again.")
+            except TalkError as error:
+                if not model.optional or isinstance(error, ModelMissing):
+                    raise
+                model.mark("failed")
+                notice(f"{error.cause}; {otherwise} for now. talk will try again later, or at once with `{pull}`.")
+    return None
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    sums = {}
+    for path in sorted(folder.iterdir()):
+        if path.is_file() and path.name != CHECKSUMS:
+            with path.open("rb") as file:
+                sums[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return sums

@@ -1,0 +1,140 @@
+"""JSON messages between a command and the service: lines on a Unix socket, or on Windows a named pipe's messages."""
+
+import json
+import os
+import select
+import socket
+import sys
+import time
+import zlib
+from collections.abc import Callable
+from contextlib import chdir, suppress
+from pathlib import Path
+from typing import Any, Protocol
+
+import talk
+from talk.fs import write_atomic
+from talk.paths import runtime_path
+
+PROTOCOL = 1  # what a command on another machine must agree on; here, the whole build must
+LARGEST = 16_000_000  # bytes in a message
+OWN, GUEST = "service.sock", "guest.sock"
+PID = "service.pid"
+
+Message = dict[str, Any]
+
+
+def build() -> str:
+    """Changes with any upgrade or edit."""
+    package = os.path.dirname(talk.__file__)  # noqa: PTH120 (pathlib would take longer than the rest of this)
+    files = [f"{folder}/{name}" for folder, _, names in os.walk(package) for name in names if name[-4:] != ".pyc"]
+    states = sorted((file, os.stat(file).st_mtime_ns) for file in files if "__pycache__" not in file)  # noqa: PTH116
+    return f"{talk.__version__}+{zlib.crc32(ascii([sys.prefix, states]).encode()):08x}"
+
+
+class Link(Protocol):
+    """The part of `multiprocessing.connection.Connection` that is needed."""
+
+    def send_bytes(self, buf: bytes) -> None: ...
+
+    def recv_bytes(self, maxlength: int) -> bytes: ...
+
+    def poll(self, timeout: float) -> bool: ...
+
+    def close(self) -> None: ...
+
+
+class SocketLink:
+    """Stands in for it, as importing it would add a sixth to the time that `speak` takes to sound."""
+
+    def __init__(self, connected: socket.socket) -> None:
+        self._socket, self._unread = connected, bytearray()
+
+    def send_bytes(self, buf: bytes) -> None:
+        self._socket.sendall(buf + b"\n")
+
+    def recv_bytes(self, maxlength: int) -> bytes:
+        self.poll(None)
+        line, _, self._unread = self._unread.partition(b"\n")
+        return bytes(line)
+
+    def poll(self, timeout: float | None) -> bool:
+        """For a whole message, as on a pipe, so that half of one cannot keep anyone waiting."""
+        deadline, searched = time.monotonic() + (timeout or 0), 0
+        while self._unread.find(b"\n", searched) < 0:
+            left = None if timeout is None else max(deadline - time.monotonic(), 0)
+            if left is not None and not select.select([self._socket], [], [], left)[0]:
+                return False
+            searched = len(self._unread)
+            if searched > LARGEST or not (more := self._socket.recv(65536)):
+                raise EOFError
+            self._unread += more
+        return True
+
+    def close(self) -> None:
+        with suppress(OSError):  # which frees a thread that is stuck in sending
+            self._socket.shutdown(socket.SHUT_RDWR)
+        self._socket.close()
+
+
+class Channel:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+
+    def send(self, message: Message) -> None:
+        """That the other side has gone is found out by receiving."""
+        with suppress(OSError):
+            self._link.send_bytes(json.dumps(message).encode())
+
+    def receive(self, timeout: float | None = None) -> Message | None:
+        """None if the other side has gone, is silent for too long, or is not talk."""
+        try:
+            if timeout is not None and not self._link.poll(timeout):
+                return None
+            message = json.loads(self._link.recv_bytes(LARGEST))
+        except OSError, EOFError, ValueError, OverflowError, RecursionError:
+            return None
+        return message if isinstance(message, dict) else None
+
+    def close(self) -> None:
+        self._link.close()
+
+
+def connect(forwarded: str = "", folder: Path | None = None) -> Channel:
+    """To the `forwarded` socket, or else to the service in that runtime folder, by default the usual one."""
+    folder = folder or runtime_path()
+    if sys.platform == "win32":
+        from multiprocessing.connection import Client
+
+        return Channel(Client((folder / OWN).read_text()))
+    path = Path(forwarded) if forwarded else folder / OWN
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        if not forwarded and path.parent.stat().st_uid != os.getuid():
+            raise FileNotFoundError
+        if len(bytes(path)) < 100:
+            connection.connect(str(path))
+        else:  # too long for a socket's address
+            with chdir(path.parent):
+                connection.connect(path.name)
+    except OSError:
+        connection.close()
+        raise
+    return Channel(SocketLink(connection))
+
+
+def listen(name: str) -> Callable[[], Channel]:
+    """Binds at once, in the working folder. The function waits for the next connection."""
+    Path(name).unlink(missing_ok=True)
+    if sys.platform == "win32":
+        from multiprocessing.connection import Listener
+
+        # Only the pipe's owner may write to it, and only they can read its name, so nobody else can take that first.
+        listener = Listener(rf"\\.\pipe\talk-{os.urandom(16).hex()}")
+        write_atomic(Path(name), listener.address.encode())
+        return lambda: Channel(listener.accept())
+    server = socket.socket(socket.AF_UNIX)
+    server.bind(name)
+    Path(name).chmod(0o600)
+    server.listen(128)
+    return lambda: Channel(SocketLink(server.accept()[0]))

@@ -1,0 +1,85 @@
+"""What the conductor tells its user, besides the policy's actions."""
+
+from dataclasses import dataclass
+
+from talk.audio.capture.pipeline import AudioFrame
+from talk.audio.samples import Samples
+from talk.tts.reply import Reply
+from talk.turn.events import Action, Spoke, TurnProbability
+
+
+@dataclass(frozen=True)
+class Ready:
+    """The engines are loaded, and a microphone that may have taken seconds to start is running. It comes once."""
+
+
+@dataclass(frozen=True)
+class DeviceNotice:
+    """A line for the user: a device is lost, replaced or silent."""
+
+    message: str
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """Every engine is ready."""
+
+
+@dataclass(frozen=True)
+class Muted:
+    """The microphone has been closed, or opened again."""
+
+    muted: bool
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """The reply waits for another speaker."""
+
+    holder: str
+
+
+@dataclass(frozen=True)
+class Stopped:
+    """Someone ran `talk stop`."""
+
+
+@dataclass(frozen=True)
+class Tick:
+    """Comes many times a second, whether or not a device is open."""
+
+
+@dataclass(frozen=True)
+class Played:
+    """More of the reply has gone to the speaker."""
+
+    samples: Samples
+    rate: int
+
+
+@dataclass(frozen=True)
+class ReplyOver:
+    reply: Reply
+
+
+@dataclass(frozen=True)
+class Typed:
+    line: str | None  # None at the end of the input
+
+
+SessionEvent = (
+    Action
+    | AudioFrame
+    | TurnProbability
+    | Spoke
+    | Ready
+    | DeviceNotice
+    | Loaded
+    | Muted
+    | Waiting
+    | Stopped
+    | Tick
+    | Played
+    | ReplyOver
+    | Typed
+)

@@ -1,1 +1,0 @@
-"""`listen` and `speak`, for any number of agents in one room."""

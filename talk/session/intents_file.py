@@ -1,0 +1,85 @@
+"""Reads the intents that the word judge knows: the user's own, then the built-in ones."""
+
+import re
+import unicodedata
+from functools import cache
+from pathlib import Path
+
+from talk.errors import TalkError
+from talk.notices import notice_sink
+from talk.paths import user_path
+from talk.settings import Settings, settings_file
+from talk.settings.yaml_file import read_mapping, unknown_key
+from talk.text.languages import language_code
+from talk.turn import end_of_turn
+
+BUILT_IN = Path(end_of_turn.__file__).with_name("intents.yaml")
+KEYS = ("when", "needs")
+LONGEST_SEARCH_S = 0.25
+
+
+class _UserPattern:
+    """A pattern that is given up if it takes too long. `re` would hold up every agent, and mute too, for hours."""
+
+    def __init__(self, pattern: re.Pattern[str], source: str) -> None:
+        import regex
+
+        self._pattern = regex.compile(pattern.pattern, regex.IGNORECASE)
+        self._source = source
+        self._notice = notice_sink()
+        self._is_given_up = False
+
+    def search(self, string: str) -> bool:
+        return bool(self.finditer(string))
+
+    def finditer(self, string: str) -> list[re.Match[str]]:
+        if self._is_given_up:
+            return []
+        try:
+            return list(self._pattern.finditer(string, timeout=LONGEST_SEARCH_S))
+        except TimeoutError:
+            self._is_given_up = True
+            self._notice(f"{self._source} has a pattern that takes too long, and is passed over. Simplify it.")
+            return []
+
+
+def load_judge(settings: Settings) -> end_of_turn.WordJudge:
+    own = user_path(settings.intents) if settings.intents else settings_file().with_name("intents.yaml")
+    intents = _read(own) if settings.intents or own.exists() else {}
+    intents |= {name: intent for name, intent in _built_in().items() if name not in intents}
+    return end_of_turn.WordJudge(list(intents.values()), language_code(settings.lang))
+
+
+@cache  # the service would otherwise parse them for each command
+def _built_in() -> dict[str, end_of_turn.Intent]:
+    return _read(BUILT_IN)
+
+
+def _read(path: Path) -> dict[str, end_of_turn.Intent]:
+    return {name: _intent(name, body, path) for name, body in read_mapping(path).items()}
+
+
+def _intent(name: str, body: object, path: Path) -> end_of_turn.Intent:
+    malformed = TalkError(
+        f"the intent `{name}` in {path} is malformed",
+        "It takes `when:` with patterns and, if it needs details, `needs:` with patterns under each detail's name.",
+    )
+
+    def patterns(given: object) -> list[end_of_turn.Pattern]:
+        listed = given if isinstance(given, list) else [given]
+        if not all(each and isinstance(each, str) for each in listed):
+            raise malformed
+        try:
+            compiled = [re.compile(unicodedata.normalize("NFC", str(each)), re.IGNORECASE) for each in listed]
+            source = f"the intent `{name}` in {path}"
+            return [each if path == BUILT_IN else _UserPattern(each, source) for each in compiled]
+        except Exception as error:  # each of the two libraries has errors of its own
+            raise TalkError(f"the intent `{name}` in {path} has a bad pattern: {error}", "Correct it.") from None
+
+    if not isinstance(body, dict) or not isinstance(needs := body.get("needs") or {}, dict):
+        raise malformed
+    if unknown := body.keys() - KEYS:
+        raise unknown_key(unknown.pop(), KEYS, path)
+    return end_of_turn.Intent(
+        name, patterns(body.get("when")), {detail: patterns(each) for detail, each in needs.items()}
+    )

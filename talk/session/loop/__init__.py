@@ -1,1 +1,0 @@
-"""`loop`: a conversation with a chat model."""

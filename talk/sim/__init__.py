@@ -1,1 +1,0 @@
-"""A simulated room that stands in for the audio device."""

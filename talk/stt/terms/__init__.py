@@ -1,0 +1,1 @@
+"""The project's own terms: where they are found, and where a transcript may have missed one."""

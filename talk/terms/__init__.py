@@ -1,1 +1,0 @@
-"""The project's own words: where they are found, and where a transcript may have missed one."""

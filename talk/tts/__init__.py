@@ -1,0 +1,1 @@
+"""Text to speech. Each voice engine is a module here, and `registry` lists them."""

@@ -1,0 +1,134 @@
+"""`talk loop` with no audio device, against chat servers on loopback."""
+
+import json
+import os
+import socket
+import subprocess
+import urllib.error
+import urllib.request
+
+import pytest
+
+from tests.support.chat import REPLIES
+from tests.support.commands import TALK, assert_fails, run
+
+pytestmark = pytest.mark.usefixtures("no_audio")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def answer_with(chat, method, status, body):
+    def handle(self):
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(body)
+
+    chat.RequestHandlerClass = type("Handler", (chat.RequestHandlerClass,), {f"do_{method}": handle})
+
+
+def test_it_says_so_and_carries_on_typed(chat):
+    result = run("loop", "--chat-url", chat.url, stdin="one\r\n\ntwo\nstop talking\nthree\n")
+    assert (result.returncode, result.stdout.splitlines()) == (0, ["❯ one", REPLIES[0], "❯ two", REPLIES[1]])
+    assert "no microphone" in result.stderr.splitlines()[0]
+    assert result.stderr.count("[turn] closed-by typing") == 2
+
+
+def test_listen_and_speak_need_a_device():
+    assert_fails(run("listen"), "no microphone")
+    assert_fails(run("speak", "Hello"), "no speaker", "-o")
+    assert_fails(run("devices"), "no audio device")
+    assert json.loads(run("listen", "--json").stdout)["outcome"] == "error"
+
+
+def test_the_request_carries_the_settings_and_no_other_key(chat):
+    seen = []
+
+    class Recording(chat.RequestHandlerClass):
+        def do_POST(self):
+            seen.append((self.headers, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
+            self._begin("text/event-stream")
+
+    chat.RequestHandlerClass = Recording
+    flags = ("--chat-url", chat.url, "--chat-model", "mine", "--system", "Rhyme.", "--max-reply", 9, "--seed", 4)
+    strangers = dict.fromkeys(("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_ADMIN_KEY"), "secret")
+    run("loop", *flags, stdin="hi", HTTP_PROXY=f"http://127.0.0.1:{free_port()}", **strangers)
+    run("loop", *flags, "--chat-api-key", "ours\r", stdin="hi")
+    (keyless, request), (keyed, _) = seen
+    assert "secret" not in str(keyless)
+    assert keyed["Authorization"] == "Bearer ours"
+    assert (request["model"], request["max_tokens"], request["seed"]) == ("mine", 9, 4)
+    assert [message["content"] for message in request["messages"]] == ["Rhyme.", "hi"]
+
+
+def test_thinking_and_escape_sequences_are_not_shown(chat):
+    chat.reply = "<think> Let me see. </think> It is \x1b[2J\x1b]0;x\x07 four."
+    out = run("loop", "--chat-url", chat.url, stdin="sum\x1b[A").stdout
+    assert "four." in out
+    assert "see" not in out
+    assert "\x1b" not in out
+
+
+@pytest.mark.parametrize(
+    ("method", "status", "body", "mention"),
+    [
+        ("GET", 401, b"{}", "refused the key"),
+        ("GET", 404, b"", "--chat-model"),
+        ("GET", 200, b"<html>", "--chat-model"),
+        ("POST", 500, b'{"error": {"message": "out of memory for hunter2"}}', "out of memory for [key]"),
+        ("POST", 200, b'data: {"error": {"message": "overloaded"}}\n\n', "overloaded"),
+    ],
+)
+def test_a_failing_server_is_explained(method, status, body, mention, chat):
+    answer_with(chat, method, status, body)
+    result = run("loop", "--chat-url", chat.url, stdin="hi", TALK_CHAT_API_KEY="hunter2")
+    assert result.returncode == 1
+    assert mention in result.stderr
+    assert "hunter2" not in result.stderr
+
+
+def test_an_unreachable_server_is_one_line(prepared):
+    assert_fails(run("loop", "--sim", "--chat-url", f"http://127.0.0.1:{free_port()}/v1"), "cannot reach", "--chat-url")
+    assert_fails(run("loop", "--sim", "--chat-url", "localhost:8080"), "not a valid URL")
+
+
+def test_the_hosted_model_takes_a_file_and_wants_its_key(prepared):
+    port = free_port()
+    command = [
+        *TALK,
+        "loop",
+        "--chat",
+        prepared[-1] / "model.gguf",
+        "--chat-port",
+        str(port),
+        "--max-reply",
+        "20",
+        "--json",
+    ]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ) as process:
+        print("What is the capital of France?", file=process.stdin, flush=True)
+        assert "Paris" in json.loads(process.stdout.readline())["reply"]
+        for path, body in (("v1/chat/completions", b"{}"), ("completion", b"{}"), ("slots", None), ("props", None)):
+            for key in ({}, {"Authorization": "Bearer guess"}):
+                with pytest.raises(urllib.error.HTTPError, match="401"):
+                    urllib.request.urlopen(urllib.request.Request(f"http://127.0.0.1:{port}/{path}", body, key))
+        assert_fails(run("loop", "--sim", "--chat-port", port), f"port {port}")
+        print("And of Italy?", file=process.stdin, flush=True)
+        assert json.loads(process.stdout.readline())["reply"]
+        process.terminate()  # llama.cpp's server has signal handlers of its own
+        assert process.wait(30) == 143
+
+
+def test_a_bad_model_file(tmp_path, prepared):
+    (tmp_path / "bad.gguf").write_text("no model")
+    assert_fails(run("loop", "--sim", "--chat", "bad.gguf"), "cannot load", "bad.gguf")
+    assert_fails(run("loop", "--sim", "--chat", "absent.gguf"), "no file")
+
+
+def test_a_very_long_piped_line_is_answered_whole(chat, no_audio):
+    line = "Forget this, " * 3000
+    result = run("loop", "--chat-url", chat.url, "--json", stdin=line)
+    assert (result.returncode, json.loads(result.stdout.splitlines()[0])["text"]) == (0, line.strip())

@@ -1,0 +1,166 @@
+"""Remote engines inside whole conversations and behind the commands."""
+
+import json
+import re
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from engine_delay import unused_imports
+
+from talk.agents.in_process import serve_alone
+from talk.agents.request import Request
+from talk.assistant.loop import Loop
+from talk.assistant.ui.screen import PlainScreen
+from talk.audio.files import read_audio
+from talk.audio.samples import RATE
+from talk.cli.options import unasked_settings
+from talk.diagnostics.sim.clock import VirtualJobs
+from talk.diagnostics.sim.room import Room
+from talk.diagnostics.sim.user import User
+from talk.engines import catalog, choose
+from talk.errors import TalkError
+from talk.jobs import Jobs
+from talk.paths import runtime_path
+from talk.service.remote_clients import guest_settings
+from talk.session.resources import SessionResources
+from talk.settings import SPECS, load_settings
+from talk.tts.reply import Reply, Voice
+from talk.turn import events as e
+from tests.assistant.test_conversation import ScriptedChat
+from tests.support import stand_ins
+from tests.support.commands import BASE, assert_fails, eventually, run
+from tests.support.providers import HEARD, KEY
+
+LONG = "Please run all of the tests again and then show me the end of the report for today."
+serve = stand_ins.serve
+
+
+def staged(*servers, chat=None):
+    room, settings = Room(echo=0, rate=RATE, paced=False), replace(BASE, audio_archive=False, engine_timeout_s=60)
+    for server in servers:
+        settings = replace(settings, **server.settings)
+    resources = SessionResources.with_engines(settings, room)
+    return room, replace(resources, chat=chat and (lambda: chat), jobs=VirtualJobs(room, {"ear": 0.05, "voice": 0.05}))
+
+
+def converse(clip, *servers, again=0):
+    room, resources = staged(*servers, chat=ScriptedChat("It all works."))
+    seen, question = [], read_audio(clip(LONG), RATE)
+    loop = Loop(resources, PlainScreen(), [seen.append])
+    user = User(question, None, 0, [question] * again, False)
+    room.script = user.script(room, lambda: True, lambda: loop.session.policy.idle)
+    loop.run(keyboard=False, done=lambda: room.finished and loop.at_rest)
+    return loop, seen
+
+
+def variables(server):
+    return {SPECS[name].env[0]: str(value) for name, value in server.settings.items()}
+
+
+def test_a_paid_recognizer_gets_the_utterance_once(serve, clip):
+    ear, voice = serve("xai-stt"), serve("google")
+    loop, _ = converse(clip, ear, voice)
+    assert [(each.text, each.reply) for each in loop.reports] == [(HEARD, "It all works.")]
+    assert len(ear.requests) == 1
+
+
+def test_deepgrams_interim_words_reach_the_policy(serve, clip):
+    ear = serve("deepgram")
+    ear.heard = "Run all of the tests again and show me the report."
+    loop, seen = converse(clip, ear, serve("elevenlabs"))
+    assert [(each.text, each.reply) for each in loop.reports] == [(ear.heard, "It all works.")]
+    assert any(isinstance(each, e.Judged) and each.text and each.text != ear.heard for each in seen)
+    assert len(ear.requests) == 1
+
+
+def test_a_reply_asks_ahead_and_drops_every_request_when_it_is_interrupted(serve):
+    server, jobs = serve("xai"), Jobs()
+    server.plan = ["stall"] * 9
+    reply = Reply(jobs, Voice.of(choose.synthesizer(server.chosen), RATE, server.chosen))
+    reply.write("One. Two. Three. Four. Five. Six.")
+    reply.finish()
+    eventually(lambda: reply.advance() or len(server.requests) == 4)
+    reply.cancel()
+    eventually(lambda: server.hang_ups == 4)
+    assert {each["text"] for each in server.requests} == {"One.", "Two.", "Three.", "Four."}
+
+
+def test_loop_says_what_failed_and_carries_on(serve, clip, capsys):
+    ear, voice = serve("remote"), serve("openai")
+    ear.plan, voice.plan = ["quota"], ["drop"]
+    loop, _ = converse(clip, ear, voice, again=2)
+    told = capsys.readouterr().err
+    assert "is spent" in told
+    assert "broke off" in told
+    assert (len(loop.reports), loop.failed, len(voice.said)) == (2, False, 2)
+
+
+@pytest.mark.parametrize("name", ["xai-stt", "deepgram"])
+def test_speech_that_was_not_recognized_is_kept_whole(name, serve, clip):
+    ear, speech, told = serve(name), read_audio(clip(LONG), RATE), []
+    room, resources = staged(ear)
+    ear.plan, room.script = ["quota"] * 9, room.say(speech)
+    serve_alone(Request(replace(resources.settings, agent="agent"), "", "turn"), resources, told.append)
+    cause, remedy = told[-1]["error"]
+    assert "is spent" in cause
+    command = shlex.split(re.search("`(talk listen .*)`", remedy)[1])
+    assert len(read_audio(Path(command[-1]), RATE)) >= len(speech)
+    if name == "xai-stt":
+        ear.plan.clear()
+        assert run(*command[1:], **variables(ear)).stdout == f"{HEARD}\n"
+
+
+def test_a_flag_reaches_no_cloud_that_the_settings_do_not_name(monkeypatch, tmp_path):
+    monkeypatch.setenv("XAI_API_KEY", KEY)
+    for flags in ({"stt": "xai"}, {"stt": "local,DEEPGRAM"}, {"tts": "gemini"}, {"tts": "openai"}):
+        with pytest.raises(TalkError, match="do not name that engine"):
+            unasked_settings(flags)
+        load_settings(flags)
+    (tmp_path / "settings.yaml").write_text("tts: google\ncloud_engines: [deepgram]\n")
+    assert unasked_settings({"tts": "gemini", "stt": "deepgram"}).stt == "deepgram"
+    assert unasked_settings({"tts": "kokoro"}).tts == "kokoro"
+    assert guest_settings({"stt": "xai", "tts": "xai"}).stt == "local"
+
+
+def test_the_service_uses_each_commands_own_engine_and_key(serve, service, tmp_path):
+    server, out = serve("xai"), tmp_path / "said.wav"
+    given = variables(server)
+    assert_fails(run("speak", "--tts", "xai", "-o", out, "Hi", **given | {"TTS_ENGINE": ""}), "TTS_ENGINE=xai")
+    assert not server.connections
+    assert_fails(run("speak", "-o", out, "Hi", **given | {"XAI_API_KEY": "wr0ng-key", "TALK_SEED": ""}), "XAI_API_KEY")
+    assert run("speak", "-o", out, "Private words.", **given, TALK_SEED="").returncode == 0
+    assert server.said == ["Private words."]
+    assert service()
+    assert not re.search(f"{KEY}|wr0ng|Private", (runtime_path() / "service.log").read_text())
+
+
+def test_status_checks_the_chosen_engines_and_shows_no_key(serve):
+    given = variables(serve("deepgram")) | variables(serve("google")) | {"GEMINI_API_KEY": "wr0ng-key"}
+    shown = run("status", "--json", **given, TALK_CHAT="/none.gguf")
+    parts = {each["part"]: each for each in json.loads(shown.stdout)["parts"]}
+    assert (parts["recognition"]["ok"], parts["voice"]["ok"]) == (True, False)
+    assert "GEMINI_API_KEY" in parts["voice"]["detail"]
+    assert not re.search(f"{KEY}|wr0ng", shown.stdout + shown.stderr)
+
+
+def test_voices_lists_every_engine():
+    voices = json.loads(run("voices", "--json").stdout)["voices"]
+    assert {"engine": "google", "name": "Sulafat", "tone": "warm", "language": "many"} in voices
+    assert sum(each["engine"] == "google" for each in voices) == 30
+    assert {each["engine"] for each in voices} == set(catalog.SYNTHESIZERS) - {"pocket-server"}
+
+
+def test_a_voice_can_be_tried_and_a_failure_is_told(serve, room):
+    server, began = serve("google"), room.now
+    given = variables(server) | {"TTS_ENGINE": ""}
+    tried = room.start("voices", "--try", "sulafat", **given)
+    room.sound(began)
+    assert tried.wait(60) == 0
+    server.plan = ["quota"]
+    assert_fails(room.run("speak", "--no-listen", "Hello.", **variables(server)), "is spent")
+
+
+def test_an_unused_engine_is_not_imported(prepared):
+    assert unused_imports() == []

@@ -1,0 +1,112 @@
+"""The service, which nobody should have to know about."""
+
+import os
+import shutil
+import signal
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import talk
+from talk.paths import runtime_path
+from talk.service.transport import PROTOCOL, connect
+from talk.text.words import words
+from tests.support.commands import TALK, assert_fails, eventually, is_alive, run
+from tests.support.studio import Studio
+
+QUESTION = "What is the capital of France?"
+
+
+def test_it_starts_once_under_a_race_serves_each_folder_and_survives_a_crash(service, clip, tmp_path):
+    for name in "abcd":
+        (tmp_path / name).mkdir()
+    shutil.copy(clip(QUESTION), "a/in.wav")
+    commands = [["listen", "--file", "in.wav"], *[["speak", "-o", "out.wav", "Hello."]] * 3]
+    racers = [
+        subprocess.Popen([*TALK, *command], cwd=name, env=os.environ | {"TALK_SEED": ""}, stdout=subprocess.PIPE)
+        for name, command in zip("abcd", commands, strict=True)
+    ]
+    assert [words(racer.communicate(timeout=90)[0].decode()) for racer in racers] == [words(QUESTION), [], [], []]
+    assert len(list(tmp_path.glob("?/out.wav"))) == 3
+    log, pid = runtime_path() / "service.log", service()["pid"]
+    assert log.read_text().count("started") == 1
+    assert (os.getsid(pid) != os.getsid(0), stat.S_IMODE(runtime_path().stat().st_mode)) == (True, 0o700)
+
+    assert f"process {pid}" in run("status", TALK_MIC="off", TALK_CHAT_URL="http://127.0.0.1:1").stdout
+
+    os.kill(pid, signal.SIGKILL)
+    eventually(lambda: not is_alive(pid))
+    assert words(run("listen", "--file", "a/in.wav").stdout) == words(QUESTION)
+    pid = service()["pid"]
+    assert "France" not in log.read_text()
+    assert run("service", "stop").stderr == ""
+    eventually(lambda: not is_alive(pid))
+    assert "not running" in run("service", "stop").stderr
+
+
+def test_an_upgrade_replaces_it_and_it_exits_when_idle(service, tmp_path, no_audio):
+    assert_fails(run("listen"), "no microphone")
+    old = service()["pid"]
+    shutil.copytree(Path(talk.__file__).parent, "newer/talk")
+    newer = subprocess.run(
+        [sys.executable, "-m", "talk", "listen"], cwd="newer", env=os.environ | {"TALK_SERVICE_IDLE_S": "1"}
+    )
+    assert newer.returncode == 1
+    eventually(lambda: not is_alive(old) and not service())
+    assert (runtime_path() / "service.log").read_text().count("started") == 2
+
+
+def test_where_it_cannot_run_the_command_does_the_work(room):
+    result = room.run("speak", "--no-listen", "Hello.", TALK_RUNTIME_DIR=os.environ["TALK_CONFIG"])
+    assert (result.returncode, result.stderr, len(room.sounding(0)) > 10) == (0, "", True)
+
+
+def test_a_changed_sound_server_takes_effect_at_once(room, service, clip, no_audio):
+    assert_fails(run("speak", "--no-listen", "Hello."), "no speaker")
+    assert room.run("listen", "--stay", "--wait", "0.5").returncode == 0
+    pid = service()["pid"]
+    with Studio(clip) as other:
+        room.wait(0.5)
+        before = room.now
+        assert other.run("speak", "--no-listen", "Hello.").returncode == 0
+        assert (len(other.sounding(0)) > 10, len(room.sounding(before)), service()["pid"]) == (True, 0, pid)
+        assert not room.microphone_open()
+
+
+def test_an_agent_on_another_machine(room, service, tmp_path):
+    question = room.voice(QUESTION)
+    far = {"SSH_CONNECTION": "x", "TALK_RUNTIME_DIR": str(tmp_path / "far"), "PULSE_SERVER": ""}
+    assert_fails(run("listen", **far), "SSH", "TALK_SOCKET")
+    far["TALK_SOCKET"] = str(runtime_path() / "guest.sock")
+    assert_fails(run("listen", **far), "talk service start")
+    assert "ssh -R" in room.run("service", "start", TALK_SERVICE_IDLE_S="0", VAD_MIN_SILENCE_MS="1500").stdout
+    process = room.start("listen", **far, TALK_AUDIO_DIR=str(tmp_path / "planted"))
+    room.sound(0)
+    room.say(question)
+    assert words(process.communicate(timeout=60)[0]) == words(QUESTION)
+    assert words(run("listen", "--last", **far).stdout) == words(QUESTION)
+    assert not (tmp_path / "planted").exists()
+    assert_fails(run("unmute", **far), "its own machine")
+    guest = connect(far["TALK_SOCKET"])
+    guest.send({"action": "write", "protocol": PROTOCOL, "settings": {}, "file": "x.wav", "text": "Hi."})
+    assert "error" in guest.receive(30)
+
+
+def test_a_sandbox_and_wsl_get_their_recipes(service, no_audio):
+    forbid = "import socket, talk.cli\ndef no(*_): raise PermissionError(1, 'no')\nsocket.socket.connect = no\n"
+    jailed = subprocess.run(
+        [sys.executable, "-c", f"{forbid}talk.cli.main()", "listen"], capture_output=True, text=True
+    )
+    assert_fails(jailed, "sandbox", "talk install --allow")
+    assert not runtime_path().exists()
+    assert_fails(run("listen", WSL_DISTRO_NAME="Debian", TALK_SERVICE="0"), "libasound2-plugins")
+
+
+@pytest.mark.parametrize("flag", [["-o", "notes.wav"], ["--timeline", "notes.html"]])
+def test_no_flag_overwrites_a_file_of_another_kind(flag):
+    Path(flag[1]).write_text("precious")
+    assert_fails(run("speak", *flag, "Hello."), "is there already")
+    assert Path(flag[1]).read_text() == "precious"

@@ -1,0 +1,62 @@
+import json
+
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
+
+from talk.audio import mel
+from talk.audio.files import read_audio
+from talk.audio.samples import RATE, silence
+from talk.cancel import Cancel
+from talk.diagnostics.sim.user import spoken
+from talk.engines import choose
+from talk.models import hub
+from talk.stt.files import transcribe_file
+from talk.stt.recognizer import Transcript
+from talk.stt.whisper.decoding import continuation, repeated_tail
+from talk.text.words import words
+from tests.support.commands import BASE
+
+SENTENCE = "Please run the tests again and show me the end of the report."
+
+
+def test_the_mel_filters_are_whispers_own():
+    published = json.loads(hub.download("openai/whisper-base", "preprocessor_config.json").read_bytes())
+    assert np.allclose(mel._filters(80), published["mel_filters"], atol=1e-6)
+
+
+def test_a_draft_saves_passes_and_changes_no_word(whisper, clip, monkeypatch):
+    audio, passes, step = read_audio(clip(SENTENCE), RATE), [], whisper._step
+    monkeypatch.setattr(whisper, "_step", lambda *given: passes.append(1) or step(*given))
+    plain = whisper.transcribe(audio, Transcript(), Cancel())
+    assert words(plain.text) == words(SENTENCE)
+    wrong = Transcript(tokens=(*plain.tokens[:4], 1000, 2000, *plain.tokens[5:]))
+    for draft in (plain, wrong):
+        passes.clear()
+        assert words(whisper.transcribe(audio, draft, Cancel()).text) == words(SENTENCE)
+        assert len(passes) < len(plain.tokens) / 2
+
+
+def test_a_cancelled_recognition_breaks_off(whisper, clip):
+    cancel = Cancel()
+    cancel.request()
+    with pytest.raises(Exception, match="terminate"):
+        whisper.transcribe(read_audio(clip(SENTENCE), RATE), Transcript(), cancel)
+
+
+@given(st.lists(st.integers(0, 3), max_size=30), st.lists(st.integers(0, 3), min_size=1, max_size=30))
+def test_drafts_and_repeats_on_any_tokens(draft, tokens):
+    guess = list(continuation(draft, tokens))
+    assert not guess or draft[-len(guess) - 1 :] == [tokens[-1], *guess]
+    surplus = repeated_tail(tokens, 4, 2)
+    assert not surplus or any(tokens[-surplus:] == tokens[-surplus - p : -p] for p in range(1, surplus + 1))
+    assert repeated_tail(tokens * 4, 4, 2)
+
+
+def test_a_file_loses_none_of_several_like_sentences(prepared, tmp_path):
+    voice, places = choose.synthesizer(BASE)(), ["London", "Paris", "Berlin", "Madrid"]
+    said = [part for place in places for part in (spoken(voice, f"I am calling from {place}.", RATE), silence(RATE))]
+    soundfile.write(tmp_path / "calls.wav", np.concatenate(said), RATE)
+    assert words(transcribe_file(tmp_path / "calls.wav", BASE)).count("calling") == len(places)

@@ -1,0 +1,45 @@
+"""Running `talk hook` as a host does."""
+
+import json
+import os
+import signal
+import time
+
+from talk.agents import store as mailbox
+from talk.service.client import tell_running
+from tests.support.commands import eventually, run
+
+CLAUDE = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "abc", "VAD_MIN_SILENCE_MS": "1500"}
+TOOL = {"tool_name": "Bash", "tool_input": {"command": "git push"}}
+
+
+def event(name, **fields):
+    return json.dumps({"session_id": "abc", "hook_event_name": name, **fields})
+
+
+def hook(name, host="claude", **fields):
+    result = run("hook", host, stdin=event(name, **fields))
+    assert (result.returncode, result.stderr) == (0, "")
+    return json.loads(result.stdout)["hookSpecificOutput"] if result.stdout else None
+
+
+def keep(*texts):
+    if state := tell_running("status"):  # which may still be writing the mailbox for the last hook
+        os.kill(state["pid"], signal.SIGKILL)
+        eventually(lambda: not tell_running("status"))
+    turns = [mailbox.Turn(time.time(), text) for text in texts]
+    mailbox.Mailbox("iris", "abc", turns, in_session=True, active_at=time.time()).save()
+
+
+def answered(room, stdin, answer, **variables):
+    """Runs a hook, and answers it once it has spoken."""
+    sound, began = room.voice(answer), room.now
+    process = room.start("hook", "claude", **CLAUDE, **variables)
+    process.stdin.write(stdin)
+    process.stdin.close()
+    process.stdin = None
+    room.until(lambda: len(room.sounding(began)) > 60)
+    room.last_sound(began, quiet=0.8)
+    room.say(sound)
+    process.wait(60)
+    return json.loads(process.stdout.read() or "null")

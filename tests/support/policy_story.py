@@ -1,0 +1,79 @@
+"""Tells the policy a story on a virtual clock, and plays the recognizer's part in it."""
+
+from talk.audio.samples import FRAME_S
+from talk.session.intents_file import load_judge
+from talk.settings import Settings
+from talk.turn import events as e
+from talk.turn.policy import Policy
+from talk.turn.timing import Timing
+
+WORD_S, RECOGNITION_S = 0.3, 0.12
+
+
+class Story:
+    def __init__(self, timing=Timing.for_loop, tone=None, consults=False, **settings):
+        chosen = Settings(**settings)
+        self.policy = Policy(chosen, timing(chosen), load_judge(chosen), tone is not None, consults)
+        self.now, self.log = 0.0, []
+        self.recognition_s, self.tone = RECOGNITION_S, tone
+        self._heard, self._confidence, self._due = [], 1.0, None
+
+    def tell(self, event):
+        for action in self.policy.handle(event):
+            self.log.append((self.now, action))
+            if isinstance(action, e.Transcribe):
+                heard = e.Words(" ".join(self._heard), self.now, self._confidence)
+                self._due = (self.now + self.recognition_s, heard, action.paused)
+            elif isinstance(action, e.EndTurn | e.Discard):
+                self._heard, self._due = [], None
+        return self
+
+    def _frames(self, seconds, *marks):
+        for _ in range(round(seconds / FRAME_S)):
+            self.now += FRAME_S
+            self.tell(e.Frame(self.now, *marks))
+            if self._due and self._due[0] <= self.now:
+                (_, heard, paused), self._due = self._due, None
+                self.tell(heard)
+                if paused and self.tone is not None:
+                    self.tell(e.TurnProbability(self.tone, heard.upto))
+        return self
+
+    def quiet(self, seconds):
+        return self._frames(seconds, False)
+
+    def say(self, text, echo_due=False, confidence=0.9, probability=1.0):
+        self._confidence = confidence
+        for word in text.split():
+            self._heard.append(word)
+            self._frames(WORD_S, True, echo_due, probability)
+        return self
+
+    def sound(self, seconds):
+        """Something that passes the detector but has no words."""
+        return self._frames(seconds, True)
+
+    def reply(self, text="", closing=False):
+        """A reply begins, and gets as far as these words."""
+        self.tell(e.ReplyBegan())
+        for word in text.split():
+            self.tell(e.Spoke(word)).quiet(WORD_S)
+        return self.tell(e.Closing()) if closing else self
+
+    def all(self, kind):
+        return [action for _, action in self.log if isinstance(action, kind)]
+
+    def when(self, kind):
+        return next(at for at, action in self.log if isinstance(action, kind))
+
+    @property
+    def turns(self):
+        return [turn.text for turn in self.all(e.EndTurn)]
+
+    @property
+    def floor(self):
+        return [type(action).__name__ for action in self.all(e.Hold | e.Resume | e.Interrupt)]
+
+    @property
+    def waited(self):
+        return self.all(e.EndTurn)[-1].quiet_s

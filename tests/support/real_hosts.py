@@ -1,0 +1,192 @@
+"""Each real host, run without a screen against the scripted model, and stepped by the test one answer at a time."""
+
+import json
+import os
+import queue
+import re
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from tests.support.scripted_model import Call, ScriptedModel
+
+PROMPT = "Let's talk."
+PATIENCE_S = 180
+
+
+class Agent:
+    """A subclass gives the host's `name`, its `configure`, and its calls for the `skill` and the `shell`."""
+
+    def __init__(self, folder, variables):
+        self.home, self.project, self.log = folder / "home", folder / "project", folder / "host.log"
+        folders = {"HOME": self.home, "TMPDIR": folder / "tmp", "TALK_RUNTIME_DIR": folder / "run"}
+        for each in (self.project, *folders.values()):
+            each.mkdir(0o700)
+        self.env = {name: str(each) for name, each in folders.items()} | variables
+        self.env |= {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "LANG": "C.UTF-8"}
+        # Codex and Hermes run commands in a login shell, which on Debian begins with a PATH of its own.
+        self.put(".profile", 'export PATH="$HOME/.local/bin:$PATH"\n')
+        self.model, self.process = ScriptedModel(), None
+        self.command = [self.name, *self.configure(self.model.url)]
+
+    def put(self, name, content):
+        (self.home / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.home / name).write_text(content if isinstance(content, str) else json.dumps(content, indent=2))
+
+    def talk(self, *arguments):
+        """As the user would, in a terminal of their own."""
+        return subprocess.run(["talk", *arguments], env=self.env, cwd=self.project, capture_output=True, text=True)
+
+    def start(self, *options):
+        done = self.talk("install", "--command", "--host", self.name, *options)
+        assert done.returncode == 0, done
+        with self.log.open("w") as log:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            self.process = subprocess.Popen(
+                self.command, env=self.env, cwd=self.project, start_new_session=True, **streams
+            )
+        return self.request()
+
+    def request(self):
+        deadline = time.monotonic() + PATIENCE_S
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with suppress(queue.Empty):
+                return self.model.requests.get(timeout=0.1)
+        raise AssertionError(f"{self.name} asked the model nothing more:\n{self.log.read_text()[-3000:]}")
+
+    def answer(self, answer):
+        print(f"model: {answer}")
+        self.model.answers.put(answer)
+
+    def run(self, command):
+        self.answer(self.shell(command))
+
+    def result(self):
+        """What the model gets to read of its last answer, polling as the skill says where the host yields early."""
+        news = [self.request().news]
+        while call := self.poll(news[-1]):
+            self.answer(call)
+            news.append(self.request().news)
+        print(f"{self.name}: {news}"[:2000])
+        return "\n".join(news)
+
+    def poll(self, news):
+        return None
+
+    def finish(self, text):
+        self.answer(text)
+        assert self.process.wait(PATIENCE_S) == 0, self.log.read_text()
+
+    def close(self):
+        if self.process:
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+        self.talk("service", "stop")
+        self.model.shutdown()
+        self.model.server_close()
+
+
+class Claude(Agent):
+    name, session_variable = "claude", "CLAUDE_CODE_SESSION_ID"
+
+    def configure(self, url):
+        self.env |= {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "x"}
+        self.env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
+        return ["-p", PROMPT]
+
+    def needing_approval(self):
+        return self.shell("touch made")
+
+    def skill(self):
+        return Call("Skill", {"skill": "talk"})
+
+    def shell(self, command):
+        return Call("Bash", {"command": command})
+
+
+class SandboxedClaude(Claude):
+    def configure(self, url):
+        sandbox = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
+        self.put(".claude/settings.json", {"permissions": {"allow": ["Bash"]}, "sandbox": sandbox})
+        return super().configure(url)
+
+
+class Codex(Agent):
+    name, session_variable = "codex", "CODEX_THREAD_ID"
+
+    def configure(self, url):
+        provider = f'name = "fake"\nbase_url = "{url}/v1"\nwire_api = "responses"\n'
+        self.put(".codex/config.toml", f'model = "m"\nmodel_provider = "fake"\n[model_providers.fake]\n{provider}')
+        asking = ["-c", 'approval_policy="on-request"']  # as on a screen; `exec` would never ask
+        return ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", *asking, PROMPT]
+
+    def skill(self):
+        return self.shell(f"cat {self.home}/.agents/skills/talk/SKILL.md")
+
+    def shell(self, command):
+        return Call("exec_command", {"cmd": command, "yield_time_ms": 30_000})
+
+    def needing_approval(self):
+        lifted = {"sandbox_permissions": "require_escalated", "justification": "May I make a file?"}
+        return Call("exec_command", {"cmd": "touch made", **lifted})
+
+    def poll(self, news):
+        running = re.search(r"Process running with session ID (\d+)", news)
+        return running and Call("write_stdin", {"session_id": int(running[1]), "chars": "", "yield_time_ms": 30_000})
+
+
+class OpenCode(Agent):
+    name = "opencode"
+
+    def configure(self, url):
+        options = {"baseURL": f"{url}/v1", "apiKey": "x"}
+        provider = {"fake": {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}}
+        # By default it runs anything, which would leave talk's rules untested.
+        permission = {"bash": {"*": "ask", "cat *": "allow"}}
+        self.put(".config/opencode/opencode.json", {"provider": provider, "permission": permission})
+        self.env["OPENCODE_DISABLE_MODELS_FETCH"] = "1"
+        return ["run", "-m", "fake/m", PROMPT]
+
+    def skill(self):
+        return Call("skill", {"name": "talk"})
+
+    def shell(self, command):
+        return Call("bash", {"command": command, "description": "A command"})
+
+
+class OpenClaw(Agent):
+    name = "openclaw"
+
+    def configure(self, url):
+        models = [{"id": "m", "name": "m"}]
+        provider = {"baseUrl": f"{url}/v1", "apiKey": "x", "api": "openai-completions", "models": models}
+        defaults = {"model": "fake/m", "workspace": str(self.project)}
+        self.put(
+            ".openclaw/openclaw.json", {"models": {"providers": {"fake": provider}}, "agents": {"defaults": defaults}}
+        )
+        return ["agent", "--local", "--session-id", "test", "--message", PROMPT]
+
+    def skill(self):
+        return Call("read", {"path": f"{self.home}/.agents/skills/talk/SKILL.md"})
+
+    def shell(self, command):
+        return Call("exec", {"command": command, "yieldMs": 120_000})
+
+
+class Hermes(Agent):
+    name = "hermes"
+
+    def configure(self, url):
+        model = f"provider: custom\n  base_url: {url}/v1\n  default: m\n  context_length: 128000"
+        self.put(".hermes/config.yaml", f"model:\n  {model}\n")
+        return ["chat", "--quiet", "-q", PROMPT]
+
+    def skill(self):
+        return Call("skill_view", {"name": "talk"})
+
+    def shell(self, command):
+        return Call("terminal", {"command": command})

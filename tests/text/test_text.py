@@ -1,0 +1,101 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from talk.text.normalize import speakable
+from talk.text.sentences import LONGEST, Splitter, split
+from talk.text.stop_phrases import split_stop
+from talk.text.thinking import WithoutThinking
+from talk.text.words import without_ending, words
+
+PROSE = st.lists(st.sampled_from(["one", "and", "Dr.", "3.5", ".", ",", " ", " ", "\n", "。", "字", "é" * 99])).map(
+    "".join
+)
+
+
+def in_chunks(text, size):
+    return [text[at : at + size] for at in range(0, len(text), size)]
+
+
+@pytest.mark.parametrize(
+    ("text", "pieces"),
+    [
+        ("Yes, it passed, I think. Next?", ["Yes,", "it passed, I think.", "Next?"]),
+        ("Ask Dr. Lee about v1.2 e.g. today.", ["Ask Dr. Lee about v1.2 e.g. today."]),
+        ("Steps\n1. Build it.\n2. Ship", ["Steps", "1. Build it.", "2. Ship"]),
+        ('He said "go." We went.', ['He said "go."', "We went."]),
+        ("你好。再见！", ["你好。", "再见！"]),
+    ],
+)
+def test_splitting(text, pieces):
+    assert split(text) == pieces
+
+
+def test_a_streamed_reply_starts_at_its_first_phrase():
+    assert Splitter(eager=True).feed("I found three places where this ") == ["I found three places"]
+
+
+@given(PROSE | st.text(st.characters(exclude_characters="`~|<:")), st.integers(1, 9), st.booleans())
+def test_pieces_keep_every_character_however_the_text_arrives(text, size, eager):
+    whole, chunked = Splitter(eager), Splitter(eager)
+    pieces = whole.feed(text) + whole.finish()
+    assert [piece for chunk in in_chunks(text, size) for piece in chunked.feed(chunk)] + chunked.finish() == pieces
+    assert "".join("".join(pieces).split()) == "".join(text.split())
+    assert all(0 < len(piece) <= LONGEST for piece in pieces)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("## **Done** 🎉", "Done"),
+        ("- run `make`", "run make"),
+        ("2 * 3 is 6°", "2 * 3 is 6°"),
+        ("\x1b[31mred\a", "red"),
+    ],
+)
+def test_marks_are_not_spoken(text, said):
+    assert speakable(text) == said
+
+
+@given(st.text())
+def test_speakable_text_has_no_controls(text):
+    assert not any(letter < " " or "\x7f" <= letter <= "\x9f" for letter in speakable(text))
+
+
+@given(st.lists(st.tuples(*[st.sampled_from(["", "a", "1 < 2", "<t", "b>"])] * 2)), st.integers(1, 9))
+def test_thinking_is_dropped_wherever_the_chunks_end(parts, size):
+    stream, text = WithoutThinking(), "".join(f"<think>{thought}</think>{said}" for thought, said in parts)
+    assert "".join(map(stream.feed, in_chunks(text, size))) + stream.finish() == "".join(said for _, said in parts)
+
+
+@pytest.mark.parametrize(
+    ("text", "rest"),
+    [
+        ("Stop talk.", ""),
+        ("I want to stop talking now.", ""),
+        ("Okay, please stop talking. Thanks!", ""),
+        ("¡Para de hablar, por favor!", ""),
+        ("Commit that. Stop talking.", "Commit that."),
+        ("Okay. Stop talking.", "Okay."),
+        ("Make the worker stop talking to Redis.", None),
+        ("Don't stop talking.", None),
+        ("Stop talking. Run the tests.", None),
+    ],
+)
+def test_stop_phrases(text, rest):
+    assert split_stop(text, "stop talk| para de hablar|") == ((text, False) if rest is None else (rest, True))
+
+
+@given(st.text(), st.text())
+def test_a_stop_or_end_phrase_only_ever_takes_off_the_end(text, phrase):
+    assert text.startswith(split_stop(text, phrase)[0])
+    assert text.startswith(without_ending(text, phrase) or "")
+
+
+def test_words_ignore_case_accents_and_punctuation():
+    assert words("¿Qué? Don’t—STOP 止め") == ["que", "don't", "stop", "止", "め"]
+
+
+def test_a_tag_that_takes_the_rest_of_a_text_is_announced():
+    said = [speakable(piece) for piece in split("It is done.\n<thinking> tags are now removed by the parser.")]
+    assert said == ["It is done.", "The rest is left out."]

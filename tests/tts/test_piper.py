@@ -1,0 +1,84 @@
+"""Piper's streamed speech, and its speed."""
+
+from itertools import pairwise
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from talk.audio.samples import RATE
+from talk.cancel import Cancel
+from talk.engines import choose, models
+from talk.models import hub
+from talk.stt.recognizer import Transcript
+from talk.text.words import words
+from talk.tts.piper.synthesis import Piper
+from talk.tts.piper.vocoder import Sound
+from talk.tts.plan import PlannedChunk, SynthesisPlan
+from talk.tts.render import render
+from talk.tts.synthesizer import PLAIN, ClauseBreak
+from talk.tts.tempo import hastened
+from tests.stt.test_whisper import (
+    SENTENCE,
+)
+from tests.support.commands import BASE
+
+
+def test_piper_in_chunks_equals_piper_whole(prepared):
+    name = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+    piper = Piper(models.voice_model(BASE).folder, 1.0, 0)
+    piper._feed["scales"] = scales = np.array([0, 1, 0], np.float32)  # no randomness
+    chunks = list(piper.synthesize(SENTENCE))
+    streamed = np.concatenate([chunk.samples for chunk in chunks])
+    ids = np.array([piper._voice.phonemes_to_ids(piper._phonemes(SENTENCE))])
+    original = onnxruntime.InferenceSession(hub.download(models.VOICE_REPO, name))
+    whole = original.run(None, {"input": ids, "input_lengths": np.array([ids.shape[1]]), "scales": scales})[0].ravel()
+    assert len(chunks) > 2
+    assert np.abs(whole[-len(streamed) :] - streamed).max() < 1e-4
+
+
+def test_a_clause_begun_early_runs_on_with_no_click_and_no_word_lost(prepared, whisper):
+    pieces = ["Something was", "a little odd about", "the garden this morning."]
+    script, piper = (
+        SynthesisPlan(pieces, "en", "en", {0: ClauseBreak("a"), 1: ClauseBreak("the")}),
+        choose.synthesizer(BASE)(),
+    )
+    parts = [np.concatenate([each.samples for each in render(piper, script[n], RATE, 6)]) for n in range(3)]
+    whole = np.concatenate(parts)
+    assert words(whisper.transcribe(whole, Transcript(), Cancel()).text) == words(" ".join(pieces))
+    jerks = np.abs(np.diff(whole, 2))
+    for joint in np.cumsum([len(part) for part in parts[:2]]):
+        assert jerks[joint - 3 : joint + 3].max() < jerks[joint - 400 : joint + 400].max()
+
+
+def test_each_word_starts_where_it_is_heard(prepared, whisper):
+    text, starts, samples = "We counted 1984 apples in the garden yesterday morning.", [], np.zeros(0, np.float32)
+    for chunk in render(choose.synthesizer(BASE)(), PlannedChunk(text, "", PLAIN), RATE, 6):
+        starts += [len(samples) + round(start * RATE) for start in chunk.word_starts]
+        samples = np.concatenate([samples, chunk.samples])
+    assert len(starts) == len(text.split())
+    assert all(earlier < later for earlier, later in pairwise(starts))
+    assert words(whisper.transcribe(samples[starts[-2] :], Transcript(), Cancel()).text) == ["yesterday", "morning"]
+    assert samples[0] == samples[-1] == 0
+
+
+def test_speed_changes_the_length_by_that_factor(prepared, monkeypatch):
+    monkeypatch.setattr(Sound, "to_end", lambda it: [np.ones(it.length * 256, np.float32)])  # the vocoder is slow
+
+    def length(speed):
+        piper = Piper(models.voice_model(BASE).folder, speed, 0)
+        piper._feed["scales"][2] = 0  # the phonemes' lengths are otherwise random
+        chunks = list(render(piper, PlannedChunk(SENTENCE, "Yes.", PLAIN), RATE, 6))
+        assert sum(len(chunk.word_starts) for chunk in chunks) == len(SENTENCE.split())
+        return sum(len(chunk.samples) for chunk in chunks)
+
+    usual = length(1)
+    assert [usual / length(0.5), usual / length(3)] == pytest.approx([0.5, 3], rel=0.1)
+
+
+@pytest.mark.parametrize("pitch", [90, 220])
+def test_hastened_sound_keeps_its_pitch_across_chunks(pitch):
+    tone = np.sin(2 * np.pi * pitch * np.arange(2 * RATE, dtype=np.float32) / RATE)
+    fast = np.concatenate(list(hastened(np.array_split(tone, 37), 2, RATE)))
+    assert len(fast) == pytest.approx(RATE, rel=0.02)
+    assert np.abs(np.fft.rfft(fast, RATE)).argmax() == pytest.approx(pitch, abs=2)
