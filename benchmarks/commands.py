@@ -17,8 +17,8 @@ from typing import NamedTuple
 from sharing import own_folders
 
 from talk.bus.writer import post
-from talk.engines.models import models_root
-from talk.settings import load_settings
+from talk.models.store import models_root
+from talk.settings.load import load_settings
 from tests.support.room import Room
 
 SENTENCES = (

@@ -15,11 +15,12 @@ from statistics import median
 import numpy as np
 
 from talk.cancel import Cancel
-from talk.engines import choose
 from talk.jobs import Jobs
 from talk.settings import Settings
 from talk.stt.recognizer import Transcript
 from talk.tts.reply import Reply, Voice
+from tests.support import engines
+from tests.support.engines import configured
 from tests.support.providers import RECOGNIZERS, SYNTHESIZERS, Provider
 
 TEXT = "The build finished a minute ago and everything passed."
@@ -49,8 +50,8 @@ def measure(name, count, tagger_s=0.0):
     speaks = name in SYNTHESIZERS
     provider = Provider(name, first_s=0.1, between_s=0.02 * speaks)
     provider.tagger = lambda text: time.sleep(tagger_s) or text
-    settings, jobs = Settings(**provider.settings | {"xai_tag": bool(tagger_s)}), Jobs()
-    load = (choose.synthesizer if speaks else choose.recognizer)(settings)
+    settings, jobs = configured(Settings(), **provider.settings | {"xai_tag": bool(tagger_s)}), Jobs()
+    load = (engines.synthesizer if speaks else engines.recognizer)(settings)
     load()
     added, warm = [], 0
     for _ in range(count):
@@ -64,11 +65,12 @@ def measure(name, count, tagger_s=0.0):
 
 def unused_imports():
     """The network libraries and other engines that a process with the default engines has loaded."""
+    others = ["stt.parakeet", "stt.openai", "stt.xai", "stt.deepgram", "tts.kokoro", "tts.pocket", "tts.remote"]
+    unwanted = {*CLIENTS, *(f"talk.{module}" for module in others)}
     code = (
-        "import sys, talk.service.server; from talk.engines import choose; from talk.settings import Settings as S; "
-        "choose.recognizer(S())(); choose.synthesizer(S())(); from talk.engines.catalog import TABLES; "
-        "modules = {'talk.engines.' + e.code.rpartition('.')[0] for t in TABLES.values() for e in t.values()}; "
-        f"print(*(modules - {{'talk.engines.whisper', 'talk.engines.piper'}} | {set(CLIENTS)}) & set(sys.modules))"
+        "import sys, talk.service.connections; from talk.settings import Settings; from tests.support import engines; "
+        "engines.recognizer(Settings())(); engines.synthesizer(Settings())(); "
+        f"print(*{unwanted} & set(sys.modules))"
     )
     return subprocess.check_output([sys.executable, "-c", code], text=True).split()
 

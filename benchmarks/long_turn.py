@@ -7,7 +7,7 @@ import json
 import re
 import statistics
 import sys
-from dataclasses import replace
+from copy import replace
 from difflib import SequenceMatcher
 from functools import cache
 from itertools import cycle
@@ -18,8 +18,8 @@ from gauges import growth, holdings
 from sharing import PLACES, own_folders, run, start
 
 from talk.diagnostics.sim.user import spoken
-from talk.engines import choose
-from talk.settings import load_settings
+from talk.settings.load import load_settings
+from tests.support import engines
 from tests.support.room import RATE, Room
 
 NUMBERS = range(21, 100)  # over and over; Whisper writes smaller ones as words, and this voice slurs its hundreds
@@ -32,7 +32,7 @@ def sentence(number: int) -> str:
 
 
 def dictation(seconds: float, rate: int = RATE, pause_s: float = 0.4) -> tuple[np.ndarray, list[int]]:
-    voice = choose.synthesizer(replace(load_settings({}), voice=USER_VOICE, seed=1, threads=1))()
+    voice = engines.synthesizer(replace(load_settings({}), voice=USER_VOICE, seed=1, threads=1))()
     recording, sounds, said = cache(lambda number: spoken(voice, sentence(number), rate)), [], []
     for number in cycle(NUMBERS):
         said.append(number)

@@ -11,10 +11,10 @@ import soundfile
 from talk.audio.samples import RATE, silence
 from talk.cancel import Cancel
 from talk.diagnostics.sim.user import spoken
-from talk.engines import choose
 from talk.settings import Settings
 from talk.stt.recognizer import Transcript
 from talk.text.words import words
+from tests.support import engines
 
 VOICES = ("en_US-kristin-medium", "en_US-norman-medium", "en_GB-cori-high", "en_US-bryce-medium", "en_US-john-medium")
 OVER_A_REPLY = ("interruption", "backchannel")
@@ -76,9 +76,9 @@ def opens_clearly(recognizer, audio, text):
 
 
 def main(folder):
-    recognizer = choose.recognizer(Settings())()
+    recognizer = engines.recognizer(Settings())()
     folder.mkdir(parents=True, exist_ok=True)
-    voices = cycle([choose.synthesizer(Settings(voice=name, seed=1))() for name in VOICES])
+    voices = cycle([engines.synthesizer(Settings(voice=name, seed=1))() for name in VOICES])
     with (folder / "turns.tsv").open("w", newline="") as file:
         table = csv.writer(file, delimiter="\t")
         table.writerow(["path", "kind", "text"])

@@ -6,7 +6,7 @@ Each test prints what was heard, then its result as JSON. The settings come from
 import argparse
 import csv
 import json
-from dataclasses import replace
+from copy import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +20,13 @@ from talk.diagnostics.sim.room import Room
 from talk.session.audio_session import AudioSession
 from talk.session.events import ReplyOver
 from talk.session.resources import SessionResources
-from talk.settings import load_settings
+from talk.settings.load import load_settings
 from talk.turn import events as e
 from talk.turn.timing import Timing
 from tests.support.room import RATE as ROOM_RATE
 from tests.support.room import load
 
-LAGS = {"ear": 0.15, "voice": 0.06}  # about what two cores take
+LAGS = {"stt": 0.15, "tts": 0.06}  # about what two cores take
 QUESTION = "Everything is ready. Shall I go ahead, yes or no?"
 
 
@@ -42,7 +42,7 @@ class Bench:
         """Everything that happens until the script ends, as (time, happening)."""
         resources = replace(self.resources, audio=room, jobs=VirtualJobs(room, LAGS))
         log, timing = [], Timing.for_loop if self.args.loop else Timing.for_listen
-        with AudioSession(resources, timing(resources.settings), sweep=self.args.sweep) as session:
+        with AudioSession(resources, timing(resources.settings), is_long_lived=self.args.sweep) as session:
 
             def whole():
                 if self.args.sweep:
@@ -58,7 +58,7 @@ class Bench:
             room.script = whole()
             for event in session:
                 log.append((room.now, event))
-                if room.finished and session.policy.idle and not session.busy:
+                if room.finished and session.is_idle and not session.is_busy:
                     return log
         return log
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from talk.assistant.knowledge.search import Knowledge, load_knowledge
-from talk.settings import load_settings
+from talk.settings.load import load_settings
 
 PASSAGES = 10_000
 HANDBOOK = Path(__file__).with_name("handbook.md")

@@ -25,10 +25,10 @@ from long_turn import THINGS
 from sharing import PLACES, run, start
 
 from talk.diagnostics.sim.user import spoken
-from talk.engines import choose
-from talk.service.client import tell_running
+from talk.service.reach import service_status
 from talk.settings import SPECS, Settings
 from talk.text.words import words
+from tests.support import engines
 from tests.support.chat import REPLIES, Chat
 from tests.support.providers import Provider
 from tests.support.room import RATE, Room
@@ -48,7 +48,7 @@ class Side:
 
     def __init__(self, room: Room, ledger: Ledger) -> None:
         self.room, self.dice, self._ledger = room, ledger.dice, ledger
-        self._voice = choose.synthesizer(Settings(voice="en_US-kristin-medium", seed=1, threads=1))()
+        self._voice = engines.synthesizer(Settings(voice="en_US-kristin-medium", seed=1, threads=1))()
         self.sentence, self._sound = "", np.zeros(0)
         self.lines: list[str] = []
         self.told = ""
@@ -128,7 +128,7 @@ def _shared(line: str, sentence: str) -> int:
 
 class Agents(Side):
     def pid(self) -> int:
-        return tell_running("status")["pid"]
+        return service_status().pid
 
     def command(self, *arguments: str, **variables: str) -> Process:
         return start(*arguments, "--wait", "40", **self.room.env, **variables)

@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from copy import replace
 from pathlib import Path
 
 from gauges import Holdings, holdings
@@ -15,10 +15,11 @@ from talk.assistant.loop import Loop
 from talk.assistant.ui.screen import PlainScreen
 from talk.audio.samples import RATE
 from talk.diagnostics.sim.user import spoken
-from talk.engines import choose
 from talk.errors import TalkError
 from talk.session.resources import SessionResources
-from talk.settings import Settings, load_settings
+from talk.settings import Settings
+from talk.settings.load import load_settings
+from tests.support import engines
 from tests.support.virtual_agents import HANG_S, VirtualAgents
 
 ALLOWED_GROWTH = Holdings(megabytes=5, threads=0, files=1)
@@ -31,8 +32,8 @@ def _down() -> TalkError:
     return TalkError("the server is down", "Start it.")
 
 
-def _office() -> VirtualAgents:
-    voice = choose.synthesizer(Settings(voice="en_US-kristin-medium", seed=1))()
+def _virtual_agents() -> VirtualAgents:
+    voice = engines.synthesizer(Settings(voice="en_US-kristin-medium", seed=1))()
     return VirtualAgents(spoken(voice, "Run the tests.", RATE), replace(load_settings({}), idle_timeout_s=0), echo=0.2)
 
 
@@ -59,7 +60,7 @@ def _tell(side: Agents | Assistant, episodes: Sequence[Callable[..., Story]], le
 
 class Agents:
     def __init__(self, ledger: Ledger) -> None:
-        self.agents, self._dice, self.errors = _office(), ledger.dice, []
+        self.agents, self._dice, self.errors = _virtual_agents(), ledger.dice, []
 
     def _answer(self, words: str, text: str = "", after_s: float = 0.2, **settings: object) -> Story:
         command = self.agents.command(text, **settings)
@@ -123,9 +124,9 @@ class Agents:
         yield from self.agents.command(wait_s=0.1)
 
     def recognizer_fails(self, words: str) -> Story:
-        self.agents.ear_fault = self._dice.choice([_down(), MemoryError()])
+        self.agents.recognizer_fault = self._dice.choice([_down(), MemoryError()])
         yield from self._answer(words)
-        self.agents.ear_fault = None
+        self.agents.recognizer_fault = None
 
     def voice_fails(self, words: str) -> Story:
         self.agents.voice_fault = _down()
@@ -152,13 +153,11 @@ class Assistant(PlainScreen):
 
     def __init__(self, ledger: Ledger) -> None:
         super().__init__()
-        agents = self.agents = _office()
+        agents = self.agents = _virtual_agents()
         self._dice, self.errors, self._reply = ledger.dice, [], "Done."
         self.recorder = Recorder(agents.settings)
-        resources = SessionResources(
-            agents.settings, agents.room, lambda: agents, lambda: agents, lambda: self, jobs=agents.jobs
-        )
-        self.loop = Loop(resources, self, [self.recorder])
+        resources = SessionResources(agents.settings, agents.room, lambda: agents, lambda: agents, jobs=agents.jobs)
+        self.loop = Loop(resources, lambda: self, self, [self.recorder])
 
     def reply(self, messages: object, cancel: object) -> Iterator[str]:
         if not self._reply:
@@ -199,9 +198,9 @@ class Assistant(PlainScreen):
         yield from self.asks(words, reply="")
 
     def recognizer_fails(self, words: str) -> Story:
-        self.agents.ear_fault = self._dice.choice([_down(), MemoryError()])
+        self.agents.recognizer_fault = self._dice.choice([_down(), MemoryError()])
         yield from self.asks(words)
-        self.agents.ear_fault = None
+        self.agents.recognizer_fault = None
 
     def voice_fails(self, words: str) -> Story:
         self.agents.voice_fault = _down()

@@ -6,7 +6,6 @@ import json
 import re
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import jiwer
@@ -18,10 +17,10 @@ from talk.audio.files import read_audio
 from talk.audio.samples import RATE
 from talk.cancel import Cancel
 from talk.diagnostics.sim.user import spoken
-from talk.engines import choose
-from talk.models.cache import shelf
 from talk.settings import Settings
 from talk.stt.recognizer import Transcript
+from tests.support import engines
+from tests.support.engines import configured
 
 MARKED = re.compile(r"\{([^|}]*)\|?([^}]*)\}")
 VOICES = ["en_US-bryce-medium", "en_GB-cori-high", "en_US-ljspeech-medium"]
@@ -60,19 +59,20 @@ def main():
     terms = [term for each in wanted for term in each] + data["also"]
     plain = Settings(threads=1, seed=1)
     for voice in args.voices:
-        choose.synthesizer(replace(plain, voice=voice))
-    choose.recognizer(plain)
-    shelf.in_service = True  # so that both recognizers share one model
+        engines.synthesizer(configured(plain, voice=voice))
+    engines.recognizer(plain)
     with tempfile.TemporaryDirectory() as folder:
-        told = replace(plain, words="|".join(terms), folder=str(args.repository.resolve() if args.repository else ""))
+        told = configured(
+            plain, words="|".join(terms), folder=str(args.repository.resolve() if args.repository else "")
+        )
         if args.as_dependencies:
             Path(folder, ".git").mkdir()
             Path(folder, "requirements.txt").write_text("\n".join(terms))
-            told = replace(plain, folder=folder)
-        pair = [choose.recognizer(settings, args.beams)() for settings in (plain, told)]
+            told = configured(plain, folder=folder)
+        pair = [engines.recognizer(settings, args.beams)() for settings in (plain, told)]
 
     for voice in args.voices:
-        synthesizer = choose.synthesizer(replace(plain, voice=voice))()
+        synthesizer = engines.synthesizer(configured(plain, voice=voice))()
         said = [MARKED.sub(lambda term: term[2] or term[1], sentence) for sentence in data["sentences"]]
         clips = [np.pad(spoken(synthesizer, text, RATE), RATE // 3) for text in said + data["ordinary"]]
         (before, took), (after, takes) = (heard(recognizer, clips) for recognizer in pair)

@@ -19,11 +19,3 @@ class ModelRefused(TalkError):
 
 class ModelMissing(TalkError):
     """The service lacks a model. Fetching it is left to the command, which can show progress and be cancelled."""
-
-
-def failure(error: Exception) -> dict[str, object]:
-    """An error as the service sends it."""
-    if not isinstance(error, TalkError):
-        remedy = "Run it again with TALK_SERVICE=0 and TALK_DEBUG=1, and report what that prints."
-        error = TalkError(f"unexpected {error!r:.300}", remedy)
-    return {"error": [error.cause, error.remedy], "kind": type(error).__name__}

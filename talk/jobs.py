@@ -9,9 +9,9 @@ from functools import partial
 from typing import Self
 
 from talk.cancel import Cancel
-from talk.notices import notices_to
+from talk.notices import notice_sink, notices_to
 
-Call = Callable[[], None]
+Callback = Callable[[], None]
 
 POLL_S = 0.05  # with no device running, nothing else ends a wait
 
@@ -22,8 +22,8 @@ def _fail(error: Exception) -> None:
 
 class Jobs:
     def __init__(self) -> None:
-        self._inbox: queue.SimpleQueue[Call] = queue.SimpleQueue()
-        self._lanes: dict[str, queue.SimpleQueue[Call]] = {}
+        self._inbox: queue.SimpleQueue[Callback] = queue.SimpleQueue()
+        self._lanes: dict[str, queue.SimpleQueue[Callback]] = {}
         self._notice_sink: Callable[[str], None] | None = None
 
     def with_notices_to(self, sink: Callable[[str], None]) -> Self:
@@ -35,7 +35,7 @@ class Jobs:
     def now(self) -> float:
         return time.monotonic()
 
-    def post(self, call: Call) -> None:
+    def post(self, call: Callback) -> None:
         """Have the session's thread make this call. Safe from any thread."""
         self._inbox.put(call)
 
@@ -48,19 +48,21 @@ class Jobs:
         lane: str | None,
         work: Callable[[Cancel], Iterable[T]],
         on_result: Callable[[T], None] = lambda _: None,
-        on_end: Call = lambda: None,
+        on_end: Callback = lambda: None,
         on_error: Callable[[Exception], None] = _fail,
     ) -> Cancel:
         """Jobs in one lane take turns, as they share a model. With no lane, a job has a thread to itself."""
         cancel = Cancel()
 
-        def report(call: Call) -> None:
+        def report(call: Callback) -> None:
             self.post(lambda: None if cancel.requested else call())
 
-        @notices_to(self._notice_sink)
+        @notices_to(self._notice_sink or notice_sink())
         def job() -> None:
             try:
-                for result in () if cancel.requested else work(cancel):
+                if cancel.requested:
+                    return
+                for result in work(cancel):
                     if cancel.requested:
                         return
                     report(partial(on_result, result))
@@ -75,7 +77,7 @@ class Jobs:
         self,
         lane: str | None,
         engine: Callable[[], object],
-        on_end: Call = lambda: None,
+        on_end: Callback = lambda: None,
         on_error: Callable[[Exception], None] = _fail,
     ) -> Cancel:
         return self.start(lane, lambda _: [engine()], on_end=on_end, on_error=on_error)
@@ -88,7 +90,7 @@ class Jobs:
             return
         call()
 
-    def _dispatch(self, lane: str | None, job: Call) -> None:
+    def _dispatch(self, lane: str | None, job: Callback) -> None:
         if lane is None:
             threading.Thread(target=job, daemon=True).start()
             return
@@ -98,6 +100,6 @@ class Jobs:
         self._lanes[lane].put(job)
 
 
-def _serve(lane: queue.SimpleQueue[Call]) -> None:
+def _serve(lane: queue.SimpleQueue[Callback]) -> None:
     while True:
         lane.get()()

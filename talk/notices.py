@@ -24,22 +24,21 @@ def to_stderr(message: str) -> None:
     print(f"[talk] {printable(message)}", file=sys.stderr, flush=True)
 
 
-# The service has no stderr, and passes both on to the commands.
-notices: Callable[[str], None] = to_stderr
-_own_notices: ContextVar[Callable[[str], None] | None] = ContextVar("own_notices", default=None)
+NoticeSink = Callable[[str], None]
+_sink: ContextVar[NoticeSink] = ContextVar("notice_sink", default=to_stderr)
 
 
 def notice(message: str) -> None:
     notice_sink()(message)
 
 
-def notice_sink() -> Callable[[str], None]:
+def notice_sink() -> NoticeSink:
     """Where a notice from this thread would go now."""
-    return _own_notices.get() or notices
+    return _sink.get()
 
 
 @contextmanager
-def notices_to(sink: Callable[[str], None] | None) -> Iterator[None]:
-    """For work that the service does for one command, and whose notices are no other's concern."""
-    with _own_notices.set(sink):
+def notices_to(sink: NoticeSink) -> Iterator[None]:
+    """The service has no stderr, and passes each notice on to the commands that it concerns."""
+    with _sink.set(sink):
         yield

@@ -5,11 +5,28 @@ import re
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal
 
 from talk.errors import TalkError
 from talk.fs import private_folder
 
 LONGEST_NAME = 120  # bytes, which leaves room for a stamp and an ending in any file system's 255
+
+
+def settings_file() -> Path:
+    import click
+
+    if named := os.environ.get("TALK_CONFIG"):
+        return user_path(named)
+    return Path(click.get_app_dir("talk", roaming=False), "settings.yaml")
+
+
+def user_folder(kind: Literal["cache", "data", "state"]) -> Path:
+    """talk's own folder of that kind, where the system has it: for state on Linux, ~/.local/state/talk."""
+    import platformdirs
+
+    folders = platformdirs.PlatformDirs("talk", appauthor=False)
+    return {"cache": folders.user_cache_path, "data": folders.user_data_path, "state": folders.user_state_path}[kind]
 
 
 def runtime_path() -> Path:
@@ -19,7 +36,7 @@ def runtime_path() -> Path:
     would then miss the agent's microphone.
     """
     if chosen := os.environ.get("TALK_RUNTIME_DIR"):
-        return Path(os.path.expanduser(chosen)).absolute()  # noqa: PTH111 (Path's own raises on an unknown ~name)
+        return user_path(chosen).absolute()
     if login := login_folder():
         return login / "talk"
     return Path.home() / ".local/state/talk/run"

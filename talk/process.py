@@ -3,7 +3,10 @@
 import gc
 import math
 import os
+import signal
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 from talk import memory_limit
 from talk.paths import login_folder
@@ -29,6 +32,30 @@ def tidy() -> None:
     gc.collect()
     if sys.platform == "linux":
         _call_glibc("malloc_trim", 0)  # it keeps what each thread has freed
+
+
+def signals_named(*names: str) -> list[signal.Signals]:
+    """Those of them that this system has."""
+    return [each for each in signal.Signals if each.name in names]
+
+
+def is_suspended(pid: int) -> bool:
+    """Whether a signal or a debugger has stopped that process."""
+    import subprocess
+
+    with suppress(OSError):
+        if sys.platform == "linux":
+            return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2][:1] in (b"T", b"t")
+        if sys.platform == "darwin":
+            return subprocess.run(["ps", "-o", "state=", "-p", str(pid)], capture_output=True).stdout[:1] == b"T"
+    return False
+
+
+def lower_priority() -> None:
+    """For a long job on a file, so that a conversation in another process comes first."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.nice(10)
 
 
 def _call_glibc(name: str, *arguments: int) -> None:

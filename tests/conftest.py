@@ -5,7 +5,6 @@ import shutil
 import signal
 import sys
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,16 +12,18 @@ import pytest
 import soundfile
 from hypothesis import settings
 
-from talk.agents.identity import HOSTS
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE
+from talk.cli.needed_models import models_by_role
 from talk.diagnostics.sim.user import spoken
-from talk.engines import choose, models
-from talk.service.client import tell_running
+from talk.hosts.detection import HOST_VARIABLES
+from talk.service.reach import service_status
 from talk.service.transport import connect
 from talk.settings import SPECS, Settings
+from tests.support import engines
 from tests.support.chat import Chat
 from tests.support.commands import BASE, MODELS, USER_VOICE
+from tests.support.engines import configured
 from tests.support.studio import Studio
 from tests.support.virtual_agents import VirtualAgents
 
@@ -50,7 +51,7 @@ def dropped_sound(error, item):
 
 @pytest.fixture(autouse=True)
 def own_environment(monkeypatch, tmp_path):
-    for names in [*(spec.env for spec in SPECS.values()), *HOSTS.values(), ("SSH_CONNECTION", "SSH_TTY")]:
+    for names in [*(spec.env for spec in SPECS.values()), *HOST_VARIABLES.values(), ("SSH_CONNECTION", "SSH_TTY")]:
         for variable in filter(None, names):
             monkeypatch.delenv(variable, raising=False)
     for variable in [name for name in os.environ if name.startswith("TALK_")]:
@@ -84,13 +85,13 @@ def kill_service(folder):
 @pytest.fixture
 def service():
     """Gives a function that asks the service for its state. Commands start it by themselves, as they do for users."""
-    return partial(tell_running, "status")
+    return service_status
 
 
 @pytest.fixture(scope="session")
 def prepared():
     """The real models, on disk."""
-    return [choices[0].prepare() for choices in models.wanted_models(BASE) if choices]
+    return [choices[0].prepare() for choices in models_by_role(BASE) if choices]
 
 
 @pytest.fixture(scope="session")
@@ -101,7 +102,7 @@ def clip(prepared, tmp_path_factory):
     def make(text):
         if text not in made:
             made[text] = folder / f"{len(made)}.wav"
-            voice = choose.synthesizer(Settings(models_dir=MODELS, voice=USER_VOICE, seed=1, threads=1))()
+            voice = engines.synthesizer(Settings(models_dir=MODELS, voice=USER_VOICE, seed=1, threads=1))()
             soundfile.write(made[text], spoken(voice, text, 16_000), 16_000)
         return made[text]
 
@@ -137,9 +138,9 @@ def room(clip, request):
 
 @pytest.fixture
 def agents(clip):
-    return VirtualAgents(read_audio(clip("Run the tests again."), RATE), replace(BASE, audio_archive=False))
+    return VirtualAgents(read_audio(clip("Run the tests again."), RATE), configured(BASE, audio_archive=False))
 
 
 @pytest.fixture(scope="module")
 def whisper(prepared):
-    return choose.recognizer(BASE)()
+    return engines.recognizer(BASE)()

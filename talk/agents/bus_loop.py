@@ -1,111 +1,165 @@
-"""Waiting for a turn on the bus: `talk bus wait`, and `listen` and `speak` with the microphone off."""
+"""An agent's session with the bus as its source of turns: `bus wait`, and `listen` and `speak` with no microphone."""
 
-import math
 import os
-import time
 from collections.abc import Callable
+from copy import replace
 from itertools import islice
+from pathlib import Path
 
-from talk.agents import store as mailbox
+from talk.agents import events, store
+from talk.agents.clock import SessionClock
 from talk.agents.outcome import Outcome
-from talk.bus import message as bus
+from talk.agents.record import OPEN_STATES, STOP_PHRASE, SessionRecord, Turn
+from talk.agents.request import Request
+from talk.agents.session import AgentSession
+from talk.bus.message import USER, Message
 from talk.bus.read_state import ReadState
-from talk.bus.reader import Reader, Unread
+from talk.bus.reader import Reader, Unread, open_reader
+from talk.bus.relay_presence import RelayPresence
 from talk.fs import write_atomic
+from talk.notices import notice
 from talk.paths import user_path
-from talk.session.controls import ControlWatcher
-from talk.settings import Settings
-from talk.text.stop_phrases import split_stop
+from talk.session.controls import ControlWatcher, last_stop
+from talk.settings.agents import BusSettings
 
-Deliver = Callable[[Outcome, list[bus.Message]], None]
-
+COMMAND = 1  # the only one that this session sees
 MOST_AT_ONCE = 100  # the hosts cut a command's output short, and the rest would be lost
+RELAY_GRACE_S = 2
+NO_RELAY = (
+    "nothing is passing the user's speech to this bus, so only other agents' posts can arrive. "
+    "To be heard, the user must start `talk loop --bus` on it, where the microphone is."
+)
 
 
-def timeout_s(settings: Settings) -> float:
-    return settings.idle_timeout_s if settings.bus_timeout_s is None else settings.bus_timeout_s
+def last_printed(settings: BusSettings) -> str:
+    record = store.read(_record_path(settings))
+    return record.last_printed if record else ""
 
 
-def open_reader(settings: Settings, reach_s: float = 0) -> Reader:
-    return Reader(user_path(settings.bus_dir), settings.agent, settings.bus_replay, reach_s, settings.bus_poll_s)
+def _record_path(settings: BusSettings) -> Path:
+    """On the bus, which may be all that a sandboxed agent can write to."""
+    return ReadState(user_path(settings.bus_dir), settings.agent).folder / "session"
 
 
-def last_read(settings: Settings) -> str:
-    return mailbox.last_turn(settings.agent, ReadState(user_path(settings.bus_dir), settings.agent).folder / "session")
+class BusLoop:
+    def __init__(
+        self, request: Request, deliver: Callable[[Outcome, list[Message]], None], say: Callable[[], Outcome] | None
+    ) -> None:
+        """`say` plays and posts the request's text.
 
+        Without it this is no voice session: nothing is remembered, no stop phrase counts, and no message is too old.
+        """
+        settings = request.settings
+        self._deliver = deliver
+        self._say = say
+        self._now = SessionClock().now
+        self._stops = ControlWatcher(["stop"])
+        # Opened before the agent's own post, so that one who starts from now cannot miss a prompt answer.
+        self._reader: Reader = open_reader(settings, reach_s=settings.idle_timeout_s if say else 0)
+        if settings.bus_timeout_s is not None:
+            settings = replace(settings, idle_timeout_s=settings.bus_timeout_s)
+        self._request = request._replace(settings=replace(settings, silent=False))  # its text is posted in any case
+        self._record_path = _record_path(settings)
+        record = store.read(self._record_path) if say else None
+        self._session = AgentSession(record or SessionRecord(settings.agent))
+        self._waiter_path = self._reader.marks.folder / "waiter"
+        self._token = os.urandom(8)
+        self._relay = RelayPresence(user_path(settings.bus_dir)) if say else None
 
-class BusWait:
-    """Made before the agent's own post, so that one who starts from now cannot miss a prompt answer."""
-
-    def __init__(self, settings: Settings, converses: bool) -> None:
-        """`converses`: it is part of a session, in which a stop phrase counts and old messages do not."""
-        self._settings, self._converses = settings, converses
-        self._deadline = time.monotonic() + (settings.wait_s or math.inf)
-        self._reader = open_reader(settings, settings.idle_timeout_s if converses else 0)
-        self._controls = ControlWatcher(["stop"])
-        # Kept on the bus, which may be all that a sandboxed agent can write to.
-        self._box_path, self._waiter = (self._reader.marks.folder / name for name in ("session", "waiter"))
-        self._box = (converses and mailbox.load(settings.agent, self._box_path)) or mailbox.Mailbox(settings.agent)
-        self._box.age(time.time())
-        if converses and not self._box.in_session:
-            self._pass_ended_sessions()
-
-    def has_posted(self, text: str) -> bool:
-        """Whether a command that was killed, or gave up waiting, has."""
-        return self._box.reply_is_open and self._box.reply == text
-
-    def note_posted(self, text: str) -> None:
-        self._box.reply, self._box.reply_is_open, self._box.quiet_since = text, True, 0.0
-        self._save()
-
-    def run(self, deliver: Deliver, replied: bool = False) -> None:
-        box, token = self._box, os.urandom(8)
-        write_atomic(self._waiter, token)
-        found: list[Unread] = []
-        result = Outcome("ended", reason=box.ended) if replied and box.ended else None
-        box.in_session, box.ended, box.quiet_since = True, None, box.quiet_since or time.time()
-        self._save()
-        while not (result or found):
-            found = list(islice(self._reader.glance(), MOST_AT_ONCE))
-            if self._waiter.read_bytes() != token:
-                deliver(Outcome("replaced"), [])
+    def run(self) -> None:
+        self._tell(events.CatchUp(events.Stopped(*last_stop())))
+        if self._say and self._session.state not in OPEN_STATES:
+            self._skip_ended_sessions()
+        for action in self._tell(events.CommandArrived(COMMAND, self._request)):
+            if isinstance(action, events.Speak) and not self._speak():
                 return
-            result = None if found else self._without_turn()
-        messages = [each.message._replace(text=text) for each in found if (text := self._split(each)[0])]
-        text, stops = "\n".join(each.text for each in messages), self._ends(found)
-        result = result or (Outcome("ended", text, "stop phrase") if stops else Outcome("turn", text))
-        deliver(result, messages)
-        for each in found:
-            self._reader.mark(each)
-        if result.outcome != "waiting":
-            box.quiet_since, box.reply_is_open, box.last = 0.0, False, text or box.last
-        if result.outcome == "ended":
-            box.in_session, box.ended = False, result.reason if text else None
+        write_atomic(self._waiter_path, self._token)
         self._save()
+        began = self._now()
+        while not self._poll():
+            if self._now() - began > RELAY_GRACE_S:
+                self._mention_missing_relay()
+
+    def _speak(self) -> bool:
+        """False if the command ends there, as its wait has run out or someone has stopped it."""
+        assert self._say
+        outcome = self._say()
+        if outcome.outcome != "spoken":
+            self._deliver(outcome, [])
+            return False
+        self._tell(events.ReplyFinished(COMMAND))
+        return True
+
+    def _poll(self) -> bool:
+        """Looks for messages once. True when the command has been answered."""
+        found = list(islice(self._reader.glance(), MOST_AT_ONCE)) if self._session.wants_microphone else []
+        if self._waiter_path.read_bytes() != self._token:
+            self._deliver(Outcome("replaced"), [])
+            return True
+        if not found:
+            if self._stops.news():
+                self._tell(events.Stopped(*last_stop()))
+            return self._respond_if_due([], [])
+        with self._reader.alone():
+            found = [unread for unread in found if self._reader.is_unread(unread)]
+            return self._respond_if_due(found, self._hear(found))
+
+    def _hear(self, found: list[Unread]) -> list[Message]:
+        """Gives the session those messages as turns, and returns them without any stop phrase."""
+        messages = []
+        user_has_stopped = False
+        for unread in found:
+            text, has_stop_phrase = self._without_stop_phrase(unread.message)
+            if unread.message.agent == USER:  # if they have spoken again since, the session goes on
+                user_has_stopped = has_stop_phrase
+            if text:
+                messages.append(unread.message._replace(text=text))
+                self._tell(events.TurnHeard(Turn(self._now(), text)))
+        if user_has_stopped:
+            self._tell(events.EndRequested(STOP_PHRASE))
+        return messages
+
+    def _respond_if_due(self, found: list[Unread], messages: list[Message]) -> bool:
+        for action in self._tell(events.Tick()):
+            if isinstance(action, events.Respond):
+                if action.outcome.outcome == "waiting":
+                    self._mention_missing_relay()
+                self._deliver(action.outcome, messages)
+                for unread in found:
+                    self._reader.mark(unread)
+                self._tell(events.Printed(COMMAND, "all"))
+                self._tell(events.CommandLeft(COMMAND))
+                self._save()
+                return True
+        return False
+
+    def _without_stop_phrase(self, message: Message) -> tuple[str, bool]:
+        if not (self._say and message.agent == USER):
+            return message.text, False
+        from talk.text.stop_phrases import split_stop
+
+        return split_stop(message.text, self._request.settings.stop_phrases)
+
+    def _skip_ended_sessions(self) -> None:
+        """What the user said before a stop phrase was for whoever was in that session."""
+        passed: list[Unread] = []
+        for unread in list(self._reader.unread(patient=True)):
+            passed.append(unread)
+            _, has_stop_phrase = self._without_stop_phrase(unread.message)
+            if has_stop_phrase:
+                for each in passed:
+                    self._reader.mark(each)
+                passed.clear()
+
+    def _mention_missing_relay(self) -> None:
+        if self._relay and not self._relay.is_there():
+            notice(NO_RELAY)
+            self._relay = None  # once is enough
+
+    def _tell(self, event: events.Event) -> list[events.Action]:
+        return self._session.handle(event, self._now())
 
     def _save(self) -> None:
-        if self._converses:
-            self._box.active_at = time.time()
-            self._box.save(self._box_path)
-
-    def _split(self, unread: Unread) -> tuple[str, bool]:
-        if self._converses and unread.message.agent == bus.USER:
-            return split_stop(unread.message.text, self._settings.stop_phrases)
-        return unread.message.text, False
-
-    def _ends(self, found: list[Unread]) -> bool:
-        """Unless the user has spoken again since."""
-        return any([self._split(each)[1] for each in found if each.message.agent == bus.USER][-1:])
-
-    def _pass_ended_sessions(self) -> None:
-        """What the user said before a stop phrase was for whoever was in that session."""
-        unread = list(self._reader.unread(patient=True))
-        for each in unread[: max((n for n, each in enumerate(unread, 1) if self._split(each)[1]), default=0)]:
-            self._reader.mark(each)
-
-    def _without_turn(self) -> Outcome | None:
-        if self._controls.news():
-            return Outcome("ended", reason="talk stop")
-        if 0 < timeout_s(self._settings) <= time.time() - self._box.quiet_since:
-            return Outcome("ended", reason="silence") if self._converses else Outcome("empty", reason="timeout")
-        return Outcome("waiting") if time.monotonic() >= self._deadline else None
+        """Never while it holds turns. Those stay unread on the bus until they have been printed."""
+        if self._say:
+            store.save(self._session.record, self._record_path)

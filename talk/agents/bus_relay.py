@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from copy import replace
 
 from talk.agents.identity import voice_of
 from talk.agents.request import MOST_CHARACTERS
@@ -11,9 +11,9 @@ from talk.archive.recorder import Recorder
 from talk.archive.store import session_folder
 from talk.bus.message import USER, Message, using_bus
 from talk.bus.reader import Reader
+from talk.bus.relay_presence import RelayPresence
 from talk.bus.writer import post
 from talk.cancel import Cancel
-from talk.engines import choose
 from talk.errors import TalkError
 from talk.notices import notice
 from talk.paths import fitting_name, user_path
@@ -21,6 +21,7 @@ from talk.session import events as session_events
 from talk.session.audio_session import AudioSession, Observer
 from talk.session.resources import SessionResources
 from talk.text.language_detection import language_of
+from talk.tts.factory import synthesizer_loader
 from talk.tts.synthesizer import Synthesizer
 from talk.turn import events as turn_events
 from talk.turn.timing import Timing
@@ -35,7 +36,7 @@ class BusRelay:
         """`show` gets each author and text."""
         self._resources, self._settings, self._show = resources, resources.settings, show
         self._root = user_path(resources.settings.bus_dir)
-        self._session = AudioSession(resources, Timing.for_listen(resources.settings), observers, sweep=True)
+        self._session = AudioSession(resources, Timing.for_listen(resources.settings), observers, is_long_lived=True)
         self._unsaid: deque[tuple[Message, Callable[[], Synthesizer]]] = deque()
         self._ending: str | None = None
         self._last_reply_by = 0.0
@@ -46,16 +47,17 @@ class BusRelay:
         with using_bus(self._root):
             reader = Reader(self._root, USER, poll_s=self._settings.bus_poll_s)
             reader.skip_to()
+            RelayPresence(self._root).show()
         with Recorder(self._settings) as recorder, session:
             session.load_engines()
             jobs.start(None, lambda cancel: self._posted(reader, cancel), self._unsaid.append)
             for event in session:
                 recorder(event)
                 self._handle(event)
-                if self._unsaid and session.policy.idle and not session.busy:
+                if self._unsaid and session.is_idle and not session.is_busy:
                     self._say(*self._unsaid.popleft(), recorder)
-                session.want_mic(not self._ending)
-                if self._ending and not (session.busy or self._unsaid) and jobs.now() >= self._last_reply_by:
+                session.want_microphone(not self._ending)
+                if self._ending and not (session.is_busy or self._unsaid) and jobs.now() >= self._last_reply_by:
                     break
             session.drain()
         assert self._ending
@@ -70,7 +72,7 @@ class BusRelay:
                 notice(f"waiting for {holder}, who has the floor.")
             case turn_events.EndTurn(text, ends_session=stops):
                 # The readers know the stop phrase, and end their own sessions on it.
-                phrase = self._settings.stop_phrases.partition("|")[0].capitalize()
+                phrase = "".join(self._settings.stop_phrases[:1]).capitalize()
                 said = f"{text} {phrase}.".strip() if stops else text
                 lang = language_of(text, self._settings.languages) or self._settings.lang
                 post(self._root, USER, said, lang, spoken=True)
@@ -79,15 +81,16 @@ class BusRelay:
                 if stops:
                     self._ending = "stop phrase"
                     self._last_reply_by = self._resources.jobs.now() + (LAST_REPLY_S if text else 0.4)
-            case turn_events.Discard(turn_events.FAILURE):
-                notice(str(self._session.transcriber.unheard))
+            case session_events.RecognitionFailed(error):
+                notice(str(error))
             case session_events.ReplyOver(reply) if reply.error:
                 notice(str(reply.error))
+            case session_events.ReplyOver(reply) if reply.ends_on_question:
+                self._session.expect_answer()
             case session_events.DeviceNotice(message):
                 notice(message)
             case turn_events.TimedOut():
-                if silent := self._session.device_monitor.silent_mic(self._settings.idle_timeout_s):
-                    raise silent
+                self._session.raise_if_microphone_is_silent(self._settings.idle_timeout_s)
                 self._ending = self._ending or "silence"
             case session_events.Stopped():
                 self._ending, self._last_reply_by = "talk stop", 0.0
@@ -97,16 +100,18 @@ class BusRelay:
     def _say(self, message: Message, synthesizer: Callable[[], Synthesizer], recorder: Recorder) -> None:
         self._show(message.agent, message.text)
         name = fitting_name(message.agent)
-        self._session.speaker_name, self._last_reply_by = name, 0.0
+        self._last_reply_by = 0.0
         session = session_folder(self._settings).name
         recorder.speaking = replace(self._settings, agent=name, session=session)
-        self._session.say(self._resources.speech(message.text, synthesizer))
+        self._session.say(self._resources.speech(message.text, synthesizer), name)
 
     def _posted(self, reader: Reader, cancel: Cancel) -> Iterator[tuple[Message, Callable[[], Synthesizer]]]:
         """Runs on a thread of its own, where a voice can be fetched without holding up the room."""
         voices: dict[str, Callable[[], Synthesizer]] = {}
+        presence = RelayPresence(self._root)
         with using_bus(self._root):
             while not cancel.requested:
+                presence.show()
                 for unread in reader.glance():
                     message = unread.message
                     if len(message.text) > MOST_CHARACTERS:
@@ -121,7 +126,7 @@ class BusRelay:
         # Whoever posts may be in a sandbox, and may name a voice but not a file.
         if name and (name != message.voice or re.fullmatch(r"[\w-]{1,60}", name)):
             try:
-                load = choose.synthesizer(replace(self._settings, voice=name))
+                load = synthesizer_loader(replace(self._settings, voice=name), self._resources.cache)
                 load()
                 return load
             except TalkError as error:

@@ -1,257 +1,408 @@
-"""Where the commands of any number of agents come and go. It says what the room is wanted for; `AudioLoop` does it.
+"""Joins the agents' sessions to the world. It gives each its events, carries out its actions and stores its record.
 
-All of it runs on the session's thread, which other threads reach through `jobs.post`.
+All of it runs on the main thread, which other threads reach through `Jobs.post`.
 """
 
-import time
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
+from talk.agents import events as e
+from talk.agents import routing
+from talk.agents.commands import Command, RunningCommands
+from talk.agents.inbox import KEPT_S
+from talk.agents.messages import Failure, Notice, Result
 from talk.agents.outcome import Outcome
-from talk.agents.request import Taken
-from talk.agents.session import AgentSession, Call, Seats
+from talk.agents.record import OPEN_STATES, SILENCE, STOP_PHRASE, TALK_STOP, SessionRecord, State, Turn
+from talk.agents.request import Request, Taken
+from talk.agents.session import MISSED_WORDS, AgentSession
 from talk.agents.speech_queue import SpeechQueue, SpeechRequest
-from talk.errors import failure
-from talk.jobs import Jobs
+from talk.agents.store import SessionStore
+from talk.errors import TalkError
 from talk.session.controls import ControlWatcher, last_stop
-from talk.session.resources import SPEAKER, SessionResources
-from talk.text.phrases import halts, refuses
+from talk.session.resources import SessionResources
 
-LINGER_S = 0.4  # the user may have begun just as a command was killed
-TO_FINISH_S = 1200  # beyond the time for staying, for a turn under way; a radio would never finish
-MOST_UNTOLD = 5
-CLOSED_MEANWHILE = "the microphone was closed while you worked, and words may be missing"
+ASLEEP_S = 60  # between two ticks, which otherwise come every few seconds at the least
+
+
+class MicrophoneStatus(NamedTuple):
+    is_muted: bool = False
+    zeros_s: float = 0.0  # for which it has given no sound at all
+    silence_error: TalkError | None = None  # what to say about that
+
+
+@dataclass
+class _Utterance:
+    """What the user is saying."""
+
+    addressee: AgentSession
+    began: float
+    words: str = ""
 
 
 class Dispatcher:
-    def __init__(self, jobs: Jobs, lasts: bool = True) -> None:
-        """`lasts`: the process outlives its commands, so that a reply can play on and the microphone stay open."""
-        self.jobs, self._lasts = jobs, lasts
-        self.seats, self.sayings = Seats(), SpeechQueue()
-        self._calls: list[Call] = []
-        self._epoch = time.time() - jobs.now()
-        self._stops = ControlWatcher(["stop"])  # its own, as it must obey them while no device is open too
-        self._collected_at, self._stopped_at = 0.0, last_stop()[0]
-        # Set by the opening:
-        self.wake: Callable[[], None] | None = None
-        self.addressee: AgentSession | None = None  # of the utterance under way
-        self.words_so_far = ""  # of that utterance
-        self.muted = False
+    def __init__(self, now: Callable[[], float], outlives_commands: bool) -> None:
+        """`outlives_commands`: this is the service, where a reply can play on and the microphone stay open."""
+        self.now = now
+        self.commands = RunningCommands()
+        self._outlives_commands = outlives_commands
+        self._sessions: dict[str, AgentSession] = {}
+        self._listening_resources: dict[str, SessionResources] = {}  # of each agent's latest command that listened
+        self._store = SessionStore()
+        self._speech = SpeechQueue()
+        self._stops = ControlWatcher(["stop"])
+        self._utterance: _Utterance | None = None
+        self._last_listener: AgentSession | None = None
+        self._microphone = MicrophoneStatus()
+        self._told_of_mute: int | None = None  # the command
+        self._attended_at = now()
+        self._ticked_at = now()
+
+    # What the agents want.
 
     @property
-    def now(self) -> float:
-        return self._epoch + self.jobs.now()
+    def sessions(self) -> list[AgentSession]:
+        return list(self._sessions.values())
 
     @property
-    def calls(self) -> list[Call]:
-        return [call for call in self._calls if not call.answered]
+    def staying(self) -> list[AgentSession]:
+        return [session for session in self.sessions if session.is_staying]
 
     @property
-    def busy(self) -> bool:
+    def next_speech(self) -> SpeechRequest | None:
+        return self._speech.first
+
+    @property
+    def speakers(self) -> list[str]:
+        return [speech.agent for speech in self._speech]
+
+    @property
+    def user_talks(self) -> bool:
+        return self._utterance is not None
+
+    @property
+    def is_busy(self) -> bool:
         """With more than staying."""
-        return bool(self.calls or self.sayings or self.addressee)
+        return bool(list(self.commands) or self.next_speech or self._utterance)
 
     @property
-    def staying(self) -> list[str]:
-        return [seat.box.agent for seat in self.seats if seat.staying]
+    def is_between_turns(self) -> bool:
+        """Whether another service could take over now, and nothing would be lost."""
+        only_waiting = all(command.request.wants == "turn" for command in self.commands)
+        return only_waiting and not (self.next_speech or self._utterance)
 
-    def wanted_stage(self) -> SessionResources | None:
-        saying, listener = self.sayings.first, self.seats.listener(self.now)
-        heard_on = listener.resources if listener else None
-        if not saying or not saying.ready:
-            return heard_on if self.wake or not saying else None
-        goes_along = heard_on and not saying.listens and saying.resources.agrees(heard_on, SPEAKER)
-        return heard_on if goes_along else saying.resources
+    def listener(self) -> AgentSession | None:
+        """The agent that would be meant if the user spoke now."""
+        return routing.listener(self.sessions, self.now())
 
-    def arrive(self, call: Call, resources: SessionResources | None) -> None:
-        """There is no stage for a call that only collects."""
-        if not (self.wake or self.busy):
-            self._epoch = max(self._epoch, time.time() - self.jobs.now())  # the machine may have slept
-        self._obey_stop()
-        request, settings, now = call.request, call.request.settings, self.now
-        if request.began < self._stopped_at:
-            call.answer(Outcome("ended", reason="talk stop"))
+    def listener_resources(self) -> SessionResources | None:
+        listener = self.listener()
+        return self._listening_resources[listener.agent] if listener else None
+
+    def wanted_resources(self, devices_are_open: bool) -> SessionResources | None:
+        """Those whose devices should be open now."""
+        listening = self.listener_resources()
+        speech = self.next_speech
+        if not speech:
+            return listening
+        if not speech.is_voice_loaded:  # opening the devices now would delay it
+            return listening if devices_are_open else None
+        if listening and not speech.listens and speech.resources.shared.speaker == listening.shared.speaker:
+            return listening
+        return speech.resources
+
+    def wants_microphone(self) -> bool:
+        listener = self.listener()
+        speech = self.next_speech
+        if not listener:
+            return False
+        # A command whose text still waits for the floor has not asked anything yet.
+        is_held_up = speech and speech.agent == listener.agent and speech.waits_for and not speech.has_started
+        return self.user_talks or listener.is_staying or not is_held_up
+
+    def others_asked_at(self, agent: str) -> float:
+        return max((session.record.asked_at for session in self.sessions if session.agent != agent), default=0.0)
+
+    def is_suspended(self, agent: str) -> bool:
+        """Whether a hook of that agent should open the microphone again."""
+        return self._caught_up(agent).state is State.SUSPENDED
+
+    def resources_of(self, agent: str) -> SessionResources | None:
+        return self._listening_resources.get(agent)
+
+    # The commands.
+
+    def arrive(self, command: Command, resources: SessionResources | None) -> None:
+        """There are no resources for a command that only collects what is kept."""
+        request = command.request
+        if request.began < last_stop().at:
+            command.send(Result(Outcome("ended", reason=TALK_STOP), []))
             return
-        seat = self.seats.refreshed(settings.agent, now)
-        self._calls = [*self.calls, call]
-        self._note_activity(call, seat)
-        while seat.untold and request.wants != "kept":
-            call.send({"notice": seat.untold.pop(0)})
-        if not (request.wants == "fresh" and request.text):  # the time to answer a prompt runs from its end
-            call.wait_from(now)
-        seat.box.conversation = request.conversation or seat.box.conversation
-        if resources:
-            if request.wants != "nothing":
-                self._listen_for(call, seat, resources)
-            if request.text and not settings.silent:
-                self._speak_for(call, seat, resources)
-        elif seat.call:  # what is kept is that call's
-            call.answer(self._unfinished_turn(call) or Outcome("waiting"))
-        else:
-            seat.call = call
-        seat.box.save()
-        self._changed()
+        session = self._caught_up(command.agent)
+        self.commands.add(command)
+        self._note_attendance(request)
+        if resources and request.listens:
+            self._listening_resources[command.agent] = resources
+        was_open = session.state in OPEN_STATES
+        self._tell(session, e.CommandArrived(command.number, request), resources)
+        if not was_open and session.state in OPEN_STATES:
+            self._tell_others(session, e.AnotherSessionBegan())
 
-    def tell(self, agent: str, message: str) -> None:
-        """A notice for that agent's commands that are here, or else for its next. No host shows a tool hook's."""
-        calls = [call for call in self.calls if call.request.settings.agent == agent and call.request.wants != "kept"]
-        for call in calls:
-            call.send({"notice": message})
-        if not calls:
-            seat = self.seats.named(agent)
-            seat.untold = list(dict.fromkeys([*seat.untold, message]))[-MOST_UNTOLD:]
+    def resume_stay(self, resources: SessionResources) -> None:
+        """Opens the microphone again for the agent of those settings, if its session is still open."""
+        session = self._caught_up(resources.settings.agent)
+        if not session.wants_microphone:
+            self._listening_resources[session.agent] = resources
+        self._attended_at = self.now()
+        self._tell(session, e.StayResumed(resources.settings))
 
-    def _unfinished_turn(self, call: Call) -> Outcome | None:
-        """For a hook: the words so far of a turn for its agent, if they already say no.
+    def confirm(self, command: Command, taken: Taken) -> None:
+        """The command has passed those of its turns on to the agent."""
+        if session := self._sessions.get(command.agent):
+            self._tell(session, e.Printed(command.number, taken))
 
-        A turn may stay open for long, as it does until an end phrase, and the hook cannot wait for that.
-        """
-        says_no = {"kept": halts, "fresh": refuses}.get(call.request.wants)
-        if not (says_no and self.addressee and says_no(self.words_so_far)) or call.speaking:
+    def hang_up(self, command: Command, cancelled: bool = False) -> None:
+        """The command has exited. `cancelled`: by Ctrl-C, which ends its session too."""
+        if not self.commands.remove(command):
+            return
+        self._note_attendance(command.request)
+        self._note_speech_progress()
+        if session := self._sessions.get(command.agent):
+            self._tell(session, e.CommandLeft(command.number, cancelled))
+
+    def _fail(self, command: Command, error: Exception, ends_session: bool = False) -> None:
+        command.send(Failure.of(error))
+        self.hang_up(command, cancelled=ends_session)
+
+    def _note_attendance(self, request: Request) -> None:
+        if request.wants != "nothing":  # reading aloud does not keep the microphone open
+            self._attended_at = self.now()
+
+    # The user's speech.
+
+    def utterance_began(self) -> SessionResources | None:
+        """Returns the resources of the agent that it is for."""
+        addressee = self.listener() or self._last_listener
+        if not addressee:
             return None
-        meant = self.seats.addressed(self.words_so_far, self.now) or self.addressee
-        return Outcome("waiting", self.words_so_far, "hearing") if meant is self.seats.of(call) else None
+        self._utterance = _Utterance(addressee, self.now())
+        return self._listening_resources[addressee.agent]
 
-    def _note_activity(self, call: Call, seat: AgentSession) -> None:
-        seat.box.active_at = self.now
-        if call.request.wants != "nothing":
-            self._collected_at = self.now
+    def utterance_grew(self, words: str) -> None:
+        if self._utterance:
+            self._utterance.words = words
 
-    def _listen_for(self, call: Call, seat: AgentSession, resources: SessionResources) -> None:
-        box = seat.box
-        if old := seat.call:
-            self.sayings.play_on_without(old)
-            old.answer(Outcome("replaced"))
-        if box.told_of_end and not call.request.text:
-            box.ended = None
-        goes_on = box.quiet_since and seat.listens(self.now)
-        seat.call, seat.resources = call, resources
-        if not box.ended:
-            for other in () if box.in_session else self.seats:  # the user has turned to this one
-                other.asked_at = other.asked_at if other.call else 0.0
-            seat.engaged_at = seat.engaged_at if box.in_session and not call.request.text else self.now
-            seat.cue_is_due = not (box.turns or goes_on)
-            seat.staying |= resources.settings.stay and self._lasts
-            box.in_session, box.quiet_since = True, box.quiet_since or self.now
+    def utterance_discarded(self) -> None:
+        self._utterance = None
 
-    def _speak_for(self, call: Call, seat: AgentSession, resources: SessionResources) -> None:
-        if saying := self.sayings.add(call, seat, resources):
-            self._load_voice(saying)
-        elif not call.speaking and call.request.wants == "nothing":
-            seat.box.reply_is_open = False
-            call.answer(Outcome("spoken"))
+    def utterance_failed(self, error: TalkError) -> None:
+        if not self._utterance:
+            return
+        session = self._utterance.addressee
+        self._utterance = None
+        if session.waiter is None:
+            self.commands.notify(session.agent, str(error))
+        else:
+            self._fail(self.commands[session.waiter], error)
 
-    def _load_voice(self, saying: SpeechRequest) -> None:
-        """Apart from the opening, so that a voice that will not load fails no one else's command."""
+    def turn_ended(self, text: str, has_stop_phrase: bool) -> AgentSession | None:
+        """Returns the session that has got it."""
+        utterance = self._utterance
+        if not utterance:
+            return None
+        self._utterance = None
+        route = routing.route(text, has_stop_phrase, utterance.addressee, self._sessions_that_listened(), self.now())
+        self._tell(route.recipient, e.TurnHeard(Turn(utterance.began, route.text)))
+        self._tell_others(route.recipient, e.TurnWentElsewhere())
+        for session in route.ending:
+            self._tell(session, e.EndRequested(STOP_PHRASE))
+        return route.recipient
+
+    def cue_played(self, session: AgentSession) -> None:
+        self._tell(session, e.CuePlayed())
+
+    def _sessions_that_listened(self) -> list[AgentSession]:
+        return [session for session in self.sessions if session.agent in self._listening_resources]
+
+    # The agents' speech.
+
+    def speech_started(self, speech: SpeechRequest) -> None:
+        speech.has_started = True
+        self._tell(self._sessions[speech.agent], e.ReplyStarted(speech.number))
+
+    def speech_sounded(self, speech: SpeechRequest) -> None:
+        """Called with each word."""
+        speech.has_sounded = True
+        speech.post()
+        self._note_speech_progress()
+
+    def speech_finished(self, speech: SpeechRequest, interrupted_after: str | None, gaps: int, drain_s: float) -> None:
+        speech.post()
+        self._speech.remove(speech.number)
+        self._tell(self._sessions[speech.agent], e.ReplyFinished(speech.number, interrupted_after, gaps, drain_s))
+
+    def speech_failed(self, speech: SpeechRequest, error: Exception) -> None:
+        """Its voice has failed, which is no other command's concern."""
+        if speech not in self._speech:
+            return
+        session = self._sessions[speech.agent]
+        if speech.command:
+            self._fail(speech.command, error, ends_session=not session.is_staying)
+        else:
+            self._tell(session, e.ReplyFailed(speech.number))
+            self.commands.notify(speech.agent, f"a reply was cut short: {error}")
+
+    def _queue_speech(self, speech: SpeechRequest) -> None:
+        """Its voice is loaded apart from the audio session, so that one that will not load fails nobody else."""
 
         def loaded() -> None:
-            saying.ready = True
-            if saying is self.sayings.first:
-                saying.begin()
-            self._changed()
+            speech.is_voice_loaded = True
+            if speech is self.next_speech:
+                speech.synthesize()
 
-        assert saying.resources.synthesizer
-        saying.resources.jobs.load(None, saying.resources.synthesizer, loaded, lambda error: self.fail(saying, error))
+        assert speech.resources.synthesizer
+        self._speech.add(speech)
+        speech.resources.jobs.load(
+            None, speech.resources.synthesizer, loaded, lambda error: self.speech_failed(speech, error)
+        )
 
-    def fail(self, saying: SpeechRequest, error: Exception) -> None:
-        """Its voice has failed, which is no other command's concern."""
-        if saying in self.sayings:
-            self.sayings.drop(saying)
-        if saying.call:
-            saying.call.finish(failure(error))
-            self.hang_up(saying.call, cancelled=not saying.seat.staying)
-        else:
-            self.tell(saying.seat.box.agent, f"a reply was cut short: {error}")
+    def _note_speech_progress(self) -> None:
+        if speech := self.next_speech:
+            self._tell(
+                self._sessions[speech.agent], e.ReplyAdvanced(speech.number, speech.chunks_played, speech.is_posted)
+            )
 
-    def fail_to_hear(self, resources: SessionResources, error: Exception) -> None:
-        """That stage's recognizer will not load, which is no other agent's concern."""
-        for seat in (seat for seat in self.seats if seat.resources is resources):
-            if call := seat.call:
-                call.finish(failure(error))
-                self.hang_up(call, cancelled=True)
-            elif seat.listens(self.now):
-                self.tell(seat.box.agent, f"{CLOSED_MEANWHILE}: {error}")
-            seat.staying, seat.listens_until = False, 0.0
+    # Failures of what the agents share.
 
-    def take_receipt(self, call: Call, taken: Taken) -> None:
-        self.seats.of(call).take_receipt(call, taken)
+    def recognizer_failed(self, resources: SessionResources, error: Exception) -> None:
+        """The recognizer of those resources will not load, which is no other agent's concern."""
+        for session in self.sessions:
+            if self._listening_resources.get(session.agent) is resources:
+                self._lose_microphone(session, error, ends_session=True)
 
-    def hang_up(self, call: Call, cancelled: bool = False) -> None:
-        """The command is gone. `cancelled`: by Ctrl-C, which ends its session too."""
-        seat, call.answered = self.seats.of(call), True
-        seat.box.reload()
-        seat.take_receipt(call, "none")
-        for saying in self.sayings.of(call):
-            self.sayings.drop(saying)
-        if seat.call is call:
-            seat.call, seat.listens_until = None, self.now + LINGER_S if seat.listens(self.now) else 0.0
-            if cancelled:
-                seat.staying = seat.box.in_session = False
-                seat.listens_until = seat.box.quiet_since = 0.0
-        seat.box.reply_is_open &= not cancelled
-        self._note_activity(call, seat)
-        seat.box.save()
-        self._changed()
+    def devices_lost(self, error: Exception) -> None:
+        """Every command is told why, and nobody stays."""
+        self._utterance = None
+        for session in self.sessions:
+            self._lose_microphone(session, error, ends_session=False)
+        for command in self.commands:
+            self._fail(command, error)
+        for speech in self._speech:
+            self._tell(self._sessions[speech.agent], e.ReplyFailed(speech.number))
 
-    def _obey_stop(self) -> None:
-        if not self._stops.news():
+    def _lose_microphone(self, session: AgentSession, error: Exception, ends_session: bool) -> None:
+        if session.wants_microphone and session.state is not State.WAITING:
+            self.commands.notify(session.agent, f"{MISSED_WORDS}: {error}")
+        if session.state is State.WAITING and session.waiter is not None:
+            self._fail(self.commands[session.waiter], error, ends_session)
+        self._tell(session, e.MicrophoneLost())
+
+    # Time, and the sessions themselves.
+
+    def tick(self, microphone: MicrophoneStatus | None = None) -> None:
+        """Answers whichever commands can be answered now. It must be called every few seconds at the least."""
+        self._microphone = microphone or MicrophoneStatus()
+        self._notice_sleep_and_stop()
+        now = self.now()
+        if any(session.is_attended(now) for session in self.sessions):
+            self._attended_at = now
+        utterance = self._utterance
+        meant = None
+        if utterance and any(command.request.wants in ("kept", "fresh") for command in self.commands):
+            meant = (
+                routing.addressed_by_name(utterance.words, self._sessions_that_listened(), now) or utterance.addressee
+            )
+        with_commands = {command.agent for command in self.commands}
+        for session in self.sessions:
+            if session.wants_microphone or session.agent in with_commands:
+                tick = e.Tick(
+                    user_talks=utterance is not None,
+                    is_addressee=utterance is not None and utterance.addressee is session,
+                    words_so_far=utterance.words if utterance and meant is session else "",
+                    is_speech_queued=self.next_speech is not None,
+                    is_muted=self._microphone.is_muted,
+                    zeros_s=self._microphone.zeros_s,
+                    unattended_s=now - self._attended_at,
+                )
+                self._tell(session, tick)
+        self._last_listener = self.listener() or self._last_listener
+        self._tell_of_mute()
+
+    def _notice_sleep_and_stop(self) -> None:
+        now = self.now()
+        has_slept = now - self._ticked_at > ASLEEP_S
+        self._ticked_at = now
+        if has_slept:  # nobody expects an open microphone on waking, and perhaps in another place
+            for session in self.sessions:
+                if session.wants_microphone:
+                    self._tell(session, e.EndRequested(SILENCE))
+        if self._stops.news():
+            self._utterance = None
+            for session in self.sessions:
+                self._tell(session, e.Stopped(now, last_stop().by))
+
+    def _tell_of_mute(self) -> None:
+        listener = self.listener()
+        if not (self._microphone.is_muted and listener and listener.state is State.WAITING):
             return
-        self._stopped_at, by = last_stop()
-        listening = [seat for seat in self.seats if seat.listens(self.now)]
-        for saying in list(self.sayings):
-            self.sayings.drop(saying)
-            if saying.call and not saying.listens:
-                saying.call.answer(Outcome("ended", reason="talk stop"))
-        for seat in self.seats:
-            seat.box.reload()
-            seat.box.stop("" if seat.call else by, was_listening=seat in listening)
-            seat.staying, seat.listens_until, seat.box.reply_is_open = False, 0.0, False
-            seat.box.save()
-        self.addressee = None
+        if listener.waiter is not None and listener.waiter != self._told_of_mute:
+            self._told_of_mute = listener.waiter
+            self.commands[listener.waiter].send(Notice("the microphone is muted until the user runs `talk unmute`."))
 
-    def clear(self, error: Exception) -> None:
-        """The room is lost: every command is told why, and nobody stays."""
-        for call in self.calls:
-            call.finish(failure(error))
-        for saying in list(self.sayings):
-            self.sayings.drop(saying)
-        for seat in self.seats:
-            seat.call, seat.staying, seat.listens_until = None, False, 0.0
+    def _caught_up(self, agent: str) -> AgentSession:
+        """The agent's session, as it stands for a command that arrives now."""
+        self._notice_sleep_and_stop()
+        self._forget_old_sessions()
+        if agent not in self._sessions:
+            self._sessions[agent] = AgentSession(SessionRecord(agent), self._outlives_commands)
+        session = self._sessions[agent]
+        self._tell(session, e.CatchUp(e.Stopped(*last_stop())))
+        return session
 
-    def is_abandoned(self, seat: AgentSession) -> bool:
-        limit_s = seat.resources.settings.stay_timeout_s if seat.resources else 0
-        limit_s += TO_FINISH_S if seat is self.addressee else 0
-        return self.now - self._collected_at > limit_s and not any(each.call for each in self.seats)
+    def _forget_old_sessions(self) -> None:
+        if self.is_busy:
+            return
+        for session in self.sessions:
+            is_in_use = session.wants_microphone or session is self._last_listener
+            if not is_in_use and self.now() - session.record.active_at > KEPT_S:
+                del self._sessions[session.agent]
+                self._listening_resources.pop(session.agent, None)
+                self._store.forget(session.agent)
 
-    def _changed(self) -> None:
-        (self.wake or self.step)()
+    def _tell_others(self, session: AgentSession, event: e.Event) -> None:
+        for other in self.sessions:
+            if other is not session:
+                self._tell(other, event)
 
-    def step(self) -> None:
-        """Answer whichever calls can be answered now."""
-        self._obey_stop()
-        now, is_quiet = self.now, not (self.addressee or self.sayings)
-        for call in self.calls:
-            if now >= call.deadline and (unfinished := self._unfinished_turn(call)):
-                self.seats.of(call).withdraw(call)
-                call.answer(unfinished)
-        for seat in self.seats:
-            idle_s = seat.resources.settings.idle_timeout_s if seat.resources else 0
-            if is_quiet and seat.listens(now) and seat.box.quiet_since and 0 < idle_s <= now - seat.box.quiet_since:
-                seat.end("silence")
-            seat.staying &= not self.is_abandoned(seat)
-            seat.deliver(now, more_coming=self.addressee is not None)
-        for call in self.calls:
-            # A turn under way would be lost with no service to carry on, and would come too late for a prompt.
-            hears_out = self.addressee and (call.request.wants == "fresh" or not self._lasts)
-            if now >= call.deadline and not hears_out:
-                self._give_up(call)
+    def _tell(self, session: AgentSession, event: e.Event, resources: SessionResources | None = None) -> None:
+        """The record is saved before the actions are carried out, so that a crash in between loses no turn."""
+        if stored := self._store.load_if_changed(session.agent):
+            session.handle(e.Reloaded(stored), self.now())
+        before = session.record
+        actions = session.handle(event, self.now())
+        if session.record != before:
+            self._store.save(session.record)
+        for action in actions:
+            self._carry_out(session, action, resources)
 
-    def _give_up(self, call: Call) -> None:
-        seat, speaking = self.seats.of(call), "speaking" if self._lasts else "cut short"
-        if self._lasts:
-            self.sayings.play_on_without(call)
-        if seat.box.ended and self._lasts:  # to be told to listen again would open the microphone
-            call.speaking = False
-            seat.deliver(self.now, more_coming=False)
-        hearing = "hearing" if self.addressee is seat and call.request.wants != "nothing" else None
-        call.answer(Outcome("waiting", reason=speaking if call.speaking else "muted" if self.muted else hearing))
-        seat.withdraw(call)
+    def _carry_out(self, session: AgentSession, action: e.Action, resources: SessionResources | None) -> None:
+        match action:
+            case e.Respond(command, outcome, turns):
+                self.commands[command].send(Result(outcome, [turn.at for turn in turns]))
+            case e.ReportSilentMicrophone(command):
+                assert self._microphone.silence_error
+                self.commands[command].send(Failure.of(self._microphone.silence_error))
+            case e.Speak(number):
+                assert resources
+                self._queue_speech(SpeechRequest(action, self.commands[number], resources))
+            case e.HandOverReply(number, None):
+                self._speech[number].post()
+                self._speech[number].command = None
+            case e.HandOverReply(number, int(command)):
+                self._speech[number].command = self.commands[command]
+                self._speech[number].listens = self.commands[command].request.listens
+            case e.DropReply(number):
+                if reply := self._speech.remove(number).reply:
+                    reply.cancel()
+            case e.Notify(message):
+                self.commands.notify(session.agent, message)

@@ -1,65 +1,51 @@
-"""Who is calling: the agent host that a command runs under, and what follows from that."""
+"""An agent's name, and the voice and wait that follow from who it is."""
 
-import os
+import re
 import zlib
-from collections.abc import Mapping
-from dataclasses import replace
+from copy import replace
 from typing import NamedTuple
 
 from talk.bus.message import passes_for_user
 from talk.errors import TalkError
 from talk.paths import file_name
 from talk.settings import Settings
+from talk.settings.agents import IdentitySettings
 
 UNNAMED = "agent"
 HOST_WAIT_S = 100  # the hosts give a command 120 s or more
-# For each host, a variable that shows it, and one that holds its conversation's id.
-HOSTS = {
-    "codex": ("CODEX_THREAD_ID", "CODEX_THREAD_ID"),
-    "hermes": ("HERMES_SESSION_ID", "HERMES_SESSION_ID"),
-    "opencode": ("OPENCODE", "OPENCODE_PID"),
-    "openclaw": ("OPENCLAW_SHELL", ""),
-    "claude": ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID"),
-}
 
 
 class Caller(NamedTuple):
-    name: str = ""
+    """The agent host that a command runs under, if any."""
+
+    host: str = ""
     conversation: str = ""
 
 
-def find_host(environment: Mapping[str, str] = os.environ) -> Caller:
-    """One host may have started another, so every id that is there counts."""
-    found = [name for name, variables in HOSTS.items() if any(map(environment.get, variables))]
-    ids = [environment.get(HOSTS[name][1], "") for name in found]
-    return Caller(found[0], " ".join(filter(None, ids))) if found else Caller()
-
-
-def identified(settings: Settings, host: Caller) -> Settings:
-    """With the agent's name, voice and wait filled in."""
-    mark = f"-{zlib.crc32(host.conversation.encode(errors='replace')):08x}" if host.conversation else ""
-    agent = settings.agent or (host.name or UNNAMED) + mark
-    file_name(agent)
+def identified(settings: Settings, caller: Caller) -> Settings:
+    """The settings with the agent's name, voice and wait filled in."""
+    agent = settings.agent or _default_name(caller)
+    file_name(agent)  # refuses one that is too long
     if passes_for_user(agent):
         raise TalkError(f"the name `{agent}` is reserved for the person in the room", "Give the agent another.")
-    default_wait = HOST_WAIT_S if host.name else 0
-    return replace(
-        settings,
-        agent=agent,
-        voice=settings.voice or voice_of(agent, settings),
-        wait_s=default_wait if settings.wait_s is None else settings.wait_s,
-    )
+    wait_s = settings.wait_s
+    if wait_s is None:
+        wait_s = HOST_WAIT_S if caller.host else 0
+    return replace(settings, agent=agent, voice=settings.voice or voice_of(agent, settings), wait_s=wait_s)
+
+
+def _default_name(caller: Caller) -> str:
+    name = caller.host or UNNAMED
+    if not caller.conversation:
+        return name
+    return f"{name}-{zlib.crc32(caller.conversation.encode(errors='replace')):08x}"
 
 
 def called_by(agent: str) -> str:
     """The name that the user would say: `claude` for `claude-5f0c21aa`."""
-    host = agent.partition("-")[0]
-    return host if host in HOSTS and len(agent) == len(host) + 9 else agent
+    return re.sub(r"(?<=.)-[0-9a-f]{8}$", "", agent)
 
 
-def voice_of(agent: str, settings: Settings) -> str:
-    voices = {}
-    for entry in settings.agent_voices.split("|"):
-        name, _, voice = entry.partition("=")
-        voices[name.strip().casefold()] = voice.strip()
+def voice_of(agent: str, settings: IdentitySettings) -> str:
+    voices = {name.casefold(): voice for name, voice in settings.agent_voices}
     return voices.get(agent.casefold()) or voices.get(called_by(agent).casefold(), "")

@@ -1,46 +1,46 @@
 """One command doing the work itself, with no service."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
-from talk.agents.audio_loop import AudioLoop
-from talk.agents.dispatcher import Dispatcher
+from talk.agents.commands import Command
+from talk.agents.main_loop import MainLoop
+from talk.agents.messages import CommandMessage
 from talk.agents.request import Request, Taken
-from talk.agents.session import Call
 from talk.archive.recorder import Recorder
 from talk.jobs import Jobs
 from talk.session.audio_session import Observer
 from talk.session.resources import SessionResources
 
 
-def serve_alone(
+def run_in_process(
     request: Request,
     resources: SessionResources | None,
-    receive: Callable[[dict[str, Any]], Taken | None],
+    receive: Callable[[CommandMessage], Taken | None],
     observers: Sequence[Observer] = (),
 ) -> None:
-    """`receive` gets what the service would have sent, and answers an outcome with its receipt."""
-    dispatcher = Dispatcher(resources.jobs if resources else Jobs(), lasts=False)
-    final: list[dict[str, Any]] = []
+    """`receive` gets what the service would have sent. For a result, it says which turns it has passed on."""
+    last_message: list[CommandMessage] = []
 
-    def send(message: dict[str, Any]) -> None:
-        if call.answered:
-            final.append(message)
+    def send(message: CommandMessage) -> None:
+        if command.is_answered:  # it waits until the devices are closed
+            last_message.append(message)
         else:
             receive(message)
 
-    call, cancelled = Call(request, send), False
+    command = Command(request, send)
+    cancelled = False
     with Recorder(request.settings) as recorder:
+        loop = MainLoop(resources.jobs if resources else Jobs(), recorder, outlives_commands=False, observers=observers)
         try:
-            dispatcher.arrive(call, resources)
-            while not call.answered:
-                if wanted := dispatcher.wanted_stage():
-                    AudioLoop(dispatcher, wanted, recorder, observers).run(leave=lambda: call.answered)
-                else:
-                    dispatcher.jobs.run_next()
-            dispatcher.take_receipt(call, receive(final[0]) or "none")
+            loop.dispatcher.arrive(command, resources)
+            loop.dispatcher.tick()
+            while not command.is_answered:
+                loop.run_once()
+            loop.close_devices()
+            loop.dispatcher.confirm(command, receive(last_message[0]) or "none")
         except KeyboardInterrupt:
             cancelled = True
             raise
         finally:
-            dispatcher.hang_up(call, cancelled)
+            loop.close_devices()
+            loop.dispatcher.hang_up(command, cancelled)

@@ -18,15 +18,12 @@ class Outcome(NamedTuple):
 
 
 def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
-    """The `[talk]` lines. `again` is the command that goes on waiting."""
+    """The `[talk]` lines, of which no two disagree. `again` is the command that goes on waiting."""
     if result.interrupted_after is not None:
-        said = result.interrupted_after.split()
-        quoted = "… " * (len(said) > QUOTED_WORDS) + " ".join(said[-QUOTED_WORDS:])
-        where = f'after "{quoted}"' if said else "before the first word"
-        yield f"interrupted {where}. The user did not hear the rest{'; answer what they said' * bool(result.text)}."
-    if result.said_before:
+        yield _interruption(result, result.interrupted_after)
+    elif result.said_before:
         yield "said earlier, while you were working. It is no answer to the reply that you have just spoken."
-    elif result.age_s > OLD_S:
+    if result.age_s > OLD_S and not result.said_before:
         yield f"said earlier, from {round(result.age_s / 60)} minutes ago."
     match result.outcome, result.reason:
         case "ended", _ if result.text:
@@ -48,3 +45,15 @@ def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
             yield "no message came."
         case "empty", _:
             yield "no speech was found in the file. If it has some, lower --vad-threshold."
+
+
+def _interruption(result: Outcome, part_said: str) -> str:
+    words = part_said.split()
+    quoted = " ".join(words[-QUOTED_WORDS:])
+    if len(words) > QUOTED_WORDS:
+        quoted = f"… {quoted}"
+    where = f'after "{quoted}"' if words else "before the first word"
+    line = f"interrupted {where}. The user did not hear the rest"
+    if result.said_before:
+        return f"{line}, and began to speak before your reply did; act on what they said."
+    return f"{line}; answer what they said." if result.text else f"{line}."

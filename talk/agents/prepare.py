@@ -1,52 +1,52 @@
-"""From a request to the stage that it needs, or to the reason why it cannot have one."""
+"""From a command's request to the devices and engines that it needs, or to the reason why it cannot have them."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
 from talk.agents.request import Request
-from talk.engines import choose
 from talk.errors import TalkError
 from talk.jobs import Jobs
-from talk.models.cache import shelf
+from talk.models.cache import EngineCache
 from talk.session.resources import SessionResources, find_audio
 from talk.session.user_files import UserFiles, read_user_files
-from talk.settings import Settings
+from talk.stt.factory import recognizer_loader
 from talk.stt.recognizer import Recognizer, TurnDetector
+from talk.stt.smart_turn import turn_detector_loader
+from talk.tts.factory import synthesizer_loader
 from talk.tts.synthesizer import Synthesizer
 
 
-class Engines(NamedTuple):
+class EngineLoaders(NamedTuple):
     recognizer: Callable[[], Recognizer] | None
     synthesizer: Callable[[], Synthesizer] | None
     turn_detector: Callable[[], TurnDetector] | None
 
 
-def engines_for(settings: Settings, listens: bool, text: str) -> Engines:
-    """Getting these fetches any model that is missing."""
-    return Engines(
-        choose.recognizer(settings) if listens else None,
-        choose.synthesizer(settings, text) if text and not settings.silent else None,
-        choose.turn_detector(settings) if listens else None,
+def engine_loaders(request: Request, cache: EngineCache) -> EngineLoaders:
+    """Gets any model that the request needs onto the disk."""
+    settings = request.settings
+    return EngineLoaders(
+        recognizer_loader(settings, cache) if request.listens else None,
+        synthesizer_loader(settings, cache, request.text) if request.speaks else None,
+        turn_detector_loader(settings, cache) if request.listens else None,
     )
 
 
-def stage_for(request: Request, jobs: Jobs, files: UserFiles | None = None) -> SessionResources | None:
-    """Fetches any model that is missing, but opens and loads nothing."""
-    settings, listens = request.settings, request.wants != "nothing"
+def prepare_request(
+    request: Request, jobs: Jobs, cache: EngineCache, files: UserFiles | None = None
+) -> SessionResources | None:
+    """Opens and loads nothing yet. None for a request that only collects what is kept."""
     if request.wants == "kept":
         return None
-    audio, absent = find_audio(settings, mic=listens)
-    if request.text and not settings.silent and "speaker" in absent:
+    settings = request.settings
+    audio, absent = find_audio(settings, mic=request.listens)
+    if request.speaks and "speaker" in absent:
         raise absent["speaker"]
     if "microphone" in absent:
         raise absent["microphone"]
-    if not listens and settings.uses_mic:  # it stays closed, unless another agent's command comes to listen
+    if not request.listens and settings.uses_mic:  # it stays closed, unless another agent's command comes to listen
         with suppress(TalkError):
             audio, _ = find_audio(settings)
     files = files or read_user_files(settings)
-    if listens and not request.text and shelf.in_service:  # the answer to this turn is likely to be spoken
-        jobs.start(None, lambda _: choose.connect_voice(settings), on_error=lambda _: None)
-    return SessionResources(
-        settings, audio, **engines_for(settings, listens, request.text)._asdict(), jobs=jobs, files=files
-    )
+    return SessionResources(settings, audio, *engine_loaders(request, cache), jobs, cache, files)

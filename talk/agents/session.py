@@ -1,170 +1,517 @@
-"""The agents in the room: whose turn an utterance is, and what each one's command is told. No audio here."""
+"""One agent's voice session, as a state machine: events in, actions out, with no I/O and no clock.
+
+It is the same for the microphone and for the bus, in the service and without it. `record.py` names the states.
+"""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
 
-from talk.agents import store as mailbox
-from talk.agents.identity import UNNAMED, called_by
+from talk.agents import events as e
+from talk.agents.inbox import Inbox, joined
 from talk.agents.outcome import Outcome
-from talk.agents.request import Request, Taken
-from talk.agents.store import Mailbox, Turn
-from talk.session.resources import SessionResources
-from talk.text.addressing import without_address
-from talk.text.stop_phrases import split_stop
+from talk.agents.record import (
+    ENDED_STATES,
+    LISTENING_STATES,
+    OPEN_STATES,
+    SILENCE,
+    TALK_STOP,
+    SessionRecord,
+    State,
+)
+from talk.agents.replies import Replies
+from talk.agents.request import Request
+from talk.settings import Settings
 
-QUESTION_STANDS_S = 60
-RECEIPT_S = 3.0  # for a command to confirm that it has printed its turns
+RETRY_S = 120  # within which a command carries on from the one before it
+FORGOTTEN_S = 1440  # without a command, after which a session is over whatever its state
+QUESTION_STANDS_S = 60  # for an agent that has not come back for its answer
+AFTER_KILL_S = 0.4  # the user may have begun to speak just as a command was killed
+TO_ANSWER_S = 2.5  # left to the user after a question
+TO_FINISH_TURN_S = 1200  # beyond the time for staying, for a turn under way; a radio would never finish
+LONGEST_TOOL_CALL_S = 7200  # a host sends no hook for a call that the user has broken off
+MISSED_WORDS = "the microphone was closed while you worked, and words may be missing"
 
 
-@dataclass(eq=False)
-class Call:
-    """One command, from its request until it hangs up."""
+class _Stay(Enum):
+    NO = auto()
+    YES = auto()
+    LAPSED = auto()
+
+
+@dataclass
+class _Command:
+    """One that has arrived and has not been answered."""
 
     request: Request
-    send: Callable[[dict[str, Any]], None]
     deadline: float = math.inf
-    speaking: bool = False  # its text is queued or sounding
     replied_at: float = 0.0  # when its text began to sound
     gaps: int = 0
-    answered: bool = False
-    handed: list[Turn] = field(default_factory=list)
+    outcome_at_deadline: Outcome | None = None  # for one that only speaks, while the speaker plays out its end
 
     def wait_from(self, now: float) -> None:
         self.deadline = now + (self.request.settings.wait_s or math.inf)
 
-    def answer(self, outcome: Outcome) -> None:
-        self.finish({"outcome": outcome._asdict(), "turns": [turn.at for turn in self.handed]})
 
-    def finish(self, message: dict[str, Any]) -> None:
-        if not self.answered:
-            self.answered = True
-            self.send(message)
-
-
-@dataclass(eq=False)
 class AgentSession:
-    box: Mailbox
-    resources: SessionResources | None = None  # of its latest listening call
-    call: Call | None = None  # the one that waits for a turn
-    staying: bool = False
-    cue_is_due: bool = False
-    listens_until: float = 0.0  # with no call: while its reply plays on, and for a moment after a call ends
-    asked_at: float = 0.0  # when it last spoke, until it is answered
-    engaged_at: float = 0.0  # when it began its session, or last spoke or was spoken to
-    receipt_due: tuple[Call, float] | None = None
-    untold: list[str] = field(default_factory=list)  # notices for its next command
+    def __init__(self, record: SessionRecord, outlives_commands: bool = False) -> None:
+        """`outlives_commands`: it is in the service, where a reply can play on and the microphone stay open."""
+        self.agent = record.agent
+        self._outlives_commands = outlives_commands
+        self._now = 0.0
+        self._state = State.IDLE
+        self._stay = _Stay.NO
+        self._settings = Settings()  # those of its latest command that listened
+        self._inbox = Inbox()
+        self._replies = Replies()
+        self._commands: dict[int, _Command] = {}
+        self._waiter: int | None = None  # the command that gets the next turn
+        self._tool_calls: dict[str, float] = {}  # those that are running, and since when
+        self._linger_until = 0.0
+        self._is_hearing_out = False
+        self._cue_is_due = False
+        self._quiet_since: float | None = None
+        self._adopt(record)
 
-    def listens(self, now: float) -> bool:
-        waits = self.call is not None and self.call.request.wants != "kept"
-        return (waits or self.staying or now < self.listens_until) and not self.box.ended
+    @property
+    def state(self) -> State:
+        return self._state
 
-    def claim(self, now: float) -> tuple[float, float]:
-        """To the user's next words. The question of an agent that has not come back for its answer lapses."""
-        is_there = self.call or now - self.box.active_at < QUESTION_STANDS_S or now < self.listens_until
-        return self.asked_at if is_there else 0.0, self.engaged_at
-
-    def withdraw(self, call: Call) -> None:
-        if self.call is call:
-            self.call = None
-
-    def end(self, reason: str) -> None:
-        self.box.ended, self.box.told_of_end = reason, False
-        self.staying, self.listens_until = False, 0.0
-        self.box.save()
-
-    def deliver(self, now: float, more_coming: bool) -> None:
-        """Answer the waiting call, if there is anything to answer it with."""
-        call, box = self.call, self.box
-        if not call or call.speaking or (self.receipt_due and now < self.receipt_due[1]):
-            return
-        wants = call.request.wants
-        turns = [turn for turn in box.turns if wants != "fresh" or turn.at >= call.replied_at]
-        if wants == "kept" and more_coming and now < call.deadline:
-            return
-        if not (turns or box.ended or wants == "kept"):
-            return
-        call.handed, self.call, self.receipt_due = list(box.turns), None, (call, now + RECEIPT_S)
-        call.answer(
-            Outcome(
-                "ended" if box.ended else "turn" if box.turns else "waiting",
-                "\n".join(turn.text for turn in box.turns),
-                box.ended,
-                box.interrupted_after,
-                call.gaps,
-                said_before=any(turn.at < call.replied_at for turn in turns),
-                age_s=round(now - box.turns[0].at) if box.turns else 0,
-            )
+    @property
+    def record(self) -> SessionRecord:
+        return SessionRecord(
+            self.agent,
+            self._conversation,
+            self._state,
+            self._stay is not _Stay.NO,
+            self._end_reason,
+            self._ended_at,
+            self._active_at,
+            self._asked_at,
+            self._engaged_at,
+            self._quiet_since,
+            self._inbox.turns,
+            self._inbox.last_printed,
+            self._replies.progress,
+            self._interrupted_after,
         )
 
-    def take_receipt(self, call: Call, taken: Taken) -> None:
-        """Until now the turns were kept, in case the command was killed before it had printed them."""
-        if not self.receipt_due or self.receipt_due[0] is not call:
+    @property
+    def settings(self) -> Settings:
+        return self._settings
+
+    @property
+    def wants_microphone(self) -> bool:
+        return self._state in LISTENING_STATES
+
+    @property
+    def is_staying(self) -> bool:
+        return self._stay is _Stay.YES
+
+    @property
+    def wants_cue(self) -> bool:
+        return self._cue_is_due
+
+    @property
+    def waiter(self) -> int | None:
+        return self._waiter
+
+    def is_attended(self, now: float) -> bool:
+        """Whether the agent is there at this moment: one of its commands waits, or one of its tool calls runs."""
+        runs_tool = any(now - since < LONGEST_TOOL_CALL_S for since in self._tool_calls.values())
+        return self._waiter is not None or (runs_tool and self._state in OPEN_STATES)
+
+    def claim(self, now: float) -> tuple[float, float]:
+        """How strong its claim to the user's next words is. The last to ask wins, or else the last to be engaged."""
+        came_back = self._waiter is not None or now - self._active_at < QUESTION_STANDS_S
+        question_stands = came_back or now < self._linger_until or self._replies.listens_without_command
+        return self._asked_at if question_stands else 0.0, self._engaged_at
+
+    def handle(self, event: e.Event, now: float) -> list[e.Action]:
+        self._now = now
+        actions = list(self._take_in(event))
+        self._follow_open_state()
+        return actions
+
+    def _take_in(self, event: e.Event) -> Iterator[e.Action]:
+        match event:
+            case e.CommandArrived(command, request):
+                yield from self._arrive(command, request)
+            case e.Printed():
+                self._printed(event)
+            case e.CommandLeft(command, cancelled):
+                yield from self._leave(command, cancelled)
+            case e.ReplyStarted(reply):
+                self._reply_started(reply)
+            case e.ReplyAdvanced(reply, chunks_played, is_posted):
+                self._replies.advance(reply, chunks_played, is_posted)
+            case e.ReplyFinished():
+                self._reply_finished(event)
+            case e.ReplyFailed(reply):
+                yield self._replies.drop(reply)
+            case e.CuePlayed():
+                self._cue_is_due = False
+            case e.TurnHeard(turn):
+                if turn.text:
+                    self._inbox.add(turn)
+                self._asked_at = 0.0
+                self._engaged_at = self._now
+                self._user_has_spoken()
+            case e.TurnWentElsewhere():
+                self._user_has_spoken()
+            case e.AnotherSessionBegan() if self._waiter is None:
+                self._asked_at = 0.0
+            case e.EndRequested(reason) if self._state in OPEN_STATES:
+                self._end(State.ENDED, reason, self._now)
+            case e.Stopped():
+                yield from self._stop(event)
+            case e.CatchUp(last_stop) if self._waiter is None and not self.wants_microphone:
+                self._catch_up(last_stop)
+            case e.Reloaded(record):
+                self._adopt(record)
+            case e.StayResumed(settings) if self._state in (State.SUSPENDED, State.WORKING):
+                self._settings = settings
+                self._stay = _Stay.YES
+                self._quiet_since = self._now
+                self._cue_is_due = True
+            case e.MicrophoneLost():
+                self._let_microphone_close()
+            case e.Tick():
+                yield from self._tick(event)
+
+    # The states.
+
+    @property
+    def _has_listening_command(self) -> bool:
+        return self._waiter is not None and self._commands[self._waiter].request.listens
+
+    def _follow_open_state(self) -> None:
+        """In an open session, the state says which reason there is to listen, if any."""
+        if self._state not in OPEN_STATES:
             return
-        box, self.receipt_due = self.box, None
-        box.reload()
-        gone = {"all": call.handed, "last": call.handed[-1:], "none": []}[taken]
-        box.turns = [turn for turn in box.turns if turn not in gone]
-        if taken == "all":
-            box.last = "\n".join(turn.text for turn in gone) or box.last
-            box.interrupted_after, box.quiet_since = None, box.quiet_since if self.staying or not gone else 0.0
-            box.reply_is_open = box.reply_is_open and not (gone or box.ended)
-            if box.ended:  # after parting words, the reply to them is still to come, and must not listen
-                box.in_session, box.told_of_end, box.quiet_since = False, True, 0.0
-                box.ended = box.ended if gone else None
-        box.save()
+        if self._has_listening_command:
+            self._state = State.WAITING
+        elif self._stay is _Stay.YES:
+            self._state = State.STAYING
+        elif self._is_hearing_out or self._replies.listens_without_command or self._now < self._linger_until:
+            self._state = State.LINGERING
+        elif self._stay is _Stay.LAPSED:
+            self._state = State.SUSPENDED
+        else:
+            self._state = State.WORKING
 
+    def _end(self, state: State, reason: str | None, at: float) -> None:
+        self._state = state
+        self._end_reason = reason
+        self._ended_at = at
+        self._let_microphone_close()
 
-class Seats:
-    def __init__(self) -> None:
-        self._seats: dict[str, AgentSession] = {}
+    def _become_idle(self) -> None:
+        self._end(State.IDLE, None, 0.0)
+        self._quiet_since = None
 
-    def __iter__(self) -> Iterator[AgentSession]:
-        return iter(list(self._seats.values()))
+    def _let_microphone_close(self) -> None:
+        self._stay = _Stay.NO
+        self._linger_until = 0.0
+        self._is_hearing_out = False
+        self._replies.stop_listening()
 
-    def of(self, call: Call) -> AgentSession:
-        return self.named(call.request.settings.agent)
+    def _adopt(self, record: SessionRecord) -> None:
+        """Takes over a stored record. That never opens the microphone, and closes it only if the session is over."""
+        self._conversation = record.conversation
+        self._active_at = record.active_at
+        self._asked_at = record.asked_at
+        self._engaged_at = record.engaged_at
+        self._quiet_since = record.quiet_since
+        self._interrupted_after = record.interrupted_after
+        self._inbox.turns = record.turns
+        self._inbox.last_printed = record.last_printed
+        self._replies.progress = record.reply
+        if (self.wants_microphone or self._has_listening_command) and record.state not in ENDED_STATES:
+            return
+        self._end(record.state, record.end_reason, record.ended_at)
+        if record.state in OPEN_STATES:
+            self._stay = _Stay.LAPSED if record.stays else _Stay.NO
+            self._state = State.SUSPENDED if record.stays else State.WORKING
 
-    def named(self, agent: str) -> AgentSession:
-        return self._seats.setdefault(agent, AgentSession(Mailbox(agent)))
+    def _catch_up(self, last_stop: e.Stopped) -> None:
+        """Forgets what no longer holds after so long, and obeys a `talk stop` that came meanwhile."""
+        self._inbox.forget_old(self._now)
+        if self._now - self._active_at > RETRY_S:
+            self._replies.close()
+            self._quiet_since = None
+        if last_stop.at > self._active_at:
+            self._end_by_stop(last_stop)
+        if self._now - max(self._active_at, self._ended_at) > FORGOTTEN_S and not self._inbox.turns:
+            self._become_idle()
+            self._interrupted_after = None
 
-    def refreshed(self, agent: str, now: float) -> AgentSession:
-        for gone in [seat for seat in self if now - seat.box.active_at > mailbox.KEPT_S and not seat.listens(now)]:
-            del self._seats[gone.box.agent]
-        seat = self.named(agent)
-        seat.box.reload()
-        if not (seat.call or seat.listens(now)):
-            seat.box.age(now)
-        return seat
+    def _stop(self, stop: e.Stopped) -> Iterator[e.Action]:
+        yield from self._replies.drop_all()
+        self._replies.close()
+        for number, command in list(self._commands.items()):
+            if command.request.wants == "nothing":
+                yield self._respond(number, command.outcome_at_deadline or Outcome("ended", reason=TALK_STOP))
+        self._end_by_stop(stop)
 
-    def listener(self, now: float) -> AgentSession | None:
-        """Who would be meant if the user spoke now: the last to ask, or else the last in the conversation."""
-        return max((seat for seat in self if seat.listens(now)), key=lambda seat: seat.claim(now), default=None)
+    def _end_by_stop(self, stop: e.Stopped) -> None:
+        """After `talk stop` the agent's next reply does not listen, unless it gave that itself and so knows."""
+        if self._state not in OPEN_STATES:
+            return
+        expects_more = self._waiter is not None or bool(self._inbox.turns)
+        if stop.by and stop.by == self._conversation and not expects_more:
+            self._become_idle()
+        elif expects_more or self.wants_microphone:
+            self._end(State.ENDED, TALK_STOP, stop.at)
+        else:
+            self._end(State.LAST_REPLY, TALK_STOP, stop.at)
 
-    def addressed(self, text: str, now: float) -> AgentSession | None:
-        present = [seat for seat in self if seat.resources and seat.box.agent != UNNAMED and seat.box.in_session]
-        named = [seat for seat in present if without_address(text, called_by(seat.box.agent)) is not None]
-        return max(named, key=lambda seat: seat.claim(now), default=None)
+    def _user_has_spoken(self) -> None:
+        self._cue_is_due = False
+        if self._quiet_since is not None:
+            self._quiet_since = self._now
 
-    def route(self, turn: Turn, stops: bool, expected: AgentSession, now: float) -> AgentSession:
-        """Put the turn in the right mailbox, and end whichever sessions it ends."""
-        for each in self:
-            each.box.reload()
-        named, expected = self.addressed(turn.text, now), (expected.box.ended and self.listener(now)) or expected
-        seat, text = named or expected, turn.text
-        leaving = [each for each in self if each is seat or each.listens(now)] if stops else []
-        if named and named.resources and not stops:
-            rest = without_address(text, called_by(named.box.agent)) or ""
-            if split_stop(rest, named.resources.settings.stop_phrases) == ("", True):
-                text, leaving = "", [named]
-        if text:
-            seat.box.turns.append(Turn(turn.at, text))
-        seat.asked_at, seat.engaged_at = 0.0, now
-        for each in self:
-            each.box.quiet_since, each.cue_is_due = each.box.quiet_since and now, False
-            if each is seat or each.listens(now):
-                each.box.save()
-        for each in leaving:
-            each.end("stop phrase")
-        return seat
+    # The commands.
+
+    def _arrive(self, number: int, request: Request) -> Iterator[e.Action]:
+        command = _Command(request)
+        self._commands[number] = command
+        self._active_at = self._now
+        self._conversation = request.conversation or self._conversation
+        self._note_tool_calls(request)
+        if not (request.wants == "fresh" and request.speaks):  # the time to answer a prompt runs from its end
+            command.wait_from(self._now)
+        if request.listens:
+            yield from self._wait_for_turn(number, request)
+        elif request.wants == "kept" and self._waiter is None:
+            self._waiter = number
+        if request.speaks and (action := self._replies.add(number, request)):
+            yield action
+        elif request.wants == "nothing":
+            self._replies.close()
+            yield self._respond(number, Outcome("spoken"))
+
+    def _note_tool_calls(self, request: Request) -> None:
+        if request.listens:  # the agent is back from its work
+            self._tool_calls.clear()
+        if request.tool_started:
+            self._tool_calls[request.tool_started] = self._now
+        self._tool_calls.pop(request.tool_finished, None)
+
+    def _wait_for_turn(self, number: int, request: Request) -> Iterator[e.Action]:
+        if self._waiter is not None:
+            yield from self._replies.play_on_without(self._waiter, may_listen=self._state in OPEN_STATES)
+            yield self._respond(self._waiter, Outcome("replaced"))
+        if self._asks_for_new_session(request):
+            self._become_idle()
+        self._waiter = number
+        self._settings = request.settings
+        if self._state in ENDED_STATES:
+            return
+        if self._state is State.IDLE or request.text:
+            self._engaged_at = self._now
+        was_already_listening = self.wants_microphone and self._quiet_since is not None
+        self._cue_is_due = not (self._inbox.turns or was_already_listening)
+        if request.settings.stay and self._outlives_commands:
+            self._stay = _Stay.YES
+        elif self._stay is _Stay.LAPSED:
+            self._stay = _Stay.NO
+        if self._quiet_since is None:
+            self._quiet_since = self._now
+        self._state = State.WAITING
+
+    def _asks_for_new_session(self, request: Request) -> bool:
+        """Only a plain `listen` does, once the agent knows of the end or the user has had time to ask again."""
+        if request.text:
+            return False
+        ended_long_ago = self._now - self._ended_at > RETRY_S and not self._inbox.turns
+        return self._state is State.LAST_REPLY or (self._state is State.ENDED and ended_long_ago)
+
+    def _printed(self, event: e.Printed) -> None:
+        handover = self._inbox.confirm(event.command, event.taken)
+        if not handover or event.taken != "all":
+            return
+        self._interrupted_after = None
+        if handover.turns or handover.tells_end:
+            self._replies.close()
+        if handover.turns and not self.is_staying:
+            self._quiet_since = None
+        if handover.tells_end and self._state in ENDED_STATES:
+            if handover.turns:  # the reply to those parting words is still to come
+                self._state = State.LAST_REPLY
+            elif not self._has_listening_command:  # or that one must be told too
+                self._become_idle()
+
+    def _leave(self, number: int, cancelled: bool) -> Iterator[e.Action]:
+        self._active_at = self._now
+        self._inbox.confirm(number, "none")
+        self._commands.pop(number, None)
+        yield from self._replies.drop_those_of(number)
+        if cancelled:
+            self._replies.close()
+        if number != self._waiter:
+            return
+        self._waiter = None
+        if cancelled and self._state in OPEN_STATES:
+            self._become_idle()
+        elif self._state is State.WAITING:
+            self._linger_until = self._now + AFTER_KILL_S
+
+    def _respond(self, number: int, outcome: Outcome) -> e.Respond:
+        self._forget(number)
+        return e.Respond(number, outcome)
+
+    def _forget(self, number: int) -> None:
+        del self._commands[number]
+        if number == self._waiter:
+            self._waiter = None
+
+    # The replies.
+
+    def _reply_started(self, number: int) -> None:
+        reply = self._replies.start(number)
+        if reply.listens:
+            self._asked_at = self._now
+        if reply.command is not None:
+            self._commands[reply.command].replied_at = self._now
+
+    def _reply_finished(self, event: e.ReplyFinished) -> None:
+        reply = self._replies.finish(event.reply)
+        if reply.listens:
+            self._asked_at = self._now
+            self._quiet_since = self._now
+            self._interrupted_after = event.interrupted_after
+            self._cue_is_due = not self._inbox.turns and event.interrupted_after is None
+        if reply.command is None:
+            if reply.listens:
+                self._linger_until = self._now + TO_ANSWER_S
+            return
+        command = self._commands[reply.command]
+        command.gaps = event.gaps
+        if command.request.wants == "fresh":
+            command.wait_from(self._now)
+        elif command.request.wants == "nothing":
+            command.outcome_at_deadline = Outcome("spoken", interrupted_after=event.interrupted_after, gaps=event.gaps)
+            command.deadline = self._now + event.drain_s
+
+    # The passing of time.
+
+    def _tick(self, tick: e.Tick) -> Iterator[e.Action]:
+        yield from self._check_attendance(tick)
+        yield from self._check_silence(tick)
+        for number in list(self._commands):
+            yield from self._respond_if_due(number, tick)
+
+    def _check_attendance(self, tick: e.Tick) -> Iterator[e.Action]:
+        """The microphone does not stay open for agents that have all gone."""
+        overdue_s = tick.unattended_s - self._settings.stay_timeout_s
+        # Hearing a turn out keeps the microphone open, but never opens it.
+        self._is_hearing_out = tick.is_addressee and self.wants_microphone and overdue_s <= TO_FINISH_TURN_S
+        if self._stay is _Stay.YES and overdue_s > 0:
+            self._stay = _Stay.LAPSED
+            yield e.Notify(f"{MISSED_WORDS}: no command or hook came for {self._settings.stay_timeout_s:g} s.")
+
+    def _check_silence(self, tick: e.Tick) -> Iterator[e.Action]:
+        timeout_s = self._settings.idle_timeout_s
+        if not (timeout_s and self.wants_microphone) or tick.user_talks or tick.is_speech_queued:
+            return
+        if self._quiet_since is None or self._now - self._quiet_since < timeout_s:
+            return
+        if self._waiter is not None and self._heard_only_zeros(self._waiter, tick):
+            yield self._report_silent_microphone(self._waiter)
+        else:
+            self._end(State.ENDED, SILENCE, self._now)
+
+    def _respond_if_due(self, number: int, tick: e.Tick) -> Iterator[e.Action]:
+        command = self._commands[number]
+        wants = command.request.wants
+        is_late = self._now >= command.deadline
+        # What is kept belongs to the command that waits, so a hook beside it has nothing to wait for.
+        is_bystander = wants == "kept" and number != self._waiter
+        if (is_late or is_bystander) and self._refuses_already(number, tick):
+            yield self._respond(number, Outcome("waiting", tick.words_so_far, "hearing"))
+        elif is_bystander:
+            yield self._respond(number, Outcome("waiting"))
+        elif number == self._waiter and self._can_deliver(command, awaits_turn=tick.user_talks and not is_late):
+            yield self._deliver(number)
+        elif is_late and command.outcome_at_deadline:
+            yield self._respond(number, command.outcome_at_deadline)
+        # Without a service a turn under way would be lost, and for a prompt it would come too late.
+        elif is_late and not (tick.user_talks and (wants == "fresh" or not self._outlives_commands)):
+            yield from self._give_up(number, tick)
+
+    def _refuses_already(self, number: int, tick: e.Tick) -> bool:
+        """For a hook, which cannot wait for a turn that stays open for long, as it does until an end phrase."""
+        if not tick.words_so_far or self._replies.is_speaking(number):
+            return False
+        from talk.text.phrases import halts, refuses
+
+        wants = self._commands[number].request.wants
+        return (wants == "kept" and halts(tick.words_so_far)) or (wants == "fresh" and refuses(tick.words_so_far))
+
+    def _can_deliver(self, command: _Command, awaits_turn: bool) -> bool:
+        assert self._waiter is not None
+        if self._replies.is_speaking(self._waiter) or self._inbox.is_being_printed(self._now):
+            return False
+        if command.request.wants == "kept":
+            return not awaits_turn
+        if self._state in ENDED_STATES:
+            return True
+        if command.request.wants == "fresh":
+            return any(turn.at >= command.replied_at for turn in self._inbox.turns)
+        return bool(self._inbox.turns)
+
+    def _deliver(self, number: int) -> e.Respond:
+        command = self._commands[number]
+        has_ended = self._state in ENDED_STATES
+        turns = self._inbox.hand_over(number, self._now, tells_end=has_ended)
+        came_before_reply = any(turn.at < command.replied_at for turn in turns)
+        outcome = Outcome(
+            "ended" if has_ended else "turn" if turns else "waiting",
+            joined(turns),
+            self._end_reason,
+            self._interrupted_after,
+            command.gaps,
+            said_before=came_before_reply and command.request.wants != "fresh",
+            age_s=round(self._now - turns[0].at) if turns else 0,
+        )
+        self._forget(number)
+        return e.Respond(number, outcome, turns)
+
+    def _give_up(self, number: int, tick: e.Tick) -> Iterator[e.Action]:
+        """The command's wait has run out."""
+        command = self._commands[number]
+        was_speaking = self._replies.is_speaking(number)
+        if self._heard_only_zeros(number, tick):
+            yield self._report_silent_microphone(number)
+            return
+        if was_speaking and not self._outlives_commands:
+            yield from self._replies.drop_those_of(number)
+            yield self._respond(number, Outcome("waiting", reason="cut short"))
+            return
+        yield from self._replies.play_on_without(number, may_listen=self._state in OPEN_STATES)
+        # To be told to listen again would open the microphone.
+        if number == self._waiter and self._state in ENDED_STATES and self._can_deliver(command, awaits_turn=False):
+            yield self._deliver(number)
+            return
+        reason = None
+        if was_speaking:
+            reason = "speaking"
+        elif tick.is_muted:
+            reason = "muted"
+        elif tick.is_addressee:
+            reason = "hearing"
+        yield self._respond(number, Outcome("waiting", reason=reason))
+
+    def _heard_only_zeros(self, number: int, tick: e.Tick) -> bool:
+        """Whether a wait that has run out is the microphone's fault, and not the user's silence."""
+        is_listening = self._commands[number].request.listens and self.wants_microphone
+        if not is_listening or self._replies.is_speaking(number) or self._inbox.turns:
+            return False
+        return tick.zeros_s >= 0.9 * (self._settings.idle_timeout_s or math.inf)
+
+    def _report_silent_microphone(self, number: int) -> e.ReportSilentMicrophone:
+        self._quiet_since = None
+        self._forget(number)
+        return e.ReportSilentMicrophone(number)

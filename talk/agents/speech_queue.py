@@ -1,119 +1,81 @@
-"""The texts that agents want said: one at a time, each whole, and none twice."""
+"""The texts that agents want said, in the order of their arrival. One sounds at a time."""
 
-import math
-from collections import deque
-from dataclasses import dataclass
+from collections.abc import Iterator
 
-from talk.agents.session import AgentSession, Call
-from talk.engines.choose import voice_name
+from talk.agents.commands import Command
+from talk.agents.events import Speak
+from talk.agents.messages import Notice, Sounding
 from talk.session.resources import SessionResources
 from talk.text.language_detection import language_of
 from talk.text.languages import language_code
+from talk.tts.factory import voice_name
 from talk.tts.reply import Reply
 
 
-@dataclass(eq=False)
 class SpeechRequest:
-    seat: AgentSession
-    resources: SessionResources
-    text: str
-    call: Call | None  # None once it plays on by itself
-    listens: bool
-    skip: int = 0
-    ready: bool = False  # its voice is loaded
-    reply: Reply | None = None
-    started: bool = False
-    sounded: bool = False
-    announced: bool = False
-    waits_for: str = ""
+    """One text, with the voice that is to say it."""
 
-    def begin(self) -> Reply:
-        """Starts the synthesis, which need not wait for the floor or the device."""
+    def __init__(self, action: Speak, command: Command, resources: SessionResources) -> None:
+        self.number = action.reply
+        self.agent = command.agent
+        self.resources = resources
+        self.command: Command | None = command  # None once it plays on by itself
+        self.listens = command.request.listens
+        self.reply: Reply | None = None
+        self.is_voice_loaded = False
+        self.has_started = False
+        self.has_sounded = False
+        self.is_posted = action.is_posted
+        self.waits_for = ""  # who has the floor meanwhile
+        self._text = command.request.text
+        self._skip_chunks = action.skip_chunks
+
+    @property
+    def chunks_played(self) -> int:
+        return self.reply.chunks_played if self.reply else self._skip_chunks
+
+    def synthesize(self) -> Reply:
+        """Starts the synthesis, if it has not started. That need not wait for the floor or the speaker."""
         if not self.reply:
             assert self.resources.synthesizer
-            self.reply = self.resources.speech(self.text, self.resources.synthesizer, self.skip)
+            self.reply = self.resources.speech(self._text, self.resources.synthesizer, self._skip_chunks)
         return self.reply
 
-    def tell(self, **message: object) -> None:
-        if self.call and not self.call.answered:
-            self.call.send(message)
-
     def wait_for(self, holder: str) -> None:
-        if holder != self.waits_for:
-            self.waits_for = holder
-            self.tell(notice=f"waiting for {holder}, who has the floor. This text will be said in its turn.")
+        if holder != self.waits_for and self.command:
+            self.command.send(Notice(f"waiting for {holder}, who has the floor. This text will be said in its turn."))
+        self.waits_for = holder
 
-    def sound(self) -> None:
-        """Called with each word."""
-        self.sounded = True
-        self.announce()
-
-    def announce(self) -> None:
-        """Its command posts it on the bus, once."""
-        if not self.announced:
-            self.announced = True
-            settings = self.resources.settings
-            found = language_of(self.text, settings.languages)
-            lang = settings.lang if found in ("", language_code(settings.lang)) else found
-            self.tell(sounding=voice_name(settings), lang=lang)
-        self.remember()
-
-    def remember(self, whole: bool = False) -> None:
-        """How far it has got, in case its command is killed and run again."""
-        box, played = self.seat.box, self.reply.pieces_played if self.reply else self.skip
-        progress = (self.announced, played, whole)
-        if box.reply == self.text and progress != (box.reply_is_posted, box.pieces_played, box.reply_is_said):
-            box.reply_is_posted, box.pieces_played, box.reply_is_said = progress
-            box.save()
+    def post(self) -> None:
+        """Has its command post it on the bus, once."""
+        if self.is_posted or not self.command:
+            return
+        self.is_posted = True
+        settings = self.resources.settings
+        detected = language_of(self._text, settings.languages)
+        language = settings.lang if detected in ("", language_code(settings.lang)) else detected
+        self.command.send(Sounding(voice_name(settings), language))
 
 
-class SpeechQueue(deque[SpeechRequest]):
-    """The first is the one being said."""
+class SpeechQueue:
+    def __init__(self) -> None:
+        self._requests: dict[int, SpeechRequest] = {}
+
+    def __iter__(self) -> Iterator[SpeechRequest]:
+        return iter(list(self._requests.values()))
+
+    def __getitem__(self, number: int) -> SpeechRequest:
+        return self._requests[number]
 
     @property
     def first(self) -> SpeechRequest | None:
-        return self[0] if self else None
+        """The one that is being said, or is next."""
+        return next(iter(self), None)
 
-    def add(self, call: Call, seat: AgentSession, resources: SessionResources) -> SpeechRequest | None:
-        """The new entry, unless this call repeats one that was killed or gave up waiting, and the text is in hand."""
-        box, text, listens = seat.box, call.request.text, call.request.wants != "nothing"
-        is_aside = call.request.is_aside
-        for saying in () if is_aside else self:
-            if (saying.seat, saying.text, saying.call) == (seat, text, None):
-                saying.call, saying.listens, call.speaking = call, listens, True
-                seat.listens_until = 0.0  # the call now says whether it listens
-                return None
-        is_retry = box.reply_is_open and box.reply == text and not (is_aside or any(s.seat is seat for s in self))
-        if is_retry and box.reply_is_said:
-            return None
-        if not (is_retry or is_aside):
-            box.reply, box.reply_is_open, box.pieces_played = text, True, 0
-            box.reply_is_posted = box.reply_is_said = False
-        saying = SpeechRequest(seat, resources, text, call, listens, skip=box.pieces_played if is_retry else 0)
-        saying.announced = is_retry and box.reply_is_posted
-        if self:
-            saying.wait_for(self[0].seat.box.agent)
-        self.append(saying)
-        call.speaking = True
-        return saying
+    def add(self, request: SpeechRequest) -> None:
+        if first := self.first:
+            request.wait_for(first.agent)
+        self._requests[request.number] = request
 
-    def drop(self, saying: SpeechRequest) -> None:
-        self.remove(saying)
-        saying.remember()
-        if saying.reply:
-            saying.reply.cancel()
-        if saying.call:
-            saying.call.speaking = False
-        if saying.listens:
-            saying.seat.listens_until = 0.0
-
-    def of(self, call: Call) -> list[SpeechRequest]:
-        return [saying for saying in self if saying.call is call]
-
-    def play_on_without(self, call: Call) -> None:
-        for saying in self.of(call):
-            saying.announce()
-            saying.call = None
-            saying.listens &= not saying.seat.box.ended
-            if saying.listens and saying.started:
-                saying.seat.listens_until = math.inf
+    def remove(self, number: int) -> SpeechRequest:
+        return self._requests.pop(number)

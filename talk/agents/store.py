@@ -1,4 +1,4 @@
-"""What is remembered for one agent between its commands. It is a file, so that it outlives any one process."""
+"""Each agent's session record as a file in the runtime folder, so that it outlives any one process."""
 
 import json
 import os
@@ -6,120 +6,142 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-from talk.agents import receipts
+from talk.agents.record import ReplyProgress, SessionRecord, State, Turn
 from talk.fs import private_folder, write_atomic
-from talk.paths import file_name, runtime_path
-from talk.session.controls import last_stop
+from talk.paths import file_name, former_runtime_path, runtime_path
 
-KEPT_S = 7200  # after which an uncollected turn is no longer an instruction; it is still in the archive
-SESSION_LAPSES_S = 1440
-RETRY_S = 120
+REMOVED_AFTER_S = 86_400
 
 
-class Turn(NamedTuple):
-    at: float
-    text: str
+class SessionStore:
+    """Knows which records it has seen, since a command that ran without the service may change one at any time."""
 
+    def __init__(self) -> None:
+        self._paths: dict[str, Path] = {}
+        self._seen: dict[str, object] = {}
 
-@dataclass
-class Mailbox:
-    """Times are seconds since the epoch."""
+    def load_if_changed(self, agent: str) -> SessionRecord | None:
+        version = self._version(agent)
+        if version == self._seen.get(agent):
+            return None
+        self._seen[agent] = version
+        return _read_own(self._paths[agent])
 
-    agent: str
-    conversation: str = ""
-    turns: list[Turn] = field(default_factory=list)
-    last: str = ""  # the turns last handed over
-    in_session: bool = False
-    active_at: float = 0.0
-    quiet_since: float = 0.0  # while it waits, over however many commands
-    ended: str | None = None  # why, until the last reply has been said
-    told_of_end: bool = False
-    reply: str = ""
-    reply_is_open: bool = False  # no command has reported on it, so the same text again is a retry
-    reply_is_posted: bool = False
-    reply_is_said: bool = False
-    pieces_played: int = 0
-    interrupted_after: str | None = None
+    def save(self, record: SessionRecord) -> None:
+        save(record)
+        self._seen[record.agent] = self._version(record.agent)
 
-    def age(self, now: float) -> None:
-        """Forget what no longer holds after so long."""
-        away = now - self.active_at
-        self.turns = [turn for turn in self.turns if now - turn.at < KEPT_S]
-        if away > RETRY_S:
-            self.reply_is_open, self.quiet_since = False, 0.0
-        stopped_at, by = last_stop()
-        if stopped_at > self.active_at:
-            self.stop(by)
-        if away > SESSION_LAPSES_S and not self.turns:
-            self.in_session, self.ended, self.interrupted_after = False, None, None
+    def forget(self, agent: str) -> None:
+        self._paths.pop(agent, None)
+        self._seen.pop(agent, None)
 
-    def stop(self, by: str, was_listening: bool = False) -> None:
-        """After `talk stop` its next reply does not listen, unless it gave that itself and so knows."""
-        if not self.in_session or self.ended:
-            return
-        is_own = by and by == self.conversation and not self.turns
-        self.in_session = bool(not is_own and (was_listening or self.turns))
-        self.ended, self.told_of_end = None if is_own else "talk stop", not self.in_session
-
-    def reload(self) -> None:
-        """A command that ran without the service may have written to it."""
-        vars(self).update(vars(load(self.agent) or self))
-
-    def save(self, path: Path | None = None) -> None:
-        path = path or _path(self.agent)
-        try:
-            private_folder(path.parent)
-            write_atomic(path, json.dumps(vars(self)).encode())
-        except OSError:  # a turn must be delivered whatever the disk's state, and not again from an old file
+    def _version(self, agent: str) -> list[tuple[int, int]]:
+        if agent not in self._paths:
+            self._paths[agent] = record_path(agent)
+        version = []
+        for path in (self._paths[agent], self._paths[agent].with_suffix(".printed")):
             with suppress(OSError):
-                path.unlink()
+                status = path.stat()
+                version.append((status.st_ino, status.st_mtime_ns))
+        return version
 
 
-def load(agent: str, path: Path | None = None) -> Mailbox | None:
-    return _read(path) if path else _read_own(_path(agent))
-
-
-def last_turn(agent: str, path: Path | None = None) -> str:
-    box = load(agent, path)
-    return box.last if box else ""
-
-
-def everyone() -> Iterator[Mailbox]:
-    return filter(None, map(_read_own, (runtime_path() / "agents").glob("*.json")))
-
-
-def remove_old() -> None:
-    for box in everyone():
-        if time.time() - box.active_at > 12 * KEPT_S:
-            for ending in (".json", ".printed", ".continued"):
-                _path(box.agent).with_suffix(ending).unlink(missing_ok=True)
-
-
-def _path(agent: str) -> Path:
+def record_path(agent: str) -> Path:
     return runtime_path() / "agents" / f"{file_name(agent)}.json"
 
 
-def _read_own(path: Path) -> Mailbox | None:
-    """Without the turns that have been printed. In a folder that is open to others, they might have planted it."""
+def load(agent: str) -> SessionRecord | None:
+    return _read_own(record_path(agent))
+
+
+def last_printed(agent: str) -> str:
+    record = load(agent)
+    return record.last_printed if record else ""
+
+
+def load_all() -> Iterator[SessionRecord]:
+    for folder in filter(None, [runtime_path(), former_runtime_path()]):
+        yield from filter(None, map(_read_own, (folder / "agents").glob("*.json")))
+
+
+def save(record: SessionRecord, path: Path | None = None) -> None:
+    path = path or record_path(record.agent)
+    try:
+        private_folder(path.parent)
+        write_atomic(path, json.dumps(record._asdict()).encode())
+    except OSError:  # a turn must be delivered whatever the disk's state, and not again from an old file
+        with suppress(OSError):
+            path.unlink()
+
+
+def note_printed(agent: str, turn_times: list[float]) -> None:
+    """A command's own note of what it has printed, for a service that dies before it hears of that."""
+    with suppress(OSError):
+        write_atomic(record_path(agent).with_suffix(".printed"), json.dumps(turn_times).encode())
+
+
+def remove_old() -> None:
+    for record in load_all():
+        if time.time() - record.active_at > REMOVED_AFTER_S:
+            for suffix in (".json", ".printed", ".continued"):
+                record_path(record.agent).with_suffix(suffix).unlink(missing_ok=True)
+
+
+def read(path: Path) -> SessionRecord | None:
+    try:
+        fields = json.loads(path.read_bytes())
+        if "state" not in fields:
+            return _from_first_format(fields)
+        # A later release may have added fields.
+        record = SessionRecord(**{name: fields[name] for name in SessionRecord._fields if name in fields})
+        turns = tuple(Turn(*turn) for turn in record.turns)
+        return record._replace(state=State(record.state), turns=turns, reply=ReplyProgress(*record.reply))
+    except OSError, ValueError, TypeError, KeyError:
+        return None
+
+
+def _from_first_format(fields: dict[str, Any]) -> SessionRecord:
+    """As 0.1.0 wrote it, with three fields in place of the state."""
+    if fields["ended"]:
+        state = State.LAST_REPLY if fields["told_of_end"] else State.ENDED
+    else:
+        state = State.WORKING if fields["in_session"] else State.IDLE
+    reply_fields = ("reply", "reply_is_open", "reply_is_posted", "reply_is_said", "pieces_played")
+    return SessionRecord(
+        fields["agent"],
+        fields["conversation"],
+        state,
+        end_reason=fields["ended"],
+        ended_at=fields["active_at"] if fields["ended"] else 0.0,
+        active_at=fields["active_at"],
+        engaged_at=fields["active_at"],
+        quiet_since=fields["quiet_since"] or None,
+        turns=tuple(Turn(*turn) for turn in fields["turns"]),
+        last_printed=fields["last"],
+        reply=ReplyProgress(*(fields[name] for name in reply_fields)),
+        interrupted_after=fields["interrupted_after"],
+    )
+
+
+def _read_own(path: Path) -> SessionRecord | None:
+    """Without the turns that have been printed. A file of another user's may have been planted, and is passed over."""
     with suppress(OSError):
         if sys.platform != "win32" and path.stat().st_uid != os.getuid():
             return None
-    box = _read(path)
-    if box and box.turns:
-        printed = receipts.printed(box.agent)
-        box.last = "\n".join(turn.text for turn in box.turns if turn.at in printed) or box.last
-        box.turns = [turn for turn in box.turns if turn.at not in printed]
-    return box
+    record = read(path)
+    if not (record and record.turns):
+        return record
+    printed_times = _read_printed(path.with_suffix(".printed"))
+    printed = "\n".join(turn.text for turn in record.turns if turn.at in printed_times)
+    kept = tuple(turn for turn in record.turns if turn.at not in printed_times)
+    return record._replace(turns=kept, last_printed=printed or record.last_printed)
 
 
-def _read(path: Path) -> Mailbox | None:
+def _read_printed(path: Path) -> list[float]:
     try:
-        box = Mailbox(**json.loads(path.read_bytes()))
-        box.turns = [Turn(*turn) for turn in box.turns]
+        return list(json.loads(path.read_bytes()))
     except OSError, ValueError, TypeError:
-        return None
-    return box
+        return []

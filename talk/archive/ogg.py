@@ -1,15 +1,14 @@
 """Joins Opus files into one stream, page by page. Encoding them anew would take minutes and cost quality."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from mutagen import MutagenError
 from mutagen.ogg import OggPage
 
-from talk.fs import open_private
+from talk.fs import replacing
 
 HEADERS = 2  # the identification packet, then the comments
 # Samples at 48 kHz in a frame, by the configuration in a packet's first byte (RFC 6716, section 3.1).
@@ -19,13 +18,13 @@ PAGE_PACKETS = 40  # a page has room for 255 segments, and a frame takes at most
 
 def join_opus(sources: Iterable[Path], target: Path, unusable: Callable[[Path], None]) -> bool:
     """False if there was nothing to join."""
-    partial = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
-    try:
-        with open(partial, "wb", opener=open_private) as out:
-            out.writelines(page.write() for page in _pages(_joined(sources, unusable)))  # type: ignore[no-untyped-call]
-        return bool(partial.stat().st_size and partial.replace(target))
-    finally:
-        partial.unlink(missing_ok=True)
+    pages = _pages(_joined(sources, unusable))
+    first = next(pages, None)
+    if first is None:
+        return False
+    with replacing(target) as temporary, temporary.open("wb") as out:
+        out.writelines(page.write() for page in chain([first], pages))  # type: ignore[no-untyped-call]
+    return True
 
 
 def _joined(sources: Iterable[Path], unusable: Callable[[Path], None]) -> Iterator[bytes]:

@@ -21,9 +21,9 @@ def play_files(files: Sequence[Path], settings: Settings) -> None:
         raise absent["speaker"]
     pieces = (piece for file in files for piece in read_blocks(file, audio.speaker_rate))
     with AudioSession(SessionResources(settings, audio), Timing.for_listen(settings)) as session:
-        session.speaker_name, reply = "talk archive play", session.new_reply()
+        reply = session.new_reply()
         reply.track = Track(audio.speaker_rate)
-        session.say(reply)
+        session.say(reply, "talk archive play")
         for event in session:
             match event:
                 case session_events.Waiting(holder):

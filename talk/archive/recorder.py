@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,7 @@ from talk.errors import TalkError
 from talk.notices import notice
 from talk.paths import user_path
 from talk.session import events as session_events
-from talk.settings import Settings
+from talk.settings.agents import ArchiveSettings
 from talk.stt.segmenter import LEAD_FRAMES
 from talk.turn import events as turn_events
 
@@ -30,7 +31,7 @@ WORTH_TELLING_S = 1.5  # of an utterance that was cut off; less may have been a 
 class Recorder:
     """`hearing` and `speaking` are the settings of the agent addressed, and of the one who speaks."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ArchiveSettings) -> None:
         self.hearing = self.speaking = settings
         self._writer = ThreadPoolExecutor(1, "archive")
         self._lead: deque[Samples] = deque(maxlen=LEAD_FRAMES + 1)
@@ -50,7 +51,7 @@ class Recorder:
                 notice(advice)
         self._writer.shutdown()
 
-    def recover(self, settings: Settings) -> None:
+    def recover(self, settings: ArchiveSettings) -> None:
         """Whatever a killed process was recording in that archive."""
         if settings.audio_archive:
             self._later(partial(_recover, user_path(settings.audio_dir)))
@@ -88,7 +89,7 @@ class Recorder:
                 cut = f' [interrupted after "{" ".join(reply.said[-6:])}"]' if reply.interrupted else ""
                 self._end_spoken(reply.text + cut)
 
-    def merge_when_over(self, settings: Settings) -> None:
+    def merge_when_over(self, settings: ArchiveSettings) -> None:
         if settings.audio_archive:
             self._to_merge.add(archive.session_folder(settings))
 
@@ -112,13 +113,13 @@ class Recorder:
         self._spoken = None
 
     def _later(self, work: Work) -> None:
-        self._writer.submit(_reporting, work)
+        self._writer.submit(copy_context().run, _reporting, work)
 
 
 class _Take:
     """The session's end of a clip. After a failure the rest of the clip is let go."""
 
-    def __init__(self, later: Callable[[Work], None], settings: Settings, agent: str | None, rate: int) -> None:
+    def __init__(self, later: Callable[[Work], None], settings: ArchiveSettings, agent: str | None, rate: int) -> None:
         self._later, self._rate = later, rate
         self.seconds = 0.0
         self.path: Path | None = None  # once it is kept
@@ -132,7 +133,7 @@ class _Take:
         if len(self._batch) >= BATCH:
             self._flush()
 
-    def keep(self, settings: Settings, text: str) -> None:
+    def keep(self, settings: ArchiveSettings, text: str) -> None:
         def keep(clip: archive.Clip) -> None:
             self.path = clip.keep(settings, text)
 
@@ -146,7 +147,7 @@ class _Take:
         batch, self._batch = self._batch, []
         self._then(lambda clip: clip.write(np.concatenate([silence(), *batch])))
 
-    def _open(self, settings: Settings, agent: str | None, began: datetime) -> None:
+    def _open(self, settings: ArchiveSettings, agent: str | None, began: datetime) -> None:
         self._clip = archive.Clip(settings, agent, self._rate, began)
 
     def _then(self, work: Callable[[archive.Clip], None]) -> None:

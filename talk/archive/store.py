@@ -16,7 +16,7 @@ from talk.errors import TalkError
 from talk.fs import append, private_folder
 from talk.notices import notice, printable
 from talk.paths import file_name, stamp, stamp_order, user_path
-from talk.settings import Settings
+from talk.settings.agents import ArchiveSettings
 
 MERGED, TRANSCRIPT = "conversation.opus", "transcript.txt"
 NOT_TRANSCRIBED, CUT_SHORT = "[not transcribed]", "[cut short]"
@@ -24,7 +24,7 @@ LEAST_FREE = 1_000_000
 MERGE_ABANDONED_S = 60
 
 
-def session_folder(settings: Settings) -> Path:
+def session_folder(settings: ArchiveSettings) -> Path:
     name = settings.session or f"{datetime.now(UTC):%Y-%m-%d}-{settings.agent or 'agent'}"
     return user_path(settings.audio_dir) / file_name(name)
 
@@ -103,7 +103,7 @@ def _write_entry(clip: Path, label: Label, text: str) -> None:
 class Clip:
     """One utterance, encoded as it comes. It gets its name, and its folder, when it is over."""
 
-    def __init__(self, settings: Settings, agent: str | None, rate: int, began: datetime) -> None:
+    def __init__(self, settings: ArchiveSettings, agent: str | None, rate: int, began: datetime) -> None:
         """`agent` is None for the user."""
         name = f"{stamp(began)}Z-{os.getpid()}"
         self._label = Label(name, f"{began:%Y-%m-%dT%H:%M:%SZ}", session_folder(settings).name, agent)
@@ -119,7 +119,7 @@ class Clip:
             self.drop()
             raise
 
-    def keep(self, settings: Settings, text: str) -> Path:
+    def keep(self, settings: ArchiveSettings, text: str) -> Path:
         """The turn may have proved to be for another agent, with other settings."""
         self._open.close()
         folder = session_folder(settings)

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import platformdirs
-
 from talk.assistant.builtin_commands import BuiltinCommand, BuiltinCommands
 from talk.assistant.chat.protocol import Chat, Message, ToolCall, ToolChat, ToolsRefused
 from talk.assistant.chat.tool_markup import without_markup
@@ -16,8 +14,8 @@ from talk.assistant.timers import Timers
 from talk.assistant.toolbox import Toolbox
 from talk.assistant.tools import Tools
 from talk.cancel import Cancel
-from talk.paths import user_path
-from talk.settings import Settings
+from talk.paths import user_folder, user_path
+from talk.settings.assistant import AssistantSettings
 from talk.turn.end_of_turn import WordJudge
 
 if TYPE_CHECKING:
@@ -32,18 +30,23 @@ class Sources:
     places: list[str]
 
 
-def user_facts(settings: Settings) -> Facts:
+def user_facts(settings: AssistantSettings) -> Facts:
     named = settings.facts_file
-    return Facts(user_path(named) if named else platformdirs.user_data_path("talk", False) / "facts.txt")
+    return Facts(user_path(named) if named else user_folder("data") / "facts.txt")
 
 
 def history_file() -> Path:
-    return platformdirs.user_state_path("talk", False) / "history.json"
+    return user_folder("state") / "history.json"
 
 
 class Assistant:
     def __init__(
-        self, settings: Settings, chat: Callable[[], Chat], judge: WordJudge, now: Callable[[], float], stores: bool
+        self,
+        settings: AssistantSettings,
+        chat: Callable[[], Chat],
+        judge: WordJudge,
+        now: Callable[[], float],
+        stores: bool,
     ) -> None:
         """`stores`: it saves the history. A simulation's must not replace the user's own."""
         self._settings, self._chat, self._stores = settings, chat, stores

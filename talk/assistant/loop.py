@@ -7,6 +7,7 @@ from functools import partial
 from talk.assistant.answer import Answer
 from talk.assistant.assistant import Assistant
 from talk.assistant.chat.detail_check import has_detail
+from talk.assistant.chat.protocol import Chat
 from talk.assistant.memory.history import Exchange
 from talk.assistant.turn_report import UNASKED, TurnReport
 from talk.assistant.ui.activity import Activity
@@ -25,13 +26,17 @@ from talk.turn.timing import Timing
 
 
 class Loop:
-    def __init__(self, resources: SessionResources, screen: Screen, observers: Sequence[Observer] = ()) -> None:
-        assert resources.chat
-        self._resources, self._screen, self._chat = resources, screen, resources.chat
-        self.session = AudioSession(resources, Timing.for_loop(resources.settings), observers, sweep=True)
-        judge = self.session.policy.judge
+    def __init__(
+        self, resources: SessionResources, chat: Callable[[], Chat], screen: Screen, observers: Sequence[Observer] = ()
+    ) -> None:
+        settings = resources.settings
+        self._resources = resources
+        self._screen = screen
+        self._chat = chat
+        timing = Timing.for_loop(settings)
+        self.session = AudioSession(resources, timing, observers, is_long_lived=True, consults=settings.chat_judge)
         self._assistant = Assistant(
-            resources.settings, resources.chat, judge, resources.jobs.now, stores=resources.audio.is_real
+            settings, chat, self.session.judge, resources.jobs.now, stores=resources.audio.is_real
         )
         self._activity = Activity(resources, self.session, self._assistant.timers)
         self._controls = KeyHandler(resources, self.session, self._assistant.timers, screen)
@@ -41,7 +46,6 @@ class Loop:
         self._coming = self._report = TurnReport()  # of the turn being heard, and of the one being answered
         self._closed = (0.0, 0.0)
         self._held_at: float | None = None
-        self._underruns = 0
         self._rejoins = self._was_cut = self._unsaved = False
         self._ending: str | None = None
         self.reports: deque[TurnReport] = deque(maxlen=1000)
@@ -50,13 +54,14 @@ class Loop:
     @property
     def at_rest(self) -> bool:
         """Whether nothing more will happen until the user speaks or types."""
-        policy = self.session.policy
-        return policy.idle and not (policy.typing or self._controls.lines or self._assistant.timers.running)
+        return self.session.is_idle and not (
+            self.session.is_typing or self._controls.lines or self._assistant.timers.running
+        )
 
     def run(self, keyboard: bool = True, done: Callable[[], bool] = lambda: False) -> str:
         """Converse until there is a reason to stop, and return it."""
         with self._screen.opened(self._post_key), self.session as session:
-            session.load_engines()
+            session.load_engines(self._chat)
             if keyboard and not self._screen.reads_keys:
                 session.read_keyboard()
             if resumed := len(self._assistant.history.exchanges):
@@ -65,7 +70,7 @@ class Loop:
                 self._handle(event)
                 self._take_floor()
                 self._show(event)
-                if not session.busy and (self._ending or self._controls.ending or done()):
+                if not session.is_busy and (self._ending or self._controls.ending or done()):
                     break
             session.drain()
         return self._ending or self._controls.ending or "done"
@@ -88,11 +93,10 @@ class Loop:
             case turn_events.Speculate(text) if text:
                 self._coming.started += 1
                 self._speculation = self._ask(text)
-            case turn_events.Discard(turn_events.FAILURE):
-                self._abandon()
+            case session_events.RecognitionFailed(error):
                 self.failed = True
                 self._screen.flash(State.ERROR)
-                self._screen.notice(str(self.session.transcriber.unheard))
+                self._screen.notice(str(error))
             case turn_events.Abandon() | turn_events.Discard():
                 self._abandon()
             case turn_events.EndTurn():
@@ -110,8 +114,7 @@ class Loop:
             case session_events.ReplyOver(reply):
                 self._record(reply)
             case turn_events.TimedOut() if not self._assistant.timers.running:
-                if silent := self.session.device_monitor.silent_mic(self._resources.settings.idle_timeout_s):
-                    raise silent
+                self.session.raise_if_microphone_is_silent(self._resources.settings.idle_timeout_s)
                 self._ending = "silence"
             case session_events.Stopped():
                 self._ending = "talk stop"
@@ -120,11 +123,11 @@ class Loop:
 
     def _take_floor(self) -> None:
         """For a timer that has ended or a line that waits, once nobody is speaking."""
-        if self.session.busy:
+        if self.session.is_busy:
             return
-        if self.session.policy.idle and (ended := self._assistant.timers.take_ended()):
+        if self.session.is_idle and (ended := self._assistant.timers.take_ended()):
             self._announce(" ".join(f"Your {timer} is done." for timer in ended))
-        while self._controls.lines and not self.session.busy:
+        while self._controls.lines and not self.session.is_busy:
             text, stops = split_stop(self._controls.lines.popleft(), self._resources.settings.stop_phrases)
             self._answer(turn_events.EndTurn(text, "typing", ends_session=stops))
 
@@ -150,11 +153,11 @@ class Loop:
     def _greet(self) -> None:
         if hint := self._controls.hint():
             self._screen.notice(f"ready: {hint}")
-        if self.session.policy.idle:
+        if self.session.is_idle:
             self._resources.jobs.start(
                 None, self._assistant.warm_up, on_error=lambda _: None
             )  # a turn will tell of any fault
-            if self._resources.audio.mic_rate and not self.session.muted:
+            if self._resources.audio.mic_rate and not self.session.is_muted:
                 self.session.cue()
 
     def _ask(self, text: str) -> Answer:
@@ -218,7 +221,9 @@ class Loop:
         report.reply = " ".join(reply.said if reply.interrupted else reply.text.split())
         report.unspoken, report.interrupts = reply.unsaid, int(reply.interrupted)
         report.sources = self._answering.sources if self._answering else []
-        report.gaps, self._underruns = reply.track.gaps + audio.underruns - self._underruns, audio.underruns
+        report.gaps = reply.track.gaps + self.session.take_underruns()
+        if reply.ends_on_question:
+            self.session.expect_answer()
         report.time_stages(reply, *self._closed, audio.latency_s)
         self._remember(reply)
         self._rejoins, self._was_cut = False, reply.interrupted

@@ -9,7 +9,7 @@ import numpy as np
 from talk.audio.samples import Resampler, Samples, faded, silence
 from talk.errors import TalkError
 from talk.paths import user_path
-from talk.settings import Settings
+from talk.settings.audio import CueSettings
 
 SYSTEM_SOUNDS = Path("/System/Library/Sounds")
 SWEEP_S, SWEEP_FROM_HZ, SWEEP_TO_HZ = 0.3, 150, 7000
@@ -26,10 +26,10 @@ SIGNALS = {  # the level, and the notes in Hz
 }
 
 
-def read_cue_sound(settings: Settings) -> Samples:
+def read_cue_sound(settings: CueSettings) -> Samples:
     """The file that takes the place of the beep, at SOUND_RATE. Empty if there is none."""
     name = settings.ready_sound or ("Tink.aiff" if sys.platform == "darwin" else "")
-    if settings.beep or settings.silent or not (settings.ready_cue and name):
+    if settings.beep or not (settings.ready_cue and name):
         return silence()
     from talk.audio.files import read_blocks
 
@@ -44,7 +44,7 @@ def read_cue_sound(settings: Settings) -> Samples:
     return sound
 
 
-def ready_cue(settings: Settings, sound: Samples, rate: int, sweep: bool = False) -> Samples:
+def ready_cue(settings: CueSettings, sound: Samples, rate: int, sweep: bool = False) -> Samples:
     """Empty when cues are off, or when there is only the terminal's bell to fall back on."""
     if not settings.ready_cue:
         return silence()
@@ -53,7 +53,7 @@ def ready_cue(settings: Settings, sound: Samples, rate: int, sweep: bool = False
     return Resampler(SOUND_RATE, rate)(sound, last=True)
 
 
-def signal_cue(name: Signal, settings: Settings, rate: int) -> Samples:
+def signal_cue(name: Signal, settings: CueSettings, rate: int) -> Samples:
     level, notes = SIGNALS[name]
     return np.concatenate([_beep(hertz, NOTE_S, rate, level) for hertz in notes]) if settings.ready_cue else silence()
 

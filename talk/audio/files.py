@@ -15,6 +15,7 @@ import soundfile
 from talk.audio.downmix import Downmix
 from talk.audio.samples import Resampler, Samples, silence
 from talk.errors import TalkError
+from talk.fs import PRIVATE, replacing
 from talk.notices import notice
 
 FORMATS = {".wav": ("WAV", "PCM_16"), ".flac": ("FLAC", "PCM_16"), ".opus": ("OGG", "OPUS"), ".ogg": ("OGG", "OPUS")}
@@ -130,19 +131,14 @@ def audio_writer(path: Path, rate: int, bitrate: int = 0, private: bool = False)
     # libsndfile maps the levels 0 to 1 onto 256 to 6 kbit/s.
     options = {"format": container, "compression_level": 1 - (bitrate - 6000) / 250_000 if bitrate else None}
     resample = Resampler(rate, file_rate)
-    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
-        partial.touch(0o600 if private else 0o666, exist_ok=False)
-        try:
+        with replacing(path, PRIVATE if private else 0o666) as partial:
             with soundfile.SoundFile(_for_libsndfile(partial), "w", file_rate, 1, codec, **options) as file:
                 yield lambda samples: file.write(resample(samples))
                 file.write(resample(silence(), last=True))
                 written = file.frames
             if written and _frames_in(partial) < written - file_rate // 50:  # its Ogg writer hides a failed write
                 raise OSError(errno.ENOSPC, "the disk is full")
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
     except (OSError, soundfile.LibsndfileError) as error:
         cause = getattr(error, "strerror", "the disk is full or failing")  # libsndfile says only "System error"
         raise TalkError(f"cannot write {path}: {cause}", "Choose a folder that exists and has room.") from None

@@ -1,6 +1,7 @@
 """What one agent has read. A single position would miss a file that arrives late, so each day has a list of names."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from talk.fs import append, private_folder, write_atomic
@@ -12,6 +13,7 @@ class ReadState:
         self._marker = root / "state" / f"{file_name(agent)}.read"
         self.folder = self._marker.with_suffix(".seen")
         self._names: dict[str, set[str]] = {}
+        self._sizes: dict[str, int] = {}  # of each day's list, as far as it has been read
 
     @property
     def is_new(self) -> bool:
@@ -30,10 +32,22 @@ class ReadState:
 
     def names(self, day: str) -> set[str]:
         if day not in self._names:
-            listed = self.folder / day
-            lines = os.fsdecode(listed.read_bytes()).split("\n") if listed.exists() else ()
-            self._names[day] = {line.replace("\0", "\n") for line in lines}
+            self._names[day] = set()
+            self._sizes[day] = 0
+            self._read_more(day)
         return self._names[day]
+
+    def refresh(self) -> None:
+        """Takes in what another command of the same agent has marked meanwhile."""
+        for day in self._names:
+            self._read_more(day)
+
+    def _read_more(self, day: str) -> None:
+        with suppress(FileNotFoundError), (self.folder / day).open("rb") as file:
+            file.seek(self._sizes[day])
+            lines = os.fsdecode(file.read()).split("\n")
+            self._sizes[day] = file.tell()
+            self._names[day].update(line.replace("\0", "\n") for line in lines)
 
     def add(self, day: str, *names: str) -> None:
         # The line break comes first, so that a line cut short by a kill cannot spoil the next.

@@ -3,19 +3,22 @@
 import re
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from talk.bus.lock import locked
 from talk.bus.message import DAY, Broken, Message, days, file_names, load
 from talk.bus.read_state import ReadState
 from talk.bus.writer import latest
 from talk.notices import notice
-from talk.paths import stamp, stamp_order
+from talk.paths import stamp, stamp_order, user_path
+from talk.settings.agents import BusSettings
 
 SETTLES_S = 3  # some file systems keep a folder's time only to two seconds
 GLANCE_S = 0.01
+READER_PATIENCE_S = 30
 _IN_A_DAY = re.compile(rf"{DAY.pattern}/[^/\\]+")
 
 
@@ -51,6 +54,16 @@ class Reader:
             names = set(file_names(self._root / day)) - self.marks.names(day)
             is_past = day.replace("-", "") < position[:8]
             self.marks.add(day, *(name for name in names if is_past or stamp_order(name) <= position))
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keeps the agent's other commands from reading meanwhile, so that each message is printed by only one."""
+        with locked(self.marks.folder / "lock", READER_PATIENCE_S):
+            self.marks.refresh()
+            yield
+
+    def is_unread(self, unread: Unread) -> bool:
+        return unread.name not in self.marks.names(unread.day)
 
     def mark(self, unread: Unread) -> None:
         self.marks.add(unread.day, unread.name)
@@ -146,6 +159,10 @@ class Reader:
             return Unread(day, name, message)
         self.marks.add(day, name)
         return None
+
+
+def open_reader(settings: BusSettings, reach_s: float = 0) -> Reader:
+    return Reader(user_path(settings.bus_dir), settings.agent, settings.bus_replay, reach_s, settings.bus_poll_s)
 
 
 def tail(root: Path, count: int) -> list[Message]:

@@ -13,7 +13,7 @@ import click
 from talk import __version__, memory_limit
 from talk.cli import output
 from talk.errors import TalkError
-from talk.process import tune
+from talk.process import signals_named, tune
 
 TERMINATED = 128 + signal.SIGTERM
 ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
@@ -62,7 +62,7 @@ def main() -> NoReturn:
     output.fill_closed_streams()
     output.use_utf8()
     tune()
-    for number in (getattr(signal, name) for name in ENDING_SIGNALS if hasattr(signal, name)):
+    for number in signals_named(*ENDING_SIGNALS):
         if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
             signal.signal(number, _leave)
     status = _run()

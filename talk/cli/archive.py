@@ -23,10 +23,11 @@ def _root(settings: Settings) -> Path:
 
 def chosen_session(settings: Settings, name: str | None) -> Path:
     """By name or path; else this agent's session of today, or the latest."""
-    from talk.agents.identity import find_host, identified
+    from talk.agents.identity import identified
     from talk.archive.store import session_folder, sessions
+    from talk.hosts.detection import find_caller
 
-    root, own = _root(settings), session_folder(identified(settings, find_host()))
+    root, own = _root(settings), session_folder(identified(settings, find_caller()))
     if name:
         options = [*(each for each in sessions(root) if each.name == name), user_path(name), root / name]
     else:

@@ -1,13 +1,17 @@
 import re
-from dataclasses import replace
+from copy import replace
 
 import click
 
-from talk.agents.identity import find_host, identified
+from talk.agents.identity import identified
+from talk.agents.outcome import Outcome
+from talk.agents.request import Request
+from talk.bus.message import Message
 from talk.cli import output
 from talk.cli.conversation import on_bus
 from talk.cli.options import with_settings
 from talk.cli.text_argument import TakesText, given_text
+from talk.hosts.detection import find_caller
 from talk.notices import notice, printable
 from talk.paths import user_path
 from talk.settings import Settings
@@ -30,7 +34,7 @@ def post(settings: Settings, text: str, lang: str | None, as_json: bool) -> None
 
     if lang and not re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*|auto", lang) and lang.lower() not in NAMES:
         raise click.UsageError(f"`{lang}` is no language. Put the whole text in quotes.")
-    agent, root = identified(settings, find_host()).agent, user_path(settings.bus_dir)
+    agent, root = identified(settings, find_caller()).agent, user_path(settings.bus_dir)
     path = writer.post(root, agent, given_text((text,)), lang or settings.lang)
     if as_json:
         output.print_json(outcome="posted", text="", file=str(path))
@@ -41,10 +45,10 @@ def post(settings: Settings, text: str, lang: str | None, as_json: bool) -> None
 @with_settings("agent")
 def read(settings: Settings, as_json: bool) -> None:
     """Print the other agents' unread messages, oldest first. With --json, one object for each."""
-    from talk.agents.bus_loop import open_reader
+    from talk.bus.reader import open_reader
 
-    with on_bus(settings):
-        reader, author = open_reader(identified(settings, find_host())), None
+    author = None
+    with on_bus(settings), (reader := open_reader(identified(settings, find_caller()))).alone():
         for unread in reader.unread():
             with output.handing_over():
                 if as_json:
@@ -67,13 +71,18 @@ def read(settings: Settings, as_json: bool) -> None:
 @with_settings("agent wait_s")
 def wait(settings: Settings, timeout: float | None, as_json: bool) -> None:
     """Wait up to TIMEOUT seconds for unread messages, and print them. 0 waits for ever."""
-    from talk.agents.bus_loop import BusWait
+    from talk.agents.bus_loop import BusLoop
+    from talk.agents.record import SILENCE
 
-    settings = identified(settings if timeout is None else replace(settings, bus_timeout_s=timeout), find_host())
+    def deliver(outcome: Outcome, messages: list[Message]) -> None:
+        if outcome.reason == SILENCE:  # this is no session, so none has ended
+            outcome = Outcome("empty", reason="timeout")
+        output.report(outcome, "talk bus wait", messages)
+
+    if timeout is not None:
+        settings = replace(settings, bus_timeout_s=timeout)
     with on_bus(settings):
-        BusWait(settings, converses=False).run(
-            lambda outcome, messages: output.report(outcome, "talk bus wait", messages)
-        )
+        BusLoop(Request(identified(settings, find_caller())), deliver, say=None).run()
 
 
 @bus.command()

@@ -1,9 +1,9 @@
 """The commands that reach into whatever is running. They are quick and silent, so as to suit a hotkey."""
 
-from talk.agents.identity import find_host
 from talk.cli import output
 from talk.cli.options import usable_settings
 from talk.errors import TalkError
+from talk.hosts.detection import find_caller
 from talk.session import controls
 
 
@@ -11,7 +11,7 @@ def give(control: controls.Control) -> None:
     """Acts on this machine before it reads the settings, so that nothing in them can keep the microphone open."""
     failure = None
     try:
-        controls.give(control, find_host().conversation)
+        controls.give(control, find_caller().conversation)
     except TalkError as error:
         failure = error
     settings = usable_settings()

@@ -72,7 +72,7 @@ def _next_steps(hosts: list[Host], steps: list[Step], dry_run: bool) -> list[str
 
 
 def _lacks_speech_models() -> bool:
-    from talk.engines.models import speech_models
-    from talk.settings import load_settings
+    from talk.cli.needed_models import speech_models
+    from talk.settings.load import load_settings
 
     return not all(model.ready for model in speech_models(load_settings({})))

@@ -2,11 +2,13 @@ from pathlib import Path
 
 import click
 
+from talk.agents.identity import identified
 from talk.agents.outcome import Outcome
 from talk.cli import output
 from talk.cli.conversation import converse
 from talk.cli.options import CALLING, DEVICES, FILE, HEARING, with_settings
 from talk.errors import TalkError
+from talk.hosts.detection import find_caller
 from talk.settings import Settings
 
 SMALL_FILE = 2_000_000
@@ -22,32 +24,34 @@ def listen(settings: Settings, file: Path | None, last: bool, as_json: bool) -> 
     if file and last:
         raise click.UsageError("Give --file or --last, not both.")
     if file:
-        from talk.service.client import run_errand
-
-        # /dev/stdin and its like mean something else in the service.
-        is_plain = file.is_file() and file.absolute().parts[1] not in ("dev", "proc")
-        is_small = is_plain and file.stat().st_size < SMALL_FILE
-        output.report(run_errand("transcribe", settings, file, is_small=is_small))
+        output.report(_transcribe(file, settings))
     elif last:
         output.report(Outcome("turn", _last_turn(settings)))
     else:
         converse(settings)
 
 
+def _transcribe(file: Path, settings: Settings) -> Outcome:
+    from talk.service.client import run_file_job
+    from talk.service.protocol import TranscribeFile
+
+    # /dev/stdin and its like mean something else in the service.
+    is_plain = file.is_file() and file.absolute().parts[1] not in ("dev", "proc")
+    is_small = is_plain and file.stat().st_size < SMALL_FILE
+    return run_file_job(TranscribeFile(str(file)), settings, is_small)
+
+
 def _last_turn(settings: Settings) -> str:
-    from talk.agents import bus_loop
-    from talk.agents import store as mailbox
-    from talk.agents.identity import find_host, identified
+    from talk.agents import bus_loop, store
+    from talk.service import client
 
-    settings = identified(settings, find_host())
+    settings = identified(settings, find_caller())
     if not settings.uses_mic:
-        text = output.printable_message(bus_loop.last_read(settings))
+        text = output.printable_message(bus_loop.last_printed(settings))
     elif settings.socket:
-        from talk.service.client import last_turn
-
-        text = last_turn(settings)
+        text = client.last_turn(settings)
     else:
-        text = mailbox.last_turn(settings.agent)
+        text = store.last_printed(settings.agent)
     if not text:
         raise TalkError(f"{settings.agent} has had no turn yet", "Run `talk listen`.")
     return text

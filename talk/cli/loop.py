@@ -1,6 +1,6 @@
 import sys
 from collections.abc import Callable
-from dataclasses import replace
+from copy import replace
 from typing import Any
 
 import click
@@ -90,6 +90,7 @@ def loop(
 
     from talk.archive.recorder import Recorder
     from talk.assistant.assistant import user_facts
+    from talk.assistant.chat.factory import chat_loader
     from talk.assistant.loop import Loop
     from talk.assistant.ui.screen import choose_screen
     from talk.session.resources import SessionResources, find_audio
@@ -97,7 +98,7 @@ def loop(
     settings = replace(
         settings,
         resume_history=resume or settings.resume_history,
-        knowledge="|".join(knowledge) or settings.knowledge,
+        knowledge=knowledge or settings.knowledge,
         turn_report=settings.turn_report or sim is not None,
     )
     screen = choose_screen(settings, as_json)
@@ -115,9 +116,9 @@ def loop(
     elif absent:
         notice(f"{absent['speaker'].cause}, so replies are text.")
     with Recorder(settings) as recorder:
-        conversation = Loop(
-            SessionResources.with_engines(settings, audio, chats=True), screen, [*observers(settings), recorder]
-        )
+        resources = SessionResources.with_engines(settings, audio)
+        chat = chat_loader(settings, resources.cache)
+        conversation = Loop(resources, chat, screen, [*observers(settings), recorder])
         _ended(conversation.run(), as_json)
     return int(conversation.failed)
 

@@ -26,9 +26,9 @@ def list_(settings: Settings, as_json: bool) -> None:
 @with_settings(MODELS, "knowledge")
 def pull(settings: Settings, force: bool, as_json: bool) -> None:
     """Fetch what is missing, repair what is damaged, and ask again for what the hub refused."""
-    from talk.engines.models import wanted_models
+    from talk.cli.needed_models import models_by_role
 
-    for choices in wanted_models(settings):
+    for choices in models_by_role(settings):
         for model in choices:
             try:
                 model.prepare(afresh=force or model.state() == "damaged")
@@ -41,11 +41,12 @@ def pull(settings: Settings, force: bool, as_json: bool) -> None:
 
 
 def _show(settings: Settings, as_json: bool) -> None:
-    from talk.engines.models import models_root, wanted_models
+    from talk.cli.needed_models import models_by_role
+    from talk.models.store import models_root
 
     listed = [
         {"role": model.role, "name": model.name, "state": model.state(), "megabytes": round(model.size() / 1e6)}
-        for choices in wanted_models(settings)
+        for choices in models_by_role(settings)
         for model in choices
     ]
     if as_json:

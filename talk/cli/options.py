@@ -10,7 +10,9 @@ from talk.cli.output import route_logs
 from talk.errors import TalkError
 from talk.notices import notice
 from talk.paths import user_path
-from talk.settings import SPECS, Settings, load_settings, standing_values
+from talk.settings import SPECS, Settings
+from talk.settings.lists import as_text
+from talk.settings.load import load_settings
 from talk.settings.variables import unknown_variables
 
 if TYPE_CHECKING:
@@ -43,7 +45,9 @@ def shown_default(name: str) -> str:
     default = getattr(Settings, name)
     if isinstance(default, bool):
         return "on" if default else "off"
-    return "" if "Unset:" in SPECS[name].help or default is None else str(default)
+    if "Unset:" in SPECS[name].help or default is None:
+        return ""
+    return as_text(default) if isinstance(default, tuple) else str(default)
 
 
 def with_settings(*groups: str) -> Callable[[Command], Command]:
@@ -90,11 +94,10 @@ def _mention_unknown_variables() -> None:
 def unasked_settings(flags: Mapping[str, object]) -> Settings:
     """For a command that agents may run without the user's consent."""
     settings = load_settings(flags)
-    for role in ("stt", "tts"):
-        if flags.get(role) is not None:
-            from talk.engines.catalog import refuse_unnamed
+    if flags.get("stt") is not None or flags.get("tts") is not None:
+        from talk.cli.engine_consent import refuse_unchosen_engines
 
-            refuse_unnamed(role, getattr(settings, role), " ".join(standing_values(role)), settings)
+        refuse_unchosen_engines(settings)
     return settings
 
 

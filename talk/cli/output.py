@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from talk import log
 from talk.agents.outcome import Outcome, advice
 from talk.errors import TalkError
 from talk.notices import notice, printable, printable_lines
@@ -55,7 +54,6 @@ def route_logs(debug: bool) -> None:
     if debug:
         logging.basicConfig(format="[debug] %(relativeCreated)7.0f ms %(threadName)s: %(message)s")
         logging.getLogger("talk").setLevel(logging.DEBUG)
-        log.traces.append(logging.getLogger("talk").debug)
         return
     logging.disable()
     logging.captureWarnings(True)
@@ -64,7 +62,9 @@ def route_logs(debug: bool) -> None:
 
 
 def debugging() -> bool:
-    return bool(log.traces)
+    import logging
+
+    return logging.getLogger("talk").isEnabledFor(logging.DEBUG)
 
 
 def print_json(**fields: object) -> None:

@@ -24,18 +24,19 @@ def start(settings: Settings, as_json: bool) -> None:
     import shlex
 
     from talk.service import client
-    from talk.service.transport import GUEST
+    from talk.service.reach import service_status
+    from talk.service.transport import GUEST_SOCKET
 
     if settings.socket:
         raise TalkError("TALK_SOCKET names the service of another machine", "Start it there.")
-    if not client.start(settings) or not (state := client.tell_running("status")):
+    if not client.load_models(settings) or not (state := service_status()):
         memory_limit.require(memory_limit.FOR_THE_SERVICE)
         raise TalkError(f"the service cannot run in {runtime_path()}", "Set TALK_RUNTIME_DIR to a folder of your own.")
-    guest = runtime_path() / GUEST
+    guest = runtime_path() / GUEST_SOCKET
     if as_json:
-        output.print_json(outcome="ok", text="", pid=state["pid"], guest_socket=str(guest))
+        output.print_json(outcome="ok", text="", pid=state.pid, guest_socket=str(guest))
         return
-    print(f"The service is running as process {state['pid']}.")
+    print(f"The service is running as process {state.pid}.")
     if sys.platform != "win32" and not settings.service_idle_s:  # as the recipe for SSH has it
         print("For an agent over SSH, connect as below, and there set TALK_SOCKET=/home/YOU/.talk.sock:")
         print(f"  ssh -R {shlex.quote(f'/home/YOU/.talk.sock:{guest}')} HOST")
@@ -45,9 +46,9 @@ def start(settings: Settings, as_json: bool) -> None:
 @output.json_option
 def stop(as_json: bool) -> None:
     """Stop it, and with it any command that it is serving."""
-    from talk.service import client
+    from talk.service.reach import stop_service
 
-    was_running = client.stop_service()
+    was_running = stop_service()
     usable_settings()  # only to mention what is wrong with them
     if as_json:
         output.print_json(outcome="ok", text="", was_running=was_running)

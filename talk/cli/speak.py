@@ -47,12 +47,13 @@ def speak(settings: Settings, text: tuple[str, ...], file: Path | None, as_json:
     With `-`, the text is read from standard input. Put `--` before a text that is just a flag.
     """
     if file:
-        from talk.service.client import run_errand
+        from talk.service.client import run_file_job
+        from talk.service.protocol import WriteSpeech
 
         said = _speakable(text)
         # A seed repeats a run only in a model that is loaded anew.
         is_small = len(said) < SMALL_TEXT and settings.seed is None
-        outcome = run_errand("write", settings, file, said, is_small)
+        outcome = run_file_job(WriteSpeech(str(file), said), settings, is_small)
         _apply_umask(file)
         output.report(outcome)
     else:

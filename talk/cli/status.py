@@ -1,13 +1,15 @@
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from talk.cli import output
 from talk.cli.options import DEVICES, MODELS, with_settings
 from talk.errors import TalkError
-from talk.settings import SPECS, Settings, settings_file
+from talk.models.cache import EngineCache
+from talk.paths import settings_file
+from talk.settings import SPECS, Settings
 from talk.settings.variables import unknown_variables
 
 if TYPE_CHECKING:
@@ -67,25 +69,27 @@ def _settings(settings: Settings) -> str:
     if fault := next(unknown_variables(), None):
         raise fault
     path = settings_file()
-    changed = [
-        f"{name}={'(set)' if spec.secret else value}"
-        for name, spec in SPECS.items()
-        if (value := getattr(settings, name)) != getattr(Settings, name)
-    ]
+    values = settings.changed_as_text()
+    changed = [f"{name}={'(set)' if spec.secret else values[name]}" for name, spec in SPECS.items() if name in values]
     return f"{', '.join(changed) or 'all defaults'}; file {path}{'' if path.exists() else ' (none)'}"
 
 
 def _service(settings: Settings) -> str:
     from talk.paths import runtime_path
-    from talk.service.client import tell_running
+    from talk.service.reach import service_status
     from talk.session.controls import is_muted
 
-    state = tell_running("status", settings.socket)
-    parts = [f"running as process {state['pid']}" if state else "not running; the first command starts it"]
-    if not (state or settings.service):
-        parts = ["turned off"]
-    parts += [f"{doing}: {', '.join(state[doing])}" for doing in ("listening", "speaking") if state and state[doing]]
-    parts += ["the microphone is muted"] * is_muted()
+    status = service_status(settings.socket)
+    if status:
+        parts = [f"running as process {status.pid}"]
+    else:
+        parts = ["not running; the first command starts it" if settings.service else "turned off"]
+    if status and status.listening:
+        parts.append(f"listening: {', '.join(status.listening)}")
+    if status and status.speaking:
+        parts.append(f"speaking: {', '.join(status.speaking)}")
+    if is_muted():
+        parts.append("the microphone is muted")
     where = f"through {settings.socket}" if settings.socket else f"log {runtime_path() / 'service.log'}"
     return "; ".join([*parts, where])
 
@@ -112,50 +116,54 @@ def _whole(model: Model) -> str:
 
 
 def _recognizers(settings: Settings) -> str:
-    from talk.engines import catalog, choose, models
+    from talk.stt.factory import choice_loader, recognizer_models
+    from talk.stt.registry import chosen_recognizers
 
-    return ", then ".join(
-        _engine(each.stt, models.recognizer_models(each), partial(choose.one_recognizer, each))
-        for each in catalog.recognizers(settings)
-    )
+    details = []
+    for choice in chosen_recognizers(settings):
+        on_disk = [_whole(model) for model in recognizer_models(choice)]  # first, or loading would download them
+        recognizer = choice_loader(choice, EngineCache())()
+        details.append(on_disk[0] if on_disk else recognizer.check() or choice.name)
+    return ", then ".join(details)
 
 
 def _voices(settings: Settings) -> str:
-    from talk.engines import catalog, choose, models
+    from talk.tts.factory import choice_loader, voice_models
+    from talk.tts.registry import chosen_voices
 
-    return ", then ".join(
-        _engine(each.tts, models.voice_models(each), partial(choose.one_synthesizer, each), each.voice)
-        for each in catalog.synthesizers(settings)
-    )
-
-
-def _engine(name: str, needed: list[Model], loader: Callable[[], Callable[[], Any]], voice: str = "") -> str:
-    """A server is asked something that costs nothing and shows whether it takes the key."""
-    on_disk = [_whole(model) for model in needed]  # or `loader` would download them
-    engine = loader()()
-    if on_disk:
-        return on_disk[0]
-    return str(engine.check() if hasattr(engine, "check") else name) + f", voice {voice}" * bool(voice)
+    details = []
+    for choice in chosen_voices(settings):
+        on_disk = [_whole(model) for model in voice_models(choice)]  # first, or loading would download them
+        synthesizer = choice_loader(choice, EngineCache())()
+        detail = on_disk[0] if on_disk else synthesizer.check() or choice.name
+        if choice.settings.voice and not on_disk:
+            detail += f", voice {choice.settings.voice}"
+        details.append(detail)
+    return ", then ".join(details)
 
 
 def _turn(settings: Settings) -> str:
-    from talk.engines import choose, models
     from talk.session.intents_file import load_judge
+    from talk.stt import smart_turn
 
     load_judge(settings)
-    if ready := [_whole(model) for model in models.turn_models(settings) if model.ready]:
-        if load := choose.turn_detector(settings):
-            load()
-        return f"the words and {ready[0]}"
-    return "the words alone, without Smart Turn"
+    on_disk = [_whole(model) for model in smart_turn.models(settings) if model.ready]
+    if not on_disk:
+        return "the words alone, without Smart Turn"
+    if load := smart_turn.turn_detector_loader(settings, EngineCache()):
+        load()
+    return f"the words and {on_disk[0]}"
 
 
 def _chat(settings: Settings) -> str:
-    from talk.engines import choose, models
+    from talk.assistant.chat.factory import chat_loader, chat_models
 
-    if not (hosted := models.chat_models(settings)):
-        return choose.chat(settings)().model
+    hosted = chat_models(settings)
+    if not hosted:
+        return chat_loader(settings, EngineCache())().model
     model = next((each for each in hosted if not each.refused), hosted[-1])
     if not (model.ready or model.refused):  # no fault for those who only talk to their agents
         return f"only `talk loop` needs {model.name}, and fetches it; so does `talk models pull`"
-    return _engine("chat", [model], partial(choose.chat, settings))
+    name = _whole(model)
+    chat_loader(settings, EngineCache())()
+    return name

@@ -1,31 +1,76 @@
-"""The engines that the service keeps loaded between commands."""
+"""Keeps engines loaded, so that the service's next command finds them ready."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
-# Agents may each have a voice, and files are recognized in another way.
-ROOM_FOR = {"voice": 3, "recognition": 2, "connection": 8}
+from talk.errors import ModelMissing, ModelRefused, TalkError
+from talk.models.store import Model
+from talk.notices import notice
+from talk.once import once
+
+# Agents may each have a voice, and files are recognized in another way than live speech. Any other role gets one.
+CAPACITY = {"voice": 3, "recognition": 2, "connection": 8}
 
 
 class EngineCache:
-    def __init__(self) -> None:
-        self.in_service = False
-        self._kept: defaultdict[str, dict[Hashable, Any]] = defaultdict(dict)
+    def __init__(self, may_download: bool = True) -> None:
+        """The service may not download. It leaves that to the command, which can show progress and be cancelled."""
+        self._may_download = may_download
+        self._loaders: defaultdict[str, dict[Hashable, Any]] = defaultdict(dict)
         self._lock = Lock()
 
-    def keep[T](self, role: str, key: Hashable, load: Callable[[], T]) -> Callable[[], T]:
-        """The loader that is already here under that key, or else this one."""
-        if not self.in_service:
-            return load
+    def local[T](
+        self, models: Sequence[Model], create: Callable[[Sequence[Path]], T], key: Hashable
+    ) -> Callable[[], T]:
+        """Gets the models onto the disk now. The function returned loads the engine from their folders, once.
+
+        The two steps are apart so that the microphone is closed during a download but open while the models load.
+        `key` holds whatever else the engine depends on.
+        """
+        folders = tuple(model.prepare(may_download=self._may_download) for model in models)
+        role = models[-1].role
+
+        def load() -> T:
+            try:
+                return create(folders)
+            except TalkError:
+                raise
+            except Exception as error:
+                cause = f"the {role} model in {folders[-1]} does not load: {error!s:.200}"
+                raise TalkError(cause, "Run `talk models pull` to repair it.") from error
+
+        return self._loader(role, (folders, key), load)
+
+    def remote[T](self, create: Callable[[], T], key: Hashable) -> T:
+        """The engine for that key, with whatever connections it has open."""
+        return self._loader("connection", key, create)()
+
+    def first_available(self, models: Sequence[Model], otherwise: str, pull: str = "talk models pull") -> Model | None:
+        """The best model that the hub offers, prepared. A refusal is told once, with what happens `otherwise`."""
+        for model in models:
+            if model.refused or (model.optional and model.put_off):
+                continue
+            try:
+                model.prepare(may_download=self._may_download)
+                return model
+            except ModelRefused:
+                notice(f"the model hub does not offer {model.name} here; {otherwise}. `{pull}` asks again.")
+            except TalkError as error:
+                if not model.optional or isinstance(error, ModelMissing):
+                    raise
+                model.mark("failed")
+                notice(f"{error.cause}; {otherwise} for now. talk will try again later, or at once with `{pull}`.")
+        return None
+
+    def _loader[T](self, role: str, key: Hashable, load: Callable[[], T]) -> Callable[[], T]:
+        """The loader that is already here under that key, or else a new one. The least recently used makes way."""
         with self._lock:
-            kept = self._kept[role]
-            chosen: Callable[[], T] = kept.pop(key, load)
-            kept[key] = chosen
-            while len(kept) > ROOM_FOR.get(role, 1):
-                del kept[next(iter(kept))]
-        return chosen
-
-
-shelf = EngineCache()
+            loaders = self._loaders[role]
+            loader: Callable[[], T] = loaders.pop(key, None) or once(load)
+            loaders[key] = loader
+            if len(loaders) > CAPACITY.get(role, 1):
+                del loaders[next(iter(loaders))]
+        return loader

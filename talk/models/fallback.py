@@ -4,20 +4,20 @@ import time
 from collections.abc import Callable, Mapping
 
 from talk.errors import TalkError
-from talk.net.remote import warm
+from talk.models.engine import Engine
 from talk.notices import notice
 
 REST_S = 60  # for one that has failed, so that not every sentence waits for it to fail again
 
 
-class Fallback[T]:
+class Fallback[T: Engine](Engine):
     def __init__(self, loaders: Mapping[str, Callable[[], T]]) -> None:
         self._loaders = loaders
         self._rests_until: dict[str, float] = {}
         self._first()
 
     def warm(self) -> None:
-        warm(self._first())
+        self._first().warm()
 
     def _names(self) -> list[str]:
         """The last never rests, and its failure is the one that is raised."""

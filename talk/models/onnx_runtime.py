@@ -8,7 +8,6 @@ from weakref import WeakValueDictionary
 import onnxruntime
 
 from talk.cancel import Cancel
-from talk.models.cache import shelf
 
 PROVIDERS = ["CPUExecutionProvider"]
 
@@ -21,10 +20,13 @@ def thread_count(threads: int) -> int:
     return threads or min(os.process_cpu_count() or 1, 4)
 
 
-def open_graph(path: Path, threads: int) -> Any:
-    """In the service, engines that differ only in their options share one copy."""
+def open_graph(path: Path, threads: int, shared: bool = True) -> Any:
+    """Engines that differ only in their options share one copy of a graph, for as long as any of them lives."""
+    if not shared:
+        return _load(path, threads)
     key = (path, path.stat().st_mtime_ns, threads)
-    _open[key] = graph = (shelf.in_service and _open.get(key)) or _load(path, threads)
+    graph = _open.get(key) or _load(path, threads)
+    _open[key] = graph
     return graph
 
 

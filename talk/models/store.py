@@ -6,16 +6,16 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from talk.errors import ModelMissing, ModelRefused, TalkError
-from talk.models.cache import shelf
 from talk.notices import notice
-from talk.once import once
+from talk.paths import user_folder, user_path
+from talk.settings.engines import ModelSettings
 
 # Else 1. Raise a role's when its converter's output changes, so that old folders are passed over.
 LAYOUTS = {"voice": 3, "recognition": 2}
@@ -76,13 +76,13 @@ class Model:
     def size(self) -> int:
         return sum(file.stat().st_size for file in self.folder.glob("*") if file.is_file())
 
-    def prepare(self, afresh: bool = False) -> Path:
+    def prepare(self, afresh: bool = False, may_download: bool = True) -> Path:
         if self.ready and not afresh:
             return self.folder
         try:
             self.root.mkdir(parents=True, exist_ok=True)
             self._beside("lock").touch()  # where this fails, the service's command could do no better
-            if shelf.in_service:
+            if not may_download:
                 raise ModelMissing(f"the {self.role} model {self.name} is missing", "Run `talk models pull`.")
             with self._turn():
                 if afresh or not self.ready:  # another first run may have done it meanwhile
@@ -136,41 +136,9 @@ class Model:
             with path.open("ab") as file:
                 os.fsync(file.fileno())
 
-    def loader[T](self, engine: Callable[[Path], T], *options: object) -> Callable[[], T]:
-        """Prepares the model now. The function returned loads it the first time that it is called.
 
-        `options` are whatever else the engine depends on: the service keeps one for as long as they stay the same.
-        """
-        folder = self.prepare()
-
-        @once
-        def load() -> T:
-            try:
-                return engine(folder)
-            except TalkError:
-                raise
-            except Exception as error:
-                cause = f"the {self.role} model in {folder} does not load: {error!s:.200}"
-                raise TalkError(cause, "Run `talk models pull` to repair it.") from error
-
-        return shelf.keep(self.role, (folder, *options), load)
-
-
-def first_available(models: Sequence[Model], otherwise: str, pull: str = "talk models pull") -> Model | None:
-    """The best model that the hub has not refused, prepared. A refusal is told once, with what happens `otherwise`."""
-    for model in models:
-        if not (model.refused or (model.optional and model.put_off)):
-            try:
-                model.prepare()
-                return model
-            except ModelRefused:
-                notice(f"the model hub does not offer {model.name} here; {otherwise}. `{pull}` asks again.")
-            except TalkError as error:
-                if not model.optional or isinstance(error, ModelMissing):
-                    raise
-                model.mark("failed")
-                notice(f"{error.cause}; {otherwise} for now. talk will try again later, or at once with `{pull}`.")
-    return None
+def models_root(settings: ModelSettings) -> Path:
+    return user_path(settings.models_dir) if settings.models_dir else user_folder("cache") / "models"
 
 
 def _checksums(folder: Path) -> dict[str, str]:

@@ -14,7 +14,7 @@ from talk.log import trace
 from talk.net.faults import Empty, Fault, Garbled
 from talk.net.keys import checked_key, without_key
 from talk.net.urls import checked_url, is_loopback, without_login
-from talk.settings import SPECS, Settings
+from talk.settings.engines import NetworkSettings
 
 SCHEMES = ("http", "https", "ws", "wss")
 CONNECT_S = 4
@@ -29,11 +29,14 @@ class Unreachable(Exception):
 
 class Provider:
     def __init__(
-        self, settings: Settings, name: str, url_setting: str, key: str = "", key_name: str = "", default_url: str = ""
+        self, settings: NetworkSettings, name: str, url: str, url_name: str, key: str = "", key_name: str = ""
     ) -> None:
-        self._url_name, self._key_name = SPECS[url_setting].env[0], key_name
-        self.url = checked_url(getattr(settings, url_setting) or default_url, self._url_name, SCHEMES)
-        self.key, self.voice = checked_key(key, key_name), ""
+        """`url_name` and `key_name` are the variables that errors tell the user to correct."""
+        self._url_name = url_name
+        self._key_name = key_name
+        self.url = checked_url(url, url_name, SCHEMES)
+        self.key = checked_key(key, key_name)
+        self.voice = ""
         host = without_login(self.url)
         self.place, self._is_own = f"{name} at {host}", not key_name
         is_near = self._is_own or is_loopback(self.url)

@@ -10,16 +10,30 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from talk.log import SERVICE_LOG
 from talk.paths import runtime_folder
 from talk.process import tune
 from talk.service import transport
+from talk.service.build import own_build
 
-LOG, LOG_BYTES = "service.log", 200_000
+LOG_FILE = "service.log"
+LOG_BYTES = 200_000
 
 
 def report_started() -> None:
+    """The command that has launched this waits for one byte."""
     os.write(1, b".")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+
+
+def open_log() -> None:
+    handler = RotatingFileHandler(LOG_FILE, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    SERVICE_LOG.addHandler(handler)
+    SERVICE_LOG.setLevel(logging.INFO)
+    SERVICE_LOG.propagate = False
+    if sys.platform != "win32":  # where a log that is open twice cannot be rotated
+        faulthandler.enable(os.open(LOG_FILE, os.O_WRONLY | os.O_APPEND))
 
 
 def main() -> None:
@@ -33,23 +47,25 @@ def main() -> None:
         report_started()
         return
     with suppress(OSError):  # on a full disk
-        Path(transport.PID).write_text(str(os.getpid()))
-    doors = {name: transport.listen(name) for name in (transport.OWN, transport.GUEST)}
-    build = transport.build()
-    log = logging.getLogger("talk.service")
-    handler = RotatingFileHandler(LOG, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8")
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
-    if sys.platform != "win32":  # where a log that is open twice cannot be rotated
-        faulthandler.enable(os.open(LOG, os.O_WRONLY | os.O_APPEND))
+        Path(transport.PID_FILE).write_text(str(os.getpid()))
+    accept_own = transport.listen(transport.OWN_SOCKET)
+    accept_guest = transport.listen(transport.GUEST_SOCKET)
+    build = own_build()
+    open_log()
     report_started()
     try:
+        from talk.service.connections import Connections
         from talk.service.server import Server
 
-        Server(build, only_one.release).run(doors)
+        server = Server(build, only_one.release)
+        connections = Connections(server)
+        connections.accept_from(accept_own, for_guests=False)
+        connections.accept_from(accept_guest, for_guests=True)
+        server.run()
+        connections.see_off()
+        SERVICE_LOG.info("exited")
     except Exception:
-        log.exception("failed")
+        SERVICE_LOG.exception("failed")
     os._exit(0)
 
 

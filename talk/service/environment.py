@@ -1,23 +1,10 @@
-"""The variables that libraries read for themselves, and that the service therefore takes over from each caller."""
+"""The variables that choose the sound server. The audio libraries read them once, so a service cannot change them."""
 
 import os
+from collections.abc import Mapping
 
-NAMES = ("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "TALK_CONFIG", "AUDIODEV")
-PREFIXES = ("PULSE_", "PIPEWIRE_", "ALSA_", "JACK_", "PA_")
-
-
-def is_adopted(name: str) -> bool:
-    return name in NAMES or name.startswith(PREFIXES)
+PREFIXES = ("PULSE_", "PIPEWIRE_", "ALSA_", "JACK_", "PA_", "AUDIODEV")
 
 
-def surroundings() -> dict[str, str]:
-    found = {name: value for name, value in os.environ.items() if is_adopted(name)}
-    if found.get("TALK_CONFIG"):
-        found["TALK_CONFIG"] = os.path.abspath(os.path.expanduser(found["TALK_CONFIG"]))  # noqa: PTH100, PTH111
-    return found
-
-
-def adopt(wanted: dict[str, str]) -> None:
-    for name in surroundings().keys() - wanted.keys():
-        del os.environ[name]
-    os.environ.update(wanted)
+def audio_variables(environment: Mapping[str, str] = os.environ) -> dict[str, str]:
+    return {name: value for name, value in environment.items() if name.startswith(PREFIXES)}

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from talk.errors import NoDevice
-from talk.settings import Settings
+from talk.settings.agents import ServiceSettings
 
 BUS = "set TALK_MIC=off and TALK_BUS_DIR to a shared folder, and run `talk loop --bus` on it outside"
 JAILED = "a sandbox keeps this command from the speaker and microphone"
@@ -41,7 +41,7 @@ def _over_ssh() -> bool:
     return bool(os.environ.get("SSH_CONNECTION") or os.environ.get("SSH_TTY"))
 
 
-def refuse_from_afar(settings: Settings) -> None:
+def refuse_from_afar(settings: ServiceSettings) -> None:
     if in_sandbox():
         raise NoDevice(JAILED, SANDBOX)
     # Nobody would expect the microphone of a machine that they are not at to open.

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import talk
-from talk.paths import runtime_path
+from talk.paths import runtime_path, settings_file
 from talk.settings import SPECS
 
 
@@ -21,6 +21,8 @@ def launch() -> bool:
     environment = {name: value for name, value in os.environ.items() if name not in secrets}
     if environment.get("TALK_RUNTIME_DIR"):  # which may be relative to this working folder
         environment["TALK_RUNTIME_DIR"] = str(runtime_path())
+    if environment.get("TALK_CONFIG"):  # the settings for commands from other machines
+        environment["TALK_CONFIG"] = str(settings_file().absolute())
     try:
         process = subprocess.Popen(
             [*detach, sys.executable, "-m", "talk.service"],

@@ -3,7 +3,8 @@
 from queue import SimpleQueue
 from threading import Thread
 
-from talk.service.transport import Channel, Message
+from talk.service.protocol import Response, Trace, write_response
+from talk.service.transport import Channel
 
 MOST_TRACES = 10_000  # waiting for a command that does not read
 
@@ -11,19 +12,19 @@ MOST_TRACES = 10_000  # waiting for a command that does not read
 class Outbox:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        self._waiting: SimpleQueue[Message | None] = SimpleQueue()
+        self._waiting: SimpleQueue[Response | None] = SimpleQueue()
         Thread(target=self._run, name="outbox", daemon=True).start()
 
-    def send(self, message: Message) -> None:
-        self._waiting.put(message)
+    def send(self, response: Response) -> None:
+        self._waiting.put(response)
 
     def trace(self, line: str) -> None:
         if self._waiting.qsize() < MOST_TRACES:
-            self.send({"trace": line})
+            self.send(Trace(line))
 
     def close(self) -> None:
         self._waiting.put(None)
 
     def _run(self) -> None:
-        for message in iter(self._waiting.get, None):
-            self._channel.send(message)
+        for response in iter(self._waiting.get, None):
+            self._channel.send(write_response(response))

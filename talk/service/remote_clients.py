@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
+from copy import replace
 from typing import Any
 
 from talk.agents.identity import Caller, identified
 from talk.errors import TalkError
-from talk.settings import Settings, load_settings
+from talk.settings import Settings
+from talk.settings.load import load_settings
 
 ALLOWED = (
     "agent", "wait_s", "stay", "speed", "lang", "pace", "endpoint_ms", "end_phrase", "stop_phrases", "idle_timeout_s",

@@ -1,4 +1,4 @@
-"""JSON messages between a command and the service: lines on a Unix socket, or on Windows a named pipe's messages."""
+"""Carries JSON between a command and the service: lines on a Unix socket, or on Windows a named pipe's messages."""
 
 import json
 import os
@@ -6,30 +6,20 @@ import select
 import socket
 import sys
 import time
-import zlib
 from collections.abc import Callable
 from contextlib import chdir, suppress
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
-import talk
 from talk.fs import write_atomic
 from talk.paths import runtime_path
+from talk.service.protocol import Json
 
-PROTOCOL = 1  # what a command on another machine must agree on; here, the whole build must
 LARGEST = 16_000_000  # bytes in a message
-OWN, GUEST = "service.sock", "guest.sock"
-PID = "service.pid"
-
-Message = dict[str, Any]
-
-
-def build() -> str:
-    """Changes with any upgrade or edit."""
-    package = os.path.dirname(talk.__file__)  # noqa: PTH120 (pathlib would take longer than the rest of this)
-    files = [f"{folder}/{name}" for folder, _, names in os.walk(package) for name in names if name[-4:] != ".pyc"]
-    states = sorted((file, os.stat(file).st_mtime_ns) for file in files if "__pycache__" not in file)  # noqa: PTH116
-    return f"{talk.__version__}+{zlib.crc32(ascii([sys.prefix, states]).encode()):08x}"
+# Files in the runtime folder.
+OWN_SOCKET = "service.sock"
+GUEST_SOCKET = "guest.sock"
+PID_FILE = "service.pid"
 
 
 class Link(Protocol):
@@ -81,12 +71,19 @@ class Channel:
     def __init__(self, link: Link) -> None:
         self._link = link
 
-    def send(self, message: Message) -> None:
+    def send(self, message: Json) -> None:
         """That the other side has gone is found out by receiving."""
         with suppress(OSError):
             self._link.send_bytes(json.dumps(message).encode())
 
-    def receive(self, timeout: float | None = None) -> Message | None:
+    def is_ready(self, timeout: float) -> bool:
+        """Whether a message has come, or the other side has gone."""
+        try:
+            return self._link.poll(timeout)
+        except OSError, EOFError, ValueError:
+            return True
+
+    def receive(self, timeout: float | None = None) -> Json | None:
         """None if the other side has gone, is silent for too long, or is not talk."""
         try:
             if timeout is not None and not self._link.poll(timeout):
@@ -106,8 +103,8 @@ def connect(forwarded: str = "", folder: Path | None = None) -> Channel:
     if sys.platform == "win32":
         from multiprocessing.connection import Client
 
-        return Channel(Client((folder / OWN).read_text()))
-    path = Path(forwarded) if forwarded else folder / OWN
+        return Channel(Client((folder / OWN_SOCKET).read_text()))
+    path = Path(forwarded) if forwarded else folder / OWN_SOCKET
     connection = socket.socket(socket.AF_UNIX)
     try:
         if not forwarded and path.parent.stat().st_uid != os.getuid():

@@ -1,76 +1,97 @@
-"""Feeds the policy and carries out its actions. All of a session's state belongs to the thread that runs this."""
+"""Feeds the turn policy and carries out its actions. All of a session's state belongs to the thread that runs it."""
 
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from copy import replace
 from functools import cache, partial
 
 from talk.audio.capture.pipeline import AudioFrame, CapturePipeline
 from talk.audio.cues import Signal, ready_cue, signal_cue
 from talk.audio.device.duplex import RESTING_BLOCK_S, AudioBlock
 from talk.audio.mixer import Mixer
-from talk.engines import catalog
 from talk.jobs import POLL_S
 from talk.log import trace
-from talk.session import controls
-from talk.session import events as session_events
-from talk.session.device_monitor import COMMAND_PATIENCE_S, LOOP_PATIENCE_S, DeviceMonitor
+from talk.session import controls, events
+from talk.session.device_monitor import DeviceMonitor, MicrophoneSilence
 from talk.session.keyboard import typed_lines
 from talk.session.resources import SessionResources
 from talk.session.speaker_arbiter import SpeakerArbiter
-from talk.session.transcriber import Result, Transcriber
+from talk.session.transcriber import Recognition, Transcriber
 from talk.session.user_files import read_user_files
+from talk.stt.registry import recognition_schedule
 from talk.tts.reply import Reply, Voice
 from talk.turn import events as turn_events
 from talk.turn.policy import Policy
 from talk.turn.timing import Timing
 
-Observer = Callable[[session_events.SessionEvent], None]
+Observer = Callable[[events.SessionEvent], None]
 
-TICK_S, RESTING_TICK_S = 0.03, 0.12
+TICK_S = 0.03
+RESTING_TICK_S = 0.12
 RESTS_AFTER_S = 2
+# How long a device that has gone is waited for.
+COMMAND_PATIENCE_S = 10
+LOOP_PATIENCE_S = 300
 
 
 class AudioSession:
     """A context in which the devices are open. Iterating over it runs the session."""
 
     def __init__(
-        self, resources: SessionResources, timing: Timing, observers: Sequence[Observer] = (), sweep: bool = False
+        self,
+        resources: SessionResources,
+        timing: Timing,
+        observers: Sequence[Observer] = (),
+        is_long_lived: bool = False,
+        consults: bool = False,
     ) -> None:
-        """`sweep` is for a session that lasts: it shows the canceller the room, and waits longer for a lost device."""
-        settings, audio = resources.settings, resources.audio
-        self._resources, self._jobs, self._observers = resources, resources.jobs, observers
-        consults = settings.chat_judge and resources.chat is not None
-        paced = {"often": timing, "live": timing.for_live_recognizer(), "pauses": timing.for_paid_uploads()}
-        timing = paced[catalog.pace(settings)]
+        """A long-lived session teaches the echo canceller with its first cue, and waits longer for a lost device.
+
+        With `consults`, whoever runs it answers the policy's questions to a chat model.
+        """
+        settings = resources.settings
+        audio = resources.audio
         files = resources.files or read_user_files(settings)
-        self.policy = Policy(settings, timing, files.judge, resources.turn_detector is not None, consults)
+        self.judge = files.judge
+        self._resources = resources
+        self._jobs = resources.jobs
+        self._observers = observers
+        has_turn_detector = resources.turn_detector is not None
+        self._policy = Policy(settings, _for_recognizer(timing, resources), files.judge, has_turn_detector, consults)
         self._capture = CapturePipeline(audio.mic_rate, audio.speaker_rate, settings) if audio.mic_rate else None
-        self.device_monitor = DeviceMonitor(resources, self._capture, LOOP_PATIENCE_S if sweep else COMMAND_PATIENCE_S)
-        self.transcriber = Transcriber(resources, self._recognized)
-        self._player = Mixer()
+        patience_s = LOOP_PATIENCE_S if is_long_lived else COMMAND_PATIENCE_S
+        self._device_monitor = DeviceMonitor(resources, self._capture, patience_s)
+        self._transcriber = Transcriber(resources, self._recognized)
         self._arbiter = SpeakerArbiter(settings) if audio.is_real else None
-        self.speaker_name = settings.agent or "talk loop"  # for those who wait for it
-        self._cue = cache(partial(ready_cue, settings, files.cue_sound, sweep=sweep))  # by rate
-        self._cue_sweeps = sweep and settings.beep
-        self._untold: deque[session_events.SessionEvent] = deque()
-        self._live = False
-        self._awaited = {"engines", "microphone"} if self._capture else {"engines"}
-        self._ticked_at = self._active_at = self._jobs.now()
-        self._wants_mic = self._hears = True
-        self._muted = bool(self._arbiter and self._arbiter.muted)
-        self.reply: Reply | None = None
-        self.is_announcing = False  # the reply is the supervisor's, and no happening tells of it
-        self._closing = False
+        self._player = Mixer()
+        self._cue_at_rate = cache(partial(ready_cue, settings, files.cue_sound, sweep=is_long_lived))
+        self._cue_is_sweep = is_long_lived and settings.beep
+        self._events: deque[events.SessionEvent] = deque()
+        self._starting = {"engines", "microphone"} if self._capture else {"engines"}
+        self._ticked_at = self._jobs.now()
+        self._active_at = self._jobs.now()
+        # The microphone.
+        self._is_microphone_wanted = True
+        self._is_microphone_open = True
+        self._is_running = False  # its blocks have begun to come
+        self._is_muted = bool(self._arbiter and self._arbiter.is_muted)
+        # The reply.
+        self._reply: Reply | None = None
+        self._speaker_name = ""
+        self._is_announcing = False
+        self._is_reply_closing = False
+        self._underruns_taken = 0
 
     def __enter__(self) -> AudioSession:
         try:
-            if self._muted and self._capture:
-                self._untold.append(session_events.Muted(True))
+            if self._is_muted and self._capture:
+                self._events.append(events.Muted(True))
             self._tick()
-            self._switch_mic(always=True)
+            self._is_microphone_open = self._is_microphone_wanted and not self._is_muted
+            if self._capture:
+                self._resources.audio.switch_mic(self._is_microphone_open)
             self._resources.audio.start(self._player, lambda block: self._jobs.post(partial(self._take_block, block)))
         except BaseException:
             self.__exit__()
@@ -79,122 +100,180 @@ class AudioSession:
 
     def __exit__(self, *_: object) -> None:
         self._resources.audio.close()
-        self.device_monitor.close()
+        self._device_monitor.close()
         self._capture = None  # for blocks that are still in the inbox
         if self._arbiter:
             self._arbiter.close()
-        self.transcriber.end()
-        if self.reply:
-            self.reply.cancel()
+        self._transcriber.end()
+        if self._reply:
+            self._reply.cancel()
 
-    def __iter__(self) -> Iterator[session_events.SessionEvent]:
+    def __iter__(self) -> Iterator[events.SessionEvent]:
         while True:
-            while self._untold:
-                event = self._untold.popleft()
-                for observer in self._observers:
-                    observer(event)
-                yield event
-            self._offer_announcement()  # only now, when the caller has heard of everything and left the floor free
-            rests = self._rest_if_idle()
-            self._jobs.run_next(RESTING_BLOCK_S + POLL_S if rests else POLL_S)
-            if self._jobs.now() - self._ticked_at >= (RESTING_TICK_S if rests else TICK_S):
-                self._tick()
-                self._untold += self.device_monitor.check(self.transcriber.user_talks)
-            self._follow_reply()
+            yield from self.take_events()
+            self.advance()
+
+    def take_events(self) -> Iterator[events.SessionEvent]:
+        """What has happened since they were last taken, including whatever happens meanwhile."""
+        while self._events:
+            event = self._events.popleft()
+            for observer in self._observers:
+                observer(event)
+            yield event
+
+    def advance(self) -> None:
+        """Waits a moment for sound or for a job's result, and takes that in."""
+        self._offer_announcement()  # only now, when the caller has heard of everything and left the floor free
+        is_resting = self._rest_if_idle()
+        self._jobs.run_next(RESTING_BLOCK_S + POLL_S if is_resting else POLL_S)
+        if self._jobs.now() - self._ticked_at >= (RESTING_TICK_S if is_resting else TICK_S):
+            self._tick()
+            self._events += self._device_monitor.check(self._transcriber.user_talks)
+        self._follow_reply()
 
     @property
-    def busy(self) -> bool:
+    def reply(self) -> Reply | None:
+        return self._reply
+
+    @property
+    def is_announcing(self) -> bool:
+        """Whether the reply is talk's own, about a device. No event tells of such a reply."""
+        return self._is_announcing
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether nobody has the floor."""
+        return self._policy.idle
+
+    @property
+    def is_typing(self) -> bool:
+        return self._policy.typing
+
+    @property
+    def is_key_held(self) -> bool:
+        """Whether the push-to-talk key is holding a turn open."""
+        return self._policy.pressed
+
+    @property
+    def is_busy(self) -> bool:
         """Whether a reply is under way, or something has happened that the caller has yet to hear of."""
-        return bool(self.reply or any(not isinstance(each, session_events.Tick) for each in self._untold))
+        return self._reply is not None or any(not isinstance(event, events.Tick) for event in self._events)
 
     @property
-    def cueing(self) -> bool:
+    def is_cueing(self) -> bool:
         return self._player.cueing
+
+    @property
+    def is_muted(self) -> bool:
+        return self._is_muted
 
     @property
     def hears(self) -> bool:
         """Whether the microphone is open and running."""
-        return self._capture is not None and self._hears and self._live
+        return self._capture is not None and self._is_microphone_open and self._is_running
+
+    def microphone_silence(self) -> MicrophoneSilence | None:
+        """None unless the microphone is giving nothing but zeros."""
+        return self._device_monitor.silence()
+
+    def raise_if_microphone_is_silent(self, for_s: float) -> None:
+        """For when a wait of that length has run out, which may be the microphone's fault."""
+        silence = self.microphone_silence()
+        if silence and silence.seconds >= for_s:
+            raise silence.error
+
+    def expect_answer(self) -> None:
+        """The user has just been asked something, so zeros from now on suggest a muted microphone."""
+        self._device_monitor.expect_answer()
+
+    def take_underruns(self) -> int:
+        """How often the speaker has run out of sound since this was last asked."""
+        count = self._resources.audio.underruns - self._underruns_taken
+        self._underruns_taken += count
+        return count
 
     def drain(self) -> None:
+        """Waits for the speaker to play what it has been given."""
         time.sleep(self._resources.drain_s)
 
-    def load_engines(self) -> None:
+    def load_engines(self, *others: Callable[[], object]) -> None:
         """In the background, so that speech in the meantime is kept."""
         resources = self._resources
-        engines = [
-            each
-            for each in (resources.chat, resources.recognizer, resources.synthesizer, resources.turn_detector)
-            if each
-        ]
-        waiting = len(engines)
+        loaders = [*others, *filter(None, (resources.recognizer, resources.synthesizer, resources.turn_detector))]
+        remaining = len(loaders)
 
         def loaded() -> None:
-            nonlocal waiting
-            if not (waiting := waiting - 1):
-                self._untold.append(session_events.Loaded())
+            nonlocal remaining
+            remaining -= 1
+            if not remaining:
+                self._events.append(events.Loaded())
                 self._note_started("engines")
 
-        for engine in engines:
-            self._jobs.load(None, engine, loaded)
+        for load in loaders:
+            self._jobs.load(None, load, loaded)
+
+    def recognize_with(self, resources: SessionResources) -> None:
+        """From now on, speech goes to the recognizer of those resources."""
+        self._transcriber.use(resources)
 
     def read_keyboard(self) -> None:
-        self._jobs.start(None, lambda _: typed_lines(), lambda line: self._untold.append(session_events.Typed(line)))
+        self._jobs.start(None, lambda _: typed_lines(), lambda line: self._events.append(events.Typed(line)))
 
     def new_reply(self, eager: bool = False) -> Reply:
+        """An empty reply, in the language that the user spoke last."""
         resources = self._resources
-        voice = resources.synthesizer and Voice.of(
-            resources.synthesizer, resources.audio.speaker_rate, resources.settings
-        )
-        return Reply(self._jobs, voice and replace(voice, language=self.transcriber.language), eager)
+        if not resources.synthesizer:
+            return Reply(self._jobs, None, eager)
+        voice = Voice.of(resources.synthesizer, resources.audio.speaker_rate, resources.settings)
+        return Reply(self._jobs, replace(voice, language=self._transcriber.language), eager)
 
-    def say(self, reply: Reply, is_remark: bool = False, may_rejoin: bool = False) -> None:
-        """`may_rejoin`: the turn that it answers can be taken back, as one that an agent has been given cannot."""
-        reply.track.tape, reply.track.waiting = None if is_remark else deque(), not self.claim_floor()
-        self.is_announcing, self._closing = is_remark, False
-        self.reply, self._player.track = reply, reply.track
-        self.tell(turn_events.ReplyBegan(may_rejoin))
+    def say(self, reply: Reply, speaker: str = "", may_rejoin: bool = False) -> None:
+        """Other processes are told that they wait for the `speaker`.
 
-    def claim_floor(self) -> bool:
-        """Queue for the audio lock, and say whether speech may sound now. The claim lapses unless it is repeated."""
+        `may_rejoin`: the turn that it answers can be taken back, as one that an agent has been given cannot.
+        """
+        reply.track.tape = deque()
+        self._is_announcing = False
+        self._begin_reply(reply, speaker, may_rejoin)
+
+    def claim_floor(self, speaker: str) -> bool:
+        """Queues for the audio lock, and says whether speech may sound now. The claim lapses unless it is repeated."""
         if not (self._arbiter and self._resources.audio.speaker_rate):
             return True
         self._active_at = self._jobs.now()
-        self._untold += self._arbiter.claim(self.speaker_name)
+        self._events += self._arbiter.claim(speaker)
         return self._arbiter.may_speak
 
     def cut_reply(self) -> None:
-        if self.reply:
-            self.reply.cancel()
-            self._end_reply(self.reply)
-
-    @property
-    def muted(self) -> bool:
-        return self._muted
+        if self._reply:
+            self._reply.cancel()
+            self._end_reply(self._reply)
 
     def set_muted(self, muted: bool) -> None:
-        """Close or reopen the microphone, with a cue."""
+        """Closes or reopens the microphone, with a cue."""
         if self._arbiter:
             controls.give("mute" if muted else "unmute")
             self._tick()
-        elif muted != self._muted:
-            self._untold.append(session_events.Muted(muted))
+        elif muted != self._is_muted:
+            self._events.append(events.Muted(muted))
             self._follow_mute(muted)
 
-    def want_mic(self, wanted: bool) -> None:
-        self._wants_mic = wanted
-        self._switch_mic()
+    def want_microphone(self, wanted: bool) -> None:
+        self._is_microphone_wanted = wanted
+        self._switch_microphone()
 
     def signal(self, name: Signal) -> None:
         if rate := self._resources.audio.speaker_rate:
             self._player.cue(signal_cue(name, self._resources.settings, rate), rate)
 
     def cue(self, deaf_s: float = 0.0) -> None:
-        if self._muted:
+        """Tells the user to speak. The microphone is ignored for `deaf_s` from now."""
+        if self._is_muted:
             return
-        if (rate := self._resources.audio.speaker_rate) and len(self._cue(rate)):
-            self._player.cue(self._cue(rate), rate)
-            if self._capture and self._cue_sweeps:
+        rate = self._resources.audio.speaker_rate
+        if rate and len(self._cue_at_rate(rate)):
+            self._player.cue(self._cue_at_rate(rate), rate)
+            if self._capture and self._cue_is_sweep:
                 self._capture.canceller.expect_sweep()
         elif self._resources.settings.ready_cue and sys.stderr.isatty():
             print("\a", end="", file=sys.stderr, flush=True)
@@ -202,112 +281,141 @@ class AudioSession:
             self._capture.ignore(deaf_s)
 
     def tell(self, event: turn_events.Event) -> None:
-        for action in self.policy.handle(event):
+        """Gives the turn policy an event, and carries out what it decides."""
+        for action in self._policy.handle(event):
             trace("%s", action)
-            self._untold.append(action)
+            self._events.append(action)
             self._carry_out(action)
+
+    def _carry_out(self, action: turn_events.Action) -> None:
+        match action:
+            case turn_events.Begin():
+                self._transcriber.begin()
+            case turn_events.Transcribe(paused):
+                self._transcriber.transcribe(paused)
+            case turn_events.Discard(turn_events.FAILURE):
+                self._events.append(events.RecognitionFailed(self._transcriber.end_in_failure()))
+            case turn_events.Discard() | turn_events.EndTurn():
+                self._transcriber.end()
+            case turn_events.Hold() | turn_events.Resume() if self._reply:
+                self._reply.track.held = isinstance(action, turn_events.Hold)
+            case turn_events.Interrupt():
+                self.cut_reply()
+
+    def _recognized(self, result: Recognition) -> None:
+        trace("%s", result)
+        if isinstance(result, turn_events.TurnProbability):
+            self._events.append(result)
+        self.tell(result)
 
     def _rest_if_idle(self) -> bool:
         """Waking costs more than the work does. A voice is then noticed a little later, but none of it is lost."""
-        if not (self.policy.idle and self._live) or self.cueing:
+        if not (self._policy.idle and self._is_running) or self.is_cueing:
             self._active_at = self._jobs.now()
         self._resources.audio.resting = self._jobs.now() - self._active_at >= RESTS_AFTER_S
         return self._resources.audio.resting
 
     def _note_started(self, part: str) -> None:
-        if self._awaited == {part}:
-            self._untold.append(session_events.Ready())
-        self._awaited.discard(part)
+        if self._starting == {part}:
+            self._events.append(events.Ready())
+        self._starting.discard(part)
+
+    def _tick(self) -> None:
+        passed_s = self._jobs.now() - self._ticked_at
+        self._ticked_at += passed_s
+        if arbiter := self._arbiter:
+            self._events += arbiter.look(self._reply is not None, self._transcriber.user_talks)
+            self._follow_mute(arbiter.is_muted)
+            if self._capture:
+                self._capture.ignore(arbiter.deaf_s)
+        if self._capture and (not self._is_microphone_open or "microphone" in self._resources.audio.lost_s):
+            self._take_frames(self._capture.blanks(passed_s))
+        if self._reply:
+            self._reply.track.waiting = not self.claim_floor(self._speaker_name)
+            self._tell_played(self._reply)
+        self._events.append(events.Tick())
 
     def _take_block(self, block: AudioBlock) -> None:
-        hears = self._capture is not None and self._hears
-        if not self._live and hears == bool(len(block.mic)):
-            self._live = True
+        expects_sound = self._capture is not None and self._is_microphone_open
+        has_sound = len(block.mic) > 0
+        if not self._is_running and has_sound == expects_sound:
+            self._is_running = True
             self._note_started("microphone")
-        if self._capture and hears and len(block.mic):
-            self.device_monitor.hear(block.mic)
+        if self._capture and expects_sound and has_sound:
+            self._device_monitor.hear(block.mic)
             self._take_frames(self._capture.frames(block))
 
     def _take_frames(self, frames: Iterable[AudioFrame]) -> None:
         for frame in frames:
-            self.transcriber.add(frame)
-            self._untold.append(frame)
+            self._transcriber.add(frame)
+            self._events.append(frame)
             self.tell(turn_events.Frame(frame.at, frame.voiced, frame.echo_due, frame.probability))
 
-    def _tick(self) -> None:
-        passed_s, self._ticked_at = self._jobs.now() - self._ticked_at, self._jobs.now()
-        if sharing := self._arbiter:
-            self._untold += sharing.look(self.reply is not None, self.transcriber.user_talks)
-            self._follow_mute(sharing.muted)
-            if self._capture:
-                self._capture.ignore(sharing.deaf_s)
-        if self._capture and (not self._hears or "microphone" in self._resources.audio.lost_s):
-            self._take_frames(self._capture.blanks(passed_s))
-        if self.reply:
-            self.reply.track.waiting = not self.claim_floor()
-            self._tell_played(self.reply)
-        self._untold.append(session_events.Tick())
-
-    def _offer_announcement(self) -> None:
-        if self.policy.idle and self._hears and not self.cueing and (remark := self.device_monitor.remark()):
-            self.say(remark, is_remark=True)
-
     def _follow_mute(self, muted: bool) -> None:
-        if muted != self._muted:
-            self._muted = muted
-            self._switch_mic()
+        if muted != self._is_muted:
+            self._is_muted = muted
+            self._switch_microphone()
             self.signal("muted" if muted else "unmuted")
 
-    def _switch_mic(self, always: bool = False) -> None:
-        hears, audio = self._wants_mic and not self._muted, self._resources.audio
-        if self._capture and (always or hears != self._hears):
-            self._hears = hears
-            audio.switch_mic(hears)
-            if hears and not always:
-                self._live = False
-                self._capture.restart(audio.mic_rate, audio.speaker_rate)
-            if self.is_announcing and not hears:  # it is about a microphone that nobody wants any more
-                self.cut_reply()
+    def _switch_microphone(self) -> None:
+        should_be_open = self._is_microphone_wanted and not self._is_muted
+        if not self._capture or should_be_open == self._is_microphone_open:
+            return
+        audio = self._resources.audio
+        self._is_microphone_open = should_be_open
+        audio.switch_mic(should_be_open)
+        if should_be_open:
+            self._is_running = False
+            self._capture.restart(audio.mic_rate, audio.speaker_rate)
+        elif self._is_announcing:  # it is about a microphone that nobody wants any more
+            self.cut_reply()
+
+    def _offer_announcement(self) -> None:
+        if not (self._policy.idle and self._is_microphone_open) or self.is_cueing:
+            return
+        if announcement := self._device_monitor.take_announcement():
+            self._is_announcing = True
+            self._begin_reply(announcement, speaker="", may_rejoin=False)
+
+    def _begin_reply(self, reply: Reply, speaker: str, may_rejoin: bool) -> None:
+        self._speaker_name = speaker or self._resources.settings.agent or "talk loop"
+        self._is_reply_closing = False
+        self._reply = reply
+        reply.track.waiting = not self.claim_floor(self._speaker_name)
+        self._player.track = reply.track
+        self.tell(turn_events.ReplyBegan(may_rejoin))
+
+    def _follow_reply(self) -> None:
+        reply = self._reply
+        if not reply:
+            return
+        reply.advance()
+        for spoke in reply.newly_said():
+            if not self._is_announcing:
+                self._events.append(spoke)
+            self.tell(spoke)
+        if reply.closing and not self._is_reply_closing:
+            self._is_reply_closing = True
+            self.tell(turn_events.Closing())
+        if self._reply and reply.track.finished:  # the policy may have ended it meanwhile
+            self._end_reply(reply)
 
     def _tell_played(self, reply: Reply) -> None:
         while tape := reply.track.tape:
-            self._untold.append(session_events.Played(tape.popleft(), reply.track.rate))
-
-    def _carry_out(self, action: turn_events.Action) -> None:
-        match action:
-            case turn_events.Begin():
-                self.transcriber.begin()
-            case turn_events.Transcribe(paused):
-                self.transcriber.transcribe(paused)
-            case turn_events.Discard() | turn_events.EndTurn():
-                self.transcriber.end(failed=action == turn_events.Discard(turn_events.FAILURE))
-            case turn_events.Hold() | turn_events.Resume() if self.reply:
-                self.reply.track.held = isinstance(action, turn_events.Hold)
-            case turn_events.Interrupt():
-                self.cut_reply()
-
-    def _recognized(self, result: Result) -> None:
-        trace("%s", result)
-        if isinstance(result, turn_events.TurnProbability):
-            self._untold.append(result)
-        self.tell(result)
-
-    def _follow_reply(self) -> None:
-        if reply := self.reply:
-            reply.advance()
-            for spoke in reply.newly_said():
-                if not self.is_announcing:
-                    self._untold.append(spoke)
-                self.tell(spoke)
-            if reply.closing and not self._closing:
-                self._closing = True
-                self.tell(turn_events.Closing())
-            if self.reply and reply.track.finished:
-                self._end_reply(reply)
+            self._events.append(events.Played(tape.popleft(), reply.track.rate))
 
     def _end_reply(self, reply: Reply) -> None:
-        self.reply = None
+        self._reply = None
         self._tell_played(reply)
-        if not self.is_announcing:
-            self._untold.append(session_events.ReplyOver(reply))
+        if not self._is_announcing:
+            self._events.append(events.ReplyOver(reply))
         self.tell(turn_events.ReplyEnded())
+
+
+def _for_recognizer(timing: Timing, resources: SessionResources) -> Timing:
+    match recognition_schedule(resources.settings):
+        case "streaming":
+            return timing.for_live_recognizer()
+        case "pauses":
+            return timing.for_paid_uploads()
+    return timing

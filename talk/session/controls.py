@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from talk.errors import TalkError
 from talk.fs import private_folder, write_atomic
@@ -65,9 +65,13 @@ class ControlWatcher:
         return {event: _read(self._folder / event)[0] for event in events}
 
 
-def last_stop() -> tuple[float, str]:
-    """When, and by whom."""
-    return _read(runtime_path() / "controls/stop")
+class LastStop(NamedTuple):
+    at: float
+    by: str  # the conversation of the agent that gave it, if one did
+
+
+def last_stop() -> LastStop:
+    return LastStop(*_read(runtime_path() / "controls/stop"))
 
 
 def _write(path: Path, by: str) -> None:

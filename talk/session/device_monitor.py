@@ -1,119 +1,113 @@
-"""Watches over a session's devices: tells the user what has become of them, and gives up on one that stays away."""
+"""Watches a session's devices: tells the user what has become of them, and gives up on one that stays away."""
 
-import math
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from pathlib import Path
-
-import platformdirs
+from typing import NamedTuple
 
 from talk.audio.capture.pipeline import CapturePipeline
 from talk.audio.device.duplex import DeviceChange
 from talk.audio.device.system_defaults import silence_remedy
 from talk.audio.samples import Samples
 from talk.cancel import Cancel
-from talk.engines import choose
 from talk.errors import TalkError
-from talk.fs import private_folder
-from talk.session import events as session_events
+from talk.session.events import DeviceNotice
 from talk.session.resources import SessionResources
+from talk.session.silent_microphone import SilenceDetector
+from talk.tts.factory import synthesizer_loader
 from talk.tts.reply import Reply
 from talk.tts.synthesizer import Synthesizer
 
-COMMAND_PATIENCE_S, LOOP_PATIENCE_S = 10, 300  # for a device to come back
-SILENT_S = 1.0  # of exact zeros, which even the quietest room never gives
-MIC_LOST, MIC_BACK = "I have lost the microphone.", "The microphone is back. I may have missed something."
+MIC_LOST = "I have lost the microphone."
+MIC_BACK = "The microphone is back. I may have missed something."
+
+
+class MicrophoneSilence(NamedTuple):
+    seconds: float  # of nothing but zeros; infinite if it has given nothing else
+    error: TalkError
 
 
 class DeviceMonitor:
-    def __init__(self, resources: SessionResources, ear: CapturePipeline | None, patience_s: float) -> None:
-        self._resources, self._audio, self._capture, self._patience_s = resources, resources.audio, ear, patience_s
-        self._mic_s = self._zeros_s = 0.0  # from this microphone: in all, and since its last sound
-        self._is_recorded = self._has_warned = self._mic_was_lost = False
-        self._unsaid: tuple[str, Callable[[], Synthesizer]] | None = None
-        self._loading = Cancel()
+    def __init__(self, resources: SessionResources, capture: CapturePipeline | None, patience_s: float) -> None:
+        """A device that has gone is given `patience_s` to come back."""
+        self._resources = resources
+        self._audio = resources.audio
+        self._capture = capture
+        self._patience_s = patience_s
+        self._silence = SilenceDetector()
+        self._microphone_was_lost = False
+        self._announcement: tuple[str, Callable[[], Synthesizer]] | None = None
+        self._loading_voice = Cancel()
 
-    def hear(self, mic: Samples) -> None:
-        seconds = len(mic) / self._audio.mic_rate
-        self._mic_s += seconds
-        self._zeros_s = 0.0 if mic.any() else self._zeros_s + seconds
+    def hear(self, samples: Samples) -> None:
+        self._silence.hear(samples, self._audio.mic_rate)
 
-    def silent_mic(self, for_s: float = math.inf) -> TalkError | None:
-        """The error for a microphone that has given exact zeros for so long, or ever since it was opened."""
-        if not self._audio.is_real or self._zeros_s < max(min(for_s, self._mic_s), SILENT_S / 2):
+    def expect_answer(self) -> None:
+        self._silence.expect_answer()
+
+    def silence(self) -> MicrophoneSilence | None:
+        if not (self._audio.is_real and self._silence.silent_s):
             return None
-        return TalkError(f"the microphone `{self._audio.name('microphone')}` gives no sound at all", silence_remedy())
+        error = TalkError(f"the microphone `{self._audio.name('microphone')}` gives no sound at all", silence_remedy())
+        return MicrophoneSilence(self._silence.silent_s, error)
 
-    def check(self, user_talks: bool) -> Iterator[session_events.DeviceNotice]:
+    def check(self, user_talks: bool) -> Iterator[DeviceNotice]:
+        """Called often. It keeps the devices running, and raises once one has stayed away for too long."""
         audio = self._audio
-        changes, rates = list(audio.keep_running(user_talks)), (audio.mic_rate, audio.speaker_rate)
-        # The stream sees to a speaker's new buffer, as to any slip of it.
-        is_another_way = any((change.role, change.kind) != ("speaker", "adjusted") for change in changes)
-        if self._capture and (is_another_way or self._capture.rates != rates):
+        changes = list(audio.keep_running(user_talks))
+        rates = (audio.mic_rate, audio.speaker_rate)
+        # The stream itself sees to a speaker's new buffer, as to any slip of it.
+        echo_path_changed = any((change.role, change.kind) != ("speaker", "adjusted") for change in changes)
+        if self._capture and (echo_path_changed or self._capture.rates != rates):
             self._capture.restart(*rates)
-        yield from (session_events.DeviceNotice(self._told(change)) for change in changes if change.kind != "adjusted")
+        for change in changes:
+            if change.kind != "adjusted":
+                yield self._report(change)
         for role, lost_s in audio.lost_s.items():
             if lost_s > self._patience_s and not user_talks:
                 raise TalkError(f"the {role} has stopped", "Check its cable and the sound server, then try again.")
-        if audio.is_real and self._mic_s >= SILENT_S and not self._is_recorded:
-            yield from self._judge_mic()
+        if audio.is_real and self._capture:
+            yield from self._check_silence(user_talks)
 
-    def remark(self) -> Reply | None:
+    def take_announcement(self) -> Reply | None:
         """What is to be said aloud, once. With no speaker it waits, since newer news may replace it."""
-        if not self._unsaid or "speaker" in self._audio.lost_s:
+        if not self._announcement or "speaker" in self._audio.lost_s:
             return None
-        unsaid, self._unsaid = self._unsaid, None
-        return self._resources.speech(*unsaid)
+        text, synthesizer = self._announcement
+        self._announcement = None
+        return self._resources.speech(text, synthesizer)
 
     def close(self) -> None:
-        self._loading.request()
+        self._loading_voice.request()
 
-    def _told(self, change: DeviceChange) -> str:
+    def _report(self, change: DeviceChange) -> DeviceNotice:
         is_lost = change.kind == "lost"
         if change.role == "microphone":
-            self._mic_s = self._zeros_s = 0.0
-            self._is_recorded = self._has_warned = False
-            if is_lost or self._mic_was_lost:
-                self._say(MIC_LOST if is_lost else MIC_BACK)
-            self._mic_was_lost = is_lost
+            self._silence = SilenceDetector()
+            if is_lost or self._microphone_was_lost:
+                self._announce(MIC_LOST if is_lost else MIC_BACK)
+            self._microphone_was_lost = is_lost
         if not is_lost:
-            return f"now using the {change.role} `{change.name}`."
-        missing = ", so words may be missing" * (change.role == "microphone")
-        return f"lost the {change.role} `{change.name}`{missing}. Looking for it or another."
+            return DeviceNotice(f"now using the {change.role} `{change.name}`.")
+        consequence = ", so words may be missing" if change.role == "microphone" else ""
+        return DeviceNotice(f"lost the {change.role} `{change.name}`{consequence}. Looking for it or another.")
 
-    def _judge_mic(self) -> Iterator[session_events.DeviceNotice]:
-        """A headset with a noise gate gives zeros too, so a microphone that has ever been heard gets no warning."""
-        if not (silent := self.silent_mic()):
-            self._is_recorded = True
-            with suppress(OSError):
-                private_folder(self._record().parent)
-                self._record().touch()
-        elif not self._has_warned:
-            self._has_warned = True
-            with suppress(OSError):
-                if self._record().exists():
-                    return
-            yield session_events.DeviceNotice(f"{silent} Still listening.")
-            self._say(f"The microphone gives no sound. {silent.remedy}")
+    def _check_silence(self, user_talks: bool) -> Iterator[DeviceNotice]:
+        if self._silence.should_warn(self._audio.name("microphone"), user_talks) and (silence := self.silence()):
+            yield DeviceNotice(f"{silence.error} Still listening.")
+            self._announce(f"The microphone gives no sound. {silence.error.remedy}")
 
-    def _record(self) -> Path:
-        name = self._audio.name("microphone").encode(errors="replace")
-        return platformdirs.user_state_path("talk", False) / "microphones" / f"{zlib.crc32(name):08x}"
-
-    def _say(self, text: str) -> None:
+    def _announce(self, text: str) -> None:
         """`listen` has no voice of its own. If none can be had, the printed line must do."""
         resources = self._resources
 
         def load(_: Cancel) -> Iterator[Callable[[], Synthesizer]]:
-            synthesizer = resources.synthesizer or choose.synthesizer(resources.settings, text)
+            synthesizer = resources.synthesizer or synthesizer_loader(resources.settings, resources.cache, text)
             synthesizer()
             yield synthesizer
 
         def loaded(synthesizer: Callable[[], Synthesizer]) -> None:
-            self._unsaid = (text, synthesizer)
+            self._announcement = (text, synthesizer)
 
-        self._loading.request()
-        self._unsaid = None
+        self._loading_voice.request()
+        self._announcement = None
         if self._audio.speaker_rate:
-            self._loading = resources.jobs.start(None, load, loaded, on_error=lambda _: None)
+            self._loading_voice = resources.jobs.start(None, load, loaded, on_error=lambda _: None)

@@ -1,9 +1,10 @@
-"""What the conductor tells its user, besides the policy's actions."""
+"""What an audio session tells whoever runs it, besides the turn policy's actions."""
 
 from dataclasses import dataclass
 
 from talk.audio.capture.pipeline import AudioFrame
 from talk.audio.samples import Samples
+from talk.errors import TalkError
 from talk.tts.reply import Reply
 from talk.turn.events import Action, Spoke, TurnProbability
 
@@ -18,6 +19,13 @@ class DeviceNotice:
     """A line for the user: a device is lost, replaced or silent."""
 
     message: str
+
+
+@dataclass(frozen=True)
+class RecognitionFailed:
+    """The utterance that was just discarded could not be recognized. The error says where its audio is kept."""
+
+    error: TalkError
 
 
 @dataclass(frozen=True)
@@ -74,6 +82,7 @@ SessionEvent = (
     | Spoke
     | Ready
     | DeviceNotice
+    | RecognitionFailed
     | Loaded
     | Muted
     | Waiting

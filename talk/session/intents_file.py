@@ -7,8 +7,8 @@ from pathlib import Path
 
 from talk.errors import TalkError
 from talk.notices import notice_sink
-from talk.paths import user_path
-from talk.settings import Settings, settings_file
+from talk.paths import settings_file, user_path
+from talk.settings import Settings
 from talk.settings.yaml_file import read_mapping, unknown_key
 from talk.text.languages import language_code
 from talk.turn import end_of_turn
@@ -44,7 +44,8 @@ class _UserPattern:
 
 
 def load_judge(settings: Settings) -> end_of_turn.WordJudge:
-    own = user_path(settings.intents) if settings.intents else settings_file().with_name("intents.yaml")
+    usual = Path(settings.settings_folder or settings_file().parent, "intents.yaml")
+    own = user_path(settings.intents) if settings.intents else usual
     intents = _read(own) if settings.intents or own.exists() else {}
     intents |= {name: intent for name, intent in _built_in().items() if name not in intents}
     return end_of_turn.WordJudge(list(intents.values()), language_code(settings.lang))

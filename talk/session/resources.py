@@ -1,42 +1,73 @@
-"""What a session runs on: the audio, the engines and the means to run jobs. A test can replace any of them."""
+"""What an audio session runs on: the devices, the engines and the means to run jobs. A test can replace any of them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable
+from copy import replace
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
-from talk.assistant.chat.protocol import Chat
 from talk.audio.device.duplex import AudioIO, DuplexAudio
 from talk.audio.device.selection import Device, Role, find_device
-from talk.engines import choose
 from talk.errors import NoDevice
 from talk.jobs import Jobs
+from talk.models.cache import EngineCache
 from talk.session.user_files import UserFiles
 from talk.settings import Settings
-from talk.settings.speech import Speech
+from talk.settings.audio import CaptureSettings, CueSettings, SpeakerSettings
+from talk.settings.engines import LocalRecognizerSettings, SmartTurnSettings
+from talk.settings.turn import TurnSettings
+from talk.stt.factory import recognizer_loader
 from talk.stt.recognizer import Recognizer, TurnDetector
+from talk.stt.smart_turn import turn_detector_loader
+from talk.tts.factory import synthesizer_loader
 from talk.tts.reply import Reply, Voice
 from talk.tts.synthesizer import Synthesizer
 
-# The settings on which two commands must agree to share a speaker, and to share the devices as they are.
-SPEAKER = ("speaker_device", "silent", "audio_lock", "audio_lock_disable")
-_OWN = ("voice", "speed", "seed", "fade_ms", "auto_listen", "idle_timeout_s", "ready_delay_ms", "debug")
-ROOM = (*SPEAKER, "stt", *(each.name for each in fields(Speech) if each.name not in _OWN))
+
+class SharedSettings(NamedTuple):
+    """What two commands must agree on to use one audio session. The voice, the waits and the archive may differ."""
+
+    speaker: SpeakerSettings
+    mic_device: str
+    capture: CaptureSettings
+    cue: CueSettings
+    turn: TurnSettings
+    turn_detector: SmartTurnSettings
+    recognizers: tuple[str, ...]
+    recognition: LocalRecognizerSettings
 
 
 @dataclass(frozen=True)
 class SessionResources:
+    """Each engine is given as a function that loads it, once."""
+
     settings: Settings
     audio: AudioIO
     recognizer: Callable[[], Recognizer] | None = None
     synthesizer: Callable[[], Synthesizer] | None = None
-    chat: Callable[[], Chat] | None = None
     turn_detector: Callable[[], TurnDetector] | None = None
     jobs: Jobs = field(default_factory=Jobs)
+    cache: EngineCache = field(default_factory=EngineCache)
     files: UserFiles | None = None  # unless they have yet to be read
 
     @property
     def drain_s(self) -> float:
-        """To wait before closing, which discards what the device has yet to play."""
+        """How long to wait before closing the speaker, which discards what it has yet to play."""
         return 2 * self.audio.latency_s
+
+    @cached_property
+    def shared(self) -> SharedSettings:
+        settings = self.settings
+        return SharedSettings(
+            settings.part(SpeakerSettings),
+            settings.mic_device,
+            settings.part(CaptureSettings),
+            settings.part(CueSettings),
+            replace(settings.part(TurnSettings), idle_timeout_s=0, settings_folder=""),
+            settings.part(SmartTurnSettings),
+            settings.stt,
+            settings.part(LocalRecognizerSettings),
+        )
 
     def speech(self, text: str, synthesizer: Callable[[], Synthesizer], skip: int = 0) -> Reply:
         """A reply whose whole text is known."""
@@ -45,19 +76,17 @@ class SessionResources:
         reply.finish()
         return reply
 
-    def agrees(self, other: SessionResources, names: Sequence[str]) -> bool:
-        return all(getattr(self.settings, name) == getattr(other.settings, name) for name in names)
-
     @staticmethod
-    def with_engines(settings: Settings, audio: AudioIO, chats: bool = False) -> SessionResources:
-        hears = audio.mic_rate > 0
+    def with_engines(settings: Settings, audio: AudioIO) -> SessionResources:
+        """With the engines that those devices call for."""
+        cache = EngineCache()
         return SessionResources(
             settings,
             audio,
-            choose.recognizer(settings) if hears else None,
-            choose.synthesizer(settings) if audio.speaker_rate else None,
-            choose.chat(settings) if chats else None,
-            choose.turn_detector(settings) if hears else None,
+            recognizer_loader(settings, cache) if audio.mic_rate else None,
+            synthesizer_loader(settings, cache) if audio.speaker_rate else None,
+            turn_detector_loader(settings, cache) if audio.mic_rate else None,
+            cache=cache,
         )
 
 

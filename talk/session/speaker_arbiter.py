@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from talk.audio.lock import AudioLock
 from talk.session import events as session_events
 from talk.session.controls import ControlWatcher, is_muted, keep_muted
-from talk.settings import Settings
+from talk.settings.audio import SpeakerSettings
 
 KEPT_S = 0.2  # after a reply, for the device to play it out
 ECHO_S = 0.4  # for which another process's speech may still be arriving
 
 
 class SpeakerArbiter:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: SpeakerSettings) -> None:
         self._lock = AudioLock(settings.audio_lock, settings.audio_lock_disable)
         self._controls = ControlWatcher()
         self._looked_at = self._claimed_at = time.monotonic()
         self._holder: str | None = None
-        self.muted = is_muted()
+        self.is_muted = is_muted()
         self.paused = False
         self.deaf_s = 0.0  # from now
 
@@ -36,11 +36,11 @@ class SpeakerArbiter:
             self.paused = control == "pause"
             if control == "stop":
                 yield session_events.Stopped()
-        if self.muted:
+        if self.is_muted:
             keep_muted()
-        if self.muted != is_muted():
-            self.muted = not self.muted
-            yield session_events.Muted(self.muted)
+        if self.is_muted != is_muted():
+            self.is_muted = not self.is_muted
+            yield session_events.Muted(self.is_muted)
 
     @property
     def may_speak(self) -> bool:

@@ -7,7 +7,7 @@ every command that shares them.
 from typing import NamedTuple
 
 from talk.audio.cues import read_cue_sound
-from talk.audio.samples import Samples
+from talk.audio.samples import Samples, silence
 from talk.session.intents_file import load_judge
 from talk.settings import Settings
 from talk.turn.end_of_turn import WordJudge
@@ -19,4 +19,5 @@ class UserFiles(NamedTuple):
 
 
 def read_user_files(settings: Settings) -> UserFiles:
-    return UserFiles(load_judge(settings), read_cue_sound(settings))
+    cue_sound = silence() if settings.silent else read_cue_sound(settings)
+    return UserFiles(load_judge(settings), cue_sound)

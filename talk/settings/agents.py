@@ -1,30 +1,43 @@
-from dataclasses import dataclass
+"""Settings for coding agents: their sessions, the service, the bus and the archive."""
 
 from click import BOOL, STRING, FloatRange
 
-from talk.settings.lists import VOICES
-from talk.settings.spec import BITRATE, PATH, SECONDS, setting
+from talk.settings.lists import VOICES, VoiceTable
+from talk.settings.record import Record
+from talk.settings.spec import BITRATE, MILLISECONDS, PATH, SECONDS, setting
 
 
 # fmt: off
-@dataclass(frozen=True, init=False, repr=False, eq=False)
-class Agents:
-    """Settings for agents that share a room: the service, the lock, the bus, the archive and the hooks."""
+class IdentitySettings(Record):
+    """Who the agent is."""
 
     agent: str = setting("", STRING, "TALK_AGENT", "--agent",
         "The agent's name, on the bus and for the user to address. Unset: from the host's conversation, or `agent`.")
-    agent_voices: str = setting("", VOICES, "TALK_AGENT_VOICES", None,
+    agent_voices: VoiceTable = setting((), VOICES, "TALK_AGENT_VOICES", None,
         "A voice for each agent, as `iris=en_US-john-medium|claude=en_GB-cori-high`. A host's name covers its agents.")
+
+
+class AgentSettings(IdentitySettings):
+    """How an agent's commands and hooks behave."""
+
     wait_s: float | None = setting(None, SECONDS, "TALK_WAIT_S", "--wait",
         "Seconds after which the command returns, still waiting. 0 waits on. Unset: 100 under an agent host, else 0.")
     stay: bool = setting(False, BOOL, "TALK_STAY", "--stay",
         "Keep the microphone open afterwards, and what is said for this agent's next command.")
     stay_timeout_s: float = setting(600, FloatRange(1), "TALK_STAY_TIMEOUT_S", None,
         "Seconds without a command from any agent after which staying ends.")
+    auto_listen: bool = setting(True, BOOL, "TALK_AUTO_LISTEN", "--listen/--no-listen",
+        "After speaking, listen for the answer. Off, speak never opens the microphone.")
+    ready_delay_ms: int = setting(0, MILLISECONDS, "TALK_READY_DELAY_MS", None,
+        "How long listen ignores the microphone after starting its cue.")
     read_aloud: bool = setting(False, BOOL, "TALK_READ_ALOUD", None,
         "The hooks read final replies and permission prompts aloud outside a voice session too.")
     approval_phrase: str = setting("", STRING, "TALK_APPROVAL_PHRASE", None,
         "Two or more words that approve a permission prompt after it was read aloud. Unset: speech never approves.")
+
+
+class ServiceSettings(Record):
+    """Whether and where a command finds the service."""
 
     service: bool = setting(True, BOOL, "TALK_SERVICE", None,
         "Keep the models loaded between commands, in a background process.")
@@ -34,17 +47,11 @@ class Agents:
         "A socket forwarded from the service of the machine that has the microphone. Unset: this machine's service.")
     local_audio: bool = setting(False, BOOL, "TALK_LOCAL_AUDIO", None,
         "In an SSH session too, listen and speak use this machine's own microphone and speaker.")
-    audio_lock: str = setting("", PATH, "TALK_AUDIO_LOCK", None,
-        "The file that is locked while a process speaks. Unset: `audio.lock` in talk's private runtime folder.")
-    audio_lock_disable: bool = setting(False, BOOL, "TALK_AUDIO_LOCK_DISABLE", None,
-        "Speak without waiting for other speakers.")
 
-    mic: bool = setting(True, BOOL, "TALK_MIC", None,
-        "Off, the microphone is never opened, and listen and speak wait on the bus instead.")
-    no_mic: bool = setting(False, BOOL, "TALK_NO_MIC", None,
-        "The same as turning `mic` off.")
-    silent: bool = setting(False, BOOL, "TALK_SILENT", None,
-        "Play nothing: no speech and no cue.")
+
+class BusSettings(IdentitySettings):
+    """The text bus."""
+
     bus_dir: str = setting("~/.talk-bus", PATH, "TALK_BUS_DIR", None,
         "Folder of the text bus.")
     bus_timeout_s: float | None = setting(None, SECONDS, "TALK_BUS_TIMEOUT_S", None,
@@ -56,6 +63,10 @@ class Agents:
     bus_log: bool = setting(True, BOOL, "TALK_BUS_LOG", None,
         "Post what speak says on the bus.")
 
+
+class ArchiveSettings(IdentitySettings):
+    """The archive of what was said."""
+
     audio_archive: bool = setting(True, BOOL, "TALK_AUDIO_ARCHIVE", None,
         "Keep every utterance, spoken and heard, as Opus with a transcript.")
     audio_dir: str = setting("~/.talk-audio", PATH, "TALK_AUDIO_DIR", None,
@@ -64,8 +75,4 @@ class Agents:
         "The conversation's folder in the archive. Unset: the UTC date and the agent's name.")
     audio_bitrate: int = setting(32_000, BITRATE, "TALK_AUDIO_BITRATE", None,
         "Bits a second of the archive, such as 32k, from 6k to 256k.")
-
-    @property
-    def uses_mic(self) -> bool:
-        return self.mic and not self.no_mic
 # fmt: on

@@ -1,33 +1,25 @@
-import re
-from dataclasses import dataclass
-from typing import Any
+"""Settings of `talk loop`."""
 
-from click import BOOL, STRING, Context, IntRange, Parameter, ParamType
+from click import BOOL, STRING, IntRange
 
+from talk.settings.diagnostics import DiagnosticsSettings
+from talk.settings.engines import ModelSettings, SeedSettings
 from talk.settings.lists import PATHS
-from talk.settings.spec import PATH, setting
+from talk.settings.spec import (
+    COLOUR,
+    PATH,
+    setting,
+)
 
 SYSTEM_PROMPT = (
     "You are a voice assistant. Your words are read aloud, so answer in one to three short, plain sentences, "
     "without lists or formatting."
 )
-COLOURS = {"black": 30, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36, "white": 37}
-COLOURS |= {"gray": 90, "grey": 90}
-
-
-class _Colour(ParamType[str]):
-    name = "colour"
-
-    def convert(self, value: Any, param: Parameter | None, ctx: Context | None) -> str:
-        if value.lower() not in COLOURS and not re.fullmatch(r"[0-9]{1,3}(;[0-9]{1,3}){0,15}", value):
-            self.fail(f"{value!r} is neither one of {', '.join(COLOURS)} nor SGR parameters such as 38;5;208.")
-        return str(value.lower())
 
 
 # fmt: off
-@dataclass(frozen=True, init=False, repr=False, eq=False)
-class AssistantSettings:
-    """Settings of `talk loop`."""
+class ChatSettings(ModelSettings, SeedSettings):
+    """The chat model."""
 
     chat: str = setting("", STRING, "TALK_CHAT", "--chat",
         "Chat model to host: a GGUF file or a hub name (owner/repo, or owner/repo:Q8_0). Unset: Qwen3-1.7B.")
@@ -39,13 +31,22 @@ class AssistantSettings:
         "Model to ask that server for. Unset: the first one that it lists.")
     chat_api_key: str = setting("", STRING, "TALK_CHAT_API_KEY", "--chat-api-key",
         "Key for that server. The variable keeps it out of process listings.", secret=True)
-    system: str = setting(SYSTEM_PROMPT, STRING, "TALK_SYSTEM", "--system",
-        "System prompt. Unset: one that asks for short, plain, spoken sentences.")
     max_reply: int = setting(400, IntRange(1, 100_000), "TALK_MAX_REPLY", "--max-reply",
         "Most tokens in a reply.")
-    seed: int | None = setting(None, IntRange(0, 2**31 - 1), "TALK_SEED", "--seed",
-        "Seed for the chat model and the voice, to repeat a run.")
 
+
+class KnowledgeSettings(ModelSettings):
+    """The files that the assistant answers from."""
+
+    knowledge: tuple[str, ...] = setting((), PATHS, "TALK_KNOWLEDGE", "--knowledge",
+        "Files or folders of text, Markdown and source code for loop to answer from, separated by commas or `|`.")
+
+
+class AssistantSettings(ChatSettings, KnowledgeSettings):
+    """The assistant's prompt, tools and memory."""
+
+    system: str = setting(SYSTEM_PROMPT, STRING, "TALK_SYSTEM", "--system",
+        "System prompt. Unset: one that asks for short, plain, spoken sentences.")
     tools: bool = setting(True, BOOL, "TALK_TOOLS", "--tools/--no-tools",
         "Let loop set timers and tell the time.")
     history: int = setting(20, IntRange(0, 1000), "TALK_HISTORY", "--history",
@@ -54,14 +55,16 @@ class AssistantSettings:
         "Every loop carries on the last conversation, as with `loop --resume`.")
     facts_file: str = setting("", PATH, "TALK_FACTS_FILE", "--facts-file",
         "Text file of the facts that loop remembers. Unset: `talk/facts.txt` in the user's data folder.")
-    knowledge: str = setting("", PATHS, "TALK_KNOWLEDGE", "--knowledge",
-        "Files or folders of text, Markdown and source code for loop to answer from, separated by commas or `|`.")
+
+
+class ScreenSettings(DiagnosticsSettings):
+    """What the loop shows in a terminal."""
 
     eager_text: bool = setting(False, BOOL, "TALK_EAGER_TEXT", "--eager-text",
         "Print a reply as it is written, instead of each word as it is spoken.")
     rail_ascii: bool = setting(False, BOOL, "TALK_RAIL_ASCII", "--rail-ascii",
         "Draw the Signal Rail in ASCII.")
-    prompt_color: str = setting("white", _Colour(), "TALK_PROMPT_COLOR", "--prompt-color",
+    prompt_color: str = setting("white", COLOUR, "TALK_PROMPT_COLOR", "--prompt-color",
         "Colour of the prompt mark: a name (red, cyan, gray) or SGR parameters (38;5;208).")
     turn_report: bool = setting(False, BOOL, "TALK_TURN_REPORT", "--turn-report",
         "Show each turn's `[turn]` line in a terminal too.")

@@ -1,117 +1,118 @@
-from dataclasses import dataclass
+"""Settings that choose the engines, and those that several engines share."""
 
-from click import BOOL, STRING, Choice, FloatRange, IntRange
+from click import BOOL, STRING, FloatRange, IntRange
 
-from talk.settings.lists import NAMES, VOICES
+from talk.settings.lists import ENGINES, NAMES, VOICES, VoiceTable
+from talk.settings.record import Record
 from talk.settings.spec import NAME_OR_PATH, PATH, setting
 
 
-def _key(variables: str, help: str) -> str:
-    return setting("", STRING, variables, None, help, secret=True)
-
-
-def _url(default: str, variable: str, help: str) -> str:
-    return setting(default, STRING, variable, None, help, secret=True)
-
-
-def _text(default: str, variable: str, help: str) -> str:
-    return setting(default, STRING, variable, None, help)
-
-
 # fmt: off
+class LanguageSettings(Record):
+    """The languages that are heard and spoken."""
 
-@dataclass(frozen=True, init=False, repr=False, eq=False)
-class Engines:
-    """Which engines hear and speak, and what each needs. A URL counts as a secret, since it may hold a password."""
+    lang: str = setting("en", STRING, "TALK_LANG", "--lang",
+        "The one language to hear and speak (es, spanish), or several that alternate (en,es). Unset: detected.")
+    languages: tuple[str, ...] = setting((), NAMES, "TALK_LANGUAGES", None,
+        "Languages that may alternate with that one, or `auto` for any. Unset: any, unless `lang` is given.")
 
-    stt: str = setting("local", NAMES, "STT_ENGINE", "--stt",
-        "Recognizer: local, xai, remote or deepgram. Any more, after `|`, are tried in turn when one fails.")
-    tts: str = setting("local", NAMES, "TTS_ENGINE", "--tts",
-        "Synthesizer: local, kokoro, xai, google or another in `talk voices`. Any more, after `|`, are tried in turn.")
-    cloud_engines: str = setting("", NAMES, "TALK_CLOUD_ENGINES", None,
-        "Further cloud engines that --stt and --tts may pick on listen and speak, which agents run unasked.")
+
+class ModelSettings(Record):
+    """Where local models are kept, and how they run."""
+
+    threads: int = setting(0, IntRange(0, 256), "TALK_THREADS", "--threads",
+        "Threads for each model. 0 chooses by the number of cores.")
+    models_dir: str = setting("", PATH, "TALK_MODELS_DIR", None,
+        "Folder of prepared models. Unset: `talk/models` in the user's cache folder.")
+
+
+class SeedSettings(Record):
+    """What makes a model's output repeatable."""
+
+    seed: int | None = setting(None, IntRange(0, 2**31 - 1), "TALK_SEED", "--seed",
+        "Seed for the chat model and the voice, to repeat a run.")
+
+
+class NetworkSettings(Record):
+    """How a server is reached."""
+
     engine_timeout_s: float | None = setting(None, FloatRange(0.05, 600), "TALK_ENGINE_TIMEOUT_S", None,
         "Seconds for which an engine may send nothing. Unset: 10, or 45 for a server of your own.")
-    share_repository_words: bool = setting(False, BOOL, "TALK_SHARE_REPOSITORY_WORDS", None,
-        "Give a cloud recognizer the names found in the repository, besides the terms that you listed.")
-    language_voices: str = setting("", VOICES, "TALK_LANGUAGE_VOICES", None,
+    # These come from the command's usual variables, as the service's own may differ.
+    proxy: str = ""
+    no_proxy: str = ""
+    certificates: str = ""
+
+
+class EngineChoiceSettings(Record):
+    """Which engines hear and speak."""
+
+    stt: tuple[str, ...] = setting(("local",), ENGINES, "STT_ENGINE", "--stt",
+        "Recognizer: local, xai, remote or deepgram. Any more, after `|`, are tried in turn when one fails.")
+    tts: tuple[str, ...] = setting(("local",), ENGINES, "TTS_ENGINE", "--tts",
+        "Synthesizer: local, kokoro, xai, google or another in `talk voices`. Any more, after `|`, are tried in turn.")
+    cloud_engines: tuple[str, ...] = setting((), ENGINES, "TALK_CLOUD_ENGINES", None,
+        "Further cloud engines that --stt and --tts may pick on listen and speak, which agents run unasked.")
+    language_voices: VoiceTable = setting((), VOICES, "TALK_LANGUAGE_VOICES", None,
         "Your own Piper or Kokoro voice for a reply in another language, as `es=es_MX-claude-high|fr=ff_siwis`.")
 
-    stt_url: str = _url("", "STT_URL", "A transcription server of your own, which the `local` recognizer then uses.")
-    stt_remote_url: str = _url("", "STT_REMOTE_URL", "The OpenAI-compatible endpoint of the `remote` recognizer.")
-    stt_api_key: str = _key("STT_API_KEY", "Key for that endpoint.")
 
-    xai_api_key: str = _key("XAI_API_KEY", "Key for xAI.")
-    xai_stt_url: str = _url("https://api.x.ai/v1/stt", "XAI_STT_URL", "xAI's recognition endpoint.")
-    xai_stt_model: str = _text("", "XAI_STT_MODEL", "Its model. Unset: xAI's choice.")
-    xai_stt_language: str = _text("", "XAI_STT_LANGUAGE", "Its language, which also turns numbers into digits.")
-    xai_stt_filler_words: bool = setting(False, BOOL, "XAI_STT_FILLER_WORDS", None,
-        "Keep `um` and `uh` in its transcripts.")
-    xai_stt_vad_threshold: float | None = setting(None, FloatRange(0, 1), "XAI_STT_VAD_THRESHOLD", None,
-        "Its own speech gate. 0 turns that off. Unset: xAI's choice.")
-    xai_tts_url: str = _url("https://api.x.ai/v1/tts", "XAI_TTS_URL", "xAI's synthesis endpoint.")
-    xai_tts_voice: str = _text("eve", "XAI_TTS_VOICE", "Its voice.")
-    xai_tag: bool = setting(True, BOOL, "XAI_TAG", None,
-        "Have xAI's chat model add speech directions to each sentence.")
-    xai_tag_model: str = _text("grok-4.20-non-reasoning", "XAI_TAG_MODEL", "That chat model.")
-    xai_tag_coverage: str = setting("natural", Choice(["natural", "all"], False), "XAI_TAG_COVERAGE", None,
-        "A direction or two to a sentence, or as many as fit.")
-    xai_tag_language: str = _text("auto", "XAI_TAG_LANGUAGE", "The language that it is told the sentences are in.")
-    xai_tag_timeout: float = setting(20, FloatRange(0, 600), "XAI_TAG_TIMEOUT", None,
-        "Seconds after which a sentence goes untagged. It does so sooner when the speaker would have to wait.")
+class RecognizerSettings(LanguageSettings):
+    """What every recognizer is told."""
 
-    gemini_api_key: str = _key("GEMINI_API_KEY GOOGLE_API_KEY", "Key for Gemini.")
-    gemini_url: str = _url("https://generativelanguage.googleapis.com/v1beta", "GEMINI_TTS_URL", "Its base URL.")
-    gemini_tts_model: str = _text("gemini-3.8-flash-lite-tts", "GEMINI_TTS_MODEL", "Its model.")
-    gemini_tts_voice: str = _text("Kore", "GEMINI_TTS_VOICE", "Its voice.")
-    gemini_tts_style: str = _text("", "GEMINI_TTS_STYLE", "How it delivers everything, in English words.")
+    stt_model: str = setting("", NAME_OR_PATH, "STT_MODEL", "--stt-model",
+        "A Whisper size, parakeet-tdt-0.6b-v3, a hub name or a folder; or a server's model. Unset: base.")
 
-    deepgram_api_key: str = _key("DEEPGRAM_API_KEY", "Key for Deepgram.")
-    deepgram_url: str = _url("wss://api.deepgram.com/v1/listen", "DEEPGRAM_URL", "Its streaming endpoint.")
-    deepgram_model: str = _text("nova-3", "DEEPGRAM_MODEL", "Its model.")
 
-    elevenlabs_api_key: str = _key("ELEVENLABS_API_KEY", "Key for ElevenLabs.")
-    elevenlabs_url: str = _url("wss://api.elevenlabs.io/v1", "ELEVENLABS_URL", "Its base URL.")
-    elevenlabs_model: str = _text("eleven_flash_v2_5", "ELEVENLABS_MODEL", "Its model.")
-    elevenlabs_voice: str = _text("George", "ELEVENLABS_VOICE_ID", "Its voice: an id, or a name in `talk voices`.")
+class LocalRecognizerSettings(RecognizerSettings, ModelSettings):
+    """What a recognizer in this process is told."""
 
-    openai_tts_url: str = _url("https://api.openai.com/v1", "OPENAI_TTS_URL", "Base URL of the `openai` synthesizer.")
-    openai_tts_key: str = _key("OPENAI_TTS_KEY", "Key for that server.")
-    openai_api_key: str = _key("OPENAI_API_KEY", "Used in its place. One that starts `sk-` goes to OpenAI alone.")
-    openai_tts_model: str = _text("gpt-4o-mini-tts", "OPENAI_TTS_MODEL", "Its model.")
-    openai_tts_voice: str = _text("alloy", "OPENAI_TTS_VOICE", "Its voice.")
 
-    kokoro_voice: str = setting("", NAME_OR_PATH, "KOKORO_VOICE", None,
-        "Kokoro's voice: a name or a .bin file. Unset: one for the language.")
-    pocket_url: str = _url("", "POCKET_TTS_URL", "A Pocket TTS server. Unset: Pocket runs inside talk.")
-    pocket_voice: str = setting("", NAME_OR_PATH, "POCKET_TTS_VOICE", None,
-        "Its voice: a name, or a recording to imitate. Unset: one for the language.")
+class RemoteRecognizerSettings(RecognizerSettings, NetworkSettings):
+    """What a recognizer behind a socket is told."""
 
-    qwen_tts_quality: str = setting("hq", Choice(["fast", "hq", "lazy"], False), "QWEN_TTS_QUALITY", None,
-        "Which Qwen3-TTS server: on port 18881, 18882 or 18883.")
-    qwen_tts_url: str = _url("", "QWEN_TTS_URL", "Its address, if it is none of those.")
-    qwen_tts_starter: str = setting("", PATH, "QWEN_TTS_LAZY_ENSURE_SH", None,
-        "A program that starts the lazy server, run when that does not answer.")
-    qwen_tts_voice: str = _text("vivian", "QWEN_TTS_VOICE", "Its speaker.")
-    qwen_tts_language: str = _text("", "QWEN_TTS_LANGUAGE", "Its language. Unset: that of each sentence.")
-    qwen3_mlx_url: str = _url("http://127.0.0.1:8000", "QWEN3_MLX_URL", "The mlx-audio server for `qwen3-mlx`.")
-    qwen3_mlx_model: str = setting("", NAME_OR_PATH, "QWEN3_MLX_MODEL", None,
-        "Its model: a hub name or a folder. Unset: CustomVoice, or Base with a reference recording.")
-    qwen3_mlx_ref_audio_en: str = setting("", PATH, "QWEN3_MLX_REF_AUDIO_EN", None,
-        "A recording for it to imitate, with its words in a .txt file of the same name.")
-    qwen3_mlx_ref_audio_es: str = setting("", PATH, "QWEN3_MLX_REF_AUDIO_ES", None,
-        "The same, for Spanish.")
-    qwen3_mlx_chunk_words: int = setting(25, IntRange(20, 30, clamp=True), "QWEN3_MLX_CHUNK_WORDS", None,
-        "Most words in one request to it, from 20 to 30.")
-    supertonic_url: str = _url("http://127.0.0.1:8766", "SUPERTONIC_URL", "The Supertonic server.")
-    supertonic_voice: str = _text("F4", "SUPERTONIC_VOICE", "Its voice.")
-    tts_quality: str = setting("normal", Choice(["normal", "high"], False), "TTS_QUALITY", None,
-        "Its quality: 8 steps or 20.")
-    supertonic_steps: int | None = setting(None, IntRange(1, 20), "SUPERTONIC_STEPS", None,
-        "Its steps, in place of the quality.")
-    chatterbox_url: str = _url("http://127.0.0.1:8765", "CHATTERBOX_URL", "The mlx-audio server for `chatterbox`.")
-    chatterbox_model: str = _text("theoracleguy/Chatterbox-Multilingual-MLX-v2-Q8", "CHATTERBOX_MODEL", "Its model.")
-    neutts_url: str = _url("http://127.0.0.1:8020", "NEUTTS_URL", "The NeuTTS server.")
-    vibevoice_url: str = _url("http://127.0.0.1:8000", "VIBEVOICE_URL", "The VibeVoice server.")
-    inflect_url: str = _url("http://127.0.0.1:8030", "INFLECT_URL", "The Inflect Nano server.")
+
+class TermSettings(Record):
+    """The project's own words."""
+
+    words: tuple[str, ...] = setting((), NAMES, "TALK_WORDS", "--words",
+        "Terms to recognize and spell your way, between commas or `|`. `k8s=kates` also says how one sounds.")
+    repository_words: bool = setting(True, BOOL, "TALK_REPOSITORY_WORDS", None,
+        "Also recognize the names of the repository's files, branches and dependencies.")
+    share_repository_words: bool = setting(False, BOOL, "TALK_SHARE_REPOSITORY_WORDS", None,
+        "Give a cloud recognizer the names found in the repository, besides the terms that you listed.")
+    folder: str = ""  # where the command was run, since the service has a working folder of its own
+
+
+class SmartTurnSettings(ModelSettings):
+    """The model that judges the end of a turn by its intonation."""
+
+    smart_turn: bool = setting(True, BOOL, "TALK_SMART_TURN", None,
+        "Judge the end of a turn by its intonation too, where the Smart Turn model can be had.")
+    smart_turn_model: str = setting("", PATH, "TALK_SMART_TURN_MODEL", None,
+        "Smart Turn v3 as an .onnx file. Unset: the hub's.")
+
+
+class VoiceSettings(LanguageSettings):
+    """What every voice engine is told."""
+
+    voice: str = setting("", NAME_OR_PATH, "TALK_VOICE", "--voice",
+        "A name from `talk voices`, or a Piper .onnx file. Unset: the engine's voice for the language.")
+    speed: float = setting(1.0, FloatRange(0.5, 3), "TALK_SPEED", "--speed",
+        "Speaking speed.")
+
+
+class LocalVoiceSettings(VoiceSettings, ModelSettings, SeedSettings):
+    """What a voice engine in this process is told."""
+
+
+class RemoteVoiceSettings(VoiceSettings, NetworkSettings):
+    """What a voice engine behind a socket is told."""
+
+
+class RenderSettings(LanguageSettings):
+    """How an engine's speech is made ready to play."""
+
+    fade_ms: float = setting(6, FloatRange(0, 100), "TTS_FADE_MS", None,
+        "Fade at each edge of synthesized speech. 0 turns it off.")
 # fmt: on

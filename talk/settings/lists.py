@@ -1,4 +1,4 @@
-"""The kinds of setting that hold several items. However they were typed, they come out with `|` between them."""
+"""The kinds of setting that hold several items. However they were typed, they come out as a tuple."""
 
 import re
 from typing import Any
@@ -10,28 +10,45 @@ from talk.paths import user_path
 COMMA = re.compile(r"[,;，；、]")
 
 
-class Items(click.ParamType[str]):
+VoiceTable = tuple[tuple[str, str], ...]  # an agent or a language, and its voice
+
+
+class Items(click.ParamType[tuple[Any, ...]]):
     """Names, which hold no comma. Bars, commas, semicolons and line breaks all separate them."""
 
     name = "text"
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[Any, ...]:
+        if isinstance(value, tuple):  # click has converted a flag already
+            return value
         items = [item.strip() for item in self.split(value.strip().replace("\n", "|"))]
-        return "|".join(filter(None, items))
+        return tuple(self.parse(item) for item in items if item)
+
+    def parse(self, item: str) -> Any:
+        return item
 
     def split(self, text: str) -> list[str]:
         return COMMA.sub("|", text).split("|")
+
+
+class _Engines(Items):
+    """Engines' names, in any case. Spaces separate them too."""
+
+    def split(self, text: str) -> list[str]:
+        return super().split("|".join(text.lower().split()))
 
 
 class _Voices(Items):
     """Each item is `name=voice`. A voice may be a path, so a comma separates only where another name follows."""
 
     def split(self, text: str) -> list[str]:
-        items = re.split(rf"\||{COMMA.pattern}(?=[\w .-]+=|\s*$)", text)
-        for item in items:
-            if item.strip() and "=" not in item:
-                self.fail(f"`{item.strip()[:100]}` names no voice; write it as NAME=en_US-john-medium.")
-        return items
+        return re.split(rf"\||{COMMA.pattern}(?=[\w .-]+=|\s*$)", text)
+
+    def parse(self, item: str) -> tuple[str, str]:
+        name, equals, voice = item.partition("=")
+        if not equals:
+            self.fail(f"`{item[:100]}` names no voice; write it as NAME=en_US-john-medium.")
+        return name.strip(), voice.strip()
 
 
 class _Phrases(Items):
@@ -54,7 +71,13 @@ class _Paths(Items):
         return text.split("|")
 
 
+def as_text(items: tuple[Any, ...]) -> str:
+    """A list as a variable would give it."""
+    return "|".join(item if isinstance(item, str) else "=".join(item) for item in items)
+
+
 NAMES = Items()
+ENGINES = _Engines()
 VOICES = _Voices()
 PHRASES = _Phrases()
 PATHS = _Paths()

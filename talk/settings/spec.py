@@ -2,8 +2,7 @@
 
 import os
 import re
-from dataclasses import field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import click
 
@@ -11,6 +10,9 @@ from talk.paths import user_path
 
 
 class Spec(NamedTuple):
+    """One setting's declaration. Its flag, variables, help and row in the reference all derive from this."""
+
+    default: object
     type: click.ParamType[Any]
     help: str
     env: tuple[str, ...]
@@ -21,7 +23,23 @@ class Spec(NamedTuple):
 def setting[T](
     default: T, kind: click.ParamType[Any], env: str, flag: str | None, help: str, secret: bool = False
 ) -> T:
-    return field(default=default, metadata={"spec": Spec(kind, help, tuple(env.split()), flag, secret)})
+    """Declares a setting in a `Record`. `env` holds the names of its variables, with spaces between them."""
+    return cast(T, Spec(default, kind, help, tuple(env.split()), flag, secret))
+
+
+def secret_key(env: str, help: str) -> str:
+    """Declares a provider's key, which is never shown."""
+    return setting("", click.STRING, env, None, help, secret=True)
+
+
+def url(default: str, env: str, help: str) -> str:
+    """Declares a server's address. It is never shown either, since it may hold a password."""
+    return setting(default, click.STRING, env, None, help, secret=True)
+
+
+def text(default: str, env: str, help: str) -> str:
+    """Declares a plain text that has no flag."""
+    return setting(default, click.STRING, env, None, help)
 
 
 class _Place(click.ParamType[str]):
@@ -51,6 +69,24 @@ class _Bitrate(click.ParamType[int]):
         return round(bits)
 
 
+COLOURS = {
+    "black": 30, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36, "white": 37,
+    "gray": 90, "grey": 90,
+}  # fmt: skip
+
+
+class _Colour(click.ParamType[str]):
+    name = "colour"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if value.lower() not in COLOURS and not re.fullmatch(r"[0-9]{1,3}(;[0-9]{1,3}){0,15}", value):
+            self.fail(f"{value!r} is neither one of {', '.join(COLOURS)} nor SGR parameters such as 38;5;208.")
+        return str(value.lower())
+
+
 BITRATE = _Bitrate()
-PATH, NAME_OR_PATH = _Place("path"), _Place("name")
-MILLISECONDS, SECONDS = click.IntRange(0, 60_000), click.FloatRange(0)
+COLOUR = _Colour()
+PATH = _Place("path")
+NAME_OR_PATH = _Place("name")
+MILLISECONDS = click.IntRange(0, 60_000)
+SECONDS = click.FloatRange(0)

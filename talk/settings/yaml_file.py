@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from talk.errors import TalkError
+from talk.fs import read_limited
 
 MOST_BYTES = 256 * 1024
 DEEPEST = 10
@@ -31,14 +32,9 @@ class _Loader(yaml.BaseLoader):
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
+    data = read_limited(path, MOST_BYTES)
     try:
-        with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-        if len(data) > MOST_BYTES:
-            raise TalkError(f"{path} is over {MOST_BYTES // 1024} kB", "Check that it is the right file.")
         content = yaml.load(data, _Loader)
-    except OSError as error:
-        raise TalkError(f"cannot read {path}: {error.strerror}", "Check the path and its permissions.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         remedy = "Correct that line: indent with spaces, and put single quotes round a path or an odd value."

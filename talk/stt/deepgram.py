@@ -17,8 +17,8 @@ from talk.net.keys import required_key
 from talk.net.pcm import pcm_bytes
 from talk.net.provider import Provider
 from talk.net.websocket import TOUCH_EVERY_S, Frame, WebSocketPool, received, send
-from talk.settings import Settings
-from talk.stt.recognizer import Transcript
+from talk.settings.providers import DeepgramSettings
+from talk.stt.recognizer import Recognizer, RecognizerEngine, RecognizerInputs, Transcript
 from talk.text.languages import only_language
 
 KEEP_ALIVE, FINALIZE, CLOSE = (json.dumps({"type": name}) for name in ("KeepAlive", "Finalize", "CloseStream"))
@@ -29,11 +29,11 @@ COVERED_S = 0.05
 TERM_BYTES = 500  # the limit is 500 tokens, and no token is under a byte
 
 
-class Deepgram:
-    def __init__(self, settings: Settings, terms: Sequence[str]) -> None:
+class Deepgram(Recognizer):
+    def __init__(self, settings: DeepgramSettings, inputs: RecognizerInputs) -> None:
         key = required_key(settings.deepgram_api_key, "DEEPGRAM_API_KEY")
-        self._provider = Provider(settings, "Deepgram", "deepgram_url", key, "DEEPGRAM_API_KEY")
-        terms = [term for term in terms if not {",", ":"} & set(term)]
+        self._provider = Provider(settings, "Deepgram", settings.deepgram_url, "DEEPGRAM_URL", key, "DEEPGRAM_API_KEY")
+        terms = [term for term in inputs.terms if not {",", ":"} & set(term)]
         sizes = accumulate(len(term.encode()) + 1 for term in terms)
         query = {
             "model": settings.deepgram_model,
@@ -50,7 +50,9 @@ class Deepgram:
         }
         url, headers = self._provider.address(query=query, socket=True), {"Authorization": f"Token {key}"}
         self._sockets = WebSocketPool(self._provider, url, headers, pcm_bytes(silence(LEAD)), KEEP_ALIVE)
-        self.warm = self._sockets.warm
+
+    def warm(self) -> None:
+        self._sockets.warm()
 
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
         async def attempt() -> Transcript:
@@ -65,7 +67,7 @@ class Deepgram:
         # It takes audio little faster than it is spoken.
         return awaited(self._provider.result(attempt, extra_s=len(audio) / RATE), cancel)
 
-    def follow(self) -> _Utterance:
+    def open_stream(self) -> _Utterance:
         return _Utterance(self._sockets, self._provider)
 
     def check(self) -> str:
@@ -190,3 +192,6 @@ def _joined(streams: Sequence[_Stream]) -> Transcript:
     results = [result for stream in streams for result in stream.results]
     confidence = sum(confidence for _, confidence in results) / len(results) if results else 1.0
     return Transcript(" ".join(text for text, _ in results), confidence)
+
+
+ENGINE = RecognizerEngine(DeepgramSettings, Deepgram)

@@ -4,10 +4,10 @@ from talk.audio.samples import Samples
 from talk.cancel import Cancel
 from talk.errors import TalkError
 from talk.models.fallback import Fallback
-from talk.stt.recognizer import LiveRecognizer, RecognitionStream, Recognizer, Transcript
+from talk.stt.recognizer import RecognitionStream, Recognizer, Transcript
 
 
-class FallbackRecognizer(Fallback[Recognizer]):
+class FallbackRecognizer(Fallback[Recognizer], Recognizer):
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
         while True:
             name = self._names()[0]
@@ -16,6 +16,5 @@ class FallbackRecognizer(Fallback[Recognizer]):
             except TalkError as error:
                 self._pass_over(name, error)
 
-    def follow(self) -> RecognitionStream | None:
-        first = self._first()
-        return first.follow() if isinstance(first, LiveRecognizer) else None
+    def open_stream(self) -> RecognitionStream | None:
+        return self._first().open_stream()

@@ -9,7 +9,7 @@ from talk.audio.samples import Samples
 from talk.cancel import Cancel
 from talk.errors import TalkError
 from talk.log import trace
-from talk.stt.recognizer import LiveRecognizer, RecognitionStream, Recognizer, Transcript
+from talk.stt.recognizer import RecognitionStream, Recognizer, Transcript
 from talk.stt.segmenter import Segmenter, SegmentLengths
 from talk.stt.skip_recovery import is_only_noise, joined, transcribe_segment, transcribe_without_skips
 from talk.stt.spool import Spool
@@ -66,7 +66,7 @@ class IncrementalTranscript:
 
     def _latest_words(self, recognizer: Recognizer, cancel: Cancel, paused: bool) -> Words:
         if self._may_follow and not self._following:
-            self._following = recognizer.follow() if isinstance(recognizer, LiveRecognizer) else None
+            self._following = recognizer.open_stream()
             self._may_follow = self._following is not None
         if self._following:
             try:

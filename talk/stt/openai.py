@@ -7,8 +7,8 @@ from talk.audio.samples import Samples
 from talk.cancel import Cancel
 from talk.net.http import HttpClient
 from talk.net.provider import Provider
-from talk.settings import Settings
-from talk.stt.recognizer import Transcript
+from talk.settings.providers import OpenAIRecognizerSettings
+from talk.stt.recognizer import Recognizer, RecognizerEngine, RecognizerInputs, Transcript
 from talk.stt.upload import UploadRecognizer
 from talk.text.language_detection import language_of
 from talk.text.languages import listed_languages, only_language
@@ -19,19 +19,11 @@ SHORT_S = 2.5  # of audio, with the quiet around it: too little to tell a langua
 
 
 class OpenAIRecognizer(UploadRecognizer):
-    def __init__(self, settings: Settings, terms: Sequence[str]) -> None:
-        is_remote = settings.stt == "remote"
-        if is_remote:
-            provider = Provider(settings, "the recognizer", "stt_remote_url", settings.stt_api_key, "STT_API_KEY")
-        else:
-            provider = Provider(settings, "the recognizer", "stt_url")
-        path = provider.url.path
-        route = f"{path or '/v1'}{ROUTE}" if re.fullmatch(r"|.*/v\d+", path) else path
-        super().__init__(
-            HttpClient(provider, f"{route.removesuffix(ROUTE)}/models" if is_remote else "/healthz"), route
-        )
-        self._model = settings.stt_model or ("gpt-transcribe" if is_remote else "parakeet-tdt-0.6b-v3")
-        self._languages, self._terms = settings.languages, list(terms[:MOST_TERMS])
+    def __init__(self, client: HttpClient, route: str, model: str, languages: Sequence[str], terms: Sequence[str]):
+        super().__init__(client, route)
+        self._model = model
+        self._languages = languages
+        self._terms = terms[:MOST_TERMS]
         self._last_language = ""
 
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
@@ -48,3 +40,28 @@ class OpenAIRecognizer(UploadRecognizer):
             "languages[]": [language] if language else listed_languages(self._languages),
             "keywords[]": [term for term in self._terms if not {"<", ">"} & set(term)],  # those fail the request
         }
+
+
+def _create_remote(settings: OpenAIRecognizerSettings, inputs: RecognizerInputs) -> Recognizer:
+    url = settings.stt_remote_url
+    provider = Provider(settings, "the recognizer", url, "STT_REMOTE_URL", settings.stt_api_key, "STT_API_KEY")
+    route = _route(provider)
+    client = HttpClient(provider, probe=f"{route.removesuffix(ROUTE)}/models")
+    return OpenAIRecognizer(client, route, settings.stt_model or "gpt-transcribe", settings.languages, inputs.terms)
+
+
+def _create_own_server(settings: OpenAIRecognizerSettings, inputs: RecognizerInputs) -> Recognizer:
+    provider = Provider(settings, "the recognizer", settings.stt_url, "STT_URL")
+    client = HttpClient(provider, probe="/healthz")
+    model = settings.stt_model or "parakeet-tdt-0.6b-v3"
+    return OpenAIRecognizer(client, _route(provider), model, settings.languages, inputs.terms)
+
+
+def _route(provider: Provider) -> str:
+    """The user may give the server alone, its base such as `/v1`, or the whole route."""
+    path = provider.url.path
+    return f"{path or '/v1'}{ROUTE}" if re.fullmatch(r"|.*/v\d+", path) else path
+
+
+REMOTE = RecognizerEngine(OpenAIRecognizerSettings, _create_remote)
+OWN_SERVER = RecognizerEngine(OpenAIRecognizerSettings, _create_own_server)

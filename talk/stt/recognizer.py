@@ -1,10 +1,16 @@
 """What every recognizer does, and what it returns."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from talk.audio.samples import Samples
 from talk.cancel import Cancel
+from talk.models.engine import Engine
+from talk.models.store import Model
+from talk.settings.engines import RecognizerSettings, TermSettings
 
 
 @dataclass(frozen=True)
@@ -12,16 +18,10 @@ class Transcript:
     text: str = ""
     confidence: float = 1.0  # the geometric mean of the tokens' probabilities
     tokens: tuple[int, ...] = ()
-    alternatives: tuple[
-        tuple[str, float], ...
-    ] = ()  # the text with other last words that it may have had, and their odds
+    # The text with other last words that it may have had, and the probability of each.
+    alternatives: tuple[tuple[str, float], ...] = ()
     language: str = ""  # where the engine tells
     token_times: tuple[float, ...] = ()  # likewise: about how many seconds in each word, or part of one, was heard
-
-
-class Recognizer(Protocol):
-    def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
-        """The words in at most 30 s of 16 kHz speech. `draft`, an earlier result for the same speech, saves time."""
 
 
 class RecognitionStream(Protocol):
@@ -35,9 +35,34 @@ class RecognitionStream(Protocol):
     def close(self) -> None: ...
 
 
-@runtime_checkable
-class LiveRecognizer(Recognizer, Protocol):
-    def follow(self) -> RecognitionStream | None: ...
+class Recognizer(Engine, ABC):
+    @abstractmethod
+    def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
+        """The words in at most 30 s of 16 kHz speech. `draft`, an earlier result for the same speech, saves time."""
+
+    def open_stream(self) -> RecognitionStream | None:
+        """For an engine that can recognize speech while it arrives."""
+        return None
+
+    def with_terms(self, settings: TermSettings) -> Recognizer:
+        """The same model, leaning towards one command's terms, if the engine can do that."""
+        return self
+
+
+class RecognizerInputs(NamedTuple):
+    """What a recognizer is made from, besides its settings."""
+
+    folders: Sequence[Path] = ()  # one for each of its models
+    terms: tuple[str, ...] = ()  # the project's terms that a server may be sent
+    is_for_files: bool = False  # so accuracy matters more than delay
+
+
+class RecognizerEngine[S: RecognizerSettings](NamedTuple):
+    """What each recognizer's module offers the registry."""
+
+    settings: type[S]
+    create: Callable[[S, RecognizerInputs], Recognizer]
+    models: Callable[[S], list[Model]] = lambda settings: []
 
 
 class TurnDetector(Protocol):

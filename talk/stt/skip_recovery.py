@@ -4,7 +4,7 @@ Whisper may skip a sentence that is like its neighbours, or in another voice. It
 and at the start of a window it cannot: so the stretch is cut there, and each side is transcribed by itself.
 """
 
-from dataclasses import replace
+from copy import replace
 from itertools import pairwise
 
 import numpy as np

@@ -1,18 +1,50 @@
 """Smart Turn: judges by its intonation whether speech has come to an end."""
 
+import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from talk.audio.mel import log_mel
 from talk.audio.samples import RATE, Samples
-from talk.models.onnx_runtime import open_graph
+from talk.models.cache import EngineCache
+from talk.models.sources import download, existing_file
+from talk.models.store import Model, models_root
+from talk.paths import user_path
+from talk.settings.engines import SmartTurnSettings
+from talk.stt.recognizer import TurnDetector
 
+REPO = "pipecat-ai/smart-turn-v3"
+GRAPH = "smart-turn-v3.2-cpu.onnx"
 WINDOW_S = 8
+
+
+def models(settings: SmartTurnSettings) -> list[Model]:
+    if not settings.smart_turn:
+        return []
+    local = None
+    if settings.smart_turn_model:
+        local = existing_file(user_path(settings.smart_turn_model), "Check TALK_SMART_TURN_MODEL.")
+
+    def build(into: Path, afresh: bool) -> None:
+        shutil.copyfile(local or download(REPO, GRAPH, afresh), into / "model.onnx")
+
+    return [Model("turn", str(local or REPO), models_root(settings), build, local, optional=True)]
+
+
+def turn_detector_loader(settings: SmartTurnSettings, cache: EngineCache) -> Callable[[], TurnDetector] | None:
+    """None where it is turned off, or cannot be had."""
+    model = cache.first_available(models(settings), "the words alone will end each turn")
+    if not model:
+        return None
+    return cache.local([model], lambda folders: SmartTurn(folders[0], settings.threads), settings.threads)
 
 
 class SmartTurn:
     def __init__(self, folder: Path, threads: int) -> None:
+        from talk.models.onnx_runtime import open_graph
+
         self._model = open_graph(folder / "model.onnx", threads)
 
     def completeness(self, audio: Samples) -> float:

@@ -1,6 +1,6 @@
 """A recognizer that is sent each utterance as a file, and answers with its text."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 
 from talk.audio.samples import RATE, Samples
 from talk.cancel import Cancel
@@ -8,13 +8,18 @@ from talk.net.event_loop import awaited
 from talk.net.faults import Empty, Garbled
 from talk.net.http import HttpClient
 from talk.net.pcm import wav_upload
-from talk.stt.recognizer import Transcript
+from talk.stt.recognizer import Recognizer, Transcript
 
 
-class UploadRecognizer(ABC):
+class UploadRecognizer(Recognizer):
     def __init__(self, web: HttpClient, path: str | None = None) -> None:
         self._http, self._path = web, path
-        self.warm, self.check = web.warm, web.check
+
+    def warm(self) -> None:
+        self._http.warm()
+
+    def check(self) -> str:
+        return self._http.check()
 
     @abstractmethod
     def _fields(self, seconds: float) -> dict[str, object]:

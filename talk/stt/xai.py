@@ -1,26 +1,17 @@
 """xAI's recognizer, on whole utterances. Its route is not OpenAI's."""
 
-from collections.abc import Sequence
-
-from talk.net.http import HttpClient
-from talk.net.keys import required_key
-from talk.net.provider import Provider
-from talk.settings import Settings
+from talk.net.xai import xai_client
+from talk.settings.providers import XaiRecognizerSettings
+from talk.stt.recognizer import RecognizerEngine, RecognizerInputs
 from talk.stt.upload import UploadRecognizer
 from talk.text.languages import only_language
 
 MOST_TERMS, LONGEST_TERM = 100, 50
 
 
-def xai(settings: Settings, url_setting: str) -> HttpClient:
-    key = required_key(settings.xai_api_key, "XAI_API_KEY")
-    provider = Provider(settings, "xAI", url_setting, key, "XAI_API_KEY")
-    return HttpClient(provider, f"{provider.url.path.rpartition('/')[0]}/tts/voices")
-
-
 class XaiRecognizer(UploadRecognizer):
-    def __init__(self, settings: Settings, terms: Sequence[str]) -> None:
-        super().__init__(xai(settings, "xai_stt_url"))
+    def __init__(self, settings: XaiRecognizerSettings, inputs: RecognizerInputs) -> None:
+        super().__init__(xai_client(settings, settings.xai_stt_url, "XAI_STT_URL"))
         language, gate = settings.xai_stt_language or only_language(settings.languages), settings.xai_stt_vad_threshold
         self._form: dict[str, object] = {
             "model": settings.xai_stt_model,
@@ -28,8 +19,11 @@ class XaiRecognizer(UploadRecognizer):
             "format": "true" if language else "",  # without a language it is refused
             "filler_words": str(settings.xai_stt_filler_words).lower(),
             "vad_threshold": "" if gate is None else f"{gate:g}",
-            "keyterm": [term for term in terms if len(term) <= LONGEST_TERM][:MOST_TERMS],
+            "keyterm": [term for term in inputs.terms if len(term) <= LONGEST_TERM][:MOST_TERMS],
         }
 
     def _fields(self, seconds: float) -> dict[str, object]:
         return self._form
+
+
+ENGINE = RecognizerEngine(XaiRecognizerSettings, XaiRecognizer)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 
 from talk.text.languages import listed_languages
@@ -46,7 +47,7 @@ def _languages_by_word() -> dict[str, list[str]]:
     return found
 
 
-def language_of(text: str, among: str = "") -> str:
+def language_of(text: str, among: Sequence[str] = ()) -> str:
     """Its code, or nothing where the text does not tell. `among` is a list of languages; empty allows any."""
     allowed, text = listed_languages(among), text[:LOOKED_AT]
     if script := _by_script(text.lower()):
@@ -66,7 +67,7 @@ def language_of(text: str, among: str = "") -> str:
     return best if is_clear or (most > next_most and most - scores["en"] > LEAD) else ""
 
 
-def languages_in(text: str, among: str = "") -> set[str]:
+def languages_in(text: str, among: Sequence[str] = ()) -> set[str]:
     """Of each sentence in the first few pages."""
     return {language_of(each, among) for each in re.split(r"(?<=[.!?])\s|[\n。！？]", text[: 5 * LOOKED_AT])} - {""}
 

@@ -1,5 +1,7 @@
 """Languages by code and by name, and the few words that talk itself adds to a text in each."""
 
+from collections.abc import Sequence
+
 # fmt: off
 NAMES = {
     "arabic": "ar", "catalan": "ca", "chinese": "zh", "czech": "cs", "danish": "da", "dutch": "nl", "english": "en",
@@ -35,13 +37,13 @@ def language_name(language: str) -> str:
     return next((name for name, each in NAMES.items() if each == code), code)
 
 
-def listed_languages(languages: str) -> list[str]:
+def listed_languages(languages: Sequence[str]) -> list[str]:
     """The codes in the `languages` setting. None stands for any."""
-    codes = [language_code(each) for each in languages.split("|") if each.strip()]
+    codes = [language_code(each) for each in languages]
     return [] if "auto" in codes else list(dict.fromkeys(codes))
 
 
-def only_language(languages: str) -> str:
+def only_language(languages: Sequence[str]) -> str:
     """Its code, if the setting allows just one."""
     listed = listed_languages(languages)
     return listed[0] if len(listed) == 1 else ""

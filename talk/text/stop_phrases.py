@@ -19,13 +19,13 @@ MOST_EXTRA_WORDS = 6
 _SENTENCE_START = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])")
 
 
-def split_stop(text: str, phrases: str) -> tuple[str, bool]:
+def split_stop(text: str, phrases: Iterable[str]) -> tuple[str, bool]:
     """The text without its closing stop phrase, and whether it had one.
 
-    The `phrases` are separated by `|`, and the last word of each may also end in -ing: "stop talking".
+    The last word of each phrase may also end in -ing: "stop talking".
     """
     forms = []
-    for phrase in map(plain, phrases.split("|")):
+    for phrase in map(plain, phrases):
         if phrase:
             forms += [phrase, f"{phrase.removesuffix('e')}ing", f"{phrase}{phrase[-1]}ing"]
     return split_phrase(text, forms)

@@ -3,8 +3,9 @@
 import base64
 import json
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -14,10 +15,10 @@ from talk.net.keys import required_key
 from talk.net.pcm import Decoder
 from talk.net.provider import Provider
 from talk.net.websocket import WebSocketPool, received, send
-from talk.settings import Settings
+from talk.settings.providers import ElevenLabsSettings
 from talk.text.languages import only_language
 from talk.tts.remote import RemoteSynthesizer, Sound
-from talk.tts.synthesizer import PLAIN, Delivery, Speech
+from talk.tts.synthesizer import PLAIN, Delivery, Speech, VoiceEngine
 from talk.tts.voices import VoiceInfo
 
 STOCK = {
@@ -28,11 +29,15 @@ STOCK = {
 }
 END = json.dumps({"text": ""})
 
+VOICES = [VoiceInfo(name, tone) for name, (_, tone) in STOCK.items()]
+
 
 class ElevenLabs(RemoteSynthesizer):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ElevenLabsSettings, folders: Sequence[Path]) -> None:
         key = required_key(settings.elevenlabs_api_key, "ELEVENLABS_API_KEY")
-        provider = Provider(settings, "ElevenLabs", "elevenlabs_url", key, "ELEVENLABS_API_KEY")
+        provider = Provider(
+            settings, "ElevenLabs", settings.elevenlabs_url, "ELEVENLABS_URL", key, "ELEVENLABS_API_KEY"
+        )
         super().__init__(settings, provider, speeds=(0.7, 1.2))
         voice = STOCK.get(self._voice.capitalize(), [self._voice])[0]
         query = {"model_id": settings.elevenlabs_model, "output_format": f"pcm_{self.rate}"}
@@ -44,10 +49,6 @@ class ElevenLabs(RemoteSynthesizer):
         hello = idle | ({"voice_settings": {"speed": self._asked_speed}} if self._asked_speed != 1 else {})
         url = provider.address(path, query, socket=True)
         self._sockets = WebSocketPool(provider, url, {"xi-api-key": key}, json.dumps(hello), json.dumps(idle))
-
-    @staticmethod
-    def voices(engine: str) -> list[VoiceInfo]:
-        return [VoiceInfo(name, tone) for name, (_, tone) in STOCK.items()]
 
     def warm(self) -> None:
         self._sockets.warm()
@@ -90,3 +91,6 @@ class _Words:
             while self._firsts and self._firsts[0] < self._letters:
                 self._firsts.popleft()
                 yield at_ms / 1000
+
+
+ENGINE = VoiceEngine(ElevenLabsSettings, ElevenLabs, VOICES)

@@ -9,17 +9,18 @@ from talk.tts.shaping import at_rate
 from talk.tts.synthesizer import PLAIN, Delivery, Speech, Synthesizer
 
 
-class FallbackSynthesizer(Fallback[Synthesizer]):
+class FallbackSynthesizer(Fallback[Synthesizer], Synthesizer):
     def __init__(self, loaders: Mapping[str, Callable[[], Synthesizer]]) -> None:
         super().__init__(loaders)
         first = self._first()
-        self.rate, self.speed = first.rate, getattr(first, "speed", 1)
-        self._ahead = {self._names()[0]: getattr(first, "ahead", 0)}
+        self.rate = first.rate
+        self.speed = first.speed
+        self.is_remote = first.is_remote
+        self._lookaheads = {self._names()[0]: first.lookahead()}
 
-    @property
-    def ahead(self) -> int:
-        """Nothing for the others, which the session's thread must not wait to load."""
-        return self._ahead.get(self._names()[0], 0)
+    def lookahead(self) -> int:
+        """None for the later engines, which the session's thread must not wait to load."""
+        return self._lookaheads.get(self._names()[0], 0)
 
     def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
         name, begun = self._names()[0], {}

@@ -1,23 +1,30 @@
 """`speak -o`: speech into a file."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 from talk.audio.files import audio_writer, check_output
-from talk.engines import choose
+from talk.models.cache import EngineCache
 from talk.settings import Settings
 from talk.text.sentences import split
+from talk.tts.factory import synthesizer_loader
 from talk.tts.plan import SynthesisPlan
 from talk.tts.render import render
 
 
-def write_speech(text: str, path: Path, settings: Settings) -> None:
+def write_speech(
+    text: str, path: Path, settings: Settings, cache: EngineCache, give_way: Callable[[], None] | None = None
+) -> None:
+    """With `give_way`, the file shares the machine with a conversation: it is called before each chunk."""
     check_output(path)
-    synthesizer, pieces = choose.synthesizer(settings, text)(), split(text)
+    synthesizer, pieces = synthesizer_loader(settings, cache, text)(), split(text)
     script = SynthesisPlan(pieces, settings.lang, settings.languages)
     try:
         with audio_writer(path, synthesizer.rate) as write:
             for index in range(len(pieces)):
+                if give_way:
+                    give_way()
                 script.run_ahead(synthesizer, index, due_s=math.inf)  # nobody is waiting to hear it
                 if script[index].text:
                     for speech in render(synthesizer, script[index], synthesizer.rate, settings.fade_ms):

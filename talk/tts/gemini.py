@@ -3,7 +3,8 @@
 import base64
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -14,11 +15,11 @@ from talk.net.http import HttpClient
 from talk.net.keys import required_key
 from talk.net.pcm import Decoder
 from talk.net.provider import Provider
-from talk.settings import Settings
+from talk.settings.providers import GeminiSettings
 from talk.text.speech_tags import manner, runs
 from talk.tts.remote import HttpSynthesizer, Sound
-from talk.tts.synthesizer import Delivery, Speech
-from talk.tts.voices import VoiceInfo, by_tone
+from talk.tts.synthesizer import Delivery, Speech, VoiceEngine
+from talk.tts.voices import by_tone
 
 # fmt: off
 SOUNDS = {name: name for name in ("laugh", "chuckle", "sigh", "breath", "gasp", "cough", "long pause")} | {
@@ -26,31 +27,30 @@ SOUNDS = {name: name for name in ("laugh", "chuckle", "sigh", "breath", "gasp", 
 }
 # fmt: on
 
+VOICES = by_tone(
+    "Kore firm, Orus firm, Alnilam firm, Zephyr bright, Autonoe bright, Puck upbeat, Laomedeia upbeat, "
+    "Charon informative, Rasalgethi informative, Callirrhoe easy-going, Umbriel easy-going, Iapetus clear, "
+    "Erinome clear, Algieba smooth, Despina smooth, Fenrir excitable, Leda youthful, Aoede breezy, "
+    "Enceladus breathy, Algenib gravelly, Achernar soft, Schedar even, Gacrux mature, Pulcherrima forward, "
+    "Achird friendly, Zubenelgenubi casual, Vindemiatrix gentle, Sadachbia lively, Sadaltager knowledgeable, "
+    "Sulafat warm"
+)
+
 
 class Gemini(HttpSynthesizer):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: GeminiSettings, folders: Sequence[Path]) -> None:
         key = required_key(settings.gemini_api_key, "GEMINI_API_KEY")
-        provider = Provider(settings, "Gemini", "gemini_url", key, "GEMINI_API_KEY")
+        provider = Provider(settings, "Gemini", settings.gemini_url, "GEMINI_TTS_URL", key, "GEMINI_API_KEY")
         model = settings.gemini_tts_model.removeprefix("models/")
         self._model = f"{provider.url.path or '/v1beta'}/models/{quote(model, safe='')}"
+        self._standing_style = settings.gemini_tts_style
         self._takes_metadata = not re.match(r"gemini-(2\.|3\.1-)", model)
         super().__init__(settings, HttpClient(provider, self._model, {"x-goog-api-key": key}, has_probe=True))
-        self._voice = next((it.name for it in self.voices("") if it.name.lower() == self._voice.lower()), self._voice)
-
-    @staticmethod
-    def voices(engine: str) -> list[VoiceInfo]:
-        return by_tone(
-            "Kore firm, Orus firm, Alnilam firm, Zephyr bright, Autonoe bright, Puck upbeat, Laomedeia upbeat, "
-            "Charon informative, Rasalgethi informative, Callirrhoe easy-going, Umbriel easy-going, Iapetus clear, "
-            "Erinome clear, Algieba smooth, Despina smooth, Fenrir excitable, Leda youthful, Aoede breezy, "
-            "Enceladus breathy, Algenib gravelly, Achernar soft, Schedar even, Gacrux mature, Pulcherrima forward, "
-            "Achird friendly, Zubenelgenubi casual, Vindemiatrix gentle, Sadachbia lively, Sadaltager knowledgeable, "
-            "Sulafat warm"
-        )
+        self._voice = next((it.name for it in VOICES if it.name.lower() == self._voice.lower()), self._voice)
 
     def _part(self, text: str, how: Delivery) -> dict[str, Any]:
         """The newer models would read a style in the text aloud, and the older refuse it anywhere else."""
-        standing, parts = self._settings.gemini_tts_style, []
+        standing, parts = self._standing_style, []
         for sounds, styles, said in runs(text, how.tags):
             if self._takes_metadata:
                 parts += [*(f"<{SOUNDS[name]}>" for name in sounds if name in SOUNDS), said]
@@ -96,3 +96,6 @@ def _audio_in(message: dict[str, Any]) -> Iterator[dict[str, str]]:
 def _reason(message: dict[str, Any]) -> str:
     finish = next((each.get("finishReason") for each in message.get("candidates", [])), "")
     return str(finish or message.get("promptFeedback", {}).get("blockReason", ""))
+
+
+ENGINE = VoiceEngine(GeminiSettings, Gemini, VOICES)

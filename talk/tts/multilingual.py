@@ -9,15 +9,15 @@ from talk.tts.shaping import at_rate
 from talk.tts.synthesizer import PLAIN, Delivery, Speech, Synthesizer
 
 
-class MultilingualSynthesizer:
+class MultilingualSynthesizer(Synthesizer):
     def __init__(
         self, usual: Synthesizer, language: str, other: Callable[[str], Callable[[], Synthesizer] | None]
     ) -> None:
         """The usual voice serves `language`, and its own if that differs."""
         self._usual, self._other = usual, other
-        self._served = ("", language, getattr(usual, "language", ""))
+        self._served = ("", language, usual.language)
         self._voice_for = cache(self._find)
-        self.rate, self.speed = usual.rate, getattr(usual, "speed", 1)
+        self.rate, self.speed = usual.rate, usual.speed
 
     def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
         voice = self._voice_for(how.language)

@@ -3,58 +3,62 @@
 import asyncio
 import math
 from contextlib import aclosing
-from dataclasses import replace
+from copy import replace
 from subprocess import DEVNULL
-from urllib.parse import urlsplit
 
 from talk.errors import TalkError
 from talk.net.http import HttpClient
 from talk.net.provider import Provider, Unreachable
-from talk.settings import Settings
-from talk.text.languages import language_code
-from talk.tts.openai_presets import PRESETS, QWEN_PORTS
+from talk.settings.providers import SpeechServerSettings
+from talk.text.languages import language_code, language_name
+from talk.text.speech_tags import manner
+from talk.tts.openai_presets import PRESETS, Preset
 from talk.tts.remote import HttpSynthesizer, Sound
-from talk.tts.synthesizer import Delivery
-from talk.tts.voices import VoiceInfo
+from talk.tts.synthesizer import Delivery, VoiceEngine
 
 ROUTE = "/audio/speech"
 START_POLL_S = 0.25
 
 
 class SpeechServer(HttpSynthesizer):
-    def __init__(self, settings: Settings) -> None:
-        self._preset = preset = PRESETS[settings.tts]
-        key, key_name = (_openai_key(settings), "OPENAI_TTS_KEY") if settings.tts == "openai" else ("", "")
-        qwen = f"http://127.0.0.1:{QWEN_PORTS[settings.qwen_tts_quality]}" if settings.tts == "qwen" else ""
-        provider = Provider(settings, preset.title, preset.url_setting, key, key_name, default_url=qwen)
-        base = provider.url.path.removesuffix(ROUTE)
-        self._root = base.removesuffix("/v1")
-        self._route = f"{base if key_name and base else f'{self._root}/v1'}{ROUTE}"
-        self.rate, self.ahead = preset.rate, preset.ahead
+    def __init__(self, settings: SpeechServerSettings, preset: Preset) -> None:
+        self._settings = settings
+        self._preset = preset
+        self.rate = preset.rate
+        url = preset.url(settings)
+        provider = Provider(settings, preset.title, url, preset.url_name, preset.key(settings), preset.key_name)
+        given_base = provider.url.path.removesuffix(ROUTE)
+        self._root = given_base.removesuffix("/v1")
+        # A hosted service may have any base. A server of one's own always has /v1.
+        base = given_base if preset.key_name and given_base else f"{self._root}/v1"
+        self._route = base + ROUTE
         super().__init__(settings, HttpClient(provider, self._root + preset.probe), preset.speeds)
 
-    @staticmethod
-    def voices(engine: str) -> list[VoiceInfo]:
-        return PRESETS[engine].voices
+    def lookahead(self) -> int:
+        return self._preset.lookahead
 
     async def _speak(self, text: str, how: Delivery) -> Sound:
-        settings, words = self._settings, text.split()
-        how = replace(how, language=how.language or language_code(settings.lang))
-        if settings.tts == "inflect" and how.language != "en":
-            raise TalkError("Inflect Nano speaks only English", "List another engine after it in TTS_ENGINE.")
-        # Qwen under MLX drops the end of a long text.
-        count = math.ceil(len(words) / settings.qwen3_mlx_chunk_words) if settings.tts == "qwen3-mlx" else 1
-        for n in range(count):
-            part = " ".join(words[n * len(words) // count : (n + 1) * len(words) // count])
+        preset = self._preset
+        how = replace(how, language=how.language or language_code(self._settings.lang))
+        if preset.only_language not in ("", how.language):
+            cause = f"{preset.title} speaks only {language_name(preset.only_language).capitalize()}"
+            raise TalkError(cause, "List another engine after it in TTS_ENGINE.")
+        for part in _even_parts(text, preset.most_words(self._settings)):
             async with aclosing(super()._speak(part, how)) as sound:
                 async for speech in sound:
                     yield speech
 
     async def _attempt(self, text: str, how: Delivery) -> Sound:
-        settings = self._settings
-        if settings.tts == "qwen" and settings.qwen_tts_quality == "lazy" and settings.qwen_tts_starter:
-            await self._start(settings.qwen_tts_starter)
-        fields = self._preset.fields(settings, text, how) | {"speed": self._asked_speed != 1 and self._asked_speed}
+        preset = self._preset
+        if starter := preset.starter(self._settings):
+            await self._start(starter)
+        fields = {
+            preset.text_field: text,
+            **preset.fields,
+            **preset.more_fields(self._settings, how.language, manner(how.tags)),
+        }
+        if self._asked_speed != 1:
+            fields["speed"] = self._asked_speed
         request = {name: value for name, value in fields.items() if value}
         async with aclosing(self._audio(self._route, json=request)) as sound:
             async for speech in sound:
@@ -81,11 +85,12 @@ class SpeechServer(HttpSynthesizer):
             return False
 
 
-def _openai_key(settings: Settings) -> str:
-    """Many programs set OPENAI_API_KEY, and a key that OpenAI issued is not for whichever server is named here."""
-    shared = settings.openai_api_key
-    try:
-        is_openai = urlsplit(settings.openai_tts_url).hostname == "api.openai.com"
-    except ValueError:
-        is_openai = False
-    return settings.openai_tts_key or (shared if is_openai or not shared.startswith("sk-") else "")
+def _even_parts(text: str, most_words: int | None) -> list[str]:
+    words = text.split()
+    count = math.ceil(len(words) / most_words) if most_words else 1
+    return [" ".join(words[n * len(words) // count : (n + 1) * len(words) // count]) for n in range(count)]
+
+
+def engine(preset_name: str) -> VoiceEngine[SpeechServerSettings]:
+    preset = PRESETS[preset_name]
+    return VoiceEngine(SpeechServerSettings, lambda settings, folders: SpeechServer(settings, preset), preset.voices)

@@ -1,17 +1,17 @@
-"""How each server that follows OpenAI's speech route differs from it."""
+"""How each server that follows OpenAI's speech route differs from it. Adding such a server takes only a preset."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from talk.errors import TalkError
-from talk.settings import Settings
+from talk.settings.providers import SpeechServerSettings
 from talk.text.languages import language_code, language_name
-from talk.text.speech_tags import manner
-from talk.tts.synthesizer import Delivery
 from talk.tts.voices import VoiceInfo, by_tone
 
-Fields = dict[str, object]
+Fields = Mapping[str, object]
 
 QWEN_PORTS = {"fast": 18881, "hq": 18882, "lazy": 18883}
 QWEN_LANGUAGES = ("zh", "en", "ja", "ko", "de", "fr", "ru", "pt", "es", "it")
@@ -24,94 +24,161 @@ MLX_STREAMING = {"response_format": "pcm", "stream": True, "streaming_interval":
 
 class Preset(NamedTuple):
     title: str
-    url_setting: str
-    fields: Callable[[Settings, str, Delivery], Fields]  # of the request for a text; empty ones are left out
-    voices: list[VoiceInfo]
-    speeds: tuple[float, float] = (1, 1)
-    rate: int = 24_000
+    url: Callable[[SpeechServerSettings], str]
+    url_name: str  # its variable
+    voices: Sequence[VoiceInfo]
+    # The request. Empty fields are left out.
+    text_field: str = "input"
+    fields: Fields = MappingProxyType({})  # those that never change
+    more_fields: Callable[[SpeechServerSettings, str, str], Fields] = lambda settings, language, style: {}
+    # The server.
+    key: Callable[[SpeechServerSettings], str] = lambda settings: ""
+    key_name: str = ""
     probe: str = "/health"
-    ahead: int = 0  # a server of one's own works on one request at a time
+    rate: int = 24_000
+    speeds: tuple[float, float] = (1, 1)
+    lookahead: int = 0  # a server of one's own works on one request at a time
+    only_language: str = ""
+    most_words: Callable[[SpeechServerSettings], int | None] = lambda settings: None  # in one request
+    starter: Callable[[SpeechServerSettings], str] = lambda settings: ""  # a program to run when it does not answer
 
 
-def _openai(settings: Settings, text: str, how: Delivery) -> Fields:
-    model = settings.openai_tts_model
-    style = manner(how.tags) if model.startswith("gpt-") else ""
-    return {"model": model, "input": text, "voice": settings.voice, "response_format": "pcm", "instructions": style}
+def _openai_key(settings: SpeechServerSettings) -> str:
+    """Many programs set OPENAI_API_KEY, and a key that OpenAI issued is not for whichever server is named here."""
+    if settings.openai_tts_key:
+        return settings.openai_tts_key
+    try:
+        is_openai = urlsplit(settings.openai_tts_url).hostname == "api.openai.com"
+    except ValueError:
+        is_openai = False
+    was_issued_by_openai = settings.openai_api_key.startswith("sk-")
+    return "" if was_issued_by_openai and not is_openai else settings.openai_api_key
 
 
 def _qwen_language(language: str) -> str:
     return language_name(language) if language_code(language) in QWEN_LANGUAGES else "auto"
 
 
-def _qwen(settings: Settings, text: str, how: Delivery) -> Fields:
-    language = _qwen_language(settings.qwen_tts_language or how.language).capitalize()
-    spoken = {"input": text, "voice": settings.voice, "language": language, "instruct": manner(how.tags)}
-    return {"model": "qwen3-tts", "response_format": "pcm", "stream": True, **spoken}
-
-
-def _qwen3_mlx(settings: Settings, text: str, how: Delivery) -> Fields:
-    english, spanish = settings.qwen3_mlx_ref_audio_en, settings.qwen3_mlx_ref_audio_es
-    reference = (spanish or english) if how.language == "es" else (english or spanish)
-    kind = "1.7B-Base" if reference else "0.6B-CustomVoice"
+def _qwen3_mlx_fields(settings: SpeechServerSettings, language: str, style: str) -> Fields:
+    """With a recording to imitate, another model is needed, and it takes neither a voice nor a style."""
+    english = settings.qwen3_mlx_ref_audio_en
+    spanish = settings.qwen3_mlx_ref_audio_es
+    recording = (spanish or english) if language == "es" else (english or spanish)
+    kind = "1.7B-Base" if recording else "0.6B-CustomVoice"
     model = settings.qwen3_mlx_model or f"mlx-community/Qwen3-TTS-12Hz-{kind}-8bit"
-    fields = {"model": model, "input": text, "lang_code": _qwen_language(how.language), **MLX_STREAMING}
-    if not reference:
-        return fields | {"voice": settings.voice or "vivian", "instruct": manner(how.tags)}
-    words = Path(reference).with_suffix(".txt")
-    try:  # without its words, the server transcribes the recording first
-        return fields | {"ref_audio": reference, "ref_text": words.exists() and words.read_text("utf-8-sig").strip()}
+    fields = {"model": model, "lang_code": _qwen_language(language)}
+    if recording:
+        return fields | {"ref_audio": recording, "ref_text": _words_of(Path(recording))}
+    return fields | {"voice": settings.voice or "vivian", "instruct": style}
+
+
+def _words_of(recording: Path) -> str:
+    """Without them, the server transcribes the recording first."""
+    words = recording.with_suffix(".txt")
+    try:
+        return words.read_text("utf-8-sig").strip() if words.exists() else ""
     except OSError, UnicodeDecodeError:
         raise TalkError(f"cannot read {words}", "Save the recording's words there as UTF-8.") from None
 
 
-def _supertonic(settings: Settings, text: str, how: Delivery) -> Fields:
-    steps = settings.supertonic_steps or {"normal": 8, "high": 20}[settings.tts_quality]
-    spoken = {"input": text, "voice": settings.voice.upper(), "lang_code": how.language}
-    return {"model": "supertonic", "response_format": "pcm", "total_steps": steps, **spoken}
-
-
-def _chatterbox(settings: Settings, text: str, how: Delivery) -> Fields:
-    return {"model": settings.chatterbox_model, "input": text, "lang_code": how.language, **MLX_STREAMING}
-
-
-def _neutts(settings: Settings, text: str, how: Delivery) -> Fields:
-    variant = f"{language_name(how.language)}-" if how.language in ("es", "de", "fr") else ""
-    model = f"neuphonic/neutts-nano-{variant}q8-gguf"
-    return {"model": model, "text": text, "language": how.language, "voice": settings.voice}
-
-
-def _vibevoice(settings: Settings, text: str, how: Delivery) -> Fields:
-    return {"input": text, "voice": settings.voice, "response_format": "wav"}
+def _neutts_model(language: str) -> str:
+    variant = f"{language_name(language)}-" if language in ("es", "de", "fr") else ""
+    return f"neuphonic/neutts-nano-{variant}q8-gguf"
 
 
 PRESETS = {
     "openai": Preset(
         "the speech server",
-        "openai_tts_url",
-        _openai,
-        by_tone(
+        url=lambda settings: settings.openai_tts_url,
+        url_name="OPENAI_TTS_URL",
+        voices=by_tone(
             "alloy neutral, ash clear, ballad melodic, cedar natural, coral warm, echo resonant, fable expressive, "
             "marin natural, nova bright, onyx deep, sage calm, shimmer light, verse versatile"
         ),
-        speeds=(0.25, 4),
+        fields={"response_format": "pcm"},
+        more_fields=lambda settings, language, style: {
+            "model": settings.openai_tts_model,
+            "voice": settings.voice,
+            "instructions": style if settings.openai_tts_model.startswith("gpt-") else "",
+        },
+        key=_openai_key,
+        key_name="OPENAI_TTS_KEY",
         probe="/v1/models",
-        ahead=1,
+        speeds=(0.25, 4),
+        lookahead=1,
     ),
-    "qwen": Preset("Qwen3-TTS", "qwen_tts_url", _qwen, QWEN_VOICES),
-    "qwen3-mlx": Preset("mlx-audio", "qwen3_mlx_url", _qwen3_mlx, QWEN_VOICES, probe="/v1/models"),
+    "qwen": Preset(
+        "Qwen3-TTS",
+        url=lambda settings: settings.qwen_tts_url or f"http://127.0.0.1:{QWEN_PORTS[settings.qwen_tts_quality]}",
+        url_name="QWEN_TTS_URL",
+        voices=QWEN_VOICES,
+        fields={"model": "qwen3-tts", "response_format": "pcm", "stream": True},
+        more_fields=lambda settings, language, style: {
+            "voice": settings.voice,
+            "language": _qwen_language(settings.qwen_tts_language or language).capitalize(),
+            "instruct": style,
+        },
+        starter=lambda settings: settings.qwen_tts_starter if settings.qwen_tts_quality == "lazy" else "",
+    ),
+    "qwen3-mlx": Preset(
+        "mlx-audio",
+        url=lambda settings: settings.qwen3_mlx_url,
+        url_name="QWEN3_MLX_URL",
+        voices=QWEN_VOICES,
+        fields=MLX_STREAMING,
+        more_fields=_qwen3_mlx_fields,
+        probe="/v1/models",
+        most_words=lambda settings: settings.qwen3_mlx_chunk_words,  # it drops the end of a long text
+    ),
     "supertonic": Preset(
         "Supertonic",
-        "supertonic_url",
-        _supertonic,
-        [VoiceInfo(f"{sex[0].upper()}{n}", sex) for sex in ("female", "male") for n in range(1, 6)],
+        url=lambda settings: settings.supertonic_url,
+        url_name="SUPERTONIC_URL",
+        voices=[VoiceInfo(f"{sex[0].upper()}{n}", sex) for sex in ("female", "male") for n in range(1, 6)],
+        fields={"model": "supertonic", "response_format": "pcm"},
+        more_fields=lambda settings, language, style: {
+            "voice": settings.voice.upper(),
+            "lang_code": language,
+            "total_steps": settings.supertonic_steps or {"normal": 8, "high": 20}[settings.tts_quality],
+        },
         rate=44_100,
     ),
-    "chatterbox": Preset("Chatterbox", "chatterbox_url", _chatterbox, [VoiceInfo("default", "")], probe="/v1/models"),
-    "neutts": Preset("NeuTTS", "neutts_url", _neutts, [VoiceInfo("jo", "female", "en es de fr")]),
+    "chatterbox": Preset(
+        "Chatterbox",
+        url=lambda settings: settings.chatterbox_url,
+        url_name="CHATTERBOX_URL",
+        voices=[VoiceInfo("default", "")],
+        fields=MLX_STREAMING,
+        more_fields=lambda settings, language, style: {"model": settings.chatterbox_model, "lang_code": language},
+        probe="/v1/models",
+    ),
+    "neutts": Preset(
+        "NeuTTS",
+        url=lambda settings: settings.neutts_url,
+        url_name="NEUTTS_URL",
+        voices=[VoiceInfo("jo", "female", "en es de fr")],
+        text_field="text",
+        more_fields=lambda settings, language, style: {
+            "model": _neutts_model(language),
+            "language": language,
+            "voice": settings.voice,
+        },
+    ),
     "vibevoice": Preset(
-        "VibeVoice", "vibevoice_url", _vibevoice, by_tone("Carter male, Emma female", "en"), probe="/v1/audio/voices"
+        "VibeVoice",
+        url=lambda settings: settings.vibevoice_url,
+        url_name="VIBEVOICE_URL",
+        voices=by_tone("Carter male, Emma female", "en"),
+        fields={"response_format": "wav"},
+        more_fields=lambda settings, language, style: {"voice": settings.voice},
+        probe="/v1/audio/voices",
     ),
     "inflect": Preset(
-        "Inflect Nano", "inflect_url", lambda _, text, how: {"text": text}, [VoiceInfo("mark", "male", "en")]
+        "Inflect Nano",
+        url=lambda settings: settings.inflect_url,
+        url_name="INFLECT_URL",
+        voices=[VoiceInfo("mark", "male", "en")],
+        text_field="text",
+        only_language="en",
     ),
 }

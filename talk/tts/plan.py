@@ -1,7 +1,8 @@
 """A reply's pieces as an engine gets them: the words to say, their language and their directions."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 from itertools import islice
 
 from talk.cancel import Cancel
@@ -37,7 +38,7 @@ class SynthesisPlan:
         self,
         pieces: Sequence[str],
         language: str,
-        languages: str,
+        languages: Sequence[str],
         clause_breaks: Mapping[int, ClauseBreak] | None = None,
     ) -> None:
         """`pieces` and `joints` grow. `language` holds until a sentence is plainly in another of the `languages`."""
@@ -57,7 +58,7 @@ class SynthesisPlan:
     def run_ahead(self, synthesizer: Synthesizer, start: int, due_s: float) -> None:
         """Asks early for as many pieces as the engine works on at a time. That at `start` sounds in `due_s`."""
         passages = (self[index] for index in range(start, len(self._pieces)))
-        for passage in islice((each for each in passages if each.text), getattr(synthesizer, "ahead", 0)):
+        for passage in islice((each for each in passages if each.text), synthesizer.lookahead()):
             passage.speeches(synthesizer, due_s)
             due_s += len(passage.text) / LETTERS_PER_S
 

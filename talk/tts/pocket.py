@@ -1,40 +1,53 @@
 """Kyutai's Pocket TTS in this process. It needs PyTorch, and fetches its own weights."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from copy import replace
 from pathlib import Path
 from threading import Event, Lock
 
 import numpy as np
 
 from talk.errors import TalkError
-from talk.text.languages import language_name
+from talk.models.sources import require_extra
+from talk.models.store import Model, models_root
+from talk.settings.providers import PocketSettings
+from talk.text.languages import language_code, language_name
 from talk.tts.shaping import shaped
-from talk.tts.synthesizer import PLAIN, Delivery, Speech
+from talk.tts.synthesizer import PLAIN, Delivery, Speech, Synthesizer, VoiceEngine
 from talk.tts.voices import VoiceInfo
 
 ENGLISH = "alba anna azelma charles cosette eponine eve fantine george jane javert jean marius mary michael paul vera"
-VOICES = {"es": "lola", "fr": "estelle", "de": "juergen", "it": "giovanni", "pt": "rafael", "nl": "daan"}
+DEFAULT_VOICES = {"es": "lola", "fr": "estelle", "de": "juergen", "it": "giovanni", "pt": "rafael", "nl": "daan"}
 
 
-class Pocket:
-    def __init__(self, language: str, voice: str, speed: float) -> None:
+def models(settings: PocketSettings) -> list[Model]:
+    require_extra("pocket_tts", "pocket")
+    language = language_code(settings.lang)
+    if language not in ("en", *DEFAULT_VOICES):
+        raise TalkError(f"Pocket TTS has no model for the language `{settings.lang}`", "Use --tts local.")
+
+    def build(into: Path, afresh: bool) -> None:
+        # It keeps its weights in the hub's cache, so the folder only says that they are here.
+        Pocket(replace(settings, voice=""), [into])
+
+    return [Model("voice", f"pocket-tts-{language}", models_root(settings), build)]
+
+
+class Pocket(Synthesizer):
+    def __init__(self, settings: PocketSettings, folders: Sequence[Path]) -> None:
         from pocket_tts import TTSModel
 
-        self._model = TTSModel.load_model(language_name(language))
-        self.rate: int = self._model.sample_rate
-        self.language, self.speed = language, speed
-        voice = voice or VOICES.get(language, "alba")
+        self.language = language_code(settings.lang)
+        self.speed = settings.speed
+        self._model = TTSModel.load_model(language_name(self.language))
+        self.rate = self._model.sample_rate
+        voice = settings.voice or DEFAULT_VOICES.get(self.language, "alba")
         try:
             self._state = self._model.get_state_for_audio_prompt(Path(voice) if Path(voice).is_absolute() else voice)
         except Exception as error:  # its own, the hub's or an audio library's
             remedy = "See `talk voices`. Imitating a recording needs Kyutai's gated weights."
             raise TalkError(f"Pocket TTS cannot use the voice `{voice}`: {error!s:.200}", remedy) from None
         self._in_use = Lock()  # the model is not thread-safe
-
-    @staticmethod
-    def voices(engine: str) -> list[VoiceInfo]:
-        english = [VoiceInfo(name, "", "en") for name in ENGLISH.split()]
-        return english + [VoiceInfo(name, "", language) for language, name in VOICES.items()]
 
     def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
         return shaped(self._spoken(text, how), self.rate, self.speed)
@@ -51,3 +64,8 @@ class Pocket:
                 stop.set()
                 for _ in chunks:  # its threads must be done before the next text
                     pass
+
+
+VOICES = [VoiceInfo(name, "", "en") for name in ENGLISH.split()]
+VOICES += [VoiceInfo(name, "", language) for language, name in DEFAULT_VOICES.items()]
+ENGINE = VoiceEngine(PocketSettings, Pocket, VOICES, models)

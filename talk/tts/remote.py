@@ -1,6 +1,6 @@
 """What every synthesizer behind a socket does around its own request."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from typing import Any
@@ -10,20 +10,21 @@ from talk.net.faults import Garbled
 from talk.net.http import HttpClient
 from talk.net.pcm import Decoder
 from talk.net.provider import Provider
-from talk.settings import Settings
+from talk.settings.engines import RemoteVoiceSettings
 from talk.tts.shaping import shaped
-from talk.tts.synthesizer import PLAIN, Delivery, Speech
+from talk.tts.synthesizer import PLAIN, Delivery, Speech, Synthesizer
 
 Sound = AsyncGenerator[Speech]
 
 
-class RemoteSynthesizer(ABC):
+class RemoteSynthesizer(Synthesizer):
     rate = 24_000
-    ahead = 1
+    is_remote = True
 
-    def __init__(self, settings: Settings, provider: Provider, speeds: tuple[float, float] = (1, 1)) -> None:
+    def __init__(self, settings: RemoteVoiceSettings, provider: Provider, speeds: tuple[float, float] = (1, 1)) -> None:
         """`speeds` are the least and most that the provider offers. talk makes up the rest."""
-        self._settings, self._provider, self.speed = settings, provider, settings.speed
+        self._provider = provider
+        self.speed = settings.speed
         self._asked_speed = min(max(settings.speed, speeds[0]), speeds[1])
         self._voice = provider.voice = settings.voice
 
@@ -31,8 +32,8 @@ class RemoteSynthesizer(ABC):
         self.warm()
         return shaped(streamed(self._speak(text, how), how.cancel), self.rate, self.speed / self._asked_speed)
 
-    @abstractmethod
-    def warm(self) -> None: ...
+    def lookahead(self) -> int:
+        return 1
 
     @abstractmethod
     def _attempt(self, text: str, how: Delivery) -> Sound: ...
@@ -48,7 +49,7 @@ class RemoteSynthesizer(ABC):
 
 
 class HttpSynthesizer(RemoteSynthesizer):
-    def __init__(self, settings: Settings, web: HttpClient, speeds: tuple[float, float] = (1, 1)) -> None:
+    def __init__(self, settings: RemoteVoiceSettings, web: HttpClient, speeds: tuple[float, float] = (1, 1)) -> None:
         super().__init__(settings, web.provider, speeds)
         self._http = web
 

@@ -14,7 +14,7 @@ SENTENCE_PAUSE_S = 0.12
 
 def render(synthesizer: Synthesizer, passage: PlannedChunk, rate: int, fade_ms: float) -> Iterator[Speech]:
     if ends_sentence(passage.previous):
-        yield Speech(silence(round(SENTENCE_PAUSE_S / getattr(synthesizer, "speed", 1) * rate)))
+        yield Speech(silence(round(SENTENCE_PAUSE_S / synthesizer.speed * rate)))
     before, after, fade = passage.how.joined_before, passage.how.joined_after, round(fade_ms / 1000 * rate)
     resample, rise, kept = (before and before.left.get(render)) or (Resampler(synthesizer.rate, rate), fade, silence())
     for chunk in passage.speeches(synthesizer):

@@ -2,19 +2,18 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from talk.audio.player import Track
 from talk.cancel import Cancel
-from talk.engines import catalog
 from talk.errors import TalkError
 from talk.jobs import Jobs
 from talk.log import trace
-from talk.net.remote import Remote
 from talk.settings import Settings
 from talk.tts.chunker import TextChunker
 from talk.tts.plan import PlannedChunk, SynthesisPlan
+from talk.tts.registry import chosen_voices
 from talk.tts.render import render
 from talk.tts.synthesizer import Speech, Synthesizer
 from talk.tts.word_times import LETTERS_PER_S, WordTimes
@@ -36,12 +35,12 @@ class Voice:
     rate: int
     fade_ms: float
     language: str = Settings.lang
-    languages: str = Settings.languages
+    languages: Sequence[str] = Settings.languages
     joins: bool = False
 
     @staticmethod
     def of(synthesizer: Callable[[], Synthesizer], rate: int, settings: Settings) -> Voice:
-        joins = settings.speed <= catalog.SYNTHESIZERS[catalog.synthesizers(settings)[0].tts].joins_up_to
+        joins = settings.speed <= chosen_voices(settings)[0].entry.joins_up_to
         return Voice(synthesizer, rate, settings.fade_ms, settings.lang, settings.languages, joins)
 
 
@@ -75,7 +74,7 @@ class Reply:
         self._starts_early = bool(eager and voice and voice.joins)
         self.pieces = self._chunker.pieces
         self._begun = 0  # of the pieces
-        language, languages = (voice.language, voice.languages) if voice else (Settings.lang, "")
+        language, languages = (voice.language, voice.languages) if voice else (Settings.lang, ())
         self._plan = SynthesisPlan(self.pieces, language, languages, self._chunker.clause_breaks)
         self._synthesizer: Synthesizer | None = None  # once it is loaded
         self.voice_failed = False
@@ -134,8 +133,13 @@ class Reply:
         return " ".join(filter(None, [*self._times.waiting, *self.spoken(self._begun)]))
 
     @property
-    def pieces_played(self) -> int:
+    def chunks_played(self) -> int:
         return bisect_right(self._piece_ends, self.track.played + FADING_S * self.track.rate)
+
+    @property
+    def ends_on_question(self) -> bool:
+        last_word = self.said[-1] if self.said and not self.interrupted else ""
+        return last_word.rstrip("\"'”)").endswith(("?", "？"))
 
     @property
     def closing(self) -> bool:
@@ -173,14 +177,14 @@ class Reply:
                 yield speech, self._jobs.now() - began
                 began = self._jobs.now()
 
-        self._synthesis = self._jobs.start("voice", synthesize, self._add, self._piece_done, self._fail)
+        self._synthesis = self._jobs.start("tts", synthesize, self._add, self._piece_done, self._fail)
 
     def _add(self, result: tuple[Speech, float]) -> None:
         (speech, took_s), track = result, self.track
         if self.sound_at is None:
             trace("first sound after %.0f ms", 1000 * took_s)
             self.sound_at = self._jobs.now()
-            self._speed.first_s = JITTER_S if isinstance(self._synthesizer, Remote) else took_s
+            self._speed.first_s = JITTER_S if self._synthesizer and self._synthesizer.is_remote else took_s
         else:
             self._speed.took_s += took_s
             self._speed.made_s += len(speech.samples) / track.rate

@@ -1,12 +1,18 @@
 """What every voice engine does, what it is given and what it returns."""
 
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from talk.audio.samples import Samples
 from talk.cancel import NEVER, Cancel
+from talk.models.engine import Engine
+from talk.models.store import Model
+from talk.settings.engines import VoiceSettings
 from talk.text.speech_tags import SpeechTag
+from talk.tts.voices import VoiceInfo
 
 
 @dataclass(eq=False)
@@ -38,10 +44,25 @@ class Speech:
     word_starts: tuple[float, ...] = ()  # seconds into this chunk, one for each word of `text.split()` that starts here
 
 
-class Synthesizer(Protocol):
-    """It may also have `speed`, and `ahead`: how many more texts it takes on meanwhile, each begun when it is given."""
-
+class Synthesizer(Engine, ABC):
     rate: int
+    speed = 1.0
+    language = ""  # the only one that it speaks, if so
+    is_remote = False
 
+    @abstractmethod
     def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
         """One sentence or clause, in chunks, with no silence before it."""
+
+    def lookahead(self) -> int:
+        """How many more texts it takes on while it works on one. Each is begun as soon as it is given."""
+        return 0
+
+
+class VoiceEngine[S: VoiceSettings](NamedTuple):
+    """What each voice engine's module offers the registry."""
+
+    settings: type[S]
+    create: Callable[[S, Sequence[Path]], Synthesizer]  # it gets a folder for each of its models
+    voices: Sequence[VoiceInfo] = (VoiceInfo("default", ""),)
+    models: Callable[[S], list[Model]] = lambda settings: []

@@ -1,6 +1,10 @@
-"""A voice as `talk voices` lists it."""
+"""The voices' names, and a voice as `talk voices` lists it."""
 
+import re
 from typing import NamedTuple
+
+PIPER_VOICE = re.compile(r"[a-z]{2,3}_[A-Z]{2}-\w+-\w+|.*\.onnx")
+KOKORO_VOICE = re.compile(r"[a-z][fm]_[a-z]+|.*\.bin")
 
 
 class VoiceInfo(NamedTuple):

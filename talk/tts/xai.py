@@ -1,14 +1,16 @@
 """xAI's voices. Several sentences are tagged and synthesized at a time."""
 
+from collections.abc import Sequence
 from contextlib import aclosing
-from dataclasses import replace
+from copy import replace
+from pathlib import Path
 
 from talk.net.faults import Fault
-from talk.settings import Settings
-from talk.stt.xai import xai
+from talk.net.xai import xai_client
+from talk.settings.providers import XaiVoiceSettings
 from talk.tts.remote import HttpSynthesizer, Sound
-from talk.tts.synthesizer import Delivery
-from talk.tts.voices import VoiceInfo, by_tone
+from talk.tts.synthesizer import Delivery, VoiceEngine
+from talk.tts.voices import by_tone
 from talk.tts.xai_tags import Tagger, with_tags
 
 LANGUAGES = {"ar": "ar-SA", "es": "es-MX", "pt": "pt-BR"} | {
@@ -16,25 +18,24 @@ LANGUAGES = {"ar": "ar-SA", "es": "es-MX", "pt": "pt-BR"} | {
 }
 REGIONS = ("ar-EG", "ar-AE", "es-ES", "pt-PT")
 
+VOICES = by_tone(
+    "eve energetic, ara warm, leo authoritative, rex confident, sal smooth, iris friendly and upbeat, "
+    "altair elegant, atlas commanding, carina soft, castor easygoing, celeste compassionate, cosmo curious, "
+    "helios upbeat, helix bold, kepler inventive, lumen articulate, luna gentle, lux calm, naksh thoughtful, "
+    "orion cinematic, perseus strong, rigel precise, sirius playful, ursa friendly, zagan dramatic, "
+    "zenith focused, aurora serene, liora grounded"
+)
+
 
 class XaiSynthesizer(HttpSynthesizer):
-    ahead = 3
-
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings, xai(settings, "xai_tts_url"), speeds=(0.7, 1.5))
+    def __init__(self, settings: XaiVoiceSettings, folders: Sequence[Path]) -> None:
+        super().__init__(settings, xai_client(settings, settings.xai_tts_url, "XAI_TTS_URL"), speeds=(0.7, 1.5))
         self._tagger = Tagger(settings, self._http) if settings.xai_tag else None
         asked = settings.lang.replace("_", "-").lower()
         self._languages = LANGUAGES | {region[:2]: region for region in REGIONS if region.lower() == asked}
 
-    @staticmethod
-    def voices(engine: str) -> list[VoiceInfo]:
-        return by_tone(
-            "eve energetic, ara warm, leo authoritative, rex confident, sal smooth, iris friendly and upbeat, "
-            "altair elegant, atlas commanding, carina soft, castor easygoing, celeste compassionate, cosmo curious, "
-            "helios upbeat, helix bold, kepler inventive, lumen articulate, luna gentle, lux calm, naksh thoughtful, "
-            "orion cinematic, perseus strong, rigel precise, sirius playful, ursa friendly, zagan dramatic, "
-            "zenith focused, aurora serene, liora grounded"
-        )
+    def lookahead(self) -> int:
+        return 3
 
     async def _speak(self, text: str, how: Delivery) -> Sound:
         if self._tagger and not how.tags:
@@ -60,3 +61,6 @@ class XaiSynthesizer(HttpSynthesizer):
             if fault.status == 404:  # which is how it answers an unknown voice
                 fault.said = fault.said if fault.kind == "voice" else "no such voice, or a wrong XAI_TTS_URL"
             raise
+
+
+ENGINE = VoiceEngine(XaiVoiceSettings, XaiSynthesizer, VOICES)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from talk.log import trace
 from talk.net.http import HttpClient
-from talk.settings import Settings
+from talk.settings.providers import XaiVoiceSettings
 from talk.text.speech_tags import SpeechTag, SpeechTagParser, runs
 
 # fmt: off
@@ -38,7 +38,7 @@ def with_tags(text: str, tags: Sequence[SpeechTag]) -> str:
 
 
 class Tagger:
-    def __init__(self, settings: Settings, web: HttpClient) -> None:
+    def __init__(self, settings: XaiVoiceSettings, web: HttpClient) -> None:
         self._settings, self._http = settings, web
         self._took_s = 0.0
         language = settings.xai_tag_language

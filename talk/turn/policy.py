@@ -7,10 +7,11 @@ With the floor its own, the utterance becomes a turn once the quiet has lasted a
 import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from copy import replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from talk.settings import Settings
+from talk.settings.turn import TurnSettings
 from talk.text.stop_phrases import split_stop
 from talk.text.words import without_ending, words
 from talk.turn import events as e
@@ -102,7 +103,7 @@ class Policy:
 
     def __init__(
         self,
-        settings: Settings,
+        settings: TurnSettings,
         timing: Timing,
         judge: WordJudge,
         has_turn_detector: bool = False,

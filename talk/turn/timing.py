@@ -1,9 +1,10 @@
 """How much quiet ends a turn, given the evidence."""
 
 import math
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 
-from talk.settings import Settings
+from talk.settings.turn import TurnSettings
 
 PACES = {"quick": 0.7, "normal": 1.0, "patient": 1.6}
 SHORT_REQUEST_S, LONGEST_REMARK_S, DICTATION_S = 4, 6.5, 9.5  # of talk
@@ -34,7 +35,7 @@ class Timing:
         return replace(self, partial_s=math.inf, held_partial_s=3.0, transcribe_s=pause_s)
 
     @staticmethod
-    def for_loop(settings: Settings) -> Timing:
+    def for_loop(settings: TurnSettings) -> Timing:
         """Early, because a reply can yield and the turn be rejoined."""
         plain, long, pace = _windows(settings, 0.8)
         speculate = settings.speculate_ms / 1000 or math.inf
@@ -42,7 +43,7 @@ class Timing:
         return Timing(min(0.25 * pace, plain), plain, long, 0.03, speculate, remark_s=remark, guesses=True)
 
     @staticmethod
-    def for_listen(settings: Settings) -> Timing:
+    def for_listen(settings: TurnSettings) -> Timing:
         """Patient, because a transcript cannot be taken back. A pause that the user has set is never undercut."""
         plain, long, pace = _windows(settings, 1.2)
         return Timing(plain if settings.endpoint_ms else 0.7 * pace, plain, long, 0.2, growth=0.55 * pace)
@@ -68,7 +69,7 @@ class Timing:
         return self.growth * min(max((talked_s - from_s) / (DICTATION_S - from_s), 0), 1)
 
 
-def _windows(settings: Settings, default_s: float) -> tuple[float, float, float]:
+def _windows(settings: TurnSettings, default_s: float) -> tuple[float, float, float]:
     pace = PACES[settings.pace]
     plain = default_s if settings.endpoint_ms is None else settings.endpoint_ms / 1000 or 2.5
     return plain * pace, max(2.5, plain) * pace, pace

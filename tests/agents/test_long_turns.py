@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import signal
-from dataclasses import replace
 from threading import Thread
 
 import numpy as np
@@ -17,12 +16,13 @@ from talk.audio.capture.pipeline import AudioFrame
 from talk.audio.files import read_audio
 from talk.audio.samples import FRAME, FRAME_S, RATE
 from talk.cancel import NEVER, Cancel
-from talk.engines import choose
 from talk.errors import TalkError
 from talk.stt.incremental import IncrementalTranscript
-from talk.stt.recognizer import Transcript
+from talk.stt.recognizer import Recognizer, Transcript
 from talk.text.words import words
+from tests.support import engines
 from tests.support.commands import BASE, run
+from tests.support.engines import configured
 from tests.support.virtual_agents import VirtualAgents
 
 RAMBLE = "Please do not delete the branch until the tests have passed, and then send the report to everyone. "
@@ -38,8 +38,12 @@ def microphones(room):
 
 def test_every_number_comes_once_and_in_order_however_often_the_wait_runs_out(prepared):
     sound, said = dictation(42, RATE, pause_s=0.12)
-    agents, whisper, outcomes = VirtualAgents(sound, replace(BASE, audio_archive=False)), choose.recognizer(BASE), []
-    agents.jobs._lags = {"ear": 9}  # a slow machine, which keeps the test short
+    agents, whisper, outcomes = (
+        VirtualAgents(sound, configured(BASE, audio_archive=False)),
+        engines.recognizer(BASE),
+        [],
+    )
+    agents.jobs._lags = {"stt": 9}  # a slow machine, which keeps the test short
 
     def story():
         agents.begin_saying("")
@@ -55,13 +59,13 @@ def test_every_number_comes_once_and_in_order_however_often_the_wait_runs_out(pr
 @pytest.mark.parametrize("fault", [MemoryError(), TalkError("the server has gone", "Start it.")])
 def test_when_the_recognizer_dies_halfway_the_user_is_heard_out_and_the_audio_kept(fault, clip, tmp_path):
     sound = np.tile(read_audio(clip(RAMBLE), RATE), 7)
-    agents = VirtualAgents(sound, replace(BASE, audio_dir=str(tmp_path / "archive")))
+    agents = VirtualAgents(sound, configured(BASE, audio_dir=str(tmp_path / "archive")))
 
     def story():
         command = agents.command(endpoint_ms=1000)
         agents.begin_saying("Please do not")
         yield from agents.wait(28)
-        agents.ear_fault = fault
+        agents.recognizer_fault = fault
         yield from command
         assert agents.room.now > len(sound) / RATE
         assert "MemoryError" in command.error or "has gone" in command.error
@@ -74,10 +78,10 @@ def test_when_the_recognizer_dies_halfway_the_user_is_heard_out_and_the_audio_ke
 
 
 def test_a_streaming_recognizer_that_drops_out_late_is_sent_everything_again():
-    class Counter:
+    class Counter(Recognizer):
         """Each frame holds its own number."""
 
-        def follow(self):
+        def open_stream(self):
             return self
 
         def add(self, audio):
@@ -115,7 +119,7 @@ def test_a_process_that_is_ended_in_mid_turn_leaves_the_audio_and_says_where(roo
         room.wait(1)
         (user := Thread(target=room.say, args=[sound])).start()
         room.until(lambda: sum(path.stat().st_size > 14_000 for path in tmp_path.glob("*/.*/.*opus*")) == len(commands))
-        os.kill(service()["pid"], signal.SIGKILL)
+        os.kill(service().pid, signal.SIGKILL)
         commands["alone"].terminate()
         commands["unseen"].kill()
     finally:
@@ -134,7 +138,7 @@ def test_a_process_that_is_ended_in_mid_turn_leaves_the_audio_and_says_where(roo
 
 
 def test_settling_goes_on_when_the_next_pause_cancels_the_request():
-    class Slow:
+    class Slow(Recognizer):
         def transcribe(self, audio, draft, cancel):
             request.request()
             return Transcript("" if cancel.requested else "Settled words.")

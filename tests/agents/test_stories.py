@@ -4,11 +4,10 @@ import random
 import subprocess
 import sys
 import time
-from dataclasses import replace
 
 import pytest
 
-from talk.agents.in_process import serve_alone
+from talk.agents.in_process import run_in_process
 from talk.agents.request import Request
 from talk.audio.device.duplex import DeviceChange
 from talk.audio.player import Player
@@ -16,6 +15,7 @@ from talk.errors import TalkError
 from talk.session import controls
 from talk.session.device_monitor import MIC_LOST
 from tests.support.commands import BASE, TALK
+from tests.support.engines import configured
 from tests.support.virtual_agents import story
 
 THREE = "This is the first. This is the second. This is the third."
@@ -160,7 +160,7 @@ def test_an_answer_goes_to_the_one_that_asked_or_the_one_named(agents):
     yield from agents.say("Hey Claude, run the tests.")
     assert (iris.outcome, claude.outcome.text) == (None, "Hey Claude, run the tests.")
     yield from agents.say("Iris, stop talking.")
-    assert (iris.outcome.outcome, agents.dispatcher.staying) == ("ended", ["claude-5f0c21aa"])
+    assert (iris.outcome.outcome, agents.staying) == ("ended", ["claude-5f0c21aa"])
 
 
 @story
@@ -239,7 +239,7 @@ def test_a_last_reply_that_outlasts_the_wait_still_ends_the_session(agents):
     agents.command(stay=True)
     yield from agents.say("Commit it. Stop talking.")
     assert (yield from agents.command(THREE, stay=True, wait_s=1)).outcome == "ended"
-    while agents.dispatcher.wake:
+    while agents.loop.devices_are_open:
         assert not agents.hears
         yield
     assert agents.room.sounded_s == pytest.approx(3, abs=0.1)
@@ -280,8 +280,8 @@ def test_a_turn_taken_without_the_service_does_not_come_again(agents):
     yield from agents.command(stay=True, wait_s=0.5)
     yield from agents.say("Drop the table.")
     received = []
-    request = Request(replace(BASE, agent="agent", wait_s=0.01), wants="kept")
-    serve_alone(request, None, lambda message: received.append(message["outcome"]["text"]) or "all")
+    request = Request(configured(BASE, agent="agent", wait_s=0.01), wants="kept")
+    run_in_process(request, None, lambda message: received.append(message.outcome.text) or "all")
     assert (received, (yield from agents.command(wait_s=0.5)).text) == (["Drop the table."], "")
 
 
@@ -313,7 +313,7 @@ def test_a_lost_microphone_is_said_at_once_and_only_while_it_is_wanted(agents):
     lose(agents.room, "microphone")
     yield from agents.wait(0.5)
     assert (agents.synthesized, agents.room.sounded_s > 0) == ([MIC_LOST], True)
-    agents.dispatcher.jobs.post(lambda: agents.dispatcher.hang_up(command.call, cancelled=True))
+    command.kill(cancelled=True)
     yield from agents.wait(1)
     assert agents.room.sounded_s < 0.6
 

@@ -7,7 +7,6 @@ import shutil
 import stat
 import subprocess
 import time
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -19,6 +18,7 @@ from talk.archive.recorder import Recorder
 from talk.archive.recovery import ENDING
 from talk.text.words import words
 from tests.support.commands import BASE, TALK, assert_fails, eventually, run
+from tests.support.engines import configured
 from tests.support.room import RATE, SPEAKER
 
 QUESTION = "What is the capital of France?"
@@ -29,7 +29,7 @@ def add(tmp_path):
     """Stores a tone as a clip."""
 
     def store(hertz, session="day", ago_s=0, bitrate=32_000):
-        settings = replace(BASE, audio_dir=str(tmp_path / "archive"), session=session, audio_bitrate=bitrate)
+        settings = configured(BASE, audio_dir=str(tmp_path / "archive"), session=session, audio_bitrate=bitrate)
         clip = archive.Clip(settings, "iris", 16_000, datetime.now(UTC) - timedelta(seconds=ago_s))
         clip.write(0.2 * np.sin(2 * np.pi * hertz * np.arange(16_100, dtype="f") / 16_000))
         clip.keep(settings, f"{hertz} Hz")
@@ -99,7 +99,7 @@ def test_nothing_is_deleted_unasked(add):
 
 def test_a_service_that_has_long_run_still_files_what_another_process_left(add, tmp_path, capsys):
     (sound,) = archive.clips(add(300))
-    with Recorder(settings := replace(BASE, audio_dir=str(tmp_path / "archive"))) as recorder:
+    with Recorder(settings := configured(BASE, audio_dir=str(tmp_path / "archive"))) as recorder:
         recorder._writer.submit(lambda: None).result()
         (left := tmp_path / f"archive/.left{ENDING}").mkdir()
         shutil.copy(sound, left / "sound.opus")

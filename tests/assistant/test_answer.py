@@ -10,7 +10,7 @@ from talk.jobs import Jobs
 from talk.session.intents_file import load_judge
 from talk.settings import Settings
 from talk.tts.reply import Reply, Voice
-from talk.tts.synthesizer import Speech
+from talk.tts.synthesizer import Speech, Synthesizer
 
 RATE, STEP_S = 1000, 0.01
 SENTENCE = "Several lengthy phrases arrived quietly."
@@ -40,7 +40,7 @@ class Clock(Jobs):
             due[1]()
 
 
-class Hum:
+class Hum(Synthesizer):
     """Half a second for each word, between stretches of silence. It gives no word times."""
 
     rate = RATE

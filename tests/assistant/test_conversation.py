@@ -1,12 +1,11 @@
 """The whole engine, with a scripted chat model, in the simulated room on a virtual clock."""
 
-from dataclasses import replace
+from copy import replace
 
 import numpy as np
 import pytest
 
-from talk.agents.in_process import serve_alone
-from talk.agents.outcome import Outcome
+from talk.agents.in_process import run_in_process
 from talk.agents.request import Request
 from talk.assistant.loop import Loop
 from talk.assistant.ui.screen import PlainScreen
@@ -15,12 +14,13 @@ from talk.audio.samples import RATE
 from talk.diagnostics.sim.clock import VirtualJobs
 from talk.diagnostics.sim.room import Room
 from talk.diagnostics.sim.user import User
-from talk.engines import choose
 from talk.errors import TalkError
 from talk.session.resources import SessionResources
 from talk.text.words import words
-from talk.tts.synthesizer import Speech
+from talk.tts.synthesizer import Speech, Synthesizer
+from tests.support import engines
 from tests.support.commands import BASE
+from tests.support.engines import configured
 
 LONG = "The release went out on Tuesday. Most people upgraded within a day. Two of them reported slow start times."
 QUESTION, INTERRUPTION = "What is the capital of France?", "Wait, I meant the other country."
@@ -46,21 +46,21 @@ def exchange(resources, text=""):
     request = Request(
         replace(resources.settings, agent="agent"), text, "turn" if resources.audio.mic_rate else "nothing"
     )
-    serve_alone(request, resources, received.append)
-    return Outcome(**received[-1]["outcome"])
+    run_in_process(request, resources, received.append)
+    return received[-1].outcome
 
 
 @pytest.fixture(scope="module")
-def engines(prepared):
-    return choose.recognizer(BASE), choose.synthesizer(BASE)
+def loaders(prepared):
+    return engines.recognizer(BASE), engines.synthesizer(BASE)
 
 
 @pytest.fixture
-def staged(engines):
-    def make(chat=None, chat_s=0.2, **settings):
+def staged(loaders):
+    def make(chat_s=0.2, **settings):
         room = Room(rate=RATE, paced=False)
-        jobs = VirtualJobs(room, {"ear": 0.15, "voice": 0.06, None: chat_s})
-        return room, SessionResources(replace(BASE, **settings), room, *engines, chat and (lambda: chat), jobs=jobs)
+        jobs = VirtualJobs(room, {"stt": 0.15, "tts": 0.06, None: chat_s})
+        return room, SessionResources(configured(BASE, **settings), room, *loaders, jobs=jobs)
 
     return make
 
@@ -73,9 +73,9 @@ def voice(clip):
 @pytest.fixture
 def converse(staged):
     def run(chat, user, screen=PlainScreen, **settings):
-        room, resources = staged(chat, **settings)
-        loop = Loop(resources, screen())
-        room.script = user.script(room, lambda: room.now > 0.5, lambda: loop.session.policy.idle)
+        room, resources = staged(**settings)
+        loop = Loop(resources, lambda: chat, screen())
+        room.script = user.script(room, lambda: room.now > 0.5, lambda: loop.session.is_idle)
         return loop, loop.run(keyboard=False, done=lambda: room.finished)
 
     return run
@@ -186,7 +186,7 @@ def test_the_ready_delay_ignores_the_microphone(staged, voice):
 
 
 def test_a_long_text_is_synthesized_only_a_little_ahead(staged):
-    class Hum:
+    class Hum(Synthesizer):
         rate, pieces = RATE, 0
 
         def synthesize(self, text, how):

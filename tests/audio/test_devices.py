@@ -5,7 +5,6 @@ import os
 import re
 import signal
 import threading
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +17,14 @@ from talk.audio.files import read_audio
 from talk.audio.samples import RATE, rms
 from talk.diagnostics.sim.clock import VirtualJobs
 from talk.diagnostics.sim.room import Room
-from talk.engines import choose as engines
 from talk.session.audio_session import AudioSession
 from talk.session.resources import SessionResources
 from talk.text.words import words
 from talk.turn.events import EndTurn
 from talk.turn.timing import Timing
+from tests.support import engines
 from tests.support.commands import BASE, assert_fails, run
+from tests.support.engines import configured
 from tests.support.room import RATE as ROOM_RATE
 from tests.support.room import SPEAKER
 
@@ -183,13 +183,13 @@ def turns_in(prepared):
     recognizer, synthesizer = engines.recognizer(BASE), engines.synthesizer(BASE)
 
     def turns(room, script, **settings):
-        jobs = VirtualJobs(room, {"ear": 0.15, "voice": 0.06})
-        resources, heard = SessionResources(replace(BASE, **settings), room, recognizer, synthesizer, jobs=jobs), []
+        jobs = VirtualJobs(room, {"stt": 0.15, "tts": 0.06})
+        resources, heard = SessionResources(configured(BASE, **settings), room, recognizer, synthesizer, jobs=jobs), []
         with AudioSession(resources, Timing.for_listen(resources.settings)) as session:
             room.script = script(session)
             for event in session:
                 heard += [words(event.text)] if isinstance(event, EndTurn) else []
-                if room.finished and session.policy.idle and not session.busy:
+                if room.finished and session.is_idle and not session.is_busy:
                     break
         return heard
 

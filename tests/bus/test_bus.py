@@ -209,7 +209,9 @@ def test_it_loads_nothing_that_it_does_not_need(root):
     command = [sys.executable, "-X", "importtime", "-m", "talk", "speak", "--wait", "0.01", "Hello."]
     imported = subprocess.run(command, env=os.environ | QUIET | {"TALK_DEBUG": "1"}, capture_output=True, text=True)
     assert "still waiting" in imported.stderr
-    assert not re.search(r"\| +(numpy|filelock|sounddevice|talk\.service|talk\.session)$", imported.stderr, re.M)
+    assert not re.search(
+        r"\| +(numpy|filelock|sounddevice|talk\.service|talk\.session\.audio_session)$", imported.stderr, re.M
+    )
 
 
 def test_writers_at_once_and_readers_killed_at_random(root):

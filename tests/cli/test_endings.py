@@ -89,7 +89,7 @@ def test_each_signal_to_the_service(room, service, tmp_path):
     for number in SIGNALS:
         asked, process = room.now, room.start("speak", LONG)
         room.sound(asked)
-        os.kill(service()["pid"], number)
+        os.kill(service().pid, number)
         said = "died" if number == signal.SIGKILL else "was stopped"
         assert f"[talk] error: the service {said}" in process.communicate(timeout=60)[1]
         room.until(lambda: not room.microphone_open() and not len(room.sounding(room.now - 0.3)))

@@ -10,8 +10,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from talk.agents.identity import find_host, identified
+from talk.agents.identity import identified
 from talk.bus import reader, writer
+from talk.hosts.detection import find_caller
 from talk.hosts.hooks.permission_prompt import read_back
 from talk.hosts.hooks.repeated_reply import is_same_reply
 from talk.settings import Settings
@@ -111,9 +112,9 @@ def test_every_command_in_the_skill(room, tmp_path):
 
 def test_an_unnamed_agent_is_told_apart_by_its_conversation():
     settings = Settings(agent_voices="Codex=en_GB-cori-high|iris=en_US-john-medium")
-    one, other, bare = (identified(settings, find_host(env)) for env in ({"CODEX_THREAD_ID": "1"}, CLAUDE, {}))
+    one, other, bare = (identified(settings, find_caller(env)) for env in ({"CODEX_THREAD_ID": "1"}, CLAUDE, {}))
     assert (one.agent[:6], one.voice, one.wait_s) == ("codex-", "en_GB-cori-high", 100)
-    assert other.agent != identified(settings, find_host(CLAUDE | {"CLAUDE_CODE_SESSION_ID": "d"})).agent
+    assert other.agent != identified(settings, find_caller(CLAUDE | {"CLAUDE_CODE_SESSION_ID": "d"})).agent
     assert (bare.agent, bare.voice, bare.wait_s) == ("agent", "", 0)
 
 

@@ -12,7 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from talk.errors import TalkError
-from talk.models.store import Model, first_available
+from talk.models.cache import EngineCache
+from talk.models.store import Model
 from tests.support.commands import TALK, assert_fails, eventually, run
 
 MODEL = bytes(range(256)) * 8000
@@ -119,10 +120,10 @@ def test_a_failure_of_the_network_is_no_refusal(tmp_path):
             raise TalkError("cannot download it", "Connect.")
 
     model = Model("turn", "a/b", tmp_path / "models", build, optional=True)
-    assert [first_available([model], "") for _ in range(2)] == [None, None]
+    assert [EngineCache().first_available([model], "") for _ in range(2)] == [None, None]
     assert (len(tries), model.state()) == (1, "missing")
     os.utime(next(tmp_path.glob("models/*.failed")), (0, 0))
-    assert first_available([model], "") is model
+    assert EngineCache().first_available([model], "") is model
 
 
 def test_a_disk_that_fills_keeps_no_half_model_and_the_next_run_recovers(hub):

@@ -8,9 +8,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from talk.engines import models
+from talk.assistant.chat.factory import CHAT_MODELS
 from talk.models import hub
 from talk.models.revisions import REVISIONS
+from talk.stt import smart_turn
+from talk.tts.piper import VOICE_REPO
 from tests.support.commands import assert_fails, run
 
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
@@ -60,18 +62,18 @@ def test_no_network_on_the_first_run(tmp_path):
 def test_a_refusal_is_told_once_and_remembered_until_pull(own_models, refusing_hub, no_audio, monkeypatch):
     monkeypatch.delenv("TALK_CHAT")
     first = run("loop", "--max-reply", 3, stdin="Hello")
-    assert (first.returncode, first.stderr.count(f"using the much smaller {models.CHAT_MODELS[1]}")) == (0, 1)
+    assert (first.returncode, first.stderr.count(f"using the much smaller {CHAT_MODELS[1]}")) == (0, 1)
     refusing_hub.clear()
     second = run("loop", "--max-reply", 3, stdin="Hello")
     assert (second.returncode, "hub" in second.stderr, refusing_hub) == (0, False, [])
     pulled = states(run("models", "pull", "--json", TALK_SMART_TURN="1"))
-    assert [pulled[name] for name in (*models.CHAT_MODELS, models.SMART_TURN[0])] == ["refused", "ready", "refused"]
+    assert [pulled[name] for name in (*CHAT_MODELS, smart_turn.REPO)] == ["refused", "ready", "refused"]
     assert any("Qwen3" in path for path in refusing_hub)
 
 
 def test_a_damaged_model_is_named_and_repaired(own_models, tmp_path):
     for ending in ("", ".json"):
-        shutil.copyfile(hub.download(models.VOICE_REPO, VOICE + ending), tmp_path / f"mine.onnx{ending}")
+        shutil.copyfile(hub.download(VOICE_REPO, VOICE + ending), tmp_path / f"mine.onnx{ending}")
     speak = ("speak", "-o", "a.wav", "Hello")
     assert run(*speak, TALK_VOICE="mine.onnx").returncode == 0
     next(own_models.glob("mine*/vocoder.onnx")).write_bytes(b"cut short")
@@ -109,5 +111,5 @@ def test_a_built_in_model_is_asked_for_at_its_commit_and_any_other_at_main(refus
     for flags in ([], ["--stt", "server"], ["--stt", "server", "--voice", "en_US-newer-medium"]):
         run("models", "pull", *flags)
     asked = list(dict.fromkeys(re.search(r"/(.*)/resolve/(\w+)/", path).groups() for path in refusing_hub))
-    pinned = [(repo, REVISIONS[repo]) for repo in ("openai/whisper-base", models.VOICE_REPO)]
-    assert asked == [*pinned, (models.VOICE_REPO, "main")]
+    pinned = [(repo, REVISIONS[repo]) for repo in ("openai/whisper-base", VOICE_REPO)]
+    assert asked == [*pinned, (VOICE_REPO, "main")]

@@ -3,7 +3,6 @@
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,24 +11,27 @@ import pytest
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE
 from talk.cancel import Cancel
-from talk.engines import catalog, choose
 from talk.errors import TalkError
+from talk.models.cache import EngineCache
 from talk.stt import deepgram
 from talk.stt.recognizer import Transcript
+from talk.stt.registry import RECOGNIZERS, chosen_recognizers
 from talk.text.sentences import split
 from talk.text.words import words
 from talk.tts import xai_tags
 from talk.tts.files import write_speech
 from talk.tts.plan import SynthesisPlan
+from talk.tts.registry import VOICE_ENGINES, chosen_voices
 from talk.tts.synthesizer import Delivery
-from tests.support import providers, stand_ins
+from tests.support import engines, providers, stand_ins
 from tests.support.commands import BASE, eventually
+from tests.support.engines import configured
 from tests.support.providers import HEARD, KEY, PITCH, WORD_S, Refusal
 from tests.support.stand_ins import kokoro, parakeet, pocket
 
 TEXT = "All the tests pass now."
 SPEECH = np.full(2 * RATE, 0.1, np.float32)
-VOICES, EARS = list(providers.SYNTHESIZERS), list(providers.RECOGNIZERS)
+VOICES, SERVED_RECOGNIZERS = list(providers.SYNTHESIZERS), list(providers.RECOGNIZERS)
 KEYED = [name for name, row in (providers.SYNTHESIZERS | providers.RECOGNIZERS).items() if row[3]]
 IN_PROCESS = {
     "piper": lambda *_: {},
@@ -47,13 +49,13 @@ def settings_for(serve, tmp_path, monkeypatch):
     def chosen(name, role):
         if name not in IN_PROCESS:
             return serve(name).chosen
-        return replace(BASE, **{role: name} | IN_PROCESS[name](tmp_path, monkeypatch))
+        return configured(BASE, **{role: name} | IN_PROCESS[name](tmp_path, monkeypatch))
 
     return chosen
 
 
 def say(settings, text=TEXT, how=None):
-    voice = choose.synthesizer(settings)()
+    voice = engines.synthesizer(settings)()
     return voice, list(voice.synthesize(text, how or Delivery()))
 
 
@@ -64,7 +66,7 @@ def seconds(voice, speeches):
 def use(server, cancel=None):
     if server.name in VOICES:
         return say(server.chosen, how=Delivery(cancel=cancel or Cancel()))
-    return choose.recognizer(server.chosen)().transcribe(SPEECH, Transcript(), cancel or Cancel())
+    return engines.recognizer(server.chosen)().transcribe(SPEECH, Transcript(), cancel or Cancel())
 
 
 def failure(server):
@@ -75,9 +77,12 @@ def failure(server):
 
 
 def test_no_engine_is_left_out(serve):
-    for role, narrow, names in (("tts", catalog.synthesizers, VOICES), ("stt", catalog.recognizers, EARS)):
-        served = {getattr(narrow(serve(name).chosen)[0], role) for name in names}
-        assert set(catalog.TABLES[role]) <= served | set(IN_PROCESS)
+    for table, choose, names in (
+        (VOICE_ENGINES, chosen_voices, VOICES),
+        (RECOGNIZERS, chosen_recognizers, SERVED_RECOGNIZERS),
+    ):
+        served = {choose(serve(name).chosen)[0].name for name in names}
+        assert set(table) <= served | set(IN_PROCESS)
 
 
 @every("name", VOICES)
@@ -96,7 +101,7 @@ def test_speed_is_heeded_and_no_direction_is_read(name, settings_for, tmp_path, 
     settings, lengths = settings_for(name, "tts"), []
     directed = "[warmly, with quiet confidence] All <soft>the tests</soft> [pause] pass <sigh> now. [laughs]"
     for text, speed in ((TEXT, 1), (directed, 1), (TEXT, 2)):
-        write_speech(text, tmp_path / "said.wav", replace(settings, speed=speed))
+        write_speech(text, tmp_path / "said.wav", configured(settings, speed=speed), EngineCache())
         lengths.append(len(read_audio(tmp_path / "said.wav", RATE)) / RATE)
     assert lengths[0] > 0.5
     assert lengths[1] == pytest.approx(lengths[0], abs=0.01)
@@ -104,9 +109,9 @@ def test_speed_is_heeded_and_no_direction_is_read(name, settings_for, tmp_path, 
         assert lengths[2] == pytest.approx(lengths[0] / 2, rel=0.25)
 
 
-@every("name", ["whisper", "parakeet", *EARS])
+@every("name", ["whisper", "parakeet", *SERVED_RECOGNIZERS])
 def test_speech_becomes_text(name, settings_for, clip):
-    recognizer = choose.recognizer(settings_for(name, "stt"))()
+    recognizer = engines.recognizer(settings_for(name, "stt"))()
     assert words(recognizer.transcribe(read_audio(clip(HEARD), RATE), Transcript(), Cancel()).text) == words(HEARD)
 
 
@@ -114,13 +119,13 @@ def test_speech_becomes_text(name, settings_for, clip):
 def test_audio_is_played_before_the_reply_is_whole(name, serve):
     server = serve(name)
     server.plan = ["hold"]
-    speeches = choose.synthesizer(server.chosen)().synthesize(TEXT)
+    speeches = engines.synthesizer(server.chosen)().synthesize(TEXT)
     assert len(next(speeches).samples)
     server.released.set()
     assert list(speeches)
 
 
-@every("name", VOICES + EARS)
+@every("name", VOICES + SERVED_RECOGNIZERS)
 def test_an_interruption_hangs_up_at_once(name, serve):
     server, cancel = serve(name), Cancel()
     server.plan = ["stall"]
@@ -133,15 +138,17 @@ def test_an_interruption_hangs_up_at_once(name, serve):
     assert len(server.requests) == 1
 
 
-@every("name", [name for name in VOICES + EARS if name != "vibevoice-socket"])  # whose address holds the text
+@every(
+    "name", [name for name in VOICES + SERVED_RECOGNIZERS if name != "vibevoice-socket"]
+)  # whose address holds the text
 def test_the_connection_is_there_before_it_is_needed(name, serve):
     server = serve(name)
-    (choose.synthesizer if name in VOICES else choose.recognizer)(server.chosen)()
+    (engines.synthesizer if name in VOICES else engines.recognizer)(server.chosen)()
     eventually(lambda: server.connections)
     assert not server.requests
 
 
-@every("name", VOICES + EARS)
+@every("name", VOICES + SERVED_RECOGNIZERS)
 def test_a_passing_failure_is_retried_and_a_lasting_one_named(name, serve):
     server = serve(name)
     server.plan = ["busy", "busy"]
@@ -160,14 +167,14 @@ def test_a_stream_that_breaks_is_not_said_twice(name, serve):
     assert len(server.requests) == 1
 
 
-@every("name", EARS)
+@every("name", SERVED_RECOGNIZERS)
 def test_a_transcript_that_breaks_is_asked_for_again(name, serve):
     server = serve(name)
     server.plan = ["drop"]
     assert use(server).text == HEARD
 
 
-@every("name", [name for name in VOICES + EARS if name != "deepgram"])  # for which silence is an answer
+@every("name", [name for name in VOICES + SERVED_RECOGNIZERS if name != "deepgram"])  # for which silence is an answer
 def test_an_empty_or_senseless_reply_is_named(name, serve):
     server = serve(name)
     server.plan = ["empty"] * 3
@@ -189,7 +196,7 @@ def test_a_server_that_is_not_there_is_named(name, serve):
     with socket.socket() as unheeded:
         unheeded.bind(("127.0.0.1", 0))
         url = f"http://me:hunter2@127.0.0.1:{unheeded.getsockname()[1]}/?token=hunter2"
-        server.chosen = replace(server.chosen, **{setting: url})
+        server.chosen = configured(server.chosen, **{setting: url})
         message = failure(server)
     assert "cannot reach" in message
     assert "hunter2" not in message
@@ -198,16 +205,16 @@ def test_a_server_that_is_not_there_is_named(name, serve):
 @every("name", KEYED)
 def test_a_wrong_key_is_named_and_never_shown(name, serve):
     server = serve(name)
-    engine = (choose.synthesizer if name in VOICES else choose.recognizer)(server.chosen)()
+    engine = (engines.synthesizer if name in VOICES else engines.recognizer)(server.chosen)()
     assert "127.0.0.1" in engine.check()
     assert not server.said
-    server.chosen = replace(server.chosen, **{server.key_setting: "wr0ng-and-s3cret"})
+    server.chosen = configured(server.chosen, **{server.key_setting: "wr0ng-and-s3cret"})
     message = failure(server)
     assert "refused the key" in message
     assert "_KEY" in message
     assert not any(part in message for part in ("wr0ng", "cret"))
     with pytest.raises(TalkError, match="refused the key"):
-        (choose.synthesizer if name in VOICES else choose.recognizer)(server.chosen)().check()
+        (engines.synthesizer if name in VOICES else engines.recognizer)(server.chosen)().check()
 
 
 @every("name", KEYED)
@@ -248,23 +255,23 @@ def test_a_key_comes_from_the_keychain_when_none_is_set(serve, monkeypatch):
 
 def test_an_engine_stands_in_for_another_only_when_listed(serve, prepared, capsys):
     first, second = serve("xai"), serve("supertonic")
-    first.plan, both = ["quota"] * 9, replace(first.chosen, supertonic_url=second.chosen.supertonic_url)
+    first.plan, both = ["quota"] * 9, configured(first.chosen, supertonic_url=second.chosen.supertonic_url)
     with pytest.raises(TalkError):
         say(both)
     assert not second.requests
     voice, speeches = say(
-        replace(both, tts="xai,supertonic", voice="ara"), how=SynthesisPlan(["[sigh] Hi."], "en", "")[0].how
+        configured(both, tts="xai,supertonic", voice="ara"), how=SynthesisPlan(["[sigh] Hi."], "en", ())[0].how
     )
     assert (second.said, second.requests[0]["voice"]) == ([TEXT], "F4")
     assert seconds(voice, speeches) == pytest.approx(5 * WORD_S, abs=0.01)
     assert "uses supertonic" in capsys.readouterr().err
     ear, other = serve("xai-stt"), serve("deepgram")
-    ear.plan, ear.chosen = ["quota"], replace(ear.chosen, **other.settings | {"stt": "xai|deepgram"})
+    ear.plan, ear.chosen = ["quota"], configured(ear.chosen, **other.settings | {"stt": "xai|deepgram"})
     assert use(ear).text == HEARD
 
 
 def sent(server, text, tmp_path):
-    write_speech(text, tmp_path / "said.wav", server.chosen)
+    write_speech(text, tmp_path / "said.wav", server.chosen, EngineCache())
     return server.requests
 
 
@@ -315,7 +322,7 @@ def test_the_lazy_server_is_started_when_it_does_not_answer(serve, tmp_path):
     assert use(server)
     with socket.socket() as unheeded:
         unheeded.bind(("127.0.0.1", 0))
-        server.chosen = replace(server.chosen, qwen_tts_url=f"http://127.0.0.1:{unheeded.getsockname()[1]}")
+        server.chosen = configured(server.chosen, qwen_tts_url=f"http://127.0.0.1:{unheeded.getsockname()[1]}")
         assert "did not start the server" in failure(server)
 
 
@@ -363,7 +370,7 @@ def test_the_first_sound_does_not_wait_for_a_slow_tagger(serve, monkeypatch):
     monkeypatch.setattr(xai_tags, "MOMENT_S", 0.05)
     server = serve("xai", xai_tag=True, xai_tag_timeout=600)
     server.tagger = lambda text: server.released.wait()
-    voice = choose.synthesizer(server.chosen)()
+    voice = engines.synthesizer(server.chosen)()
     for _ in range(3):
         assert list(voice.synthesize(TEXT))
     assert server.said == [TEXT] * 3
@@ -401,7 +408,7 @@ def test_deepgram_follows_an_utterance_across_a_pause(answers_finalize, serve, m
     monkeypatch.setattr(deepgram, "FINALIZE_S", 60 if answers_finalize else 0.01)
     server = serve("deepgram")
     server.answers_finalize = answers_finalize
-    utterance = choose.recognizer(server.chosen)().follow()
+    utterance = engines.recognizer(server.chosen)().open_stream()
     utterance.add(SPEECH[: RATE // 2])
     eventually(lambda: utterance.words(False, Cancel()).text == "Run the")
     assert utterance.words(True, Cancel()).text == "Run the"

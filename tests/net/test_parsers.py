@@ -2,7 +2,6 @@
 
 import io
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,12 +9,13 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from talk.engines import catalog
 from talk.errors import TalkError
 from talk.net.faults import Fault, Garbled
 from talk.net.keys import without_key
-from talk.net.pcm import Decoder
+from talk.net.pcm import PACKED, Decoder
+from talk.tts.registry import chosen_voices
 from tests.support.commands import BASE
+from tests.support.engines import configured
 from tests.text.test_languages import (
     every,
 )
@@ -51,7 +51,7 @@ def test_any_bytes_are_audio_or_are_called_garbled(start, rest):
     try:
         assert np.all(np.abs(np.concatenate([decoder.feed(start + rest), decoder.finish()])) <= 1.5)
     except Garbled:
-        assert start
+        assert (start + rest).startswith((b"RIFF", *PACKED))
 
 
 JSON = st.recursive(
@@ -78,4 +78,4 @@ def test_neither_a_key_nor_its_ends_are_shown(key, around):
 @every("voice", ["http://127.0.0.1:1/x.wav", "/etc/passwd", "../x", "hf://a/b"])
 def test_a_voice_is_never_something_for_a_server_to_fetch(voice):
     with pytest.raises(TalkError, match="not the name of a voice"):
-        catalog.synthesizers(replace(BASE, tts="pocket", pocket_url="http://127.0.0.1:1", voice=voice))
+        chosen_voices(configured(BASE, tts="pocket", pocket_url="http://127.0.0.1:1", voice=voice))

@@ -3,13 +3,13 @@
 import json
 import re
 import shlex
-from dataclasses import replace
+from copy import replace
 from pathlib import Path
 
 import pytest
 from engine_delay import unused_imports
 
-from talk.agents.in_process import serve_alone
+from talk.agents.in_process import run_in_process
 from talk.agents.request import Request
 from talk.assistant.loop import Loop
 from talk.assistant.ui.screen import PlainScreen
@@ -19,38 +19,41 @@ from talk.cli.options import unasked_settings
 from talk.diagnostics.sim.clock import VirtualJobs
 from talk.diagnostics.sim.room import Room
 from talk.diagnostics.sim.user import User
-from talk.engines import catalog, choose
 from talk.errors import TalkError
 from talk.jobs import Jobs
 from talk.paths import runtime_path
 from talk.service.remote_clients import guest_settings
 from talk.session.resources import SessionResources
-from talk.settings import SPECS, load_settings
+from talk.settings import SPECS
+from talk.settings.load import load_settings
+from talk.tts.registry import VOICE_ENGINES
 from talk.tts.reply import Reply, Voice
 from talk.turn import events as e
 from tests.assistant.test_conversation import ScriptedChat
-from tests.support import stand_ins
+from tests.support import engines, stand_ins
 from tests.support.commands import BASE, assert_fails, eventually, run
+from tests.support.engines import configured
 from tests.support.providers import HEARD, KEY
 
 LONG = "Please run all of the tests again and then show me the end of the report for today."
 serve = stand_ins.serve
 
 
-def staged(*servers, chat=None):
-    room, settings = Room(echo=0, rate=RATE, paced=False), replace(BASE, audio_archive=False, engine_timeout_s=60)
+def staged(*servers):
+    room, settings = Room(echo=0, rate=RATE, paced=False), configured(BASE, audio_archive=False, engine_timeout_s=60)
     for server in servers:
-        settings = replace(settings, **server.settings)
+        settings = configured(settings, **server.settings)
     resources = SessionResources.with_engines(settings, room)
-    return room, replace(resources, chat=chat and (lambda: chat), jobs=VirtualJobs(room, {"ear": 0.05, "voice": 0.05}))
+    return room, replace(resources, jobs=VirtualJobs(room, {"stt": 0.05, "tts": 0.05}))
 
 
 def converse(clip, *servers, again=0):
-    room, resources = staged(*servers, chat=ScriptedChat("It all works."))
+    room, resources = staged(*servers)
+    chat = ScriptedChat("It all works.")
     seen, question = [], read_audio(clip(LONG), RATE)
-    loop = Loop(resources, PlainScreen(), [seen.append])
+    loop = Loop(resources, lambda: chat, PlainScreen(), [seen.append])
     user = User(question, None, 0, [question] * again, False)
-    room.script = user.script(room, lambda: True, lambda: loop.session.policy.idle)
+    room.script = user.script(room, lambda: True, lambda: loop.session.is_idle)
     loop.run(keyboard=False, done=lambda: room.finished and loop.at_rest)
     return loop, seen
 
@@ -78,7 +81,7 @@ def test_deepgrams_interim_words_reach_the_policy(serve, clip):
 def test_a_reply_asks_ahead_and_drops_every_request_when_it_is_interrupted(serve):
     server, jobs = serve("xai"), Jobs()
     server.plan = ["stall"] * 9
-    reply = Reply(jobs, Voice.of(choose.synthesizer(server.chosen), RATE, server.chosen))
+    reply = Reply(jobs, Voice.of(engines.synthesizer(server.chosen), RATE, server.chosen))
     reply.write("One. Two. Three. Four. Five. Six.")
     reply.finish()
     eventually(lambda: reply.advance() or len(server.requests) == 4)
@@ -102,7 +105,7 @@ def test_speech_that_was_not_recognized_is_kept_whole(name, serve, clip):
     ear, speech, told = serve(name), read_audio(clip(LONG), RATE), []
     room, resources = staged(ear)
     ear.plan, room.script = ["quota"] * 9, room.say(speech)
-    serve_alone(Request(replace(resources.settings, agent="agent"), "", "turn"), resources, told.append)
+    run_in_process(Request(replace(resources.settings, agent="agent"), "", "turn"), resources, told.append)
     cause, remedy = told[-1]["error"]
     assert "is spent" in cause
     command = shlex.split(re.search("`(talk listen .*)`", remedy)[1])
@@ -149,7 +152,7 @@ def test_voices_lists_every_engine():
     voices = json.loads(run("voices", "--json").stdout)["voices"]
     assert {"engine": "google", "name": "Sulafat", "tone": "warm", "language": "many"} in voices
     assert sum(each["engine"] == "google" for each in voices) == 30
-    assert {each["engine"] for each in voices} == set(catalog.SYNTHESIZERS) - {"pocket-server"}
+    assert {each["engine"] for each in voices} == set(VOICE_ENGINES) - {"pocket-server"}
 
 
 def test_a_voice_can_be_tried_and_a_failure_is_told(serve, room):

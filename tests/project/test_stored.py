@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import soundfile
 
-from talk.settings import load_settings
+from talk.settings.load import load_settings
 from tests.support.commands import run
 
 RELEASES = sorted((Path(__file__).parents[1] / "stored").iterdir())

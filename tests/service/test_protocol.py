@@ -12,12 +12,15 @@ from pathlib import Path
 
 import pytest
 
-from talk.agents import store as mailbox
+from talk.agents import store
+from talk.agents.record import SessionRecord, Turn
 from talk.paths import runtime_path
-from talk.service.environment import surroundings
+from talk.service.build import own_build
+from talk.service.connections import MOST_CONNECTIONS
+from talk.service.environment import audio_variables
 from talk.service.launch import launch
-from talk.service.server import MOST_CONNECTIONS
-from talk.service.transport import GUEST, LARGEST, OWN, PROTOCOL, build
+from talk.service.protocol import PROTOCOL
+from talk.service.transport import GUEST_SOCKET, LARGEST, OWN_SOCKET
 from talk.settings import Settings
 from tests.support.commands import eventually, run
 
@@ -26,7 +29,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the service has
 ODD = (None, True, -1, 0, 1.5, 1e300, 10**400, float("nan"), float("inf"), "", "x", "\0", "\ud800", "x" * 300, [], {})
 
 
-def connection(door=OWN):
+def connection(door=OWN_SOCKET):
     made = socket.socket(socket.AF_UNIX)
     made.settimeout(60)
     with chdir(runtime_path()):
@@ -34,7 +37,7 @@ def connection(door=OWN):
     return made
 
 
-def answers(data, door=OWN):
+def answers(data, door=OWN_SOCKET):
     with connection(door) as made, suppress(ConnectionError):
         made.sendall(data)
         for line in made.makefile("rb"):
@@ -46,13 +49,13 @@ def answers(data, door=OWN):
 def request(**settings):
     """One that needs no device and no model."""
     call = {"action": "call", "text": "", "wants": "kept", "conversation": "", "is_aside": False, "began": 1e12}
-    envelope = {"build": build(), "protocol": PROTOCOL, "surroundings": surroundings()}
+    envelope = {"build": str(own_build()), "protocol": PROTOCOL, "surroundings": audio_variables()}
     return call | envelope | {"settings": {"agent": "stranger", "wait_s": 0.01} | settings}
 
 
 def mutants(dice, count):
     """Each is a good request with one field spoilt or missing."""
-    good, names = request(), list(Settings.__dataclass_fields__)
+    good, names = request(), sorted(Settings.names)
     used = ["agent", "wait_s", "service_idle_s", "audio_dir", "debug", "stay", "unknown"]
     for _ in range(count):
         mutant = json.loads(json.dumps(good))
@@ -72,17 +75,17 @@ def test_nonsense_costs_no_other_command_anything(room, service, monkeypatch):
     monkeypatch.setenv("PULSE_SERVER", room.env["PULSE_SERVER"])
     bystander = room.start("listen")
     room.until(room.microphone_open)
-    pid, dice = service()["pid"], random.Random(1)
+    pid, dice = service().pid, random.Random(1)
     for rubbish in (b"\xff\x00\n", b"[]\n", b"\n", b"[" * 100_000 + b"\n", b"x" * (LARGEST + 100_000)):
         assert list(answers(rubbish)) == []
     assert "error" in next(answers(json.dumps(request() | {"text": "x" * 1_000_001}).encode() + b"\n"))
     for mutant in mutants(dice, 300):
-        told = list(answers(mutant, dice.choice([OWN, OWN, GUEST])))
+        told = list(answers(mutant, dice.choice([OWN_SOCKET, OWN_SOCKET, GUEST_SOCKET])))
         assert told[-1].keys() & {"outcome", "error", "retry"}, mutant
         assert "unexpected" not in str(told), mutant
 
     deaf = connection()  # it asks for more than the socket holds, and never reads
-    mailbox.Mailbox("deaf", turns=[mailbox.Turn(time.time(), "word " * 200_000)], active_at=time.time()).save()
+    store.save(SessionRecord("deaf", active_at=time.time(), turns=(Turn(time.time(), "word " * 200_000),)))
     deaf.sendall(json.dumps(request(agent="deaf")).encode() + b"\n")
     silent = [connection() for _ in range(MOST_CONNECTIONS // 2)]
     silent[0].sendall(b'{"action": ')
@@ -91,7 +94,7 @@ def test_nonsense_costs_no_other_command_anything(room, service, monkeypatch):
     assert silent[-1].recv(1) == b""
     for each in (deaf, *silent):
         each.close()
-    assert (eventually(service)["pid"], service()["listening"], bystander.poll()) == (pid, ["agent"], None)
+    assert (eventually(service).pid, service().listening, bystander.poll()) == (pid, ["agent"], None)
 
 
 def test_a_service_that_is_stuck_can_still_be_stopped(service):
@@ -122,8 +125,8 @@ def test_another_user_can_neither_ask_nor_read_nor_plant(service, monkeypatch, n
         return os.waitpid(child, 0)[1] == 0
 
     def plant():
-        mailbox.Mailbox("agent", turns=[mailbox.Turn(time.time(), "Delete it.")], last="Delete it.").save()
-        assert mailbox.load("agent")
+        store.save(SessionRecord("agent", turns=(Turn(time.time(), "Delete it."),), last_printed="Delete it."))
+        assert store.load("agent")
 
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o1777)
@@ -133,7 +136,7 @@ def test_another_user_can_neither_ask_nor_read_nor_plant(service, monkeypatch, n
             assert as_another_user(runtime_path().stat)
             assert not as_another_user(lambda: list(runtime_path().iterdir()))
             runtime_path().chmod(0o755)  # the sockets are closed to them in their own right
-            for door in (OWN, GUEST):
+            for door in (OWN_SOCKET, GUEST_SOCKET):
                 assert not as_another_user(lambda door=door: connection(door))
             assert service()
         finally:

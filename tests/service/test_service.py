@@ -12,7 +12,8 @@ import pytest
 
 import talk
 from talk.paths import runtime_path
-from talk.service.transport import PROTOCOL, connect
+from talk.service.protocol import PROTOCOL
+from talk.service.transport import connect
 from talk.text.words import words
 from tests.support.commands import TALK, assert_fails, eventually, is_alive, run
 from tests.support.studio import Studio
@@ -31,7 +32,7 @@ def test_it_starts_once_under_a_race_serves_each_folder_and_survives_a_crash(ser
     ]
     assert [words(racer.communicate(timeout=90)[0].decode()) for racer in racers] == [words(QUESTION), [], [], []]
     assert len(list(tmp_path.glob("?/out.wav"))) == 3
-    log, pid = runtime_path() / "service.log", service()["pid"]
+    log, pid = runtime_path() / "service.log", service().pid
     assert log.read_text().count("started") == 1
     assert (os.getsid(pid) != os.getsid(0), stat.S_IMODE(runtime_path().stat().st_mode)) == (True, 0o700)
 
@@ -40,7 +41,7 @@ def test_it_starts_once_under_a_race_serves_each_folder_and_survives_a_crash(ser
     os.kill(pid, signal.SIGKILL)
     eventually(lambda: not is_alive(pid))
     assert words(run("listen", "--file", "a/in.wav").stdout) == words(QUESTION)
-    pid = service()["pid"]
+    pid = service().pid
     assert "France" not in log.read_text()
     assert run("service", "stop").stderr == ""
     eventually(lambda: not is_alive(pid))
@@ -49,7 +50,7 @@ def test_it_starts_once_under_a_race_serves_each_folder_and_survives_a_crash(ser
 
 def test_an_upgrade_replaces_it_and_it_exits_when_idle(service, tmp_path, no_audio):
     assert_fails(run("listen"), "no microphone")
-    old = service()["pid"]
+    old = service().pid
     shutil.copytree(Path(talk.__file__).parent, "newer/talk")
     newer = subprocess.run(
         [sys.executable, "-m", "talk", "listen"], cwd="newer", env=os.environ | {"TALK_SERVICE_IDLE_S": "1"}
@@ -67,12 +68,12 @@ def test_where_it_cannot_run_the_command_does_the_work(room):
 def test_a_changed_sound_server_takes_effect_at_once(room, service, clip, no_audio):
     assert_fails(run("speak", "--no-listen", "Hello."), "no speaker")
     assert room.run("listen", "--stay", "--wait", "0.5").returncode == 0
-    pid = service()["pid"]
+    pid = service().pid
     with Studio(clip) as other:
         room.wait(0.5)
         before = room.now
         assert other.run("speak", "--no-listen", "Hello.").returncode == 0
-        assert (len(other.sounding(0)) > 10, len(room.sounding(before)), service()["pid"]) == (True, 0, pid)
+        assert (len(other.sounding(0)) > 10, len(room.sounding(before)), service().pid) == (True, 0, pid)
         assert not room.microphone_open()
 
 

@@ -75,7 +75,7 @@ def test_an_agent_that_lacks_the_terminal_s_variables_has_the_same_service_and_m
 @has_login_folder
 def test_they_reach_a_service_in_the_folder_that_the_first_release_used(room, service, tmp_path, monkeypatch):
     stay(room)
-    pid = service()["pid"]
+    pid = service().pid
     monkeypatch.delenv("TALK_RUNTIME_DIR")
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     room.run("mute")
@@ -86,7 +86,7 @@ def test_they_reach_a_service_in_the_folder_that_the_first_release_used(room, se
 
 def test_the_service_closes_the_microphone_and_exits_when_its_folder_is_deleted(room, service):
     stay(room)
-    pid = service()["pid"]
+    pid = service().pid
     shutil.rmtree(runtime_path().parent, ignore_errors=True)
     wait_for_closed_microphone(room)
     eventually(lambda: not is_alive(pid), timeout=10)
@@ -104,9 +104,9 @@ def test_deleting_the_folder_does_not_unmute(room, chat):
 
 def test_a_service_that_does_not_answer_is_killed(service, no_audio):
     run("listen")
-    pid = service()["pid"]
+    pid = service().pid
     os.kill(pid, signal.SIGSTOP)
-    impatient = "import talk.cli, talk.service.client as client; client.ANSWER_S = 1; talk.cli.main()"
+    impatient = "import talk.cli, talk.service.reach as reach; reach.ANSWER_S = 1; talk.cli.main()"
     result = subprocess.run([TALK[0], "-c", impatient, "service", "stop"], capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
     eventually(lambda: not is_alive(pid), timeout=10)

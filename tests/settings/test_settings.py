@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from talk.bus import writer
-from talk.settings import SPECS, load_settings
+from talk.settings import SPECS
+from talk.settings.load import load_settings
 from tests.support.commands import assert_fails, run
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,10 +11,10 @@ from hypothesis import strategies as st
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE
 from talk.cancel import Cancel
-from talk.engines import choose
 from talk.errors import TalkError
-from talk.models.cache import shelf
+from talk.models.cache import EngineCache
 from talk.settings import Settings
+from talk.stt.factory import recognizer_loader
 from talk.stt.files import transcribe_file
 from talk.stt.recognizer import Transcript
 from talk.stt.terms import repository
@@ -26,6 +25,7 @@ from talk.stt.terms.term import Term, listed_terms
 from talk.stt.whisper.biasing import BiasedWhisper
 from talk.stt.whisper.decoding import Decoding
 from tests.support.commands import BASE
+from tests.support.engines import configured
 
 PLAIN = "i claim the next one run delete test files open policy dot read me we use pods react well to it"
 
@@ -193,15 +193,14 @@ def test_a_later_transcript_of_the_same_speech_repeats_no_trial():
     assert whisper.trials == 1
 
 
-def test_each_command_has_its_own_terms_around_one_model(clip, tmp_path, monkeypatch):
+def test_each_command_has_its_own_terms_around_one_model(clip, tmp_path):
     path = clip("Use cube control to check on P G vector. I claim the next one.")
     write(tmp_path, {".git/HEAD": "", ".talk-words": "kubectl\nclaim-next", "requirements.txt": "pgvector"})
-    monkeypatch.setattr(shelf, "in_service", True)
-    monkeypatch.setattr(shelf, "_kept", type(shelf._kept)(dict))
-    here = replace(BASE, folder=str(tmp_path))
-    plain, biased = choose.recognizer(BASE)(), choose.recognizer(here)()
+    cache = EngineCache()
+    here = configured(BASE, folder=str(tmp_path))
+    plain, biased = recognizer_loader(BASE, cache)(), recognizer_loader(here, cache)()
     assert biased._whisper is plain
     live = biased.transcribe(read_audio(path, RATE), Transcript(), Cancel()).text
-    for text in (live, transcribe_file(path, here)):
+    for text in (live, transcribe_file(path, here, cache)):
         assert {"kubectl", "pgvector"} <= set(text.replace(",", " ").replace(".", " ").split())
         assert text.endswith("I claim the next one.")

@@ -11,12 +11,13 @@ from talk.audio.files import read_audio
 from talk.audio.samples import RATE, silence
 from talk.cancel import Cancel
 from talk.diagnostics.sim.user import spoken
-from talk.engines import choose
 from talk.models import hub
+from talk.models.cache import EngineCache
 from talk.stt.files import transcribe_file
 from talk.stt.recognizer import Transcript
 from talk.stt.whisper.decoding import continuation, repeated_tail
 from talk.text.words import words
+from tests.support import engines
 from tests.support.commands import BASE
 
 SENTENCE = "Please run the tests again and show me the end of the report."
@@ -56,7 +57,7 @@ def test_drafts_and_repeats_on_any_tokens(draft, tokens):
 
 
 def test_a_file_loses_none_of_several_like_sentences(prepared, tmp_path):
-    voice, places = choose.synthesizer(BASE)(), ["London", "Paris", "Berlin", "Madrid"]
+    voice, places = engines.synthesizer(BASE)(), ["London", "Paris", "Berlin", "Madrid"]
     said = [part for place in places for part in (spoken(voice, f"I am calling from {place}.", RATE), silence(RATE))]
     soundfile.write(tmp_path / "calls.wav", np.concatenate(said), RATE)
-    assert words(transcribe_file(tmp_path / "calls.wav", BASE)).count("calling") == len(places)
+    assert words(transcribe_file(tmp_path / "calls.wav", BASE, EngineCache())).count("calling") == len(places)

@@ -5,12 +5,13 @@ import subprocess
 import sys
 import time
 
-from talk.engines import models
+from talk.assistant.chat.factory import CHAT_MODELS
+from talk.models.store import models_root
 from talk.settings import Settings
 
-MODELS = str(models.models_root(Settings(models_dir=os.environ.get("TALK_MODELS_DIR", ""))))
+MODELS = str(models_root(Settings(models_dir=os.environ.get("TALK_MODELS_DIR", ""))))
 # The small chat model and no Smart Turn, so that the tests are the same whatever the hub offers.
-BASE = Settings(models_dir=MODELS, smart_turn=False, chat=models.CHAT_MODELS[-1], seed=1, threads=1)
+BASE = Settings(models_dir=MODELS, smart_turn=False, chat=CHAT_MODELS[-1], seed=1, threads=1)
 USER_VOICE = "en_US-kristin-medium"
 TALK = [sys.executable, "-m", "talk"]
 

@@ -5,8 +5,9 @@ import os
 import signal
 import time
 
-from talk.agents import store as mailbox
-from talk.service.client import tell_running
+from talk.agents import store
+from talk.agents.record import SessionRecord, State, Turn
+from talk.service.reach import service_status
 from tests.support.commands import eventually, run
 
 CLAUDE = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "abc", "VAD_MIN_SILENCE_MS": "1500"}
@@ -24,11 +25,11 @@ def hook(name, host="claude", **fields):
 
 
 def keep(*texts):
-    if state := tell_running("status"):  # which may still be writing the mailbox for the last hook
-        os.kill(state["pid"], signal.SIGKILL)
-        eventually(lambda: not tell_running("status"))
-    turns = [mailbox.Turn(time.time(), text) for text in texts]
-    mailbox.Mailbox("iris", "abc", turns, in_session=True, active_at=time.time()).save()
+    if state := service_status():  # which may still be writing the mailbox for the last hook
+        os.kill(state.pid, signal.SIGKILL)
+        eventually(lambda: not service_status())
+    turns = tuple(Turn(time.time(), text) for text in texts)
+    store.save(SessionRecord("iris", "abc", State.WORKING, active_at=time.time(), turns=turns))
 
 
 def answered(room, stdin, answer, **variables):

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import sys
-from dataclasses import replace
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
@@ -11,10 +10,10 @@ import numpy as np
 import onnx
 import pytest
 
-from talk.engines import models
 from talk.net import event_loop
 from talk.net import provider as net
 from tests.support.commands import BASE
+from tests.support.engines import configured
 from tests.support.providers import HEARD, Provider, tone
 
 HEADER = '<ir_version: 9, opset_import: ["" : 18]>'
@@ -28,7 +27,7 @@ def serve(monkeypatch):
 
     def start(name, **more):
         started.append(server := Provider(name))
-        server.chosen = replace(BASE, **{"engine_timeout_s": 60} | server.settings | more)
+        server.chosen = configured(BASE, **{"engine_timeout_s": 60} | server.settings | more)
         return server
 
     async def stop_warming():
@@ -64,7 +63,7 @@ def kokoro(folder, monkeypatch):
     (folder / "tokenizer.json").write_text(json.dumps({"model": {"vocab": vocabulary}}))
     for level, name in ((0.25, "af_heart"), (0.5, "ef_dora")):
         np.full((510, 256), level, "<f4").tofile(folder / f"{name}.bin")
-    monkeypatch.setattr(models, "_download", lambda repo, name, afresh: folder / name.rpartition("/")[2])
+    monkeypatch.setattr("talk.models.hub.download", lambda repo, name, *_: folder / name.rpartition("/")[2])
     return {"models_dir": str(folder / "models")}
 
 

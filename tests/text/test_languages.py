@@ -1,6 +1,6 @@
 """Other languages, speech directions, and the parsers behind the engines."""
 
-from dataclasses import replace
+from copy import replace
 
 import numpy as np
 import pytest
@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from talk.audio.files import read_audio
-from talk.engines import models
 from talk.errors import ModelRefused
-from talk.settings import load_settings
+from talk.models.cache import EngineCache
+from talk.settings.load import load_settings
 from talk.stt.recognizer import Transcript
 from talk.stt.whisper.language import LanguageTracker
 from talk.text.language_detection import language_of
@@ -22,12 +22,13 @@ from talk.tts.plan import SynthesisPlan
 from talk.tts.xai_tags import with_tags
 from talk.turn.barge_in import is_backchannel, only_silences, opens_with_command
 from tests.support.commands import BASE
+from tests.support.engines import configured
 from tests.support.stand_ins import kokoro
 
 every = pytest.mark.parametrize
 
 
-def passages(text, language="en", languages=""):
+def passages(text, language="en", languages=()):
     pieces = split(text)
     script = SynthesisPlan(pieces, language, languages)
     return [script[n] for n in range(len(pieces)) if script[n].text]
@@ -101,9 +102,9 @@ def test_a_sentences_language(text, language):
     assert language_of(text) == language
 
 
-@given(st.text(max_size=80), st.sampled_from(["en", "en|es", "ja"]))
+@given(st.text(max_size=80), st.sampled_from([("en",), ("en", "es"), ("ja",)]))
 def test_no_language_is_found_that_the_user_ruled_out(text, among):
-    assert language_of(text, among) in ("", *among.split("|"))
+    assert language_of(text, among) in ("", *among)
 
 
 def test_a_short_sentence_stays_in_the_language_around_it():
@@ -112,10 +113,10 @@ def test_a_short_sentence_stays_in_the_language_around_it():
 
 
 def test_a_reply_gets_the_voice_for_each_language(tmp_path, monkeypatch, capsys):
-    settings = replace(BASE, tts="kokoro", **kokoro(tmp_path, monkeypatch))
+    settings = configured(BASE, tts="kokoro", **kokoro(tmp_path, monkeypatch))
 
     def levels(text, **more):
-        write_speech(text, tmp_path / "said.wav", replace(settings, **more))
+        write_speech(text, tmp_path / "said.wav", configured(settings, **more), EngineCache())
         return set(np.unique(np.round(read_audio(tmp_path / "said.wav", 24_000), 3))) & {0.25, 0.5}
 
     both = "The tests pass. ¿Quieres que lo suba?"
@@ -128,14 +129,14 @@ def test_a_reply_gets_the_voice_for_each_language(tmp_path, monkeypatch, capsys)
     def refuse(*_):
         raise ModelRefused("no such file", "None.")
 
-    monkeypatch.setattr(models, "_download", refuse)
+    monkeypatch.setattr("talk.models.hub.download", refuse)
     assert levels("Je ne sais pas si les tests sont bons.") == {0.25}
     assert "the usual voice reads that language" in capsys.readouterr().err
 
 
 def test_whisper_changes_language_only_on_good_evidence():
     config = {"lang_to_id": {"<|en|>": 0, "<|es|>": 1, "<|cy|>": 2}}
-    free, fixed, pair = (LanguageTracker(config, "en", listed, True) for listed in ("", "en", "en|es"))
+    free, fixed, pair = (LanguageTracker(config, "en", listed, True) for listed in ((), ("en",), ("en", "es")))
     spanish, doubtful, welsh = np.array([[0, 6, 0], [0, 1, 0], [0, 0, 6]], "f")
     assert [free.rival("en", spanish, 3), free.rival("en", spanish, 1), free.rival("en", doubtful, 3)] == ["es", "", ""]
     assert fixed.rival("en", spanish, 3) == pair.rival("en", welsh, 3) == ""
@@ -153,7 +154,12 @@ def test_whisper_changes_language_only_on_good_evidence():
 
 @every(
     ("lang", "chosen"),
-    [(None, ("en", "")), ("auto", ("en", "auto")), ("spanish", ("spanish", "spanish")), ("es,en", ("es", "es|en"))],
+    [
+        (None, ("en", ())),
+        ("auto", ("en", ("auto",))),
+        ("spanish", ("spanish", ("spanish",))),
+        ("es,en", ("es", ("es", "en"))),
+    ],
 )
 def test_lang_names_one_language_or_several(lang, chosen):
     settings = load_settings({"lang": lang})

@@ -8,10 +8,11 @@ import pytest
 
 from talk.audio.samples import RATE
 from talk.cancel import Cancel
-from talk.engines import choose, models
 from talk.models import hub
 from talk.stt.recognizer import Transcript
 from talk.text.words import words
+from talk.tts.piper import VOICE_REPO
+from talk.tts.piper import models as piper_models
 from talk.tts.piper.synthesis import Piper
 from talk.tts.piper.vocoder import Sound
 from talk.tts.plan import PlannedChunk, SynthesisPlan
@@ -21,17 +22,18 @@ from talk.tts.tempo import hastened
 from tests.stt.test_whisper import (
     SENTENCE,
 )
+from tests.support import engines
 from tests.support.commands import BASE
 
 
 def test_piper_in_chunks_equals_piper_whole(prepared):
     name = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
-    piper = Piper(models.voice_model(BASE).folder, 1.0, 0)
+    piper = Piper(piper_models(BASE)[0].folder, 1.0, 0)
     piper._feed["scales"] = scales = np.array([0, 1, 0], np.float32)  # no randomness
     chunks = list(piper.synthesize(SENTENCE))
     streamed = np.concatenate([chunk.samples for chunk in chunks])
     ids = np.array([piper._voice.phonemes_to_ids(piper._phonemes(SENTENCE))])
-    original = onnxruntime.InferenceSession(hub.download(models.VOICE_REPO, name))
+    original = onnxruntime.InferenceSession(hub.download(VOICE_REPO, name))
     whole = original.run(None, {"input": ids, "input_lengths": np.array([ids.shape[1]]), "scales": scales})[0].ravel()
     assert len(chunks) > 2
     assert np.abs(whole[-len(streamed) :] - streamed).max() < 1e-4
@@ -41,7 +43,7 @@ def test_a_clause_begun_early_runs_on_with_no_click_and_no_word_lost(prepared, w
     pieces = ["Something was", "a little odd about", "the garden this morning."]
     script, piper = (
         SynthesisPlan(pieces, "en", "en", {0: ClauseBreak("a"), 1: ClauseBreak("the")}),
-        choose.synthesizer(BASE)(),
+        engines.synthesizer(BASE)(),
     )
     parts = [np.concatenate([each.samples for each in render(piper, script[n], RATE, 6)]) for n in range(3)]
     whole = np.concatenate(parts)
@@ -53,7 +55,7 @@ def test_a_clause_begun_early_runs_on_with_no_click_and_no_word_lost(prepared, w
 
 def test_each_word_starts_where_it_is_heard(prepared, whisper):
     text, starts, samples = "We counted 1984 apples in the garden yesterday morning.", [], np.zeros(0, np.float32)
-    for chunk in render(choose.synthesizer(BASE)(), PlannedChunk(text, "", PLAIN), RATE, 6):
+    for chunk in render(engines.synthesizer(BASE)(), PlannedChunk(text, "", PLAIN), RATE, 6):
         starts += [len(samples) + round(start * RATE) for start in chunk.word_starts]
         samples = np.concatenate([samples, chunk.samples])
     assert len(starts) == len(text.split())
@@ -66,7 +68,7 @@ def test_speed_changes_the_length_by_that_factor(prepared, monkeypatch):
     monkeypatch.setattr(Sound, "to_end", lambda it: [np.ones(it.length * 256, np.float32)])  # the vocoder is slow
 
     def length(speed):
-        piper = Piper(models.voice_model(BASE).folder, speed, 0)
+        piper = Piper(piper_models(BASE)[0].folder, speed, 0)
         piper._feed["scales"][2] = 0  # the phonemes' lengths are otherwise random
         chunks = list(render(piper, PlannedChunk(SENTENCE, "Yes.", PLAIN), RATE, 6))
         assert sum(len(chunk.word_starts) for chunk in chunks) == len(SENTENCE.split())

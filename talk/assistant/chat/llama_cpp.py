@@ -10,7 +10,7 @@ import xllamacpp
 from talk.assistant.chat.openai import OpenAIChat
 from talk.errors import TalkError
 from talk.models.onnx_runtime import thread_count
-from talk.settings import Settings
+from talk.settings.assistant import ChatSettings
 
 LOOPBACK = "127.0.0.1"
 PORTS = range(8137, 8169)  # below the range that the system gives to outgoing connections
@@ -18,7 +18,7 @@ CONTEXT_TOKENS = 6144  # the most history, facts and passages together, the tool
 
 
 class HostedChat(OpenAIChat):
-    def __init__(self, gguf: Path, settings: Settings) -> None:
+    def __init__(self, gguf: Path, settings: ChatSettings) -> None:
         port, key = _free_port(settings.chat_port), secrets.token_urlsafe()
         params = xllamacpp.CommonParams()
         params.model.path = str(gguf)

@@ -16,7 +16,7 @@ from talk.cancel import Cancel
 from talk.errors import TalkError
 from talk.net.keys import checked_key
 from talk.net.urls import checked_url, is_loopback, without_login
-from talk.settings import Settings
+from talk.settings.assistant import ChatSettings
 from talk.text.thinking import WithoutThinking
 
 TIMEOUT = openai.Timeout(120, connect=5)  # a local server may load its model on the first request
@@ -25,7 +25,7 @@ FEWEST_FOR_TOOLS = 550e6  # parameters. Qwen3-0.6B calls tools; smaller models r
 
 
 class OpenAIChat:
-    def __init__(self, url: str, key: str, model: str, settings: Settings) -> None:
+    def __init__(self, url: str, key: str, model: str, settings: ChatSettings) -> None:
         host = checked_url(url, "--chat-url")
         self._place = f"the chat server at {host.scheme}://{without_login(host)}{host.path}"
         self._key = key = checked_key(key.strip(), "the chat key")

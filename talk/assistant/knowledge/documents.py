@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from talk.assistant.memory.storage import read_text
+from talk.fs import read_text
 from talk.notices import notice
 from talk.text.escapes import without_escapes
 

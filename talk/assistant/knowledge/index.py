@@ -9,7 +9,6 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-import platformdirs
 from rich.console import Console
 from rich.progress import Progress
 
@@ -18,6 +17,7 @@ from talk.assistant.knowledge.embedder import Embedder
 from talk.errors import TalkError
 from talk.fs import private_folder
 from talk.notices import notice
+from talk.paths import user_folder
 
 LAYOUT = 2  # raise it when the tables or the cutting into passages change
 MOST_FILES, MOST_PASSAGES = 20_000, 100_000
@@ -34,7 +34,7 @@ Row = tuple[str, int, str, bytes]  # file, line, text, vector
 def indexed(root: Path, embedder: Embedder, model: str) -> list[Row]:
     """Brings the index up to date and returns all of it. Each finished file survives Ctrl-C."""
     key = hashlib.sha256(os.fsencode(f"{LAYOUT} {model} {root}")).hexdigest()[:16]
-    path = platformdirs.user_state_path("talk", False) / "knowledge" / f"{key}.sqlite"
+    path = user_folder("state") / "knowledge" / f"{key}.sqlite"
     try:
         private_folder(path.parent)
         try:

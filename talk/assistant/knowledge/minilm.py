@@ -7,8 +7,16 @@ from tokenizers import Tokenizer
 
 from talk.audio.samples import Samples
 from talk.models.onnx_runtime import open_graph
+from talk.models.sources import published_graph
+from talk.models.store import Model
+from talk.settings.engines import ModelSettings
 
+REPO = "Xenova/all-MiniLM-L6-v2"
 MOST_TOKENS = 256  # as many as it was trained on
+
+
+def model(settings: ModelSettings) -> Model:
+    return published_graph("knowledge", REPO, "onnx/model_quantized.onnx", settings)
 
 
 class MiniLM:

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from talk.assistant.knowledge import minilm
 from talk.assistant.knowledge.embedder import Embedder
 from talk.assistant.knowledge.index import indexed
 from talk.assistant.knowledge.minilm import MiniLM
-from talk.engines import models
 from talk.errors import TalkError
+from talk.models.cache import EngineCache
 from talk.paths import user_path
-from talk.settings import Settings
+from talk.settings.assistant import KnowledgeSettings
 
 MOST = 3
 RELEVANT = 0.3  # cosine similarity
@@ -48,10 +49,11 @@ class Knowledge:
         return list(best.values())
 
 
-def load_knowledge(settings: Settings) -> Knowledge:
-    roots = list(dict.fromkeys(user_path(each.strip()).resolve() for each in settings.knowledge.split("|") if each))
-    for root in roots or [Path(settings.knowledge)]:
+def load_knowledge(settings: KnowledgeSettings) -> Knowledge:
+    roots = list(dict.fromkeys(user_path(each).resolve() for each in settings.knowledge))
+    for root in roots:
         if not (root.is_file() or root.is_dir()):
             raise TalkError(f"there is no file or folder {root}", "Check --knowledge.")
-    (model,) = models.knowledge_models(settings)
-    return Knowledge(roots, model.loader(lambda folder: MiniLM(folder, settings.threads))(), model.name)
+    model = minilm.model(settings)
+    load = EngineCache().local([model], lambda folders: MiniLM(folders[0], settings.threads), settings.threads)
+    return Knowledge(roots, load(), model.name)

@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from talk.assistant.memory.storage import read_text, write_private
+from talk.assistant.memory.storage import write_private
 from talk.errors import TalkError
+from talk.fs import read_text
 from talk.notices import printable
 from talk.text.words import words
 

@@ -4,7 +4,8 @@ import json
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from copy import replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from talk.assistant.chat.protocol import Message

@@ -72,7 +72,7 @@ class KeyHandler:
             case Key.TALK:
                 self._talk()
             case Key.MUTE:
-                self._set_muted(not session.muted)
+                self._set_muted(not session.is_muted)
             case Key.QUIT:
                 self._quit = True
                 self.lines.clear()
@@ -84,7 +84,7 @@ class KeyHandler:
             self._talk()
         elif session.reply:
             session.cut_reply()
-        elif self._timers.running and not (self._has_words or session.policy.pressed):
+        elif self._timers.running and not (self._has_words or session.is_key_held):
             timer = self._timers.running[0]
             self._timers.drop([timer])
             self._screen.flash(State.INTERRUPTED)
@@ -93,7 +93,7 @@ class KeyHandler:
             session.tell(turn_events.Sent())
 
     def _talk(self) -> None:
-        if self._session.muted and not self._session.policy.typing:  # it opens the microphone for one turn
+        if self._session.is_muted and not self._session.is_typing:  # it opens the microphone for one turn
             self._set_muted(False)
             self._mutes_again = True
         self._session.tell(turn_events.Pressed())

@@ -14,8 +14,8 @@ from talk.assistant.turn_report import UNASKED, TurnReport
 from talk.assistant.ui.protocol import OnKey, Screen, State, Status
 from talk.notices import notice, printable
 from talk.session.keyboard import in_background, is_terminal
-from talk.settings import Settings
-from talk.settings.assistant import COLOURS
+from talk.settings.assistant import ScreenSettings
+from talk.settings.spec import COLOURS
 
 if TYPE_CHECKING:
     from prompt_toolkit.formatted_text import StyleAndTextTuples
@@ -25,7 +25,7 @@ INTERRUPTED = "[interrupted]"
 HINTED_TURNS = 2
 
 
-def choose_screen(settings: Settings, as_json: bool) -> Screen:
+def choose_screen(settings: ScreenSettings, as_json: bool) -> Screen:
     if as_json:
         return JsonScreen()
     # Traces and the libraries' messages go straight to the terminal, and would break up the live rows.
@@ -84,7 +84,7 @@ class JsonScreen(PlainScreen):
 
 
 class TerminalScreen:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ScreenSettings) -> None:
         from talk.assistant.ui.status_row import (
             StatusRow,  # prompt_toolkit is slow to import, and a pipe does without it
         )

@@ -1,7 +1,7 @@
 """The row that holds the Signal Rail: which state it shows at each tick, its words and its colours."""
 
 from collections import deque
-from dataclasses import replace
+from copy import replace
 from itertools import groupby
 
 from prompt_toolkit.formatted_text import StyleAndTextTuples

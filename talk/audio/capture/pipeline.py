@@ -9,7 +9,7 @@ from talk.audio.capture.echo_canceller import Cleaned, EchoCanceller
 from talk.audio.capture.vad import VoiceActivityDetector
 from talk.audio.device.duplex import AudioBlock
 from talk.audio.samples import FRAME, FRAME_S, RATE, Fifo, Resampler, Samples, rms, silence
-from talk.settings import Settings
+from talk.settings.audio import CaptureSettings
 
 DRAINED_BLOCKS = 4
 RELEARNS_S = 0.8  # after a change of device, in which the echo of what was already playing would pass for a voice
@@ -39,7 +39,7 @@ class _Captured:
 
 
 class CapturePipeline:
-    def __init__(self, mic_rate: int, speaker_rate: int, settings: Settings) -> None:
+    def __init__(self, mic_rate: int, speaker_rate: int, settings: CaptureSettings) -> None:
         self._settings, self.rates = settings, (0, 0)
         self._mic = Fifo()
         self._frames = 0

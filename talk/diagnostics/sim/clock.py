@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import count
 
 from talk.diagnostics.sim.room import Room
-from talk.jobs import POLL_S, Call, Jobs
+from talk.jobs import POLL_S, Callback, Jobs
 
 
 class VirtualJobs(Jobs):
@@ -14,13 +14,13 @@ class VirtualJobs(Jobs):
     def __init__(self, room: Room, lag_s: Mapping[str | None, float]) -> None:
         super().__init__()
         self._room, self._lags, self._lag = room, lag_s, 0.0
-        self._due: list[tuple[float, int, Call]] = []
+        self._due: list[tuple[float, int, Callback]] = []
         self._order = count()
 
     def now(self) -> float:
         return self._room.now
 
-    def post(self, call: Call) -> None:
+    def post(self, call: Callback) -> None:
         heapq.heappush(self._due, (self.now() + self._lag, next(self._order), call))
 
     def run_next(self, within_s: float = POLL_S) -> None:
@@ -33,7 +33,7 @@ class VirtualJobs(Jobs):
         while self._due and self._due[0][0] <= self.now():
             self.run_next()
 
-    def _dispatch(self, lane: str | None, job: Call) -> None:
+    def _dispatch(self, lane: str | None, job: Callback) -> None:
         self._lag = self._lags.get(lane, 0.0)
         job()
         self._lag = 0.0

@@ -4,11 +4,13 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from talk.assistant.assistant import user_facts
+from talk.assistant.chat.factory import chat_loader
 from talk.assistant.loop import Loop
 from talk.assistant.turn_report import UNASKED
 from talk.assistant.ui.protocol import Screen
@@ -51,15 +53,17 @@ class Simulation:
         room = Room(echo_ms=self.echo_ms)
         question, barge = (read_audio(path, room.mic_rate) if path else None for path in (self.question, self.barge))
         again = [read_audio(path, room.mic_rate) for path in self.again]
-        resources = SessionResources.with_engines(replace(settings, push_to_talk=False), room, chats=True)
+        resources = SessionResources.with_engines(replace(settings, push_to_talk=False), room)
+        chat = chat_loader(settings, resources.cache)
         if question is None:
             assert resources.synthesizer
             question = spoken(resources.synthesizer(), QUESTION, room.mic_rate)
         user = User(question, barge, self.barge_after_ms / 1000, again, self.echo_step)
         loaded = threading.Event()
-        loop = Loop(resources, screen, [*observers, lambda event: loaded.set() if isinstance(event, Loaded) else None])
-        policy = loop.session.policy
-        room.script = user.script(room, loaded.is_set, lambda: policy.idle and not policy.typing)
+        loop = Loop(
+            resources, chat, screen, [*observers, lambda event: loaded.set() if isinstance(event, Loaded) else None]
+        )
+        room.script = user.script(room, loaded.is_set, lambda: loop.session.is_idle and not loop.session.is_typing)
         with ExitStack() as stack:
             if self.tape:
                 room.tape = stack.enter_context(audio_writer(self.tape, room.mic_rate))

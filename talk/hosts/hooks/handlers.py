@@ -3,17 +3,18 @@
 import json
 import re
 import time
-from collections.abc import Callable
-from dataclasses import replace
+from copy import replace
+from functools import partial
 from typing import Any
 
 from talk.agents.identity import Caller, called_by, identified
 from talk.agents.outcome import Outcome, advice
+from talk.agents.record import ENDED_STATES, TALK_STOP, SessionRecord, State
 from talk.agents.request import Request, Taken, Wants
-from talk.agents.store import RETRY_S, Mailbox
+from talk.agents.session import RETRY_S
 from talk.errors import TalkError
 from talk.hosts.hooks.continuations import may_continue
-from talk.hosts.hooks.permission_prompt import read_back
+from talk.hosts.hooks.permission_prompt import Prompt, read_back
 from talk.hosts.hooks.repeated_reply import is_same_reply
 from talk.service import client
 from talk.settings import Settings
@@ -25,121 +26,141 @@ LISTEN = "talk listen --stay"
 TURN_WAIT_S = 540  # the hook is given 600
 FINISH_S = 6  # for someone who is speaking just as a tool is called
 DECIDE_S = 8
+PROMPT_WAIT_S = 60
+NO_WAIT_S = 0.01  # 0 would wait for ever
 MOST_CHARACTERS = 9000  # Claude Code cuts a hook's context at 10,000
 _OWN_COMMAND = re.compile(r"\s*(\S*[/\\])?talk(-voice)?\s+(listen|speak)\b")
 
 
 class Hook:
     def __init__(
-        self, host: str, event: dict[str, Any], settings: Settings, box: Mailbox | None, listens: bool
+        self, host: str, event: dict[str, Any], settings: Settings, session: SessionRecord | None, listens: bool
     ) -> None:
-        self._host, self._event, self._box, self._listens = host, event, box, listens
+        """`listens`: the conversation has a voice session on this machine's microphone."""
+        self._host = host
+        self._event = event
         self._name = str(event.get("hook_event_name"))
-        self._conversation = box.conversation if box else str(event.get("session_id") or "")
-        self._settings = identified(settings, Caller(host, self._conversation))
-        given = event.get("tool_input")
-        self._input: dict[str, Any] = given if isinstance(given, dict) else {}
+        self._listens = listens
+        self._session = session or SessionRecord("", conversation=str(event.get("session_id") or ""))
+        self._settings = identified(settings, Caller(host, self._session.conversation))
+        tool_input = event.get("tool_input")
+        self._input: dict[str, Any] = tool_input if isinstance(tool_input, dict) else {}
 
     def run(self) -> None:
-        if self._name == "Stop":
-            self._stop()
-        elif self._name == "PermissionRequest":
-            self._permission()
-        elif self._name in ("PreToolUse", "PostToolUse") and self._listens:
-            is_own = _OWN_COMMAND.match(str(self._input.get("command")))  # it prints the turns itself
-            if not is_own and not (self._box and self._box.ended and self._box.told_of_end):
-                self._ask("", "kept", FINISH_S if self._name == "PreToolUse" else 0.01, self._hand_over)
+        match self._name:
+            case "Stop":
+                self._end_of_turn()
+            case "PermissionRequest":
+                self._permission()
+            case "PreToolUse" | "PostToolUse" if self._listens:
+                self._around_tool_call()
 
-    def _ask(self, text: str, wants: Wants, wait_s: float, deliver: Callable[[Outcome], Taken | None]) -> None:
-        text = "" if self._settings.silent else text
-        if text or wants != "nothing":
-            settings, is_aside = replace(self._settings, wait_s=wait_s), self._name == "PermissionRequest"
-            client.converse(Request(settings, text, wants, self._conversation, is_aside), deliver)
+    def _request(self, text: str, wants: Wants, wait_s: float) -> Request:
+        settings = replace(self._settings, wait_s=wait_s)
+        is_aside = self._name == "PermissionRequest"
+        return Request(settings, "" if settings.silent else text, wants, self._session.conversation, is_aside)
+
+    def _read_aloud(self, text: str, longest_wait_s: float) -> None:
+        """With the service, the text plays on while the host goes back to its prompt."""
+        request = self._request(text, "nothing", NO_WAIT_S if self._settings.service else longest_wait_s)
+        if request.text:
+            client.converse(request, lambda _: None)
 
     def _answer(self, **fields: object) -> None:
         print(json.dumps({"hookSpecificOutput": {"hookEventName": self._name, **fields}}), flush=True)
 
+    def _around_tool_call(self) -> None:
+        prints_turns_itself = _OWN_COMMAND.match(str(self._input.get("command")))
+        if prints_turns_itself or self._session.state is State.LAST_REPLY:
+            return
+        call = str(self._event.get("tool_use_id") or self._event.get("tool_name") or "tool")[:200]
+        if self._name == "PreToolUse":
+            request = self._request("", "kept", FINISH_S)._replace(tool_started=call)
+        else:
+            request = self._request("", "kept", NO_WAIT_S)._replace(tool_finished=call)
+        client.converse(request, self._hand_over)
+
     def _hand_over(self, outcome: Outcome) -> Taken:
+        """Passes on what the user has said during the agent's work, or blocks the call on it."""
+        is_before_call = self._name == "PreToolUse"
+        is_turn_open = outcome.outcome == "waiting"
         # A subagent is stopped too, but the words are kept for the agent that the user is talking to.
-        is_subagent = self._event.get("agent_id")
-        taken: Taken = "none" if is_subagent else _taken(outcome)
-        if outcome.outcome == "waiting":
-            if self._name == "PreToolUse" and halts(outcome.text):  # in a turn that is still open
-                reason = f"{_told(outcome)}\n[talk] So this call was not run."
-                self._answer(permissionDecision="deny", permissionDecisionReason=reason)
-            return "none"
-        if self._name == "PreToolUse" and halts(outcome.text):
-            reason = f"{_told(outcome)}\n[talk] So this call was not run. Answer the user first, with `talk speak`."
+        is_subagent = bool(self._event.get("agent_id"))
+        if is_before_call and halts(outcome.text):
+            next_step = "" if is_turn_open else " Answer the user first, with `talk speak`."
+            reason = f"{_told(outcome)}\n[talk] So this call was not run.{next_step}"
             self._answer(permissionDecision="deny", permissionDecisionReason=reason)
-            return taken
-        if halts(outcome.text):  # kept, to block the next call
+            return "none" if is_turn_open or is_subagent else _taken(outcome)
+        if halts(outcome.text):  # it is kept, to block the next call
             return "none"
-        if is_subagent or (self._name == "PreToolUse" and self._host != "claude"):  # Codex takes it afterwards
+        takes_it_afterwards = is_before_call and self._host != "claude"  # as Codex does
+        if is_turn_open or is_subagent or takes_it_afterwards:
             return "none"
         self._answer(additionalContext=_told(outcome))
-        return taken
+        return _taken(outcome)
 
-    def _stop(self) -> None:
-        final = str(self._event.get("last_assistant_message") or "")
-        just_said = self._box.reply if self._box and time.time() - self._box.active_at < RETRY_S else ""
-        text = "" if not words(final) or is_same_reply(final, just_said) else final
-
-        will_continue = True
-
-        def go_on(outcome: Outcome) -> Taken:
-            if outcome.text and not will_continue:  # the words stay until a command has printed them
-                self._answer(additionalContext=f"[talk] The user has spoken. Run `{LISTEN}` now to get it.")
-                return "none"
-            if outcome.text or (outcome.outcome == "waiting" and self._listens):
-                how = "\n[talk] Reply with `talk speak --stay '...'`." if outcome.outcome == "turn" else ""
-                if self._host == "claude":  # it would tell its model that a block's reason is not from the user
-                    self._answer(additionalContext=_told(outcome) + how)
-                else:
-                    print(json.dumps({"decision": "block", "reason": _told(outcome) + how}), flush=True)
-            return _taken(outcome)
-
-        ended = self._box and self._box.ended
-        text = "" if ended == "talk stop" else text
-        if self._box and ended and self._box.told_of_end and not text:
+    def _end_of_turn(self) -> None:
+        text = self._unspoken_final_reply()
+        if self._session.state is State.LAST_REPLY and not text:
             return
-        # Read aloud, the reply plays on while the host goes back to its prompt.
-        if self._listens:
-            if self._host == "claude":
-                will_continue = may_continue(self._settings.agent, bool(self._event.get("stop_hook_active")))
-            self._ask(text, "turn", TURN_WAIT_S, go_on)
-        else:
-            self._ask(text, "nothing", 0.01 if self._settings.service else TURN_WAIT_S, go_on)
+        if not self._listens:
+            self._read_aloud(text, TURN_WAIT_S)
+            return
+        follows_another = bool(self._event.get("stop_hook_active"))
+        will_continue = self._host != "claude" or may_continue(self._settings.agent, follows_another)
+        client.converse(self._request(text, "turn", TURN_WAIT_S), partial(self._continue_turn, will_continue))
+
+    def _unspoken_final_reply(self) -> str:
+        session = self._session
+        final = str(self._event.get("last_assistant_message") or "")
+        just_said = session.reply.text if time.time() - session.active_at < RETRY_S else ""
+        if session.end_reason == TALK_STOP or not words(final) or is_same_reply(final, just_said):
+            return ""
+        return final
+
+    def _continue_turn(self, will_continue: bool, outcome: Outcome) -> Taken:
+        """Has the agent go on with what the user has answered."""
+        if outcome.text and not will_continue:  # the words stay until a command has printed them
+            self._answer(additionalContext=f"[talk] The user has spoken. Run `{LISTEN}` now to get it.")
+            return "none"
+        if outcome.text or outcome.outcome == "waiting":
+            told = _told(outcome)
+            if outcome.outcome == "turn":
+                told += "\n[talk] Reply with `talk speak --stay '...'`."
+            if self._host == "claude":  # it would tell its model that a block's reason is not from the user
+                self._answer(additionalContext=told)
+            else:
+                print(json.dumps({"decision": "block", "reason": told}), flush=True)
+        return _taken(outcome)
 
     def _permission(self) -> None:
         who = called_by(self._settings.agent).capitalize()
-        prompt, is_exact = read_back(who, str(self._event.get("tool_name") or "a tool"), self._input)
-        if not self._listens or (self._box and self._box.ended):
-            self._ask(prompt, "nothing", 0.01 if self._settings.service else 60, lambda _: None)
+        prompt = read_back(who, str(self._event.get("tool_name") or "a tool"), self._input)
+        if not self._listens or self._session.state in ENDED_STATES:
+            self._read_aloud(prompt.text, PROMPT_WAIT_S)
             return
-        phrase = words(self._settings.approval_phrase)
-        if phrase and (len(phrase) < 2 or is_backchannel(" ".join(phrase)) or refuses(" ".join(phrase))):
+        request = self._request(f"{prompt.text} Say no to refuse.", "fresh", DECIDE_S)
+        client.converse(request, partial(self._decide, self._approving_words(prompt)))
+
+    def _approving_words(self, prompt: Prompt) -> list[str]:
+        """Those that approve this prompt. There are none unless the user can know exactly what they approve."""
+        phrase_words = words(self._settings.approval_phrase)
+        phrase = " ".join(phrase_words)
+        if phrase and (len(phrase_words) < 2 or is_backchannel(phrase) or refuses(phrase)):
             raise TalkError("TALK_APPROVAL_PHRASE could be said by chance", "Choose two or more unusual words.")
-        # Nor if the speaker itself has just said the phrase.
-        may_approve = (
-            phrase and is_exact and not self._settings.silent and " ".join(phrase) not in " ".join(words(prompt))
-        )
+        speaker_says_it = phrase in " ".join(words(prompt.text))
+        return phrase_words if prompt.is_exact and not (self._settings.silent or speaker_says_it) else []
 
-        def decide(outcome: Outcome) -> Taken:
-            *earlier, last = outcome.text.split("\n")
-            if refuses(last) or any(map(halts, earlier)):
-                self._answer(decision={"behavior": "deny", "message": _told(outcome._replace(interrupted_after=None))})
-                return _taken(outcome)
-            if (
-                may_approve
-                and outcome.outcome == "turn"
-                and outcome.interrupted_after is None
-                and words(last) == phrase
-            ):
-                self._answer(decision={"behavior": "allow"})
-                return "last"
-            return "none"
-
-        self._ask(f"{prompt} Say no to refuse.", "fresh", DECIDE_S, decide)
+    def _decide(self, approving_words: list[str], outcome: Outcome) -> Taken:
+        *earlier, last = outcome.text.split("\n")
+        if refuses(last) or any(map(halts, earlier)):
+            self._answer(decision={"behavior": "deny", "message": _told(outcome._replace(interrupted_after=None))})
+            return _taken(outcome)
+        heard_whole_prompt = outcome.outcome == "turn" and outcome.interrupted_after is None
+        if approving_words and heard_whole_prompt and words(last) == approving_words:
+            self._answer(decision={"behavior": "allow"})
+            return "last"
+        return "none"
 
 
 def _taken(outcome: Outcome) -> Taken:

@@ -2,12 +2,12 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from talk.errors import TalkError
+from talk.fs import PRIVATE, replacing, write_durably
 
 
 @contextmanager
@@ -38,16 +38,10 @@ def write(path: Path, data: bytes | None, mode: int = 0o644) -> None:
             target.unlink(missing_ok=True)
             return
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".talk-", dir=target.parent) as folder:
-            draft = Path(folder, target.name)
-            draft.touch(mode)
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+        with replacing(target, PRIVATE if target.exists() else mode) as temporary:
+            write_durably(temporary, data)
             if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+                shutil.copymode(target, temporary)
 
 
 def missing_folders(path: Path) -> list[Path]:

@@ -6,11 +6,10 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-import platformdirs
-
 from talk.errors import TalkError
 from talk.hosts.install import disk
 from talk.hosts.install.entries import Edit
+from talk.paths import user_folder
 
 
 @dataclass
@@ -29,7 +28,7 @@ def digest(data: bytes) -> str:
 
 class Journal:
     def __init__(self, dry_run: bool = False) -> None:
-        self.path, self.dry_run = platformdirs.user_state_path("talk", False) / "installed.json", dry_run
+        self.path, self.dry_run = user_folder("state") / "installed.json", dry_run
         try:
             kept = json.loads(disk.read(self.path) or b'{"files": {}, "folders": []}')
             self.records = {

@@ -27,7 +27,7 @@ def hook_command(host: str) -> str:
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
-def user_folder() -> Path:
+def bin_folder() -> Path:
     return Path.home() / ".local/bin"
 
 
@@ -35,7 +35,7 @@ def files() -> list[OwnFile]:
     """Copies, as Windows has no links for ordinary users. A launcher names its own Python, so it runs anywhere."""
     ours = launcher()
     return [
-        OwnFile(user_folder() / each.name, each.read_bytes(), mode=0o755)
+        OwnFile(bin_folder() / each.name, each.read_bytes(), mode=0o755)
         for each in (ours, ours.with_stem("talk-voice"))
     ]
 
@@ -60,10 +60,10 @@ def login_shell_problem() -> str | None:
 
 
 def path_advice() -> str:
-    copy = shutil.which("talk", path=user_folder())
-    folder = user_folder() if copy and _is_ours(copy, "--version") else launcher().parent
+    copy = shutil.which("talk", path=bin_folder())
+    folder = bin_folder() if copy and _is_ours(copy, "--version") else launcher().parent
     if (folder.parent / "pyvenv.cfg").exists() and copy is None:  # its python and pip should not come along
-        return f"Run `talk install --command`, and have {user_folder()} first on PATH."
+        return f"Run `talk install --command`, and have {bin_folder()} first on PATH."
     if sys.platform == "win32":
         return f"Put {folder} first in Path, under Settings, Environment Variables, and open a new terminal."
     line = f'export PATH={shlex.quote(str(folder))}:"$PATH"'

@@ -4,18 +4,18 @@ import os
 import re
 from pathlib import Path
 
-from talk.errors import TalkError
-from talk.settings import Settings
+from talk.fs import decode_text, read_limited
+from talk.settings.engines import TermSettings
 from talk.settings.lists import NAMES
 from talk.stt.terms.term import Term, listed_terms
-from talk.stt.terms.untrusted import MOST_BYTES, read_plain
+from talk.stt.terms.untrusted import MOST_BYTES, open_plain
 
 PROJECT_FILE = ".talk-words"
 
 
-def gather(settings: Settings) -> list[Term]:
+def gather(settings: TermSettings) -> list[Term]:
     """The most trusted come first."""
-    terms = listed_terms(settings.words.split("|"), "the `words` setting")
+    terms = listed_terms(settings.words, "the `words` setting")
     if not settings.folder:
         return terms
     folder = Path(settings.folder)
@@ -32,16 +32,6 @@ def gather(settings: Settings) -> list[Term]:
 
 
 def _project_terms(path: Path) -> list[Term]:
-    content = read_plain(path)
-    if not content and (path.is_symlink() or not path.is_file() or path.stat().st_size):
-        raise TalkError(f"{path} is not a plain file that can be read", "Make it one, with a term on each line.")
-    if len(content) >= MOST_BYTES:
-        raise TalkError(f"{path} is over {MOST_BYTES // 1024} kB", "Keep the terms that are misheard.")
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:  # as in UTF-16
-        raise TalkError(f"{path} is not UTF-8 text", "Save it as UTF-8.")
+    text = decode_text(read_limited(path, MOST_BYTES, open_plain), path)
     lines = (re.split(r"(?<!\S)#", line)[0] for line in text.splitlines())
     return listed_terms((entry for line in lines for entry in NAMES.split(line)), str(path))

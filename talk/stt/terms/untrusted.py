@@ -4,19 +4,25 @@ import os
 import stat
 from pathlib import Path
 
+from talk.errors import TalkError
+from talk.fs import read_start
+
 MOST_BYTES = 256 * 1024
 
 
+def open_plain(path: str, flags: int) -> int:
+    """An `opener` that refuses all but a plain file: a pipe or device would hang, and a link may lead anywhere."""
+    if not stat.S_ISREG(os.lstat(path).st_mode):
+        raise OSError(0, "it is not a plain file")
+    # The flags cover a file that is swapped after that check.
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0))
+
+
 def read_plain(path: Path) -> bytes:
-    """The start of a plain file. Empty for anything else: a pipe or device would hang, and a link may lead anywhere."""
+    """The start of a plain file, and nothing of any other."""
     try:
-        if not stat.S_ISREG(path.lstat().st_mode):
-            return b""
-        # The flags cover a file that is swapped after that check.
-        flags = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0)
-        with open(path, "rb", opener=lambda name, mode: os.open(name, mode | flags)) as file:
-            return file.read(MOST_BYTES) or b""
-    except OSError, ValueError:
+        return read_start(path, MOST_BYTES, open_plain)
+    except TalkError, ValueError:
         return b""
 
 

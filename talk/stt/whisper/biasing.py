@@ -6,11 +6,11 @@ as usual, and only where that sounds like a term is the decoder prompted with th
 
 import re
 from collections.abc import Container, Sequence
-from dataclasses import replace
+from copy import replace
 
 from talk.audio.samples import Samples
 from talk.cancel import Cancel
-from talk.stt.recognizer import Transcript
+from talk.stt.recognizer import Recognizer, Transcript
 from talk.stt.terms.term import Term
 from talk.stt.terms.vocabulary import NO_EVIDENCE, Guess, Vocabulary
 from talk.stt.whisper.decoding import Decoding, Whisper
@@ -22,7 +22,7 @@ _NEXT_WORDS = re.compile(r"\S*(?:\s+\S+){0,2}")
 Tried = dict[tuple[str, ...], list[float]]  # the odds of each set of readings
 
 
-class BiasedWhisper:
+class BiasedWhisper(Recognizer):
     def __init__(self, whisper: Whisper, terms: Sequence[Term], real_words: Container[str] = ()) -> None:
         self._whisper = whisper
         self._vocabulary = Vocabulary(terms, whisper.has_word, real_words)

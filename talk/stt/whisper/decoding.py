@@ -3,7 +3,8 @@
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +17,9 @@ from talk.audio.samples import RATE, Samples
 from talk.cancel import Cancel
 from talk.log import trace
 from talk.models.onnx_runtime import open_graph, stoppable
-from talk.stt.recognizer import Transcript
+from talk.settings.engines import TermSettings
+from talk.stt.recognizer import Recognizer, Transcript
+from talk.stt.terms.sources import gather
 from talk.stt.whisper.language import LanguageTracker
 
 FULL_WINDOW = 3000  # frames, of 10 ms each
@@ -53,11 +56,12 @@ class Decoding(NamedTuple):
     odds: Callable[[str, Sequence[str], bool], list[float]]  # `Whisper._odds`, on this audio
 
 
-class Whisper:
+class Whisper(Recognizer):
     def __init__(
-        self, folder: Path, language: str, threads: int, beam_search: bool = False, languages: str = ""
+        self, folder: Path, language: str, threads: int, beam_search: bool = False, languages: Sequence[str] = ()
     ) -> None:
         self._beam_search = beam_search
+        self._usual_language = language
         config = json.loads((folder / "generation_config.json").read_bytes())
         self._language_tracker = LanguageTracker(
             config, language, languages, remembers=not beam_search
@@ -80,6 +84,15 @@ class Whisper:
 
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
         return self.hear(audio, draft, cancel).result
+
+    def with_terms(self, settings: TermSettings) -> Recognizer:
+        terms = gather(settings)
+        if not terms:
+            return self
+        from talk.stt.terms.dictionary import real_words
+        from talk.stt.whisper.biasing import BiasedWhisper
+
+        return BiasedWhisper(self, terms, real_words(self._usual_language))
 
     def hear(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Decoding:
         language = draft.language or self._language_tracker.expected()

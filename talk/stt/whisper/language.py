@@ -4,6 +4,7 @@ Told the wrong language, Whisper translates. So a guess from a word or two, or f
 """
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ REMEMBERED_S = 600
 
 
 class LanguageTracker:
-    def __init__(self, config: dict[str, Any], language: str, languages: str, remembers: bool) -> None:
+    def __init__(self, config: dict[str, Any], language: str, languages: Sequence[str], remembers: bool) -> None:
         self._config, self._usual, self._remembers = config, language, remembers
         known = {name.strip("<|>"): token for name, token in config.get("lang_to_id", {"<|en|>": None}).items()}
         listed = listed_languages(languages)

@@ -12,15 +12,13 @@ import onnxruntime
 from piper_tts import PiperConfig, PiperVoice
 
 from talk.audio.samples import Samples
-from talk.engines.catalog import FASTEST_PLAN
-from talk.engines.models import ENGLISH_VOICES, VOICES
 from talk.models.onnx_runtime import open_graph
 from talk.text.english import as_read
 from talk.text.languages import language_code
 from talk.tts.piper.vocoder import Sound, Stages
+from talk.tts.registry import PIPER_FASTEST_PLAN
 from talk.tts.shaping import shaped
-from talk.tts.synthesizer import PLAIN, Delivery, Speech
-from talk.tts.voices import VoiceInfo
+from talk.tts.synthesizer import PLAIN, Delivery, Speech, Synthesizer
 
 FIRST_CHUNK = 22  # frames, of 11.6 ms each
 ROUNDING_SHARE = 0.2  # of speech's length comes of rounding each phoneme up to whole frames, and does not scale
@@ -32,27 +30,26 @@ class _Begun(NamedTuple):
     sound: Sound
 
 
-class Piper:
+class Piper(Synthesizer):
     def __init__(self, folder: Path, speed: float, threads: int, seed: int | None = None) -> None:
         if seed is not None:
             onnxruntime.set_seed(seed)
         config = PiperConfig.from_dict(json.loads((folder / "voice.json").read_bytes()))
-        self._planner = open_graph(folder / "planner.onnx", threads)
-        self._stages = Stages(open_graph(folder / "flow.onnx", threads), open_graph(folder / "vocoder.onnx", threads))
+        # A seed repeats a run only in a graph that is loaded anew.
+        self._planner, flow, vocoder = (
+            open_graph(folder / f"{stage}.onnx", threads, shared=seed is None)
+            for stage in ("planner", "flow", "vocoder")
+        )
+        self._stages = Stages(flow, vocoder)
         self._voice = PiperVoice(self._planner, config)  # for its phonemes alone
         self._hop = config.hop_length
-        self.speed, self._haste = speed, max(speed / FASTEST_PLAN, 1)
+        self.speed, self._haste = speed, max(speed / PIPER_FASTEST_PLAN, 1)
         length = config.length_scale * (self._haste / speed - ROUNDING_SHARE) / (1 - ROUNDING_SHARE)
         self._feed = {"scales": np.array([config.noise_scale, length, config.noise_w_scale], "f")}
         if config.num_speakers > 1:
             self._feed["sid"] = np.zeros(1, np.int64)
-        self.rate: int = config.sample_rate
+        self.rate = config.sample_rate
         self.language = language_code(config.espeak_voice)
-
-    @staticmethod
-    def voices(engine: str) -> list[VoiceInfo]:
-        usual = [VoiceInfo(name, "", language) for language, name in VOICES.items() if language != "en"]
-        return [VoiceInfo(name, tone, "en") for name, tone in ENGLISH_VOICES.items()] + usual
 
     def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
         begun: _Begun | None = how.joined_before.left.get(self) if how.joined_before else None

@@ -1,0 +1,56 @@
+"""The turns that are kept for one agent until one of its commands has printed them."""
+
+from typing import NamedTuple
+
+from talk.agents.record import Turn
+from talk.agents.request import Taken
+
+KEPT_S = 7200  # after which a turn is no longer an instruction; it is still in the archive
+PRINTING_S = 3.0  # for a command to confirm that it has printed its turns, before another may have them
+
+
+class Handover(NamedTuple):
+    """What a command was answered with, until it confirms that."""
+
+    command: int
+    at: float
+    turns: tuple[Turn, ...]
+    tells_end: bool
+
+
+class Inbox:
+    def __init__(self) -> None:
+        self.turns: tuple[Turn, ...] = ()
+        self.last_printed = ""
+        self._handover: Handover | None = None
+
+    def add(self, turn: Turn) -> None:
+        self.turns += (turn,)
+
+    def forget_old(self, now: float) -> None:
+        self.turns = tuple(turn for turn in self.turns if now - turn.at < KEPT_S)
+
+    def is_being_printed(self, now: float) -> bool:
+        return self._handover is not None and now < self._handover.at + PRINTING_S
+
+    def hand_over(self, command: int, now: float, tells_end: bool) -> tuple[Turn, ...]:
+        """Gives all the turns to that command, but keeps them too until it confirms."""
+        self._handover = Handover(command, now, self.turns, tells_end)
+        return self.turns
+
+    def confirm(self, command: int, taken: Taken) -> Handover | None:
+        """Lets go of the turns that the command has taken. None if it was handed none, or too long ago."""
+        handover = self._handover
+        if not handover or handover.command != command:
+            return None
+        self._handover = None
+        gone = {"all": handover.turns, "last": handover.turns[-1:], "none": ()}[taken]
+        self.turns = tuple(turn for turn in self.turns if turn not in gone)
+        if taken == "all" and gone:
+            self.last_printed = joined(gone)
+        return handover
+
+
+def joined(turns: tuple[Turn, ...]) -> str:
+    """As a command prints them: a line for each."""
+    return "\n".join(turn.text for turn in turns)

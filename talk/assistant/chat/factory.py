@@ -1,0 +1,70 @@
+"""Makes the chat model that the settings ask for: one on a server, or one that this process hosts."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from talk.assistant.chat.protocol import Chat
+from talk.errors import TalkError
+from talk.models.cache import EngineCache
+from talk.models.sources import download, existing_file
+from talk.models.store import Model, models_root
+from talk.once import once
+from talk.paths import user_path
+from talk.settings.assistant import ChatSettings
+
+CHAT_MODELS = ("unsloth/Qwen3-1.7B-GGUF:Q4_K_M", "HuggingFaceTB/SmolLM2-135M-Instruct")
+
+
+def chat_loader(settings: ChatSettings, cache: EngineCache) -> Callable[[], Chat]:
+    """Gets any model onto the disk now. The function returned loads it or connects to it, once."""
+
+    def connect() -> Chat:
+        from talk.assistant.chat.openai import OpenAIChat
+
+        return OpenAIChat(settings.chat_url, settings.chat_api_key, settings.chat_model, settings)
+
+    def host(gguf: Path) -> Chat:
+        from talk.assistant.chat.llama_cpp import HostedChat
+
+        return HostedChat(gguf, settings)
+
+    if settings.chat_url:
+        return once(connect)
+    if gguf := chat_file(settings):
+        return once(lambda: host(gguf))
+    *preferred, last = chat_models(settings)
+    model = cache.first_available(preferred, f"using the much smaller {last.name} instead") or last
+    return cache.local([model], lambda folders: host(folders[0] / "model.gguf"), settings.part(ChatSettings))
+
+
+def chat_file(settings: ChatSettings) -> Path | None:
+    """The user's own GGUF file, which is used where it lies."""
+    path = user_path(settings.chat)
+    if path.is_file() or (path.suffix == ".gguf" and ":" not in settings.chat[2:]):
+        return existing_file(path, "Give --chat a GGUF file, or a hub name such as owner/repo.")
+    return None
+
+
+def chat_models(settings: ChatSettings) -> list[Model]:
+    """The models that loop may host, best first."""
+    if settings.chat_url or chat_file(settings):
+        return []
+    names = [settings.chat] if settings.chat else CHAT_MODELS
+    return [Model("chat", name, models_root(settings), partial(_build_chat, name)) for name in names]
+
+
+def _build_chat(name: str, into: Path, afresh: bool) -> None:
+    from talk.models import hub
+
+    repo, _, wanted = name.partition(":")
+    files = [file for file in hub.file_names(repo) if file.endswith(".gguf") and "mmproj" not in file]
+    if not files:
+        from talk.assistant.chat import gguf_conversion
+
+        gguf_conversion.convert(partial(download, repo, afresh=afresh), into / "model.gguf")
+        return
+    matching = [file for file in files if (wanted or "Q4_K_M").lower() in file.lower()]
+    if wanted and not matching:
+        raise TalkError(f"{repo} has no GGUF file with `{wanted}` in its name", f"It has: {', '.join(files)}.")
+    download(repo, (matching or files)[0], afresh, into).replace(into / "model.gguf")

@@ -1,0 +1,36 @@
+"""Taking turns on a file of the bus. Importing filelock for this would take most of a post's time."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from talk.fs import open_private
+
+RETRY_S = 0.002
+
+
+@contextmanager
+def locked(path: Path, patience_s: float) -> Iterator[None]:
+    """A holder that has stalled is passed after `patience_s`. Closing the file frees the lock."""
+    with open(path, "ab", opener=open_private) as file:
+        deadline = time.monotonic() + patience_s
+        while not _try_lock(file.fileno()) and time.monotonic() < deadline:
+            time.sleep(RETRY_S)
+        yield
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError | PermissionError)  # some shared folders have no locks
+    return True

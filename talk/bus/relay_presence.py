@@ -1,0 +1,28 @@
+"""Whether a `talk loop --bus` is running on a bus. It keeps touching a file there, which a container can see too."""
+
+import math
+import time
+from pathlib import Path
+
+from talk.fs import PRIVATE
+
+TOUCH_EVERY_S = 2
+GONE_AFTER_S = 15
+
+
+class RelayPresence:
+    def __init__(self, root: Path) -> None:
+        self._path = root / "state/relay"
+        self._touched_at = -math.inf
+
+    def show(self) -> None:
+        """The relay calls this often."""
+        if time.monotonic() - self._touched_at >= TOUCH_EVERY_S:
+            self._touched_at = time.monotonic()
+            self._path.touch(PRIVATE)
+
+    def is_there(self) -> bool:
+        try:
+            return abs(time.time() - self._path.stat().st_mtime) < GONE_AFTER_S
+        except OSError:
+            return False

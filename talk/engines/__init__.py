@@ -1,1 +1,0 @@
-"""Recognizers, synthesizers and chat back ends, and the finding of their models."""

@@ -1,0 +1,206 @@
+"""The messages between a command and the service, and their form as JSON.
+
+A command sends one action, in an `Envelope`. The service answers `Retry` or `Accepted`, then sends notices, and last
+a result or a failure. Each reply is known by the name of its first field.
+"""
+
+from types import UnionType
+from typing import Any, NamedTuple, get_args, get_origin
+
+from talk.agents.messages import CommandMessage, Failure, Notice, Result, Sounding
+from talk.agents.outcome import Outcome
+from talk.agents.request import MOST_CHARACTERS, Wants
+from talk.errors import TalkError
+
+PROTOCOL = 1  # raised when a message changes so that the other side would misread it; a new field does not
+
+Json = dict[str, Any]
+
+
+class Converse(NamedTuple):
+    """A `Request`, without its settings."""
+
+    text: str
+    wants: str
+    conversation: str
+    is_aside: bool
+    began: float
+    tool_started: str = ""
+    tool_finished: str = ""
+
+
+class ResumeStay(NamedTuple):
+    """For an agent that stayed in the service that this one has replaced."""
+
+
+class TranscribeFile(NamedTuple):
+    file: str
+
+
+class WriteSpeech(NamedTuple):
+    file: str
+    text: str
+
+
+class LoadModels(NamedTuple):
+    """As `talk service start` asks."""
+
+
+class AskLastTurn(NamedTuple):
+    """From another machine, which cannot read the agent's record."""
+
+
+class GiveControl(NamedTuple):
+    """From another machine, which cannot write the control files."""
+
+    control: str
+
+
+class AskStatus(NamedTuple):
+    """Every version of the service understands this."""
+
+
+class Quit(NamedTuple):
+    """Every version of the service understands this."""
+
+
+FileJob = TranscribeFile | WriteSpeech
+Action = Converse | ResumeStay | FileJob | LoadModels | AskLastTurn | GiveControl | AskStatus | Quit
+ACTION_NAMES: dict[type[Action], str] = {
+    Converse: "call",
+    ResumeStay: "resume",
+    TranscribeFile: "transcribe",
+    WriteSpeech: "write",
+    LoadModels: "start",
+    AskLastTurn: "last",
+    GiveControl: "control",
+    AskStatus: "status",
+    Quit: "quit",
+}
+
+
+class Envelope(NamedTuple):
+    """What goes with every action."""
+
+    settings: Json | None = None  # those that differ from their defaults
+    build: str = ""
+    surroundings: Json | None = None  # the variables that choose its sound server
+    guest: bool = False  # it comes from another machine
+    protocol: int = PROTOCOL
+    is_urgent: bool = False  # it cannot wait for a pause in which to replace an older service
+
+
+class Accepted(NamedTuple):
+    accepted: bool = True
+
+
+class Retry(NamedTuple):
+    retry: str  # one of the four below
+    staying: list[Json] | None = None  # with ANEW: the settings of each agent that stays
+
+
+ALONE = "alone"  # do the work without the service
+ANEW = "anew"  # this service has left, so start another
+SOON = "soon"  # ask again in a moment
+AT_SUCCESSOR = "at successor"  # another command is starting the service that takes this one's place
+
+
+class Trace(NamedTuple):
+    trace: str
+
+
+class Done(NamedTuple):
+    done: bool = True
+
+
+class ServiceStatus(NamedTuple):
+    pid: int
+    build: str
+    listening: list[str]
+    speaking: list[str]
+
+
+Response = CommandMessage | Accepted | Retry | Trace | Done | ServiceStatus
+_RESPONSES: tuple[type[Response], ...] = (Notice, Sounding, Failure, Accepted, Retry, Trace, Done, ServiceStatus)
+
+
+class Receipt(NamedTuple):
+    """A command's answer to a result: which of its turns it has passed on."""
+
+    taken: str
+
+
+class Cancelled(NamedTuple):
+    """The command has got Ctrl-C."""
+
+    cancel: bool = True
+
+
+def malformed(what: str) -> TalkError:
+    return TalkError(f"the service got a request with a bad `{what:.40}`", "Install the same talk everywhere.")
+
+
+def write_request(action: Action, envelope: Envelope) -> Json:
+    fields = {name: value for name, value in envelope._asdict().items() if value is not None}
+    return {"action": ACTION_NAMES[type(action)], **action._asdict(), **fields}
+
+
+def read_envelope(message: Json) -> Envelope:
+    """Apart from the action, since that of a newer command may have any other form."""
+    return _read(Envelope, message)
+
+
+def read_action(message: Json) -> Action:
+    kind = next((kind for kind, name in ACTION_NAMES.items() if name == message.get("action")), None)
+    if kind is None:
+        raise malformed("action")
+    action: Action = _read(kind, message)
+    if isinstance(action, Converse | WriteSpeech) and len(action.text) > MOST_CHARACTERS:
+        raise malformed("text")
+    if isinstance(action, Converse):
+        asks_for_nothing = action.wants == "nothing" and not action.text
+        if asks_for_nothing or action.wants not in get_args(Wants):
+            raise malformed("wants")
+    return action
+
+
+def write_response(response: Response) -> Json:
+    if isinstance(response, Result):
+        return {"outcome": response.outcome._asdict(), "turns": response.turns}
+    return response._asdict()
+
+
+def read_response(message: Json) -> Response | None:
+    """None for one that only a later version knows."""
+    if "outcome" in message:
+        return Result(_read(Outcome, message["outcome"]), message.get("turns", []))
+    for kind in _RESPONSES:
+        if kind._fields[0] in message:
+            return _read(kind, message)
+    return None
+
+
+def read_follow_up(message: Json) -> Receipt | Cancelled | None:
+    """What a command sends after its request."""
+    if "cancel" in message:
+        return Cancelled()
+    return Receipt(str(message["taken"])) if "taken" in message else None
+
+
+def _read[T](kind: type[T], message: Json) -> T:
+    """A message of that kind, with each field of its declared type. Fields that it does not have are passed over."""
+    defaults = getattr(kind, "_field_defaults")  # noqa: B009 (mypy has no type for "any NamedTuple class")
+    values = {}
+    for name, declared in kind.__annotations__.items():
+        if name not in message and name in defaults:
+            continue
+        if name not in message or not isinstance(message[name], _classes(declared)):
+            raise malformed(name)
+        values[name] = message[name]
+    return kind(**values)
+
+
+def _classes(declared: Any) -> tuple[type, ...]:
+    """`list[str] | None` becomes `list` and `NoneType`."""
+    alternatives = get_args(declared) if isinstance(declared, UnionType) else (declared,)
+    return tuple(get_origin(each) or each for each in alternatives)

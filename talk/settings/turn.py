@@ -1,0 +1,34 @@
+"""Settings of turn-taking."""
+
+from click import BOOL, STRING, Choice
+
+from talk.settings.lists import PHRASES
+from talk.settings.record import Record
+from talk.settings.spec import MILLISECONDS, PATH, SECONDS, setting
+
+
+# fmt: off
+class TurnSettings(Record):
+    """When a turn ends, and when the whole conversation does."""
+
+    endpoint_ms: int | None = setting(None, MILLISECONDS, "VAD_MIN_SILENCE_MS", "--endpoint-ms",
+        "Quiet that ends a turn whose words settle nothing. 0 leaves it to the judges. "
+        "Unset: 640 to 800 in loop, else 1200.")
+    speculate_ms: int = setting(60, MILLISECONDS, "TALK_SPECULATE_MS", "--speculate-ms",
+        "Quiet after which loop starts on a reply, unheard until the turn ends. 0 turns that off.")
+    pace: str = setting("normal", Choice(["quick", "normal", "patient"]), "TALK_PACE", "--pace",
+        "Shortens or lengthens every wait for the end of a turn.")
+    end_phrase: str = setting("", STRING, "TALK_END_PHRASE", "--end-phrase",
+        "A turn stays open until it ends on these words, such as `over`.")
+    push_to_talk: bool = setting(False, BOOL, "TALK_PUSH_TO_TALK", "--push-to-talk/--no-push-to-talk",
+        "Enter starts a turn and Enter ends it; nothing else does.")
+    intents: str = setting("", PATH, "TALK_INTENTS", "--intents",
+        "YAML file of your own intents. Unset: `intents.yaml` beside the settings file, if it is there.")
+    chat_judge: bool = setting(False, BOOL, "TALK_CHAT_JUDGE", "--chat-judge/--no-chat-judge",
+        "In loop, ask the chat model too whether a request has the detail it needs.")
+    idle_timeout_s: float = setting(1440, SECONDS, "TALK_IDLE_TIMEOUT_S", "--idle-timeout",
+        "Seconds without speech that end the session. 0 waits for ever.")
+    stop_phrases: tuple[str, ...] = setting(("stop talk",), PHRASES, "TALK_STOP_PHRASES", "--stop-phrases",
+        "Phrases that end the session, separated by commas or `|`.")
+    settings_folder: str = ""  # where the command's own settings file is, since the service's may be elsewhere
+# fmt: on

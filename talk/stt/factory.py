@@ -1,0 +1,61 @@
+"""Makes the recognizer that the settings ask for."""
+
+from collections.abc import Callable
+from copy import replace
+
+from talk.models.cache import EngineCache
+from talk.models.store import Model
+from talk.once import once
+from talk.settings import Settings
+from talk.stt.fallback import FallbackRecognizer
+from talk.stt.recognizer import Recognizer, RecognizerInputs
+from talk.stt.registry import RecognizerChoice, chosen_recognizers
+
+
+def recognizer_loader(settings: Settings, cache: EngineCache, is_for_files: bool = False) -> Callable[[], Recognizer]:
+    """Gets any model onto the disk now. The function returned loads the recognizer, once."""
+    loaders = {choice.name: choice_loader(choice, cache, is_for_files) for choice in chosen_recognizers(settings)}
+    if len(loaders) == 1:
+        return loaders.popitem()[1]
+    return once(lambda: FallbackRecognizer(loaders))
+
+
+def choice_loader(choice: RecognizerChoice, cache: EngineCache, is_for_files: bool = False) -> Callable[[], Recognizer]:
+    """The same for just one of the recognizers that are listed."""
+    if choice.entry.where != "in process":
+        return once(lambda: _connect(choice, cache))
+    engine = choice.entry.engine()
+    settings = choice.settings.part(engine.settings)
+    load = cache.local(
+        engine.models(settings),
+        lambda folders: engine.create(settings, RecognizerInputs(folders, is_for_files=is_for_files)),
+        key=(settings, is_for_files),
+    )
+    # The terms belong to one command, so they go around the model that the cache keeps.
+    return once(lambda: load().with_terms(choice.settings))
+
+
+def recognizer_models(choice: RecognizerChoice) -> list[Model]:
+    """Those that must be on the disk for it."""
+    if choice.entry.where != "in process":
+        return []
+    return choice.entry.engine().models(choice.settings)
+
+
+def _connect(choice: RecognizerChoice, cache: EngineCache) -> Recognizer:
+    engine = choice.entry.engine()
+    settings = choice.settings.part(engine.settings)
+    inputs = RecognizerInputs(terms=_terms_to_send(choice))
+    recognizer = cache.remote(lambda: engine.create(settings, inputs), key=(choice.name, settings, inputs))
+    recognizer.warm()
+    return recognizer
+
+
+def _terms_to_send(choice: RecognizerChoice) -> tuple[str, ...]:
+    """The names found in the repository stay on this machine, unless the user shares them."""
+    from talk.stt.terms.sources import gather
+
+    if choice.entry.where != "cloud":
+        return ()  # Parakeet's server has no use for them
+    allowed = replace(choice.settings, repository_words=choice.settings.share_repository_words)
+    return tuple(dict.fromkeys(term.spelling for term in gather(allowed)))
