@@ -139,10 +139,10 @@ class Agents:
         yield from self.agents.wait(0.2)
         self.agents.begin_saying(words)
         yield from self.agents.wait(0.6)
-        self.agents.opening._session.set_muted(True)
+        self.agents.loop._audio._session.set_muted(True)
         yield from command
         self.agents.words = ""  # or the script would give them for any sound as the microphone opens
-        self.agents.opening._session.set_muted(False)
+        self.agents.loop._audio._session.set_muted(False)
         yield from self.agents.wait(0.5)
 
 

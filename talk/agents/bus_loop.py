@@ -122,9 +122,9 @@ class BusLoop:
     def _respond_if_due(self, found: list[Unread], messages: list[Message]) -> bool:
         for action in self._tell(events.Tick()):
             if isinstance(action, events.Respond):
+                self._deliver(action.outcome, messages)
                 if action.outcome.outcome == "waiting":
                     self._mention_missing_relay()
-                self._deliver(action.outcome, messages)
                 for unread in found:
                     self._reader.mark(unread)
                 self._tell(events.Printed(COMMAND, "all"))

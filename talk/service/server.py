@@ -64,6 +64,7 @@ class Server:
         self._device_list_is_current = True
         self._departures: list[Callable[[], None]] = []
         self._has_left = False
+        store.remove_old()
         self.parting_advice = Retry(protocol.ANEW)  # for commands that are still here once it has left
 
     def run(self) -> None:
@@ -71,7 +72,6 @@ class Server:
         SERVICE_LOG.info("started %s as process %d", self._build, os.getpid())
         for number in process.signals_named("SIGINT", "SIGTERM", "SIGHUP"):
             signal.signal(number, lambda *_: self.jobs.post(self.quit))
-        store.remove_old()
         self.watchdog.start()
         with notices_to(partial(self.notify, None)), self._recorder:
             while not self._has_left:

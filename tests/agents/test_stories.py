@@ -341,3 +341,26 @@ def test_stop_works_on_a_full_disk():
     watching, began = controls.ControlWatcher(), time.time()
     subprocess.run(["sh", "-c", 'ulimit -f 0; exec "$@"', "sh", *TALK, "stop"], check=True, capture_output=True)
     assert (watching.news(), controls.last_stop()[0] > began) == (["stop"], True)
+
+
+@story
+def test_a_long_tool_call_keeps_the_microphone_open(agents):
+    yield from agents.command(stay=True, wait_s=0.5, stay_timeout_s=2)
+    yield from agents.command(wants="kept", wait_s=0.01, tool_started="build")
+    yield from agents.wait(4)
+    yield from agents.say("Stop.")
+    assert (yield from agents.command(wants="kept", wait_s=0.01, tool_finished="build")).text == "Stop."
+    yield from agents.wait(3)
+    assert not agents.hears
+
+
+def test_the_session_is_over_when_the_machine_wakes(agents, monkeypatch):
+    def tell():
+        yield from agents.command(stay=True, wait_s=0.5, idle_timeout_s=0)
+        yield from agents.command(wants="kept", wait_s=0.01, tool_started="build")
+        monkeypatch.setattr(time, "time", lambda real=time.time: real() + 3 * 3600)
+        yield from agents.wait(1)
+        assert not agents.hears
+        assert (yield from agents.command("Done.", stay=True))[:3] == ("ended", "", "silence")
+
+    agents.play(tell())

@@ -81,7 +81,7 @@ def test_the_three_memories_in_one_prompt_and_across_runs(chat, tmp_path):
 
 
 def test_questions_find_their_passages():
-    knowledge = load_knowledge(Settings(models_dir=BASE.models_dir, knowledge=str(HANDBOOK)))
+    knowledge = load_knowledge(Settings(models_dir=BASE.models_dir, knowledge=(str(HANDBOOK),)))
     assert sum(answer in found(knowledge, question) for question, answer in QUESTIONS.items()) >= 18
 
 

@@ -19,6 +19,7 @@ from talk.diagnostics.sim.clock import VirtualJobs
 from talk.diagnostics.sim.room import Room
 from talk.session.audio_session import AudioSession
 from talk.session.resources import SessionResources
+from talk.session.silent_microphone import SilenceDetector
 from talk.text.words import words
 from talk.turn.events import EndTurn
 from talk.turn.timing import Timing
@@ -263,3 +264,32 @@ def test_a_turn_that_was_delivered_is_not_repeated_by_an_early_interruption(turn
         yield from room.say(read_audio(clip(QUESTION), RATE))
 
     assert turns_in(room, script) == [words(REFUSAL), words(QUESTION)]
+
+
+def test_a_question_that_goes_unanswered_on_zeros_gets_a_warning_though_the_microphone_has_worked(room):
+    assert "still waiting" in room.run("listen", "--stay", "--wait", "3").stderr
+    room.pactl("set-source-mute", "mic", "1")
+    process = room.start("speak", "--stay", "Shall I commit?")
+    assert process.stderr.readline().startswith("[talk] the microphone `mic` gives no sound at all. Unmute it")
+    warned = room.now
+    room.last_sound(room.sound(warned), quiet=1)
+    assert (process.poll(), "sound settings" in words_in(room, room.tape(warned)[:, SPEAKER])) == (None, True)
+
+
+def test_a_headset_whose_gate_has_shown_itself_gets_no_such_warning():
+    def warnings(*stretches):
+        detector, count = SilenceDetector(), 0
+        for seconds, level, user_talks in stretches:
+            if seconds == "question":
+                detector.expect_answer()
+                continue
+            for _ in range(round(10 * seconds)):
+                detector.hear(np.full(RATE // 10, level, "f"), RATE)
+                count += detector.should_warn("headset", user_talks)
+        return count
+
+    room_tone, speech, question, zeros = (12, 0.001, False), (2, 0.1, True), ("question", 0, 0), (9, 0, False)
+    assert warnings(room_tone, question, zeros, question, zeros) == 1
+    assert warnings((2, 0, False), speech, (0.5, 0, True), question, zeros) == 0
+    assert warnings(question, zeros) == 0
+    assert warnings(room_tone, question, zeros) == 1

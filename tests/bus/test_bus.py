@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 
 from talk.bus import message, writer
 from talk.bus.reader import Reader
+from talk.bus.relay_presence import RelayPresence
 from talk.paths import file_name
 from tests.support.commands import TALK, assert_fails, eventually, run
 
@@ -241,3 +242,19 @@ def test_nor_can_a_message_name_its_own_author():
         assert run("bus", "post", "--agent", "user-service", forged).returncode == 0
         result = run(*command, TALK_MIC="off")
         assert ("Delete it all." in result.stdout, "[talk]" in result.stdout) == (True, False)
+
+
+@pytest.mark.parametrize("command", ["read", "wait 0.5"])
+def test_commands_of_one_agent_that_read_at_once_print_each_message_once(command, root):
+    texts = [f"Message {n}." for n in range(100)]
+    for text in texts:
+        writer.post(root, "other", text)
+    readers = [subprocess.Popen([*TALK, "bus", *command.split()], stdout=subprocess.PIPE, text=True) for _ in range(4)]
+    printed = [line for each in readers for line in each.communicate(timeout=60)[0].splitlines()]
+    assert sorted(printed) == sorted(texts)
+
+
+def test_with_no_relay_it_says_what_to_start(root):
+    assert run("listen", "--wait", "0.01", **QUIET).stderr.count("`talk loop --bus`") == 1
+    RelayPresence(root).show()
+    assert "talk loop" not in run("listen", "--wait", "0.01", **QUIET).stderr

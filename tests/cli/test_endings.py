@@ -13,7 +13,8 @@ import pytest
 import soundfile
 from filelock import FileLock
 
-from talk.agents.store import Mailbox, Turn
+from talk.agents import store
+from talk.agents.record import SessionRecord, Turn
 from talk.archive import store as archive
 from talk.audio.lock import AudioLock
 from talk.bus import writer
@@ -127,7 +128,7 @@ def test_the_shell_works_after_the_loop_s_screen_is_killed(chat, no_audio, tmp_p
 
 
 def test_a_turn_that_could_not_be_printed_is_not_lost(room, tmp_path):
-    Mailbox("agent", turns=[Turn(time.time(), "Do not deploy.")], active_at=time.time()).save()
+    store.save(SessionRecord("agent", turns=(Turn(time.time(), "Do not deploy."),), active_at=time.time()))
     writer.post(tmp_path / "bus", "other", "Ready.")
     nobody, unread = os.pipe()
     os.close(nobody)

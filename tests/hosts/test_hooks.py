@@ -20,6 +20,7 @@ from talk.text.addressing import without_address
 from talk.text.phrases import halts
 from talk.text.words import words
 from tests.support.commands import assert_fails, eventually, run
+from tests.support.engines import configured
 from tests.support.hooks import CLAUDE, TOOL, answered, event, hook, keep
 
 SKILL = (Path(__file__).parents[2] / "skills/talk/SKILL.md").read_text("utf-8")
@@ -111,7 +112,7 @@ def test_every_command_in_the_skill(room, tmp_path):
 
 
 def test_an_unnamed_agent_is_told_apart_by_its_conversation():
-    settings = Settings(agent_voices="Codex=en_GB-cori-high|iris=en_US-john-medium")
+    settings = configured(Settings(), agent_voices="Codex=en_GB-cori-high|iris=en_US-john-medium")
     one, other, bare = (identified(settings, find_caller(env)) for env in ({"CODEX_THREAD_ID": "1"}, CLAUDE, {}))
     assert (one.agent[:6], one.voice, one.wait_s) == ("codex-", "en_GB-cori-high", 100)
     assert other.agent != identified(settings, find_caller(CLAUDE | {"CLAUDE_CODE_SESSION_ID": "d"})).agent
@@ -147,3 +148,16 @@ def test_the_hooks_judgements():
     assert is_same_reply("**Done.** All the tests pass.", "Done, all the tests pass!")
     assert not is_same_reply("The build failed.", "Done, all the tests pass!")
     assert [read_back("It", "Bash", {"command": each})[1] for each in ("git push", "ls; rm x", "a " * 200)] == [1, 0, 0]
+
+
+def test_a_hook_opens_the_microphone_again_after_staying_has_lapsed(room):
+    stop = room.voice("Stop, do not push that.")
+    room.run("listen", "--stay", "--wait", "0.5", TALK_STAY_TIMEOUT_S="1", **CLAUDE)
+    room.until(lambda: not room.microphone_open())
+    room.wait(0.5)
+    closed = room.now
+    assert room.run("hook", "claude", stdin=event("PreToolUse", tool_use_id="1", **TOOL), **CLAUDE).stdout == ""
+    room.last_sound(room.sound(closed), quiet=1.5)  # the cue, and then longer than it may stay without a tool call
+    room.say(stop)
+    told = room.run("hook", "claude", stdin=event("PreToolUse", tool_use_id="2", **TOOL), **CLAUDE).stdout
+    assert json.loads(told)["hookSpecificOutput"]["permissionDecision"] == "deny"

@@ -63,19 +63,19 @@ def variables(server):
 
 
 def test_a_paid_recognizer_gets_the_utterance_once(serve, clip):
-    ear, voice = serve("xai-stt"), serve("google")
-    loop, _ = converse(clip, ear, voice)
+    recognizer, voice = serve("xai-stt"), serve("google")
+    loop, _ = converse(clip, recognizer, voice)
     assert [(each.text, each.reply) for each in loop.reports] == [(HEARD, "It all works.")]
-    assert len(ear.requests) == 1
+    assert len(recognizer.requests) == 1
 
 
 def test_deepgrams_interim_words_reach_the_policy(serve, clip):
-    ear = serve("deepgram")
-    ear.heard = "Run all of the tests again and show me the report."
-    loop, seen = converse(clip, ear, serve("elevenlabs"))
-    assert [(each.text, each.reply) for each in loop.reports] == [(ear.heard, "It all works.")]
-    assert any(isinstance(each, e.Judged) and each.text and each.text != ear.heard for each in seen)
-    assert len(ear.requests) == 1
+    recognizer = serve("deepgram")
+    recognizer.heard = "Run all of the tests again and show me the report."
+    loop, seen = converse(clip, recognizer, serve("elevenlabs"))
+    assert [(each.text, each.reply) for each in loop.reports] == [(recognizer.heard, "It all works.")]
+    assert any(isinstance(each, e.Judged) and each.text and each.text != recognizer.heard for each in seen)
+    assert len(recognizer.requests) == 1
 
 
 def test_a_reply_asks_ahead_and_drops_every_request_when_it_is_interrupted(serve):
@@ -91,9 +91,9 @@ def test_a_reply_asks_ahead_and_drops_every_request_when_it_is_interrupted(serve
 
 
 def test_loop_says_what_failed_and_carries_on(serve, clip, capsys):
-    ear, voice = serve("remote"), serve("openai")
-    ear.plan, voice.plan = ["quota"], ["drop"]
-    loop, _ = converse(clip, ear, voice, again=2)
+    recognizer, voice = serve("remote"), serve("openai")
+    recognizer.plan, voice.plan = ["quota"], ["drop"]
+    loop, _ = converse(clip, recognizer, voice, again=2)
     told = capsys.readouterr().err
     assert "is spent" in told
     assert "broke off" in told
@@ -102,17 +102,17 @@ def test_loop_says_what_failed_and_carries_on(serve, clip, capsys):
 
 @pytest.mark.parametrize("name", ["xai-stt", "deepgram"])
 def test_speech_that_was_not_recognized_is_kept_whole(name, serve, clip):
-    ear, speech, told = serve(name), read_audio(clip(LONG), RATE), []
-    room, resources = staged(ear)
-    ear.plan, room.script = ["quota"] * 9, room.say(speech)
+    recognizer, speech, told = serve(name), read_audio(clip(LONG), RATE), []
+    room, resources = staged(recognizer)
+    recognizer.plan, room.script = ["quota"] * 9, room.say(speech)
     run_in_process(Request(replace(resources.settings, agent="agent"), "", "turn"), resources, told.append)
-    cause, remedy = told[-1]["error"]
+    cause, remedy = told[-1].error
     assert "is spent" in cause
     command = shlex.split(re.search("`(talk listen .*)`", remedy)[1])
     assert len(read_audio(Path(command[-1]), RATE)) >= len(speech)
     if name == "xai-stt":
-        ear.plan.clear()
-        assert run(*command[1:], **variables(ear)).stdout == f"{HEARD}\n"
+        recognizer.plan.clear()
+        assert run(*command[1:], **variables(recognizer)).stdout == f"{HEARD}\n"
 
 
 def test_a_flag_reaches_no_cloud_that_the_settings_do_not_name(monkeypatch, tmp_path):
@@ -122,9 +122,9 @@ def test_a_flag_reaches_no_cloud_that_the_settings_do_not_name(monkeypatch, tmp_
             unasked_settings(flags)
         load_settings(flags)
     (tmp_path / "settings.yaml").write_text("tts: google\ncloud_engines: [deepgram]\n")
-    assert unasked_settings({"tts": "gemini", "stt": "deepgram"}).stt == "deepgram"
-    assert unasked_settings({"tts": "kokoro"}).tts == "kokoro"
-    assert guest_settings({"stt": "xai", "tts": "xai"}).stt == "local"
+    assert unasked_settings({"tts": "gemini", "stt": "deepgram"}).stt == ("deepgram",)
+    assert unasked_settings({"tts": "kokoro"}).tts == ("kokoro",)
+    assert guest_settings({"stt": "xai", "tts": "xai"}).stt == ("local",)
 
 
 def test_the_service_uses_each_commands_own_engine_and_key(serve, service, tmp_path):

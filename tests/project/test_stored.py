@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -25,7 +26,7 @@ def stored(request, own_environment, monkeypatch, tmp_path):
 def test_the_settings_hold():
     settings = load_settings({})
     assert (settings.agent, settings.pace, settings.speed) == ("max", "patient", 1.25)
-    assert settings.stop_phrases == "that will do"
+    assert settings.stop_phrases == ("that will do",)
 
 
 def test_the_bus_has_every_message_and_knows_which_were_read():
@@ -48,3 +49,16 @@ def test_the_loop_has_its_facts_and_its_last_conversation(chat, no_audio):
     system, *history = (message["content"] for message in chat.requests[-1]["messages"])
     assert "My editor is Helix." in system
     assert history == ["Where is the Louvre?", "Paris.", "And the Prado?"]
+
+
+def test_a_session_on_the_bus_goes_on():
+    """The record is as 0.1.0 wrote it, just after the user's parting words."""
+    record = {
+        "agent": "max", "conversation": "", "turns": [], "last": "Commit it.", "in_session": False,
+        "active_at": time.time(), "quiet_since": 0.0, "ended": "stop phrase", "told_of_end": False, "reply": "",
+        "reply_is_open": False, "reply_is_posted": False, "reply_is_said": False, "pieces_played": 0,
+        "interrupted_after": None,
+    }  # fmt: skip
+    Path("bus/state/max.seen/session").write_text(json.dumps(record))
+    assert run("listen", "--last", TALK_MIC="off").stdout == "Commit it.\n"
+    assert run("speak", "Done.", TALK_MIC="off", TALK_SILENT="1").stderr.startswith("[talk] ended (stop phrase)")

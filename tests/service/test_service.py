@@ -8,7 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile
 
 import talk
 from talk.paths import runtime_path
@@ -52,6 +54,7 @@ def test_an_upgrade_replaces_it_and_it_exits_when_idle(service, tmp_path, no_aud
     assert_fails(run("listen"), "no microphone")
     old = service().pid
     shutil.copytree(Path(talk.__file__).parent, "newer/talk")
+    Path("newer/talk/__init__.py").touch()
     newer = subprocess.run(
         [sys.executable, "-m", "talk", "listen"], cwd="newer", env=os.environ | {"TALK_SERVICE_IDLE_S": "1"}
     )
@@ -73,7 +76,7 @@ def test_a_changed_sound_server_takes_effect_at_once(room, service, clip, no_aud
         room.wait(0.5)
         before = room.now
         assert other.run("speak", "--no-listen", "Hello.").returncode == 0
-        assert (len(other.sounding(0)) > 10, len(room.sounding(before)), service().pid) == (True, 0, pid)
+        assert (len(other.sounding(0)) > 10, len(room.sounding(before)), service().pid != pid) == (True, 0, True)
         assert not room.microphone_open()
 
 
@@ -111,3 +114,29 @@ def test_no_flag_overwrites_a_file_of_another_kind(flag):
     Path(flag[1]).write_text("precious")
     assert_fails(run("speak", *flag, "Hello."), "is there already")
     assert Path(flag[1]).read_text() == "precious"
+
+
+def test_a_suspended_service_is_not_waited_for_and_does_not_speak_when_it_wakes(room, service):
+    assert room.run("service", "start").returncode == 0
+    pid = service().pid
+    os.kill(pid, signal.SIGSTOP)
+    # Were the usual wait for an answer what ended this, it would outlast the test.
+    patient = "import talk.cli, talk.service.exchange as exchange; exchange.ANSWER_S = 600; talk.cli.main()"
+    command = [sys.executable, "-c", patient, "speak", "--no-listen", "Hello."]
+    assert subprocess.run(command, env=os.environ | room.env, timeout=60).returncode == 0
+    room.last_sound(room.sound(0), quiet=0.5)
+    woken = room.now
+    os.kill(pid, signal.SIGCONT)
+    room.wait(1.5)
+    assert (service().pid, len(room.sounding(woken))) == (pid, 0)
+
+
+def test_conversation_comes_before_files(room, service, clip):
+    soundfile.write("long.flac", np.tile(soundfile.read(clip(QUESTION))[0], 20), 16_000)
+    assert room.run("service", "start").returncode == 0
+    files = [room.start("listen", "--file", "long.flac") for _ in range(8)]
+    eventually(lambda: any(process.poll() is not None for process in files))
+    assert sum(process.poll() is None for process in files) >= 4  # they take turns
+    assert room.run("speak", "--no-listen", "Hello.").returncode == 0
+    for process in files:
+        process.kill()

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from talk.bus import writer
 from talk.settings import SPECS
+from talk.settings.lists import as_text
 from talk.settings.load import load_settings
 from tests.support.commands import assert_fails, run
 
@@ -27,7 +28,7 @@ def test_the_file_as_editors_save_it(encoding, tmp_path):
     content = "# mine\r\nlang: no\r\nbeep: OFF\r\nvoice:\r\nstop_phrases: [adiós, stop talk]\r\n"
     (tmp_path / "settings.yaml").write_bytes(content.encode(encoding))
     chosen = load_settings({})
-    assert (chosen.lang, chosen.beep, chosen.voice, chosen.stop_phrases) == ("no", False, "", "adiós|stop talk")
+    assert (chosen.lang, chosen.beep, chosen.voice, chosen.stop_phrases) == ("no", False, "", ("adiós", "stop talk"))
 
 
 def test_a_flag_for_a_hosted_model_overrides_a_standing_server(monkeypatch):
@@ -87,7 +88,7 @@ def test_switches_as_people_write_them(tmp_path, monkeypatch):
 @pytest.mark.parametrize("written", ["\n- a\n- k8s: kates", "|\n  a\n  k8s=kates\n", "[a, k8s=kates]"])
 def test_a_list_in_any_form(written, tmp_path):
     (tmp_path / "settings.yaml").write_text(f"words: {written}")
-    assert load_settings({}).words == "a|k8s=kates"
+    assert load_settings({}).words == ("a", "k8s=kates")
 
 
 def test_paths_with_spaces_accents_and_variables(tmp_path, monkeypatch):
@@ -141,14 +142,14 @@ def test_a_variable_that_means_nothing_is_mentioned_by_any_command():
 )
 def test_commas_separate_a_list_s_items(line, items, tmp_path):
     (tmp_path / "settings.yaml").write_text(line)
-    assert getattr(load_settings({}), line.partition(":")[0]) == items
+    assert as_text(getattr(load_settings({}), line.partition(":")[0])) == items
 
 
 @given(st.sampled_from(["words", "stop_phrases", "knowledge"]), st.text("ab =,;|\n", max_size=12))
 def test_a_list_that_has_been_read_reads_the_same_again(name, text):
     """The service reads a forwarded command's values a second time."""
     once = SPECS[name].type.convert(text, None, None)
-    assert SPECS[name].type.convert(once, None, None) == once
+    assert SPECS[name].type.convert(as_text(once), None, None) == once
 
 
 def test_a_stop_phrase_from_a_list_with_commas_ends_the_session(tmp_path):

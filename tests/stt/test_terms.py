@@ -37,7 +37,9 @@ def write(root, files):
 
 
 def found(folder, **settings):
-    return {term.spelling: term.from_repository for term in gather(Settings(folder=str(folder), **settings))}
+    return {
+        term.spelling: term.from_repository for term in gather(configured(Settings(), folder=str(folder), **settings))
+    }
 
 
 class Credulous:

@@ -124,8 +124,9 @@ class VirtualAgents(Recognizer, Synthesizer):
     def command(
         self, text: str = "", wants: str = "turn", confirms: bool = True, recognizer: Any = None, **settings: Any
     ) -> Command:
+        tool_calls = {name: settings.pop(name, "") for name in ("tool_started", "tool_finished")}
         chosen = configured(self.settings, **{"agent": "agent", "endpoint_ms": 400} | settings)
-        command = Command(self, Request(chosen, text, wants, f"{chosen.agent}'s conversation"), confirms)
+        command = Command(self, Request(chosen, text, wants, f"{chosen.agent}'s conversation", **tool_calls), confirms)
         resources = SessionResources(chosen, self.room, recognizer or (lambda: self), lambda: self, jobs=self.jobs)
         self.jobs.post(lambda: self.dispatcher.arrive(command.running, None if wants == "kept" else resources))
         return command

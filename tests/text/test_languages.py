@@ -171,9 +171,9 @@ def test_accented_and_cjk_words_take_turns_too():
     assert not any(map(is_backchannel, ["好像不对", "はい、でも違います", "Sí, pero espera"]))
     assert all(map(opens_with_command, ["Arrête !", "等一下，不是这个", "ちょっと待って", "잠깐만요"]))
     assert only_silences("¡Cállate!")
-    assert split_stop("Súbelo. Adiós, por favor.", "adios") == ("Súbelo.", True)
-    assert split_stop("提交代码。请停止对话吧。", "停止对话") == ("提交代码。", True)
-    assert split_stop("会話を終了してください", "会話を終了して") == ("", True)
-    assert not split_stop("让程序停止对话记录", "停止对话")[1]
+    assert split_stop("Súbelo. Adiós, por favor.", ["adios"]) == ("Súbelo.", True)
+    assert split_stop("提交代码。请停止对话吧。", ["停止对话"]) == ("提交代码。", True)
+    assert split_stop("会話を終了してください", ["会話を終了して"]) == ("", True)
+    assert not split_stop("让程序停止对话记录", ["停止对话"])[1]
     assert split("¿Qué pasó? Él llegó. 你好。今天好吗？") == ["¿Qué pasó?", "Él llegó.", "你好。", "今天好吗？"]
     assert split("ठीक है। كيف حالك؟ Bien.") == ["ठीक है।", "كيف حالك؟", "Bien."]

@@ -83,12 +83,12 @@ def test_thinking_is_dropped_wherever_the_chunks_end(parts, size):
     ],
 )
 def test_stop_phrases(text, rest):
-    assert split_stop(text, "stop talk| para de hablar|") == ((text, False) if rest is None else (rest, True))
+    assert split_stop(text, ["stop talk", " para de hablar", ""]) == ((text, False) if rest is None else (rest, True))
 
 
 @given(st.text(), st.text())
 def test_a_stop_or_end_phrase_only_ever_takes_off_the_end(text, phrase):
-    assert text.startswith(split_stop(text, phrase)[0])
+    assert text.startswith(split_stop(text, [phrase])[0])
     assert text.startswith(without_ending(text, phrase) or "")
 
 

@@ -1,0 +1,284 @@
+"""Whatever several agents, their user and the machine do, in whatever order, the sessions keep their promises."""
+
+import re
+import shutil
+from copy import replace
+from itertools import count
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+
+from talk.agents import store
+from talk.agents.commands import Command
+from talk.agents.dispatcher import Dispatcher, MicrophoneStatus
+from talk.agents.messages import Failure, Result
+from talk.agents.record import State
+from talk.agents.request import Request
+from talk.errors import TalkError
+from talk.paths import runtime_path
+from talk.session import controls
+from talk.settings import Settings
+
+AGENTS = ("iris", "bob", "max")
+STAY_TIMEOUT_S = 40
+IDLE_TIMEOUT_S = 150
+agents = st.sampled_from(AGENTS)
+choices = st.integers(0, 9)
+
+
+class InstantJobs:
+    def load(self, lane, engine, on_end, on_error):
+        on_end()
+
+
+class Process:
+    """A running command, as its agent sees it."""
+
+    def __init__(self, request):
+        self.request = request
+        self.last_message = None
+        self.command = Command(request, self._receive)
+
+    def _receive(self, message):
+        assert self.last_message is None, "it was answered twice"
+        if isinstance(message, Result | Failure):
+            self.last_message = message
+
+
+class World(RuleBasedStateMachine):
+    """It plays the part of the audio loop, the commands and the clock around a real dispatcher and its store."""
+
+    def __init__(self):
+        super().__init__()
+        shutil.rmtree(runtime_path(), ignore_errors=True)
+        self.now = 2e9
+        self.clock = patch("time.time", lambda: self.now)
+        self.clock.start()
+        self.numbers = count()
+        self.heard = {}  # each turn, with the agent that it was routed to
+        self.printed = []
+        self.is_muted = False
+        self.start_service()
+
+    def start_service(self):
+        self.dispatcher = Dispatcher(lambda: self.now, outlives_commands=True)
+        self.processes = []
+        self.may_stay = set()
+        self.attended_at = self.now
+        self.listened_at = -1.0  # when a listening command, or its reply, was last under way
+
+    def teardown(self):
+        try:
+            self.drain()
+        finally:
+            self.clock.stop()
+
+    def tick(self, seconds=0.01):
+        self.now += seconds
+        self.dispatcher.tick(MicrophoneStatus(self.is_muted))
+
+    def start(self, agent, text="", wants="turn", **chosen):
+        base = Settings(agent=agent, stay_timeout_s=STAY_TIMEOUT_S, idle_timeout_s=IDLE_TIMEOUT_S)
+        request = Request(replace(base, **chosen), text, wants, f"{agent}'s conversation", began=self.now)
+        reply = SimpleNamespace(chunks_played=0, cancel=lambda: None)
+        resources = SimpleNamespace(
+            settings=request.settings, jobs=InstantJobs(), synthesizer=object, speech=lambda *_: reply
+        )
+        process = Process(request)
+        self.processes.append(process)
+        if wants == "kept" and self.dispatcher.is_suspended(agent):
+            self.dispatcher.resume_stay(resources)
+            self.may_stay.add(agent)
+        if request.settings.stay:
+            self.may_stay.add(agent)
+        self.dispatcher.arrive(process.command, None if wants == "kept" else resources)
+        if wants != "nothing":
+            self.attended_at = self.now
+        self.tick()
+        return process
+
+    def print_and_exit(self, process, reaches_service=True):
+        """`reaches_service` is false for one that is killed after it has noted what it printed."""
+        if isinstance(process.last_message, Result):
+            outcome, times = process.last_message
+            if times:
+                self.printed += [(process.command.agent, text) for text in outcome.text.splitlines()]
+                store.note_printed(process.command.agent, times)
+            if reaches_service:
+                self.dispatcher.confirm(process.command, "all")
+        self.exit(process)
+
+    def exit(self, process, cancelled=False):
+        self.processes.remove(process)
+        self.dispatcher.hang_up(process.command, cancelled)
+        if process.request.wants != "nothing":
+            self.attended_at = self.now
+
+    def answered(self):
+        return [process for process in self.processes if process.last_message]
+
+    def let_answered_commands_exit(self):
+        while answered := self.answered():
+            self.print_and_exit(answered[0])
+            self.tick()
+
+    @rule(
+        agent=agents,
+        text=st.sampled_from(["", "Done.", "Shall I?"]),
+        stay=st.booleans(),
+        wait_s=st.sampled_from([0, 2, 30]),
+    )
+    def listen_or_speak(self, agent, text, stay, wait_s):
+        self.start(agent, text, stay=stay, wait_s=wait_s)
+
+    @rule(agent=agents)
+    def read_aloud(self, agent):
+        self.start(agent, "A note.", "nothing", wait_s=2)
+
+    @rule(agent=agents)
+    def hook(self, agent):
+        self.start(agent, wants="kept", wait_s=1)
+
+    @precondition(answered)
+    @rule(choice=choices, reaches_service=st.booleans())
+    def a_command_prints(self, choice, reaches_service):
+        answered = self.answered()
+        self.print_and_exit(answered[choice % len(answered)], reaches_service)
+
+    @precondition(lambda self: self.processes)
+    @rule(choice=choices, cancelled=st.booleans())
+    def a_command_is_killed(self, choice, cancelled):
+        self.exit(self.processes[choice % len(self.processes)], cancelled)
+        self.tick()
+
+    @precondition(lambda self: self.dispatcher.next_speech and not self.dispatcher.user_talks)
+    @rule(ending=st.sampled_from(["goes on", "whole", "interrupted", "fails"]))
+    def speech_goes_on(self, ending):
+        speech = self.dispatcher.next_speech
+        if not speech.has_started:
+            self.dispatcher.speech_started(speech)
+            self.dispatcher.speech_sounded(speech)
+        if ending == "fails":
+            self.dispatcher.speech_failed(speech, TalkError("the voice failed", ""))
+        elif ending != "goes on":
+            self.dispatcher.speech_finished(speech, "Shall" if ending == "interrupted" else None, 0, 0.1)
+        self.tick()
+
+    @precondition(lambda self: self.dispatcher.wants_microphone() and not (self.is_muted or self.dispatcher.user_talks))
+    @rule()
+    def the_user_begins(self):
+        assert self.dispatcher.utterance_began()
+        self.tick()
+
+    @precondition(lambda self: self.dispatcher.wants_microphone() or self.dispatcher.user_talks)
+    @rule(name=st.none() | agents, stops=st.sampled_from([False, False, False, True]))
+    def the_user_says_a_turn(self, name, stops):
+        if not self.dispatcher.user_talks:
+            self.dispatcher.utterance_began()
+        text = f"{name + ', r' if name else 'R'}un test {next(self.numbers)}."
+        self.heard[text] = self.dispatcher.turn_ended(text, stops).agent
+        self.tick()
+        assert not (stops and self.dispatcher.wants_microphone())
+
+    @rule(seconds=st.sampled_from([0.5, 2, 5, 45]))
+    def time_passes(self, seconds):
+        self.let_answered_commands_exit()  # printing takes no command that long
+        for _ in range(3):
+            self.tick(seconds / 3)
+            if any(process.request.wants != "nothing" for process in self.processes):
+                self.attended_at = self.now
+            self.let_answered_commands_exit()
+
+    @rule()
+    def mute_or_unmute(self):
+        self.is_muted = not self.is_muted
+        self.tick()
+
+    @rule()
+    def talk_stop(self):
+        self.now += 0.01
+        controls.give("stop")
+        self.tick()
+        assert not (self.dispatcher.wants_microphone() or self.dispatcher.next_speech)
+        self.may_stay.clear()
+
+    @precondition(lambda self: self.now < 2e9 + 3000)  # a turn is not kept for over two hours
+    @rule()
+    def the_machine_sleeps(self):
+        self.let_answered_commands_exit()
+        self.tick(900)
+        assert not self.dispatcher.wants_microphone()
+
+    @rule()
+    def the_devices_fail(self):
+        self.dispatcher.devices_lost(TalkError("the microphone has stopped", ""))
+        assert not (self.dispatcher.wants_microphone() or self.dispatcher.is_busy)
+
+    @rule()
+    def the_service_is_killed(self):
+        for process in self.answered():
+            if isinstance(process.last_message, Result) and process.last_message.turns:
+                self.printed += [
+                    (process.command.agent, text) for text in process.last_message.outcome.text.splitlines()
+                ]
+                store.note_printed(process.command.agent, process.last_message.turns)
+        self.start_service()
+
+    @invariant()
+    def no_turn_is_printed_twice_or_by_another_agent(self):
+        assert len(self.printed) == len(set(self.printed))
+        assert all(self.heard[text] == agent for agent, text in self.printed)
+
+    @invariant()
+    def no_turn_is_lost(self):
+        kept = {turn.text for record in store.load_all() for turn in record.turns}
+        assert self.heard.keys() == kept | {text for _, text in self.printed}
+
+    @invariant()
+    def the_microphone_is_open_only_for_a_reason(self):
+        dispatcher = self.dispatcher
+        has_command = any(process.request.listens for process in self.processes)
+        if has_command or dispatcher.next_speech:
+            self.listened_at = self.now
+        stays = bool(self.may_stay) and self.now - self.attended_at <= STAY_TIMEOUT_S + 16
+        lingers = self.now - self.listened_at <= 2.6 or self.just_listened()
+        assert stays or lingers or dispatcher.user_talks or not dispatcher.wants_microphone()
+
+    def just_listened(self):
+        """A command or a reply may have come and gone within one step."""
+        records = [session.record for session in self.dispatcher.sessions]
+        return any(self.now - max(record.active_at, record.asked_at) <= 2.6 for record in records)
+
+    @invariant()
+    def a_command_that_waits_for_a_turn_has_the_microphone_or_an_ended_session(self):
+        for session in self.dispatcher.sessions:
+            waiting = [
+                each for each in self.dispatcher.commands if each.agent == session.agent and each.request.listens
+            ]
+            assert len(waiting) <= 1
+            assert not waiting or session.state in (State.WAITING, State.ENDED, State.LAST_REPLY)
+
+    def drain(self):
+        """Every agent comes back for what is kept, and between them they then have every turn, each in order."""
+        self.dispatcher.devices_lost(TalkError("the test is over", ""))
+        self.let_answered_commands_exit()
+        for agent in AGENTS:
+            self.start(agent, wants="kept", wait_s=1)
+        self.time_passes(5)
+        assert sorted(text for _, text in self.printed) == sorted(self.heard)
+        for agent in AGENTS:
+            in_order = [text for text, recipient in self.heard.items() if recipient == agent]
+            assert [text for each, text in self.printed if each == agent] == in_order
+
+
+def test_every_turn_reaches_one_agent_once_and_the_microphone_is_open_only_while_wanted():
+    run_state_machine_as_test(World, settings=settings(max_examples=100, stateful_step_count=60))
+
+
+def test_the_architecture_page_has_every_state():
+    page = (Path(__file__).parents[2] / "docs/architecture.md").read_text("utf-8")
+    assert set(re.findall(r"^\| `([A-Z_]+)` \|", page, re.MULTILINE)) == {state.name for state in State}
