@@ -244,7 +244,7 @@ class World(RuleBasedStateMachine):
         has_command = any(process.request.listens for process in self.processes)
         if has_command or dispatcher.next_speech:
             self.listened_at = self.now
-        stays = bool(self.may_stay) and self.now - self.attended_at <= STAY_TIMEOUT_S + 16
+        stays = bool(self.may_stay) and self.now - self.attended_at <= STAY_TIMEOUT_S + 1
         lingers = self.now - self.listened_at <= 2.6 or self.just_listened()
         assert stays or lingers or dispatcher.user_talks or not dispatcher.wants_microphone()
 

@@ -1,5 +1,6 @@
 """`talk hook`, and the commands that the skill teaches."""
 
+import json
 import re
 import shlex
 import subprocess
