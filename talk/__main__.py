@@ -1,3 +1,5 @@
+"""Runs the command line, for `python -m talk`."""
+
 from talk.cli import main
 
 main()

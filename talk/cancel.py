@@ -1,4 +1,4 @@
-"""Cancelling work that runs on another thread."""
+"""Lets one thread cancel work that runs on another."""
 
 from collections.abc import Callable
 
@@ -16,12 +16,15 @@ class Cancel:
             hook()
 
     def on_request(self, hook: Callable[[], object]) -> None:
+        """Has the hook called on cancellation, or at once if that has already been requested."""
         self._hooks.append(hook)
         if self.requested:
             hook()
 
 
 class _Never(Cancel):
+    """Stands in where nobody can cancel. It is shared, so it keeps no hooks."""
+
     def on_request(self, hook: Callable[[], object]) -> None:
         pass
 

@@ -1,11 +1,12 @@
-"""Failures that a user can do something about."""
+"""Defines the failures that a user can do something about."""
 
 
 class TalkError(Exception):
-    """Shown as one line: the cause, then the remedy."""
+    """A failure that is shown as one line: the cause, then the remedy."""
 
     def __init__(self, cause: str, remedy: str) -> None:
-        self.cause, self.remedy = " ".join(cause.split()).rstrip("."), remedy
+        self.cause = " ".join(cause.split()).rstrip(".")
+        self.remedy = remedy
         super().__init__(f"{self.cause}. {remedy}")
 
 

@@ -1,4 +1,4 @@
-"""Reading and writing files safely."""
+"""Reads and writes files safely: privately, atomically, and within a limit on their size."""
 
 import io
 import os
@@ -14,10 +14,11 @@ Opener = Callable[[str, int], int]
 
 PRIVATE = 0o600
 SHARING_TRIES = 100
+SHARING_PAUSE_S = 0.005
 
 
 def private_folder(path: Path) -> Path:
-    """Makes it, and any missing parents, closed to others."""
+    """Makes the folder and any missing parents, closed to other users, and returns it."""
     if not path.is_dir():
         if path.parent != path:
             private_folder(path.parent)
@@ -26,19 +27,20 @@ def private_folder(path: Path) -> Path:
 
 
 def open_private(path: str | Path, flags: int) -> int:
-    """An `opener` for `open`."""
+    """Opens a file so that, if it is new, only its owner can read it. Pass this to `open` as its `opener`."""
     return os.open(path, flags, PRIVATE)
 
 
 def append(path: Path, text: str | bytes) -> None:
-    """In one write, so that two processes' lines do not mix."""
+    """Appends to a private file in one write, so that two processes' lines do not mix."""
+    content = text.encode(errors="replace") if isinstance(text, str) else text
     with open(path, "ab", opener=open_private) as file:
-        file.write(text.encode(errors="replace") if isinstance(text, str) else text)
+        file.write(content)
 
 
 @contextmanager
 def temporary_beside(path: Path, mode: int = PRIVATE) -> Iterator[Path]:
-    """A new, empty, hidden file in the same folder. It is deleted afterwards, unless it has been renamed."""
+    """Makes an empty, hidden file in the same folder, and deletes it afterwards unless it has been renamed."""
     temporary = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.tmp")
     temporary.touch(mode, exist_ok=False)
     try:
@@ -49,19 +51,20 @@ def temporary_beside(path: Path, mode: int = PRIVATE) -> Iterator[Path]:
 
 @contextmanager
 def replacing(path: Path, mode: int = PRIVATE) -> Iterator[Path]:
-    """A file to fill, which then takes the place of `path`. A reader sees the old content or the new, never a part."""
+    """Gives a file to fill, which then replaces `path`. A reader sees the old content or the new, never a part."""
     with temporary_beside(path, mode) as temporary:
         yield temporary
         retry_if_shared(lambda: temporary.replace(path))
 
 
 def write_atomic(path: Path, content: bytes) -> None:
+    """Replaces the file's content in one step, and leaves the file private."""
     with replacing(path) as temporary:
         temporary.write_bytes(content)
 
 
 def write_durably(path: Path, content: bytes) -> None:
-    """Returns only once the disk has it, so that a rename afterwards survives a power cut."""
+    """Writes the file and waits until the disk has it, so that a rename afterwards survives a power cut."""
     with path.open("wb") as file:
         file.write(content)
         file.flush()
@@ -69,7 +72,7 @@ def write_durably(path: Path, content: bytes) -> None:
 
 
 def read_start(path: Path, count: int, opener: Opener | None = None) -> bytes:
-    """At most so many bytes of the file."""
+    """Reads at most so many bytes from the start of the file."""
     try:
         with open(path, "rb", opener=opener) as file:
             return file.read(count)
@@ -78,33 +81,40 @@ def read_start(path: Path, count: int, opener: Opener | None = None) -> bytes:
 
 
 def read_limited(path: Path, most_bytes: int, opener: Opener | None = None) -> bytes:
-    """The file's content. One that is too large is refused without being read whole."""
+    """Reads the whole file. One that is too large is refused without being read whole."""
     content = read_start(path, most_bytes + 1, opener)
     if len(content) > most_bytes:
-        raise TalkError(f"{path} is over {_size(most_bytes)}", "Shorten it, or check that it is the right file.")
+        raise TalkError(
+            f"{path} is over {_readable_size(most_bytes)}", "Shorten it, or check that it is the right file."
+        )
     return content
 
 
 def decode_text(content: bytes, path: Path) -> str:
-    """A text file's content, with any kind of line ending made a newline."""
+    """Decodes UTF-8, and makes any kind of line ending a newline. The path is for the error to name."""
     with suppress(UnicodeDecodeError):
         if b"\0" not in content:  # as there is in UTF-16
             return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     raise TalkError(f"{path} is not UTF-8 text", "Save it as UTF-8.")
 
 
-def _size(count: int) -> str:
+def _readable_size(count: int) -> str:
     return f"{count // 1024} kB" if count < 1_000_000 else f"{count // 1_000_000} MB"
 
 
 def retry_if_shared[T](use: Callable[[], T]) -> T:
-    """Windows refuses to replace a file that is being read, and to read one that is being replaced."""
-    for _ in range(SHARING_TRIES if sys.platform == "win32" else 0):
-        with suppress(PermissionError):
-            return use()
-        time.sleep(0.005)
+    """Calls `use`, and on Windows tries again for a while if permission is refused.
+
+    Windows refuses to replace a file that is being read, and to read one that is being replaced.
+    """
+    if sys.platform == "win32":
+        for _ in range(SHARING_TRIES):
+            with suppress(PermissionError):
+                return use()
+            time.sleep(SHARING_PAUSE_S)
     return use()
 
 
 def read_text(path: Path, most_bytes: int) -> str:
+    """Reads a UTF-8 text file, and refuses one that is too large."""
     return decode_text(read_limited(path, most_bytes), path)

@@ -1,4 +1,4 @@
-"""Limits on a process's memory, as `ulimit` sets them.
+"""Checks the limits on a process's memory, as `ulimit` sets them.
 
 The native libraries meet one by aborting, hanging or finding no device. So it is checked before they are loaded.
 """
@@ -21,7 +21,7 @@ _RAN_OUT = re.compile(r"MemoryError|bad_alloc|can't start new thread|failed to m
 
 
 def allowed() -> float:
-    """The bytes of address space that this process can put to use."""
+    """Returns the bytes of address space that this process can put to use."""
     if sys.platform == "win32":
         return math.inf
     import resource
@@ -34,13 +34,14 @@ def allowed() -> float:
 
 
 def require(needed: float) -> None:
+    """Raises unless the limits allow that many bytes."""
     if allowed() < needed:
         cause = f"a limit on memory leaves this command {allowed() / GB:.1f} GB, and it needs {needed / GB:g} GB"
         raise TalkError(cause, REMEDY)
 
 
 def explained(error: Exception) -> Exception:
-    """If the error comes of too little memory, one that says so, whatever the library that met it has called it."""
+    """Returns an error that says so if this one comes of too little memory, whatever a library has called it."""
     if not (isinstance(error, MemoryError) or _RAN_OUT.search(str(error))):
         return error
     remedy = REMEDY if allowed() < math.inf else "Close other programs, or choose a smaller model."

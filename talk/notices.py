@@ -1,4 +1,4 @@
-"""The `[talk]` lines that a command prints for its user."""
+"""Prints the `[talk]` lines that a command has for its user, and makes text safe for a terminal."""
 
 import re
 import sys
@@ -12,11 +12,12 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    """One line that a terminal shows and does not obey."""
+    """Returns the text as one line, without anything that a terminal would obey."""
     return _CONTROLS.sub(" ", without_escapes(text))
 
 
 def printable_lines(text: str) -> str:
+    """Makes each line of the text printable, and keeps the line breaks."""
     return "\n".join(printable(line.expandtabs(4)) for line in text.splitlines())
 
 
@@ -29,16 +30,18 @@ _sink: ContextVar[NoticeSink] = ContextVar("notice_sink", default=to_stderr)
 
 
 def notice(message: str) -> None:
-    notice_sink()(message)
+    """Tells the user something, on stderr unless `notices_to` has chosen another place."""
+    send = notice_sink()
+    send(message)
 
 
 def notice_sink() -> NoticeSink:
-    """Where a notice from this thread would go now."""
+    """Returns where a notice from this thread would go now."""
     return _sink.get()
 
 
 @contextmanager
 def notices_to(sink: NoticeSink) -> Iterator[None]:
-    """The service has no stderr, and passes each notice on to the commands that it concerns."""
+    """Sends this thread's notices to the sink. The service has no stderr, and passes them on to its commands."""
     with _sink.set(sink):
         yield

@@ -1,4 +1,4 @@
-"""Loading something once, whichever thread asks first."""
+"""Loads something once, whichever thread asks first."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,7 +6,9 @@ from threading import Lock
 
 
 def once[T](load: Callable[[], T]) -> Callable[[], T]:
-    cached, lock = cache(load), Lock()
+    """Wraps `load` so that its result is kept. A second thread waits for the first, and a failure is not kept."""
+    cached = cache(load)
+    lock = Lock()
 
     def get() -> T:
         with lock:

@@ -1,4 +1,4 @@
-"""What every talk process sets before it imports anything heavy, and how a long-lived one stays small."""
+"""Tunes a talk process for real-time audio, keeps a long-lived one small, and looks at other processes."""
 
 import gc
 import math
@@ -11,10 +11,12 @@ from pathlib import Path
 from talk import memory_limit
 from talk.paths import login_folder
 
-M_ARENA_MAX = -8
+M_ARENA_MAX = -8  # glibc's number for that option of `mallopt`
+FILE_JOB_NICENESS = 10
 
 
 def tune() -> None:
+    """Sets up the environment, the allocator and the interpreter. Call it before importing anything heavy."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its spare threads only spin, on cores that the models need
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or onnxruntime stores an id for this machine
     if login := login_folder():  # the sound server is found through it, and an agent host may have dropped it
@@ -28,14 +30,14 @@ def tune() -> None:
 
 
 def tidy() -> None:
-    """Gives back the memory of a finished session. For when no device is open, since it stops every thread."""
+    """Gives back the memory of a finished session. It stops every thread, so call it while no device is open."""
     gc.collect()
     if sys.platform == "linux":
         _call_glibc("malloc_trim", 0)  # it keeps what each thread has freed
 
 
 def signals_named(*names: str) -> list[signal.Signals]:
-    """Those of them that this system has."""
+    """Returns those of the named signals that this system has."""
     return [each for each in signal.Signals if each.name in names]
 
 
@@ -45,20 +47,24 @@ def is_suspended(pid: int) -> bool:
 
     with suppress(OSError):
         if sys.platform == "linux":
-            return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2][:1] in (b"T", b"t")
+            stat = Path(f"/proc/{pid}/stat").read_bytes()
+            _, _, after_name = stat.rpartition(b") ")  # the state comes next
+            return after_name.startswith((b"T", b"t"))
         if sys.platform == "darwin":
-            return subprocess.run(["ps", "-o", "state=", "-p", str(pid)], capture_output=True).stdout[:1] == b"T"
+            state = subprocess.run(["ps", "-o", "state=", "-p", str(pid)], capture_output=True).stdout
+            return state.startswith(b"T")
     return False
 
 
 def lower_priority() -> None:
-    """For a long job on a file, so that a conversation in another process comes first."""
+    """Lowers this process's priority for a long job on a file, so that a conversation elsewhere comes first."""
     if sys.platform != "win32":
         with suppress(OSError):
-            os.nice(10)
+            os.nice(FILE_JOB_NICENESS)
 
 
 def _call_glibc(name: str, *arguments: int) -> None:
+    """Calls a function of the C library, if this one has it."""
     import ctypes
 
     if function := getattr(ctypes.CDLL(None), name, None):

@@ -1,9 +1,10 @@
-"""`loop --bus`: the room's ears and voice for agents that have neither. It posts the user and speaks the agents."""
+"""Runs `loop --bus`, for agents that have no microphone or speaker. It posts the user's turns and speaks theirs."""
 
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from copy import replace
+from typing import NamedTuple
 
 from talk.agents.identity import voice_of
 from talk.agents.request import MOST_CHARACTERS
@@ -27,41 +28,59 @@ from talk.turn import events as turn_events
 from talk.turn.timing import Timing
 
 LAST_REPLY_S = 30  # waited for after parting words
+END_CUE_S = 0.4  # waited for after a bare stop phrase
+
+
+class _Unsaid(NamedTuple):
+    """An agent's message that waits to be spoken, and the voice for it."""
+
+    message: Message
+    synthesizer: Callable[[], Synthesizer]
 
 
 class BusRelay:
+    """Connects one audio session to the text bus, in both directions."""
+
     def __init__(
         self, resources: SessionResources, show: Callable[[str, str], None], observers: Sequence[Observer] = ()
     ) -> None:
-        """`show` gets each author and text."""
-        self._resources, self._settings, self._show = resources, resources.settings, show
+        """`show` is called with the author and the text of all that is relayed."""
+        self._resources = resources
+        self._settings = resources.settings
+        self._show = show
         self._root = user_path(resources.settings.bus_dir)
         self._session = AudioSession(resources, Timing.for_listen(resources.settings), observers, is_long_lived=True)
-        self._unsaid: deque[tuple[Message, Callable[[], Synthesizer]]] = deque()
-        self._ending: str | None = None
-        self._last_reply_by = 0.0
+        self._unsaid: deque[_Unsaid] = deque()
+        self._end_reason: str | None = None
+        self._last_reply_by = 0.0  # once it is ending, it stays until then for an agent's reply
 
     def run(self) -> str:
-        """Returns why it ended."""
-        session, jobs = self._session, self._resources.jobs
+        """Relays until a stop phrase, a long silence or `talk stop`, and returns which it was."""
+        session = self._session
         with using_bus(self._root):
             reader = Reader(self._root, USER, poll_s=self._settings.bus_poll_s)
             reader.skip_to()
             RelayPresence(self._root).show()
         with Recorder(self._settings) as recorder, session:
             session.load_engines()
-            jobs.start(None, lambda cancel: self._posted(reader, cancel), self._unsaid.append)
+            self._resources.jobs.start(None, lambda cancel: self._watch_bus(reader, cancel), self._unsaid.append)
             for event in session:
                 recorder(event)
                 self._handle(event)
                 if self._unsaid and session.is_idle and not session.is_busy:
-                    self._say(*self._unsaid.popleft(), recorder)
-                session.want_microphone(not self._ending)
-                if self._ending and not (session.is_busy or self._unsaid) and jobs.now() >= self._last_reply_by:
+                    self._say(self._unsaid.popleft(), recorder)
+                session.want_microphone(not self._end_reason)
+                if self._is_finished():
                     break
             session.drain()
-        assert self._ending
-        return self._ending
+        assert self._end_reason
+        return self._end_reason
+
+    def _is_finished(self) -> bool:
+        """Whether it is ending, has nothing left to say, and has waited long enough for a last reply."""
+        if not self._end_reason or self._session.is_busy or self._unsaid:
+            return False
+        return self._resources.jobs.now() >= self._last_reply_by
 
     def _handle(self, event: session_events.SessionEvent) -> None:
         match event:
@@ -70,17 +89,11 @@ class BusRelay:
                 self._session.cue()
             case session_events.Waiting(holder):
                 notice(f"waiting for {holder}, who has the floor.")
-            case turn_events.EndTurn(text, ends_session=stops):
-                # The readers know the stop phrase, and end their own sessions on it.
-                phrase = "".join(self._settings.stop_phrases[:1]).capitalize()
-                said = f"{text} {phrase}.".strip() if stops else text
-                lang = language_of(text, self._settings.languages) or self._settings.lang
-                post(self._root, USER, said, lang, spoken=True)
-                self._show(USER, said)
-                self._session.signal("ended" if stops else "heard")
-                if stops:
-                    self._ending = "stop phrase"
-                    self._last_reply_by = self._resources.jobs.now() + (LAST_REPLY_S if text else 0.4)
+            case turn_events.EndTurn(text, ends_session=True):
+                self._end_on_stop_phrase(text)
+            case turn_events.EndTurn(text):
+                self._post_turn(text, self._language_of(text))
+                self._session.signal("heard")
             case session_events.RecognitionFailed(error):
                 notice(str(error))
             case session_events.ReplyOver(reply) if reply.error:
@@ -91,22 +104,45 @@ class BusRelay:
                 notice(message)
             case turn_events.TimedOut():
                 self._session.raise_if_microphone_is_silent(self._settings.idle_timeout_s)
-                self._ending = self._ending or "silence"
+                self._end_reason = self._end_reason or "silence"
             case session_events.Stopped():
-                self._ending, self._last_reply_by = "talk stop", 0.0
+                self._end_reason = "talk stop"
+                self._last_reply_by = 0.0
                 self._unsaid.clear()
                 self._session.cut_reply()
 
-    def _say(self, message: Message, synthesizer: Callable[[], Synthesizer], recorder: Recorder) -> None:
-        self._show(message.agent, message.text)
-        name = fitting_name(message.agent)
-        self._last_reply_by = 0.0
-        session = session_folder(self._settings).name
-        recorder.speaking = replace(self._settings, agent=name, session=session)
-        self._session.say(self._resources.speech(message.text, synthesizer), name)
+    def _end_on_stop_phrase(self, parting_words: str) -> None:
+        """Posts the words with the stop phrase, on which the agents end their own sessions, and begins to end."""
+        phrases = self._settings.stop_phrases
+        phrase = phrases[0].capitalize() if phrases else ""
+        self._post_turn(f"{parting_words} {phrase}.".strip(), self._language_of(parting_words))
+        self._session.signal("ended")
+        self._end_reason = "stop phrase"
+        wait_s = LAST_REPLY_S if parting_words else END_CUE_S
+        self._last_reply_by = self._resources.jobs.now() + wait_s
 
-    def _posted(self, reader: Reader, cancel: Cancel) -> Iterator[tuple[Message, Callable[[], Synthesizer]]]:
-        """Runs on a thread of its own, where a voice can be fetched without holding up the room."""
+    def _language_of(self, text: str) -> str:
+        return language_of(text, self._settings.languages) or self._settings.lang
+
+    def _post_turn(self, text: str, lang: str) -> None:
+        post(self._root, USER, text, lang, spoken=True)
+        self._show(USER, text)
+
+    def _say(self, unsaid: _Unsaid, recorder: Recorder) -> None:
+        """Speaks a message, and has it archived in the relay's own session under its author's name."""
+        message, synthesizer = unsaid
+        self._show(message.agent, message.text)
+        author = fitting_name(message.agent)
+        self._last_reply_by = 0.0
+        archive_session = session_folder(self._settings).name
+        recorder.speaking = replace(self._settings, agent=author, session=archive_session)
+        self._session.say(self._resources.speech(message.text, synthesizer), author)
+
+    def _watch_bus(self, reader: Reader, cancel: Cancel) -> Iterator[_Unsaid]:
+        """Yields each new message that nobody has spoken yet, with its voice.
+
+        It runs on a thread of its own, where a voice can be fetched without holding up the audio session.
+        """
         voices: dict[str, Callable[[], Synthesizer]] = {}
         presence = RelayPresence(self._root)
         with using_bus(self._root):
@@ -118,13 +154,18 @@ class BusRelay:
                         notice(f"{unread.name} on the bus is over {MOST_CHARACTERS:,} characters, and is not spoken.")
                     elif not message.spoken:
                         name = voice_of(message.agent, self._settings) or message.voice
-                        yield message, voices.get(name) or voices.setdefault(name, self._voice(name, message))
+                        if name not in voices:
+                            voices[name] = self._load_voice(name, message)
+                        yield _Unsaid(message, voices[name])
                     reader.mark(unread)
 
-    def _voice(self, name: str, message: Message) -> Callable[[], Synthesizer]:
+    def _load_voice(self, name: str, message: Message) -> Callable[[], Synthesizer]:
+        """Loads the named voice for a message. If that is not allowed or fails, it returns the usual one."""
         assert self._resources.synthesizer
         # Whoever posts may be in a sandbox, and may name a voice but not a file.
-        if name and (name != message.voice or re.fullmatch(r"[\w-]{1,60}", name)):
+        is_from_settings = name != message.voice
+        is_plain_name = re.fullmatch(r"[\w-]{1,60}", name)
+        if name and (is_from_settings or is_plain_name):
             try:
                 load = synthesizer_loader(replace(self._settings, voice=name), self._resources.cache)
                 load()

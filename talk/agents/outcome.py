@@ -1,24 +1,26 @@
-"""How a `listen` or `speak` came out, and what the agent should do about it."""
+"""Describes how a `listen` or `speak` came out, and tells the agent what to do about it."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 QUOTED_WORDS = 12
-OLD_S = 120
+OLD_S = 120  # the agent is told the age of an older turn
 
 
 class Outcome(NamedTuple):
+    """How one command came out. Its fields are the keys that `--json` prints."""
+
     outcome: str  # turn, ended, waiting, replaced, spoken, written or empty
     text: str = ""  # one line for each turn
     reason: str | None = None  # for ended: stop phrase, silence or talk stop; for waiting: speaking, hearing, muted
     interrupted_after: str | None = None  # the part of the reply that was said
-    gaps: int = 0
+    gaps: int = 0  # times that the speaker had to wait for the synthesizer
     said_before: bool = False  # some of the text is no answer to the reply, which came after it
     age_s: int = 0  # of the first turn
 
 
 def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
-    """The `[talk]` lines, of which no two disagree. `again` is the command that goes on waiting."""
+    """Yields the `[talk]` lines for an outcome; no two disagree. `again` is the command that goes on waiting."""
     if result.interrupted_after is not None:
         yield _interruption(result, result.interrupted_after)
     elif result.said_before:
@@ -48,6 +50,7 @@ def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
 
 
 def _interruption(result: Outcome, part_said: str) -> str:
+    """Tells the agent where its reply was interrupted, by quoting the last words that were said."""
     words = part_said.split()
     quoted = " ".join(words[-QUOTED_WORDS:])
     if len(words) > QUOTED_WORDS:

@@ -1,4 +1,7 @@
-"""The commands. Each imports what is heavy only when it runs."""
+"""Runs the `talk` command, and turns each way of ending into a message and an exit status.
+
+Every command imports what is heavy only when it runs.
+"""
 
 import os
 import signal
@@ -15,19 +18,25 @@ from talk.cli import output
 from talk.errors import TalkError
 from talk.process import signals_named, tune
 
-TERMINATED = 128 + signal.SIGTERM
+FAILED = 1
+BAD_USAGE = 2
+SIGNAL_BASE = 128  # a shell reports a signal as this plus its number
+INTERRUPTED = SIGNAL_BASE + signal.SIGINT
+TERMINATED = SIGNAL_BASE + signal.SIGTERM
 ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
-TO_TIDY_UP_S = 2
+CLEANUP_GRACE_S = 2
 # Each command is in the file of its name. Only the one that is run is imported.
 COMMANDS = (
     "listen", "speak", "loop", "stop", "mute", "unmute", "bus", "archive", "archive-merge", "install", "uninstall",
     "hook", "devices", "status", "voices", "models", "service",
 )  # fmt: skip
 
-_leaving_since = 0.0
+_exiting_since = 0.0
 
 
 class Commands(click.Group):
+    """Finds each command by its name, and imports it only then."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -35,7 +44,8 @@ class Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         name = cmd_name.replace("-", "_")
-        command: click.Command = getattr(import_module(f"talk.cli.{name}"), name)
+        module = import_module(f"talk.cli.{name}")
+        command: click.Command = getattr(module, name)
         return command
 
     def resolve_command(
@@ -59,12 +69,13 @@ def talk() -> None:
 
 
 def main() -> NoReturn:
+    """Sets up the streams and signals, runs the command, and ends the process with its status."""
     output.fill_closed_streams()
     output.use_utf8()
     tune()
     for number in signals_named(*ENDING_SIGNALS):
         if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
-            signal.signal(number, _leave)
+            signal.signal(number, _exit_on_signal)
     status = _run()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
@@ -73,17 +84,23 @@ def main() -> NoReturn:
     os._exit(status)
 
 
-def _leave(number: int, _frame: object) -> None:
-    """Signals come in bursts, as when a terminal closes, and the second must not break off what the first began."""
-    global _leaving_since
-    if not _leaving_since:
-        _leaving_since = time.monotonic()
-        raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
-    if time.monotonic() - _leaving_since > TO_TIDY_UP_S:
-        os._exit(128 + number)
+def _exit_on_signal(number: int, _frame: object) -> None:
+    """Starts an orderly exit on the first signal. A later one forces the exit, once the cleanup has had its time.
+
+    Signals come in bursts, as when a terminal closes, and the second must not break off what the first began.
+    """
+    global _exiting_since
+    if not _exiting_since:
+        _exiting_since = time.monotonic()
+        if number == signal.SIGINT:
+            raise KeyboardInterrupt
+        raise SystemExit(SIGNAL_BASE + number)
+    if time.monotonic() - _exiting_since > CLEANUP_GRACE_S:
+        os._exit(SIGNAL_BASE + number)
 
 
 def _run() -> int:
+    """Runs the command, reports any failure on one line, and returns the exit status."""
     try:
         # On Windows click would expand $NAME, %NAME% and globs, and so speak, archive or post a secret.
         return talk.main(prog_name="talk", standalone_mode=False, windows_expand_args=False) or 0
@@ -91,16 +108,17 @@ def _run() -> int:
         click.echo(error.format_message())
         return 0
     except click.ClickException as error:
-        command = getattr(getattr(error, "ctx", None), "command_path", "talk")
+        context = getattr(error, "ctx", None)
+        command = context.command_path if context else "talk"
         output.failure("error", f"{error.format_message()} See `{command} --help`.")
-        return 2
+        return BAD_USAGE
     except KeyboardInterrupt, click.Abort:
         output.failure("cancelled", "ended from the keyboard. Do not listen again.")
-        return 130
+        return INTERRUPTED
     except SystemExit as leaving:  # click leaves this way too, when nobody reads stdout any more
         if leaving.code == TERMINATED:
             output.failure("stopped", "another program ended this command, perhaps on a timeout. Run it again.")
-        return leaving.code if isinstance(leaving.code, int) else 1
+        return leaving.code if isinstance(leaving.code, int) else FAILED
     except Exception as raised:
         fault = memory_limit.explained(raised)
         if isinstance(fault, TalkError):
@@ -110,4 +128,4 @@ def _run() -> int:
         else:
             remedy = "Run it again with TALK_DEBUG=1, and report what that prints."
             output.failure("error", f"unexpected {fault!r:.300}. {remedy}")
-    return 1
+    return FAILED

@@ -1,7 +1,10 @@
+"""`talk archive` lists, plays and deletes recorded sessions."""
+
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
@@ -12,28 +15,51 @@ from talk.notices import notice, printable
 from talk.paths import user_path
 from talk.settings import Settings
 
+SECONDS_PER_DAY = 86_400
+BYTES_PER_MB = 1e6
 
-def _root(settings: Settings) -> Path:
-    """With the clips of any killed process in their places."""
+
+class SessionSummary(NamedTuple):
+    """One row of `talk archive list`. Its fields are the keys in the JSON."""
+
+    session: str
+    last: str
+    clips: int
+    megabytes: float
+    merged: bool
+
+    def cells(self) -> tuple[str, ...]:
+        return self.session, self.last, str(self.clips), str(self.megabytes), "yes" if self.merged else "no"
+
+
+def _recovered_root(settings: Settings) -> Path:
+    """Returns the archive's folder, after moving the clips of any killed process into their places."""
     from talk.archive.store import recover
 
-    recover(root := user_path(settings.audio_dir))
+    root = user_path(settings.audio_dir)
+    recover(root)
     return root
 
 
 def chosen_session(settings: Settings, name: str | None) -> Path:
-    """By name or path; else this agent's session of today, or the latest."""
+    """Finds a session by its name or path. Without one, it takes this agent's session of today, or else the latest."""
     from talk.agents.identity import identified
     from talk.archive.store import session_folder, sessions
     from talk.hosts.detection import find_caller
 
-    root, own = _root(settings), session_folder(identified(settings, find_caller()))
+    root = _recovered_root(settings)
+    own = session_folder(identified(settings, find_caller()))
     if name:
-        options = [*(each for each in sessions(root) if each.name == name), user_path(name), root / name]
+        candidates = [folder for folder in sessions(root) if folder.name == name]
+        candidates += [user_path(name), root / name]
+    elif settings.session:
+        candidates = [own]
     else:
-        options = [own] if settings.session else [own, *sessions(root)[-1:]]
-    if found := next(filter(Path.exists, options), None):
-        return found
+        latest = sessions(root)[-1:]
+        candidates = [own, *latest]
+    for candidate in candidates:
+        if candidate.exists():
+            return candidate
     missing = name or settings.session or f"in {root}"
     raise TalkError(f"there is no session {missing}", "`talk archive list` shows them.")
 
@@ -48,27 +74,30 @@ def archive() -> None:
 @with_settings()
 def list_(settings: Settings, as_json: bool) -> None:
     """List the sessions, oldest first."""
-    from talk.archive.store import MERGED, changed_at, clips, own_files, sessions
+    from talk.archive.store import sessions
 
-    root = _root(settings)
-    listed = [
-        {
-            "session": folder.name,
-            "last": time.strftime("%Y-%m-%d %H:%M", time.localtime(changed_at(folder))),
-            "clips": len(clips(folder)),
-            "megabytes": round(sum(file.stat().st_size for file in own_files(folder)) / 1e6, 2),
-            "merged": (folder / MERGED).exists(),
-        }
-        for folder in sessions(root)
-    ]
+    root = _recovered_root(settings)
+    summaries = [_summarize(folder) for folder in sessions(root)]
     if as_json:
-        output.print_json(outcome="ok", text="", folder=str(root), sessions=listed)
-    elif listed:
-        rows = [(*map(str, list(row.values())[:-1]), "yes" if row["merged"] else "no") for row in listed]
-        output.table(("Session", "Last clip", "Clips", "MB", "Merged"), rows)
+        output.print_json(outcome="ok", text="", folder=str(root), sessions=[each._asdict() for each in summaries])
+    elif summaries:
+        output.table(("Session", "Last clip", "Clips", "MB", "Merged"), [each.cells() for each in summaries])
         print(f"Kept in {root}")
     else:
         notice(f"there is nothing in {root} yet.")
+
+
+def _summarize(folder: Path) -> SessionSummary:
+    from talk.archive.store import MERGED, changed_at, clips, own_files
+
+    size = sum(file.stat().st_size for file in own_files(folder))
+    return SessionSummary(
+        session=folder.name,
+        last=time.strftime("%Y-%m-%d %H:%M", time.localtime(changed_at(folder))),
+        clips=len(clips(folder)),
+        megabytes=round(size / BYTES_PER_MB, 2),
+        merged=(folder / MERGED).exists(),
+    )
 
 
 @archive.command()
@@ -80,7 +109,9 @@ def play(settings: Settings, session: str | None) -> None:
     from talk.archive.store import clips, own_files
 
     chosen = chosen_session(settings, session)
-    files = [chosen] if chosen.is_file() else clips(chosen) or [f for f in own_files(chosen) if f.suffix == ".opus"]
+    files = [chosen] if chosen.is_file() else clips(chosen)
+    if not files:  # the merged recording may be all that is left
+        files = [file for file in own_files(chosen) if file.suffix == ".opus"]
     if not files:
         raise TalkError(f"there are no clips in {chosen}", "`talk archive list` shows the sessions.")
     play_files(files, settings)
@@ -97,30 +128,48 @@ def prune(
     settings: Settings, names: tuple[str, ...], older_than: float | None, yes: bool, dry_run: bool, as_json: bool
 ) -> None:
     """Delete sessions, by name or age. Files that are not the archive's stay."""
-    from talk.archive.store import changed_at, half_merged, own_files, sessions
-
     if not names and older_than is None:
         raise click.UsageError("Name the sessions, or give --older-than DAYS.")
-    every = {folder.name: folder for folder in sessions(_root(settings))}
-    if unknown := set(names) - every.keys():
-        raise TalkError(f"there is no session {unknown.pop()}", "`talk archive list` shows them.")
-    doomed = [every[name] for name in dict.fromkeys(names) or every]
-    if older_than is not None:
-        doomed = [folder for folder in doomed if time.time() - changed_at(folder) > older_than * 86_400]
-    shown = printable(", ".join(folder.name for folder in doomed) or "nothing")
-    if doomed and not (yes or dry_run):
+    folders = _sessions_to_prune(settings, names, older_than)
+    folder_names = [folder.name for folder in folders]
+    shown = printable(", ".join(folder_names) or "nothing")
+    if folders and not (yes or dry_run):
         if not sys.stdin.isatty():
             raise TalkError(f"this would delete {shown}", "Add --yes to do it.")
         dry_run = not click.confirm(f"Delete {shown}?", err=True)
-    for folder in () if dry_run else doomed:
-        try:
-            for file in own_files(folder) + half_merged(folder):
-                file.unlink()
-        except OSError as error:
-            raise TalkError(f"cannot delete {error.filename}: {error.strerror}", "Check its permissions.") from None
-        with suppress(OSError):
-            folder.rmdir()
+    if not dry_run:
+        for folder in folders:
+            _delete_session(folder)
     if as_json:
-        output.print_json(outcome="ok", text="", deleted=not dry_run, sessions=[folder.name for folder in doomed])
+        output.print_json(outcome="ok", text="", deleted=not dry_run, sessions=folder_names)
+    elif dry_run:
+        print(f"Would delete {shown}.")
     else:
-        print(f"{'Would delete' if dry_run else 'Deleted'} {shown}.")
+        print(f"Deleted {shown}.")
+
+
+def _sessions_to_prune(settings: Settings, names: tuple[str, ...], older_than_days: float | None) -> list[Path]:
+    """Returns the named sessions, or all if none is named. Given an age, it leaves out the newer ones."""
+    from talk.archive.store import changed_at, sessions
+
+    by_name = {folder.name: folder for folder in sessions(_recovered_root(settings))}
+    if unknown := set(names) - by_name.keys():
+        raise TalkError(f"there is no session {unknown.pop()}", "`talk archive list` shows them.")
+    distinct_names = list(dict.fromkeys(names or by_name))
+    folders = [by_name[name] for name in distinct_names]
+    if older_than_days is None:
+        return folders
+    return [folder for folder in folders if time.time() - changed_at(folder) > older_than_days * SECONDS_PER_DAY]
+
+
+def _delete_session(folder: Path) -> None:
+    """Deletes the archive's own files in the folder, and the folder too unless it holds others."""
+    from talk.archive.store import half_merged, own_files
+
+    try:
+        for file in own_files(folder) + half_merged(folder):
+            file.unlink()
+    except OSError as error:
+        raise TalkError(f"cannot delete {error.filename}: {error.strerror}", "Check its permissions.") from None
+    with suppress(OSError):
+        folder.rmdir()

@@ -1,4 +1,4 @@
-"""`talk archive-merge`."""
+"""`talk archive-merge` joins a session's clips into one recording."""
 
 import click
 

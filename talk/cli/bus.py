@@ -1,3 +1,5 @@
+"""`talk bus` posts and reads the text messages that agents exchange through a folder."""
+
 import re
 from copy import replace
 
@@ -32,12 +34,19 @@ def post(settings: Settings, text: str, lang: str | None, as_json: bool) -> None
     """Post TEXT, or with `-` standard input, in the language LANG."""
     from talk.bus import writer
 
-    if lang and not re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*|auto", lang) and lang.lower() not in NAMES:
+    if lang and not _is_language(lang):
         raise click.UsageError(f"`{lang}` is no language. Put the whole text in quotes.")
-    agent, root = identified(settings, find_caller()).agent, user_path(settings.bus_dir)
+    agent = identified(settings, find_caller()).agent
+    root = user_path(settings.bus_dir)
     path = writer.post(root, agent, given_text((text,)), lang or settings.lang)
     if as_json:
         output.print_json(outcome="posted", text="", file=str(path))
+
+
+def _is_language(word: str) -> bool:
+    """Whether the word is a language's code (`pt-BR`), a language's name, or `auto`."""
+    is_code = re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*", word) is not None
+    return is_code or word == "auto" or word.lower() in NAMES
 
 
 @bus.command()
@@ -47,22 +56,29 @@ def read(settings: Settings, as_json: bool) -> None:
     """Print the other agents' unread messages, oldest first. With --json, one object for each."""
     from talk.bus.reader import open_reader
 
-    author = None
-    with on_bus(settings), (reader := open_reader(identified(settings, find_caller()))).alone():
-        for unread in reader.unread():
-            with output.handing_over():
-                if as_json:
-                    output.print_json(outcome="turn", **unread.message._asdict())
-                else:
-                    if unread.message.agent != author:
-                        notice(f"from {unread.message.agent} on the bus")
-                    print(output.printable_message(unread.message.text))
-            reader.mark(unread)
-            author = unread.message.agent
-    if author is None:
+    last_author = None
+    with on_bus(settings):
+        reader = open_reader(identified(settings, find_caller()))
+        with reader.alone():
+            for unread in reader.unread():
+                _print_unread(unread.message, last_author, as_json)
+                reader.mark(unread)
+                last_author = unread.message.agent
+    if last_author is None:
         notice("no unread messages.")
         if as_json:
             output.print_json(outcome="empty", text="")
+
+
+def _print_unread(message: Message, last_author: str | None, as_json: bool) -> None:
+    """Prints a message, naming its author if that has changed. It raises if the text did not get out."""
+    with output.flushed():
+        if as_json:
+            output.print_json(outcome="turn", **message._asdict())
+        else:
+            if message.agent != last_author:
+                notice(f"from {message.agent} on the bus")
+            print(output.printable_message(message.text))
 
 
 @bus.command()
@@ -82,7 +98,8 @@ def wait(settings: Settings, timeout: float | None, as_json: bool) -> None:
     if timeout is not None:
         settings = replace(settings, bus_timeout_s=timeout)
     with on_bus(settings):
-        BusLoop(Request(identified(settings, find_caller())), deliver, say=None).run()
+        request = Request(identified(settings, find_caller()))
+        BusLoop(request, deliver, say=None).run()
 
 
 @bus.command()
@@ -98,7 +115,9 @@ def tail(settings: Settings, n: int, as_json: bool) -> None:
     if as_json:
         output.print_json(outcome="ok", text="", messages=[each._asdict() for each in messages])
         return
-    for each in messages:
-        print(printable(f"{each.ts} {each.agent}:"), output.printable_message(each.text).replace("\n", "\n    "))
+    for message in messages:
+        heading = printable(f"{message.ts} {message.agent}:")
+        indented = output.printable_message(message.text).replace("\n", "\n    ")
+        print(heading, indented)
     if not messages:
         notice("no messages.")

@@ -1,4 +1,4 @@
-"""The commands that reach into whatever is running. They are quick and silent, so as to suit a hotkey."""
+"""Passes stop, pause and mute on to whatever is running. It is quick and silent, so as to suit a hotkey."""
 
 from talk.cli import output
 from talk.cli.options import usable_settings
@@ -8,7 +8,10 @@ from talk.session import controls
 
 
 def give(control: controls.Control) -> None:
-    """Acts on this machine before it reads the settings, so that nothing in them can keep the microphone open."""
+    """Gives the control on this machine, and then to the remote service if the settings name one.
+
+    The settings are read only after the first step, so that nothing in them can keep the microphone open.
+    """
     failure = None
     try:
         controls.give(control, find_caller().conversation)

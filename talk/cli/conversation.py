@@ -1,4 +1,4 @@
-"""What `listen` and `speak` have in common: one reply at most, then one turn, from the microphone or the bus."""
+"""Runs what `listen` and `speak` share: one reply at most, then one turn, from the microphone or the bus."""
 
 from contextlib import AbstractContextManager
 from functools import partial
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 
 def converse(settings: Settings, text: str = "", listens: bool = True) -> None:
+    """Says the text, if there is any. Then, if it `listens`, it waits for a turn. It prints the outcome."""
     caller = find_caller()
     settings = identified(settings, caller)
     request = Request(settings, text, "turn" if listens else "nothing", caller.conversation)
@@ -28,7 +29,7 @@ def converse(settings: Settings, text: str = "", listens: bool = True) -> None:
             _without_microphone(request)
         return
     if settings.silent:
-        _post_quietly(settings, text)
+        _try_to_post(settings, text)
     if listens or not settings.silent:
         _with_microphone(request)
     else:
@@ -36,15 +37,18 @@ def converse(settings: Settings, text: str = "", listens: bool = True) -> None:
 
 
 def _with_microphone(request: Request) -> None:
+    """Serves the request on the audio devices, and posts its text on the bus once that starts to sound."""
     from talk.service import client
 
     settings = request.settings
     again = "talk listen --stay" if settings.stay else "talk listen"
-    on_sound = partial(_post_quietly, settings, request.text)
-    client.converse(request, lambda outcome: output.report(outcome, again), on_sound, observers(settings))
+    on_sound = partial(_try_to_post, settings, request.text)
+    deliver = partial(output.report, again=again)
+    client.converse(request, deliver, on_sound, observers(settings))
 
 
 def _without_microphone(request: Request) -> None:
+    """Says and posts the request's text, and takes any answer from the bus."""
     if not request.listens:
         output.report(_say_and_post(request))
         return
@@ -54,7 +58,7 @@ def _without_microphone(request: Request) -> None:
 
 
 def _say_and_post(request: Request) -> Outcome:
-    """The bus gets the text whether or not it can be played, since that is where the others read it."""
+    """Says the text if it can, and posts it either way, since the bus is where the others read it."""
     post = partial(_post, request.settings, request.text)
     if not request.settings.silent:
         from talk.service import client
@@ -74,15 +78,16 @@ def _report_messages(outcome: Outcome, messages: list[Message]) -> None:
 
 
 def _post(settings: Settings, text: str, voice: str = "", lang: str = "") -> None:
-    """`voice` and `lang` are those that it was spoken in, if it was."""
+    """Posts the text on the bus, if the settings ask for that. `voice` and `lang` are given only if it was spoken."""
     from talk.bus.writer import post
 
     if text and settings.bus_log:
         root = user_path(settings.bus_dir)
-        post(root, settings.agent, text, lang or settings.lang, voice or settings.voice, bool(voice))
+        post(root, settings.agent, text, lang or settings.lang, voice or settings.voice, spoken=bool(voice))
 
 
-def _post_quietly(settings: Settings, text: str, voice: str = "", lang: str = "") -> None:
+def _try_to_post(settings: Settings, text: str, voice: str = "", lang: str = "") -> None:
+    """Posts the text on the bus, and only mentions a failure."""
     try:
         _post(settings, text, voice, lang)
     except TalkError as error:
@@ -90,6 +95,7 @@ def _post_quietly(settings: Settings, text: str, voice: str = "", lang: str = ""
 
 
 def on_bus(settings: Settings) -> AbstractContextManager[None]:
+    """Returns a context in which a file error becomes a `TalkError` about the bus."""
     from talk.bus.message import using_bus
 
     return using_bus(user_path(settings.bus_dir))

@@ -1,4 +1,7 @@
+"""`talk devices` lists the microphones and speakers."""
+
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 import click
 
@@ -7,6 +10,9 @@ from talk.cli.options import DEVICES, with_settings
 from talk.errors import NoDevice, TalkError
 from talk.notices import notice
 from talk.settings import Settings
+
+if TYPE_CHECKING:
+    from talk.audio.device.selection import Device
 
 
 @click.command()
@@ -17,9 +23,11 @@ def devices(settings: Settings, as_json: bool) -> None:
     from talk.audio.device.selection import Role, choose, list_devices
 
     queries: dict[Role, str] = {"microphone": settings.mic_device, "speaker": settings.speaker_device}
-    found, chosen = [], []
+    found: list[Device] = []
+    chosen: list[Device] = []
     for role, query in queries.items():
-        found += (listed := list_devices(role))
+        listed = list_devices(role)
+        found += listed
         try:
             chosen.append(choose(listed, role, query))
         except TalkError as error:  # the list is the remedy, so it is printed all the same
@@ -28,11 +36,14 @@ def devices(settings: Settings, as_json: bool) -> None:
     if not found:
         raise NoDevice("this machine has no audio device", "Connect one, or try `talk loop --sim`, which needs none.")
     if as_json:
-        output.print_json(outcome="ok", text="", devices=[asdict(each) | {"chosen": each in chosen} for each in found])
-        return
-    rows: list[tuple[str, ...]] = []
-    for each in found:
-        marks = {"default": each.default, "in use by talk": each in chosen, "virtual": each.virtual}
-        notes = ", ".join(mark for mark, applies in marks.items() if applies)
-        rows.append((each.role, str(each.index), each.name, each.host, str(each.rate), notes))
-    output.table(("Role", "Number", "Name", "System", "Hz", ""), rows)
+        described = [asdict(device) | {"chosen": device in chosen} for device in found]
+        output.print_json(outcome="ok", text="", devices=described)
+    else:
+        rows = [_row(device, is_chosen=device in chosen) for device in found]
+        output.table(("Role", "Number", "Name", "System", "Hz", ""), rows)
+
+
+def _row(device: Device, is_chosen: bool) -> tuple[str, ...]:
+    marks = {"default": device.default, "in use by talk": is_chosen, "virtual": device.virtual}
+    notes = ", ".join(mark for mark, applies in marks.items() if applies)
+    return device.role, str(device.index), device.name, device.host, str(device.rate), notes

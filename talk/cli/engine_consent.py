@@ -1,4 +1,4 @@
-"""Agents run `listen` and `speak` unasked, so their flags cannot reach further than the user's own settings do."""
+"""Keeps the flags of `listen` and `speak` within what the user's own settings allow, as agents run those unasked."""
 
 from talk.errors import TalkError
 from talk.settings import Settings
@@ -8,6 +8,7 @@ from talk.tts.registry import VOICE_ENGINES, canonical
 
 
 def refuse_unchosen_engines(settings: Settings) -> None:
+    """Raises if a flag alone picks an engine that sends data away or runs a program."""
     for name in _unchosen("stt", settings.stt, settings):
         if name in RECOGNIZERS and RECOGNIZERS[name].where == "cloud":
             raise _refusal("stt", name, "send audio away")
@@ -19,7 +20,7 @@ def refuse_unchosen_engines(settings: Settings) -> None:
 
 
 def _unchosen(setting: str, names: tuple[str, ...], settings: Settings) -> list[str]:
-    """Those of the names that only a flag has given."""
+    """Returns those of the engines' names that only a flag has given."""
     chosen = set(map(canonical, [*standing_items(setting), *settings.cloud_engines]))
     return [name for name in map(canonical, names) if name not in chosen]
 

@@ -1,3 +1,5 @@
+"""`talk hook` serves one hook event of an agent host."""
+
 import json
 import sys
 
@@ -12,10 +14,17 @@ def hook(host: str) -> None:
     """Serve a hook of Claude Code or Codex, whose event is on standard input. `talk install --hooks` sets that up."""
     from talk.hosts.hooks.entry import serve
 
-    try:
-        event = None if sys.stdin.isatty() else json.loads(sys.stdin.buffer.read())
-    except ValueError, RecursionError:
-        event = None
+    event = _read_json_input()
     if not isinstance(event, dict):  # never a usage error: to the hosts, its status 2 means "block this"
         raise TalkError("standard input holds no hook event", "Let the host run this; see `talk install --hooks`.")
     serve(host, event)
+
+
+def _read_json_input() -> object:
+    """Returns the JSON that is piped to standard input, or None if there is none."""
+    try:
+        if sys.stdin.isatty():
+            return None
+        return json.loads(sys.stdin.buffer.read())
+    except ValueError, RecursionError:
+        return None

@@ -1,10 +1,12 @@
+"""`talk install` adds the skill, the allow rules and the hooks to the agent hosts on this machine."""
+
 import sys
 from typing import TYPE_CHECKING
 
 import click
 
 from talk.cli import output
-from talk.cli.install_report import HOSTS, WOULD, dry_run_option, host_option, report_steps
+from talk.cli.install_report import DRY_RUN_WORDING, HOSTS, dry_run_option, host_option, report_steps
 from talk.errors import TalkError
 
 if TYPE_CHECKING:
@@ -31,44 +33,75 @@ def install(
 
     Installs the skill for each host that is found or named. On a terminal, it offers allow rules and hooks too.
     """
-    from talk.hosts import catalog
     from talk.hosts.install import installer
     from talk.hosts.install.journal import Journal
 
-    hosts = [host for host in catalog.hosts() if (host.name in names if names else host.found)]
+    hosts = _chosen_hosts(names)
     journal = Journal(dry_run)
-    steps = installer.install_command(journal) if with_command else []
+    steps: list[Step] = []
+    hints: list[str] = []
+    if with_command:
+        steps += installer.install_command(journal)
     steps += installer.install_skill(journal, hosts)
-    hints = [] if hosts else [f"no agent host was found. Name one with --host: {', '.join(HOSTS)}."]
-    can_ask = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty() and not (dry_run or as_json)
+    if not hosts:
+        hints.append(f"no agent host was found. Name one with --host: {', '.join(HOSTS)}.")
+    can_ask = _is_interactive() and not (dry_run or as_json)
     for part, wanted in (("allow", allow), ("hooks", hooks)):
-        if wanted is None and (lacking := installer.lacking(hosts, part)):
+        if wanted:
+            steps += installer.install_extra(journal, hosts, part)
+        elif wanted is None:
+            lacking = installer.lacking(hosts, part)
+            if not lacking:
+                continue
             offer = OFFERS[part].format(" and ".join(host.title for host in lacking))
             if not can_ask:
                 hints.append(f"`talk install --{part}` would {offer}.")
             elif click.confirm(f"Shall talk {offer}?", err=True):
                 steps += installer.install_extra(journal, lacking, part)
-        elif wanted:
-            steps += installer.install_extra(journal, hosts, part)
-    return report_steps(steps, hints + _next_steps(hosts, steps, dry_run), dry_run, as_json)
+    hints += _setup_hints(hosts, dry_run)
+    if not dry_run:
+        hints += _restart_hints(steps)
+    return report_steps(steps, hints, dry_run, as_json)
 
 
-def _next_steps(hosts: list[Host], steps: list[Step], dry_run: bool) -> list[str]:
+def _chosen_hosts(names: tuple[str, ...]) -> list[Host]:
+    """Returns the named hosts, or with no names those that are found on this machine."""
+    from talk.hosts import catalog
+
+    if names:
+        return [host for host in catalog.hosts() if host.name in names]
+    return [host for host in catalog.hosts() if host.found]
+
+
+def _is_interactive() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _setup_hints(hosts: list[Host], dry_run: bool) -> list[str]:
+    """Says what else would keep an agent from talking: another skill of that name, PATH, or missing models."""
     from talk.hosts.install import launcher, skill
 
     hints: list[str] = []
     try:
-        hints += [f"{rival}." for host in hosts for rival in skill.rivals(host)]
+        hints += [f"{conflict}." for host in hosts for conflict in skill.rivals(host)]
         if not dry_run and not launcher.on_path():
             hints.append(f"`talk` is not on PATH, where agents look for it. {launcher.path_advice()}")
         if hosts and _lacks_speech_models():
             hints.append("run `talk service start` now, or the agent's first command waits for the models to download.")
     except TalkError as error:
         hints.append(str(error))
-    changed = [step for step in steps if step.hosts and step.result in WOULD and not dry_run]
-    if any((step.hosts, step.part) == (["codex"], "hooks") for step in changed):
+    return hints
+
+
+def _restart_hints(steps: list[Step]) -> list[str]:
+    """Says how to make the hosts take up the changes, if there were any."""
+    changes = [step for step in steps if step.hosts and step.result in DRY_RUN_WORDING]
+    hints = []
+    if any(step.hosts == ["codex"] and step.part == "hooks" for step in changes):
         hints.append("Codex runs new hooks only once you have trusted them: type /hooks in it.")
-    return hints + ['Restart your agent, and tell it "let\'s talk".'] * bool(changed)
+    if changes:
+        hints.append('Restart your agent, and tell it "let\'s talk".')
+    return hints
 
 
 def _lacks_speech_models() -> bool:

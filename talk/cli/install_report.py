@@ -1,4 +1,4 @@
-"""What `install` and `uninstall` share: their options, and the table of what they did."""
+"""Holds what `install` and `uninstall` share: their options, and the table of what they did."""
 
 import sys
 from typing import TYPE_CHECKING
@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from talk.hosts.install.installer import Step
 
 HOSTS = ("claude", "codex", "opencode", "openclaw", "hermes")
-WOULD = {"added": "would add", "updated": "would update", "removed": "would remove"}
+# Each result that is a change, and how a dry run words it.
+DRY_RUN_WORDING = {"added": "would add", "updated": "would update", "removed": "would remove"}
 host_option = click.option(
     "--host", "names", multiple=True, type=click.Choice(HOSTS, case_sensitive=False), help="Only this host. Repeatable."
 )
@@ -20,6 +21,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would c
 
 
 def report_steps(steps: list[Step], hints: list[str], dry_run: bool, as_json: bool) -> int:
+    """Prints the steps, then the hints and the failures. Returns the exit status."""
     failures = [step.detail for step in steps if step.result == "failed"]
     if as_json:
         outcome = "error" if failures else "ok"
@@ -27,12 +29,15 @@ def report_steps(steps: list[Step], hints: list[str], dry_run: bool, as_json: bo
     elif steps:
         output.table(("Host", "Part", "Result", ""), [_row(step, dry_run) for step in steps])
     sys.stdout.flush()
-    for line in [*(() if as_json else hints), *(f"error: {failure}" for failure in failures)]:
-        notice(line)
-    return int(bool(failures))
+    if not as_json:
+        for hint in hints:
+            notice(hint)
+    for failure in failures:
+        notice(f"error: {failure}")
+    return 1 if failures else 0
 
 
 def _row(step: Step, dry_run: bool) -> tuple[str, ...]:
-    result = WOULD.get(step.result, step.result) if dry_run else step.result
+    result = DRY_RUN_WORDING.get(step.result, step.result) if dry_run else step.result
     about = "see below" if step.result == "failed" else ": ".join(filter(None, (step.path, step.detail)))
     return ", ".join(step.hosts), step.part, result, about

@@ -1,3 +1,5 @@
+"""`talk listen` prints one turn: a new one, the last one again, or the speech in a file."""
+
 from pathlib import Path
 
 import click
@@ -6,19 +8,19 @@ from talk.agents.identity import identified
 from talk.agents.outcome import Outcome
 from talk.cli import output
 from talk.cli.conversation import converse
-from talk.cli.options import CALLING, DEVICES, FILE, HEARING, with_settings
+from talk.cli.options import AGENT_SESSION, DEVICES, FILE, HEARING, with_settings
 from talk.errors import TalkError
 from talk.hosts.detection import find_caller
 from talk.settings import Settings
 
-SMALL_FILE = 2_000_000
+SMALL_FILE_BYTES = 2_000_000
 
 
 @click.command()
 @click.option("--file", type=FILE, metavar="AUDIO", help="Transcribe this audio file instead, whatever its length.")
 @click.option("--last", is_flag=True, help="Print this agent's last turn again, without listening.")
 @output.json_option
-@with_settings(CALLING, DEVICES, HEARING)
+@with_settings(AGENT_SESSION, DEVICES, HEARING)
 def listen(settings: Settings, file: Path | None, last: bool, as_json: bool) -> None:
     """Wait for one spoken turn and print it."""
     if file and last:
@@ -32,16 +34,18 @@ def listen(settings: Settings, file: Path | None, last: bool, as_json: bool) -> 
 
 
 def _transcribe(file: Path, settings: Settings) -> Outcome:
+    """Transcribes an audio file. Only a small, ordinary file may go to the service."""
     from talk.service.client import run_file_job
     from talk.service.protocol import TranscribeFile
 
     # /dev/stdin and its like mean something else in the service.
     is_plain = file.is_file() and file.absolute().parts[1] not in ("dev", "proc")
-    is_small = is_plain and file.stat().st_size < SMALL_FILE
+    is_small = is_plain and file.stat().st_size < SMALL_FILE_BYTES
     return run_file_job(TranscribeFile(str(file)), settings, is_small)
 
 
 def _last_turn(settings: Settings) -> str:
+    """Returns the turn that was last printed for this agent, from the bus, a remote service or this machine."""
     from talk.agents import bus_loop, store
     from talk.service import client
 

@@ -1,16 +1,23 @@
+"""`talk loop` holds a spoken conversation with a chat model, or relays between the user and the bus."""
+
 import sys
 from collections.abc import Callable
 from copy import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from talk import memory_limit
 from talk.cli import output
 from talk.cli.options import CHATTING, DEVICES, FILE, HEARING, SPEAKING, Command, observers, with_settings
+from talk.errors import NoDevice
 from talk.notices import notice, printable
 from talk.paths import user_path
 from talk.settings import SPECS, Settings
+
+if TYPE_CHECKING:
+    from talk.assistant.ui.protocol import Screen
+    from talk.audio.device.selection import Role
 
 ASSISTING = "tools history facts_file eager_text rail_ascii prompt_color turn_report"
 
@@ -19,11 +26,16 @@ def _audio_option(flag: str, help: str, multiple: bool = False) -> Callable[[Com
     return click.option(flag, type=FILE, metavar="AUDIO", multiple=multiple, help=help)
 
 
-def _facts(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str]:
-    pairs = [[part.strip() for part in each.partition("=")] for each in given]
-    if not all(any(map(str.isalnum, name)) and value for name, _, value in pairs):
-        raise click.BadParameter("write it as name=value.")
-    return [" ".join(pair) for pair in pairs]
+def _parse_facts(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str]:
+    """Checks each `--fact name=value`, and returns it as `name = value`."""
+    facts = []
+    for text in given:
+        name, _, value = text.partition("=")
+        has_name = any(character.isalnum() for character in name)
+        if not has_name or not value.strip():
+            raise click.BadParameter("write it as name=value.")
+        facts.append(f"{name.strip()} = {value.strip()}")
+    return facts
 
 
 @click.command()
@@ -33,7 +45,7 @@ def _facts(_context: click.Context, _option: click.Parameter, given: tuple[str, 
     "--fact",
     "facts",
     multiple=True,
-    callback=_facts,
+    callback=_parse_facts,
     metavar="NAME=VALUE",
     help="Remember this from now on. Repeatable.",
 )
@@ -79,8 +91,8 @@ def loop(
     Talk over a reply to interrupt it. Typed or piped lines are turns too. Ask for a timer, or say "remember that...".
     Ctrl-T is push-to-talk and Ctrl-O mutes. Say "stop talking" or press Ctrl-C to end.
     """
-    chosen = {name.removeprefix("sim_"): value for name, value in sim_options.items() if value not in (None, ())}
-    if sim is None and chosen:
+    sim_given = {name.removeprefix("sim_"): value for name, value in sim_options.items() if value not in (None, ())}
+    if sim is None and sim_given:
         raise click.UsageError("The --sim-... options need --sim.")
     if bus and (sim is not None or settings.push_to_talk):
         raise click.UsageError("--bus works with neither --sim nor push-to-talk.")
@@ -88,12 +100,7 @@ def loop(
     if bus:
         return _relay(settings, as_json)
 
-    from talk.archive.recorder import Recorder
-    from talk.assistant.assistant import user_facts
-    from talk.assistant.chat.factory import chat_loader
-    from talk.assistant.loop import Loop
     from talk.assistant.ui.screen import choose_screen
-    from talk.session.resources import SessionResources, find_audio
 
     settings = replace(
         settings,
@@ -102,28 +109,46 @@ def loop(
         turn_report=settings.turn_report or sim is not None,
     )
     screen = choose_screen(settings, as_json)
-    if sim is not None:
-        from talk.diagnostics.sim.run import Simulation
+    if sim is None:
+        return _converse(settings, facts, screen, as_json)
 
-        simulation = Simulation(user_path(sim) if sim else None, **chosen)
-        return simulation.run(settings, facts, screen, observers(settings))
-    if facts:
-        user_facts(settings).remember(*facts)
+    from talk.diagnostics.sim.run import Simulation
+
+    question = user_path(sim) if sim else None
+    return Simulation(question, **sim_given).run(settings, facts, screen, observers(settings))
+
+
+def _converse(settings: Settings, new_facts: list[str], screen: Screen, as_json: bool) -> int:
+    """Runs the assistant on whichever audio devices there are, and returns the exit status."""
+    from talk.archive.recorder import Recorder
+    from talk.assistant.assistant import user_facts
+    from talk.assistant.chat.factory import chat_loader
+    from talk.assistant.loop import Loop
+    from talk.session.resources import SessionResources, find_audio
+
+    if new_facts:
+        user_facts(settings).remember(*new_facts)
     audio, absent = find_audio(settings)
+    _mention_absent_devices(absent)
+    with Recorder(settings) as recorder:
+        resources = SessionResources.with_engines(settings, audio)
+        chat = chat_loader(settings, resources.cache)
+        conversation = Loop(resources, chat, screen, [*observers(settings), recorder])
+        reason = conversation.run()
+        _report_end(reason, as_json)
+    return int(conversation.failed)
+
+
+def _mention_absent_devices(absent: dict[Role, NoDevice]) -> None:
     if "microphone" in absent:
         replies = " and replies are text" if "speaker" in absent else ""
         notice(f"{absent['microphone'].cause}, so type your turns{replies}. `talk loop --sim` needs no audio device.")
     elif absent:
         notice(f"{absent['speaker'].cause}, so replies are text.")
-    with Recorder(settings) as recorder:
-        resources = SessionResources.with_engines(settings, audio)
-        chat = chat_loader(settings, resources.cache)
-        conversation = Loop(resources, chat, screen, [*observers(settings), recorder])
-        _ended(conversation.run(), as_json)
-    return int(conversation.failed)
 
 
 def _relay(settings: Settings, as_json: bool) -> int:
+    """Runs `loop --bus`, which needs both a microphone and a speaker."""
     from talk.agents.bus_relay import BusRelay
     from talk.session.resources import SessionResources, find_audio
 
@@ -137,11 +162,13 @@ def _relay(settings: Settings, as_json: bool) -> int:
     audio, absent = find_audio(settings)
     if absent:
         raise next(iter(absent.values()))
-    _ended(BusRelay(SessionResources.with_engines(settings, audio), show, observers(settings)).run(), as_json)
+    resources = SessionResources.with_engines(settings, audio)
+    reason = BusRelay(resources, show, observers(settings)).run()
+    _report_end(reason, as_json)
     return 0
 
 
-def _ended(reason: str, as_json: bool) -> None:
+def _report_end(reason: str, as_json: bool) -> None:
     notice(f"ended ({reason}).")
     if as_json:
         output.print_json(outcome="ended", text="", reason=reason)

@@ -1,3 +1,7 @@
+"""`talk models` lists and fetches the models that the settings call for."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
 import click
 
 from talk.cli import output
@@ -5,6 +9,23 @@ from talk.cli.options import MODELS, with_settings
 from talk.errors import ModelRefused
 from talk.notices import notice
 from talk.settings import Settings
+
+if TYPE_CHECKING:
+    from talk.models.store import Model
+
+BYTES_PER_MB = 1e6
+
+
+class ModelSummary(NamedTuple):
+    """One row of `talk models list`. Its fields are the keys in the JSON."""
+
+    role: str
+    name: str
+    state: str
+    megabytes: int
+
+    def cells(self) -> tuple[str, ...]:
+        return self.role, self.name, self.state, str(self.megabytes or "")
 
 
 @click.group()
@@ -29,30 +50,35 @@ def pull(settings: Settings, force: bool, as_json: bool) -> None:
     from talk.cli.needed_models import models_by_role
 
     for choices in models_by_role(settings):
-        for model in choices:
-            try:
-                model.prepare(afresh=force or model.state() == "damaged")
-                break
-            except ModelRefused as error:
-                if model is choices[-1] and not model.optional:
-                    raise
-                notice(f"{error.cause}; talk works without it.")
+        _prepare_first_available(choices, force)
     _show(settings, as_json)
 
 
+def _prepare_first_available(choices: list[Model], force: bool) -> None:
+    """Prepares the first of the models that the hub allows. It raises if it refuses them all, and one is needed."""
+    for model in choices:
+        try:
+            model.prepare(afresh=force or model.state() == "damaged")
+            return
+        except ModelRefused as error:
+            if model is choices[-1] and not model.optional:
+                raise
+            notice(f"{error.cause}; talk works without it.")
+
+
 def _show(settings: Settings, as_json: bool) -> None:
+    """Prints each model's state and size."""
     from talk.cli.needed_models import models_by_role
     from talk.models.store import models_root
 
-    listed = [
-        {"role": model.role, "name": model.name, "state": model.state(), "megabytes": round(model.size() / 1e6)}
+    summaries = [
+        ModelSummary(model.role, model.name, model.state(), round(model.size() / BYTES_PER_MB))
         for choices in models_by_role(settings)
         for model in choices
     ]
+    root = models_root(settings)
     if as_json:
-        output.print_json(outcome="ok", text="", folder=str(models_root(settings)), models=listed)
+        output.print_json(outcome="ok", text="", folder=str(root), models=[each._asdict() for each in summaries])
     else:
-        output.table(
-            ("Role", "Model", "State", "MB"), [tuple(str(value or "") for value in row.values()) for row in listed]
-        )
-        print(f"Kept in {models_root(settings)}")
+        output.table(("Role", "Model", "State", "MB"), [each.cells() for each in summaries])
+        print(f"Kept in {root}")

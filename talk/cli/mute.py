@@ -1,4 +1,4 @@
-"""`talk mute`."""
+"""`talk mute` closes the microphone."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""All the models that the settings call for."""
+"""Lists the models that the settings call for."""
 
 from talk.assistant.chat.factory import chat_models
 from talk.models.store import Model
@@ -12,7 +12,7 @@ from talk.tts.registry import chosen_voices
 
 
 def speech_models(settings: Settings) -> list[Model]:
-    """Those that `listen` and `speak` cannot do without."""
+    """Returns the models that `listen` and `speak` cannot do without."""
     voices = [choice for choice in chosen_voices(settings) if choice.entry.where == "in process"]
     other_languages = [each for each in listed_languages(settings.languages) if each != language_code(settings.lang)]
     voices += [choice.in_language(language) for choice in voices for language in other_languages]
@@ -21,7 +21,7 @@ def speech_models(settings: Settings) -> list[Model]:
 
 
 def models_by_role(settings: Settings) -> list[list[Model]]:
-    """For each role, the models that can fill it, best first."""
+    """Returns, for each role, the models that can fill it, best first."""
     roles = [[model] for model in speech_models(settings)]
     roles += [smart_turn.models(settings), chat_models(settings)]
     if settings.knowledge:

@@ -1,4 +1,4 @@
-"""The commands' contract: stdout holds the user's words alone, and every other outcome gets a `[talk]` line."""
+"""Prints what a command has to say. stdout holds the user's words alone, and other outcomes get a `[talk]` line."""
 
 import io
 import json
@@ -19,10 +19,14 @@ from talk.notices import notice, printable, printable_lines
 if TYPE_CHECKING:
     from talk.bus.message import Message
 
+STDERR_DESCRIPTOR = 2
+PIPED_TABLE_WIDTH = 400  # columns, so that a row is seldom folded
+
 _as_json = False
 
 
 def _choose_json(_context: click.Context, _option: click.Parameter, chosen: bool) -> bool:
+    """Notes that --json was given, before any other option can fail, so that the failure is JSON too."""
     global _as_json
     _as_json = chosen
     return chosen
@@ -32,14 +36,20 @@ json_option = click.option("--json", "as_json", is_flag=True, is_eager=True, cal
 
 
 def fill_closed_streams() -> None:
-    """Or the next file to be opened would take the place of one. A closed stdout must still fail to take a turn."""
-    for number, name in enumerate(("stdin", "stdout", "stderr")):
+    """Points each closed standard stream at the null device, or the next file to be opened would take its place."""
+    streams = (
+        ("stdin", os.O_RDONLY, "r"),
+        ("stdout", os.O_RDONLY, "w"),  # read-only, because a closed stdout must still fail to take a turn
+        ("stderr", os.O_WRONLY, "w"),
+    )
+    for descriptor, (name, access, mode) in enumerate(streams):
         if getattr(sys, name) is None:
-            os.dup2(os.open(os.devnull, os.O_WRONLY if name == "stderr" else os.O_RDONLY), number)
-            setattr(sys, name, os.fdopen(number, "w" if number else "r", closefd=False))
+            os.dup2(os.open(os.devnull, access), descriptor)
+            setattr(sys, name, os.fdopen(descriptor, mode, closefd=False))
 
 
 def use_utf8() -> None:
+    """Makes the standard streams UTF-8, whatever the locale."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -48,7 +58,10 @@ def use_utf8() -> None:
 
 
 def route_logs(debug: bool) -> None:
-    """ALSA, llama.cpp and others write straight to descriptor 2, so talk moves to a copy and leaves them the void."""
+    """Turns the trace on for debugging, and otherwise silences all logs and libraries.
+
+    ALSA, llama.cpp and others write straight to descriptor 2. So talk moves to a copy, and leaves them the null device.
+    """
     import logging
 
     if debug:
@@ -57,8 +70,8 @@ def route_logs(debug: bool) -> None:
         return
     logging.disable()
     logging.captureWarnings(True)
-    sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, encoding="utf-8", errors="replace")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    sys.stderr = os.fdopen(os.dup(STDERR_DESCRIPTOR), "w", buffering=1, encoding="utf-8", errors="replace")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), STDERR_DESCRIPTOR)
 
 
 def debugging() -> bool:
@@ -76,6 +89,7 @@ def wants_json() -> bool:
 
 
 def failure(outcome: str, message: str) -> None:
+    """Reports why the command ends: on stderr, and with --json on stdout too."""
     with suppress(OSError):  # there may be nobody left to tell
         notice(f"{outcome}: {message}")
     if _as_json:
@@ -84,8 +98,11 @@ def failure(outcome: str, message: str) -> None:
 
 
 @contextmanager
-def handing_over() -> Iterator[None]:
-    """Whoever kept the words lets go of them next, so they must really have left this process."""
+def flushed() -> Iterator[None]:
+    """Flushes what is printed inside it, and raises a `TalkError` if that cannot be written.
+
+    Whoever kept the words deletes them next, so they must really have left this process.
+    """
     try:
         yield
         sys.stdout.flush()
@@ -94,33 +111,48 @@ def handing_over() -> Iterator[None]:
         raise TalkError(f"cannot print the result: {error.strerror}", remedy) from None
 
 
-@handing_over()
+@flushed()
 def report(result: Outcome, again: str = "talk listen", messages: Sequence[Message] = ()) -> None:
+    """Prints an outcome: the advice to the agent, then the user's words or the messages from the bus.
+
+    `again` is the command that goes on waiting.
+    """
     for line in advice(result, again):
         notice(line)
     if _as_json:
-        print_json(**result._asdict(), **({"messages": [each._asdict() for each in messages]} if messages else {}))
+        fields = result._asdict()
+        if messages:
+            fields["messages"] = [message._asdict() for message in messages]
+        print_json(**fields)
     elif result.text and not messages:
         print(printable_lines(result.text))
-    for author, theirs in groupby(messages, key=lambda each: each.agent):
+    for author, theirs in groupby(messages, key=lambda message: message.agent):
         notice(f"from {author} on the bus")
         if not _as_json:
-            print(printable_message("\n".join(each.text for each in theirs)), flush=True)
+            text = "\n".join(message.text for message in theirs)
+            print(printable_message(text), flush=True)
 
 
 def printable_message(text: str) -> str:
-    """Agents see both streams as one, so no line of a message may pass for the `[talk]` line that names an author."""
+    """Makes a message from the bus safe to print, and turns a `[talk]` that starts a line into `(talk)`.
+
+    Agents see both streams as one, so no line of a message may pass for the `[talk]` line that names an author.
+    """
     return re.sub(r"(?im)^([^\w\n]*)\[(\W{0,9}talk\W{0,9})\]", r"\1(\2)", printable_lines(text))
 
 
 def table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> None:
+    """Prints the rows in aligned columns, without borders."""
     from rich.console import Console
     from rich.table import Column, Table
 
-    shown = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
+    columns = [Column(heading, overflow="fold") for heading in headings]
+    shown = Table(*columns, box=None, pad_edge=False)
     for row in rows:
         shown.add_row(*map(printable, row))
-    console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 400)
+    width = None if sys.stdout.isatty() else PIPED_TABLE_WIDTH
+    console = Console(markup=False, emoji=False, highlight=False, width=width)
     with console.capture() as drawn:
         console.print(shown)
-    print(*map(str.rstrip, drawn.get().splitlines()), sep="\n")  # every row is padded to the longest
+    lines = [line.rstrip() for line in drawn.get().splitlines()]  # rich pads every row to the longest
+    print("\n".join(lines))

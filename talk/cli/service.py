@@ -1,3 +1,5 @@
+"""`talk service` starts and stops the background process that keeps the models loaded."""
+
 import sys
 
 import click
@@ -29,17 +31,20 @@ def start(settings: Settings, as_json: bool) -> None:
 
     if settings.socket:
         raise TalkError("TALK_SOCKET names the service of another machine", "Start it there.")
-    if not client.load_models(settings) or not (state := service_status()):
+    is_loaded = client.load_models(settings)
+    state = service_status() if is_loaded else None
+    if not state:
         memory_limit.require(memory_limit.FOR_THE_SERVICE)
         raise TalkError(f"the service cannot run in {runtime_path()}", "Set TALK_RUNTIME_DIR to a folder of your own.")
-    guest = runtime_path() / GUEST_SOCKET
+    remote_socket = runtime_path() / GUEST_SOCKET
     if as_json:
-        output.print_json(outcome="ok", text="", pid=state.pid, guest_socket=str(guest))
+        output.print_json(outcome="ok", text="", pid=state.pid, guest_socket=str(remote_socket))
         return
     print(f"The service is running as process {state.pid}.")
-    if sys.platform != "win32" and not settings.service_idle_s:  # as the recipe for SSH has it
+    if sys.platform != "win32" and not settings.service_idle_s:  # as in the instructions for SSH
         print("For an agent over SSH, connect as below, and there set TALK_SOCKET=/home/YOU/.talk.sock:")
-        print(f"  ssh -R {shlex.quote(f'/home/YOU/.talk.sock:{guest}')} HOST")
+        forwarding = shlex.quote(f"/home/YOU/.talk.sock:{remote_socket}")
+        print(f"  ssh -R {forwarding} HOST")
 
 
 @service.command()

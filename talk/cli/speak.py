@@ -1,3 +1,5 @@
+"""`talk speak` says a text and listens for the answer, or writes the speech to a file."""
+
 import os
 from contextlib import suppress
 from functools import wraps
@@ -8,15 +10,16 @@ import click
 
 from talk.cli import output
 from talk.cli.conversation import converse
-from talk.cli.options import CALLING, DEVICES, FILE, HEARING, SPEAKING, Command, with_settings
+from talk.cli.options import AGENT_SESSION, DEVICES, FILE, HEARING, SPEAKING, Command, with_settings
 from talk.cli.text_argument import TakesText, given_text
 from talk.errors import TalkError
 from talk.settings import Settings
 
-SMALL_TEXT = 1000
+SMALL_TEXT_CHARACTERS = 1000
+SCAN_STEP_CHARACTERS = 500
 
 
-def _or_control(command: Command) -> Command:
+def _handling_pause_and_resume(command: Command) -> Command:
     """Serves --pause and --resume before the settings are read, as they must work whatever those are."""
 
     @wraps(command)
@@ -39,46 +42,59 @@ def _or_control(command: Command) -> Command:
 @click.option("--pause", is_flag=True, help="Pause whatever is being said, by any command.")
 @click.option("--resume", is_flag=True, help="Go on with it.")
 @output.json_option
-@_or_control
-@with_settings("auto_listen", CALLING, SPEAKING, DEVICES, HEARING)
+@_handling_pause_and_resume
+@with_settings("auto_listen", AGENT_SESSION, SPEAKING, DEVICES, HEARING)
 def speak(settings: Settings, text: tuple[str, ...], file: Path | None, as_json: bool) -> None:
     """Say TEXT, then listen and print the answer.
 
     With `-`, the text is read from standard input. Put `--` before a text that is just a flag.
     """
     if file:
-        from talk.service.client import run_file_job
-        from talk.service.protocol import WriteSpeech
-
-        said = _speakable(text)
-        # A seed repeats a run only in a model that is loaded anew.
-        is_small = len(said) < SMALL_TEXT and settings.seed is None
-        outcome = run_file_job(WriteSpeech(str(file), said), settings, is_small)
-        _apply_umask(file)
-        output.report(outcome)
+        _write_speech(_speakable_text(text), file, settings)
+    elif settings.silent:  # the text only goes to the bus, so it need not be speakable
+        converse(settings, given_text(text), settings.auto_listen)
     else:
-        is_heard = not settings.silent
-        converse(settings, _speakable(text) if is_heard else given_text(text), settings.auto_listen)
+        converse(settings, _speakable_text(text), settings.auto_listen)
+
+
+def _write_speech(text: str, file: Path, settings: Settings) -> None:
+    """Synthesizes the text into the file. Only a short text may go to the service."""
+    from talk.service.client import run_file_job
+    from talk.service.protocol import WriteSpeech
+
+    # A seed repeats a run only in a model that is loaded anew.
+    is_small = len(text) < SMALL_TEXT_CHARACTERS and settings.seed is None
+    outcome = run_file_job(WriteSpeech(str(file), text), settings, is_small)
+    _apply_umask(file)
+    output.report(outcome)
 
 
 def _apply_umask(file: Path) -> None:
-    """The service makes every file private, but this one is the command's."""
-    umask = os.umask(0o077)
+    """Gives the file the permissions that this command would have. The service makes every file private."""
+    umask = os.umask(0o077)  # it can only be read by setting it
     os.umask(umask)
     with suppress(OSError):  # some file systems have no modes
         file.chmod(0o666 & ~umask)
 
 
-def _speakable(arguments: tuple[str, ...]) -> str:
+def _speakable_text(arguments: tuple[str, ...]) -> str:
+    """Returns the command's text, and raises if a voice would say none of it."""
     text = given_text(arguments)
+    if not _has_words_to_say(text):
+        raise TalkError("there are no words to say", "Give them as an argument, or `-` to read standard input.")
+    return text
+
+
+def _has_words_to_say(text: str) -> bool:
     if text[0].isalnum():  # as nearly always, which saves importing the rules
-        return text
+        return True
     from talk.text.normalize import speakable
     from talk.text.sentences import Splitter
 
     splitter = Splitter()
     # Only as far as the first word, so that a long text starts as soon as a short one.
-    parts = (splitter.feed(text[at : at + 500]) for at in range(0, len(text), 500))
-    if not any(speakable(piece) for part in parts for piece in part) and not any(map(speakable, splitter.finish())):
-        raise TalkError("there are no words to say", "Give them as an argument, or `-` to read standard input.")
-    return text
+    for start in range(0, len(text), SCAN_STEP_CHARACTERS):
+        chunks = splitter.feed(text[start : start + SCAN_STEP_CHARACTERS])
+        if any(map(speakable, chunks)):
+            return True
+    return any(map(speakable, splitter.finish()))

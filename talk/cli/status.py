@@ -1,6 +1,11 @@
+"""`talk status` checks each part of talk.
+
+A check returns a line that describes its part, or raises a `TalkError` that says how to mend it.
+"""
+
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -16,8 +21,22 @@ if TYPE_CHECKING:
     from talk.audio.device.selection import Role
     from talk.models.store import Model
 
-HEARING, SPEAKING = ("microphone", "hearing", "recognition", "end of turn"), ("speaker", "voice")
-LOADS_MODEL = ("recognition", "voice", "chat")  # which are checked side by side
+LISTENING_PARTS = ("microphone", "hearing", "recognition", "end of turn")
+SPEAKING_PARTS = ("speaker", "voice")
+SLOW_PARTS = ("recognition", "voice", "chat")  # each loads a model, so they are checked side by side
+
+Check = Callable[[], str]
+
+
+class CheckResult(NamedTuple):
+    """One row of `talk status`. Its fields are the keys in the JSON."""
+
+    part: str
+    ok: bool
+    detail: str
+
+    def cells(self) -> tuple[str, ...]:
+        return self.part, "yes" if self.ok else "NO", self.detail
 
 
 @click.command()
@@ -25,56 +44,74 @@ LOADS_MODEL = ("recognition", "voice", "chat")  # which are checked side by side
 @with_settings(DEVICES, MODELS, "chat_model")
 def status(settings: Settings, as_json: bool) -> int:
     """Check each part, and say how to mend what does not work. Downloads nothing and records nothing."""
-    from concurrent.futures import ThreadPoolExecutor
+    results = _run_checks(_needed_checks(settings))
+    all_work = all(result.ok for result in results)
+    if as_json:
+        outcome = "ok" if all_work else "error"
+        output.print_json(outcome=outcome, text="", parts=[result._asdict() for result in results])
+    else:
+        output.table(("Part", "Works", ""), [result.cells() for result in results])
+    return 0 if all_work else 1
 
+
+def _needed_checks(settings: Settings) -> dict[str, Check]:
+    """Returns a check for each part that the settings use on this machine."""
     from talk.hosts.install.checks import checks as host_checks
 
-    checks: dict[str, Callable[[], str]] = {
-        "settings": partial(_settings, settings),
-        "service": partial(_service, settings),
-        "microphone": partial(_device, "microphone", settings.mic_device),
-        "speaker": partial(_device, "speaker", settings.speaker_device),
-        "hearing": partial(_hearing, settings),
-        "recognition": partial(_recognizers, settings),
-        "voice": partial(_voices, settings),
-        "end of turn": partial(_turn, settings),
-        "chat": partial(_chat, settings),
+    checks: dict[str, Check] = {
+        "settings": partial(_check_settings, settings),
+        "service": partial(_check_service, settings),
+        "microphone": partial(_check_device, "microphone", settings.mic_device),
+        "speaker": partial(_check_device, "speaker", settings.speaker_device),
+        "hearing": partial(_check_capture, settings),
+        "recognition": partial(_check_recognizers, settings),
+        "voice": partial(_check_voices, settings),
+        "end of turn": partial(_check_end_of_turn, settings),
+        "chat": partial(_check_chat, settings),
         **host_checks(),
     }
+    unused: list[str] = []
     if not settings.uses_mic or settings.socket:
-        checks = {part: check for part, check in checks.items() if part not in HEARING}
+        unused += LISTENING_PARTS
     if settings.silent or settings.socket:
-        checks = {part: check for part, check in checks.items() if part not in SPEAKING}
+        unused += SPEAKING_PARTS
+    return {part: check for part, check in checks.items() if part not in unused}
+
+
+def _run_checks(checks: dict[str, Check]) -> list[CheckResult]:
+    """Starts the slow checks on threads, and then takes every result in order."""
+    from concurrent.futures import ThreadPoolExecutor
+
     pool = ThreadPoolExecutor()
-    loading = {part: pool.submit(check).result for part, check in checks.items() if part in LOADS_MODEL}
-    parts = [_verdict(part, check) for part, check in (checks | loading).items()]
-    working = all(part["ok"] for part in parts)
-    if as_json:
-        output.print_json(outcome="ok" if working else "error", text="", parts=parts)
-    else:
-        output.table(
-            ("Part", "Works", ""), [(str(p["part"]), "yes" if p["ok"] else "NO", str(p["detail"])) for p in parts]
-        )
-    return int(not working)
+    started = {part: pool.submit(check) for part, check in checks.items() if part in SLOW_PARTS}
+    results = []
+    for part, check in checks.items():
+        try:
+            detail = started[part].result() if part in started else check()
+            results.append(CheckResult(part, ok=True, detail=detail))
+        except TalkError as error:
+            results.append(CheckResult(part, ok=False, detail=str(error)))
+    return results
 
 
-def _verdict(part: str, check: Callable[[], str]) -> dict[str, object]:
-    try:
-        return {"part": part, "ok": True, "detail": check()}
-    except TalkError as error:
-        return {"part": part, "ok": False, "detail": str(error)}
-
-
-def _settings(settings: Settings) -> str:
+def _check_settings(settings: Settings) -> str:
+    """Lists the settings that differ from their defaults, without showing a secret."""
     if fault := next(unknown_variables(), None):
         raise fault
-    path = settings_file()
     values = settings.changed_as_text()
-    changed = [f"{name}={'(set)' if spec.secret else values[name]}" for name, spec in SPECS.items() if name in values]
-    return f"{', '.join(changed) or 'all defaults'}; file {path}{'' if path.exists() else ' (none)'}"
+    changed = []
+    for name, spec in SPECS.items():
+        if name in values:
+            shown = "(set)" if spec.secret else values[name]
+            changed.append(f"{name}={shown}")
+    summary = ", ".join(changed) or "all defaults"
+    path = settings_file()
+    absence = "" if path.exists() else " (none)"
+    return f"{summary}; file {path}{absence}"
 
 
-def _service(settings: Settings) -> str:
+def _check_service(settings: Settings) -> str:
+    """Says whether the service runs, and whom it is serving."""
     from talk.paths import runtime_path
     from talk.service.reach import service_status
     from talk.session.controls import is_muted
@@ -82,26 +119,29 @@ def _service(settings: Settings) -> str:
     status = service_status(settings.socket)
     if status:
         parts = [f"running as process {status.pid}"]
+        if status.listening:
+            parts.append(f"listening: {', '.join(status.listening)}")
+        if status.speaking:
+            parts.append(f"speaking: {', '.join(status.speaking)}")
+    elif settings.service:
+        parts = ["not running; the first command starts it"]
     else:
-        parts = ["not running; the first command starts it" if settings.service else "turned off"]
-    if status and status.listening:
-        parts.append(f"listening: {', '.join(status.listening)}")
-    if status and status.speaking:
-        parts.append(f"speaking: {', '.join(status.speaking)}")
+        parts = ["turned off"]
     if is_muted():
         parts.append("the microphone is muted")
     where = f"through {settings.socket}" if settings.socket else f"log {runtime_path() / 'service.log'}"
     return "; ".join([*parts, where])
 
 
-def _device(role: Role, query: str) -> str:
+def _check_device(role: Role, query: str) -> str:
     from talk.audio.device.selection import find_device, usable_channels
 
     device = find_device(role, query)
     return f"{device.name}, {device.rate} Hz, {usable_channels(device)} channels"
 
 
-def _hearing(settings: Settings) -> str:
+def _check_capture(settings: Settings) -> str:
+    """Loads the voice activity detector and the echo canceller."""
     from talk.audio.capture.pipeline import CapturePipeline
     from talk.audio.samples import RATE
 
@@ -109,45 +149,60 @@ def _hearing(settings: Settings) -> str:
     return "Silero and AEC3, full duplex" if settings.aec and settings.barge_in else "Silero, half duplex"
 
 
-def _whole(model: Model) -> str:
-    if (state := model.state()) != "ready":
+def _name_if_ready(model: Model) -> str:
+    """Returns the model's name, and raises unless the model is here and whole."""
+    state = model.state()
+    if state != "ready":
         raise TalkError(f"{model.name} is {state}", "Run `talk models pull`.")
     return model.name
 
 
-def _recognizers(settings: Settings) -> str:
+def _check_recognizers(settings: Settings) -> str:
+    """Loads each recognizer, and has any that keeps no model here check itself."""
     from talk.stt.factory import choice_loader, recognizer_models
     from talk.stt.registry import chosen_recognizers
 
     details = []
     for choice in chosen_recognizers(settings):
-        on_disk = [_whole(model) for model in recognizer_models(choice)]  # first, or loading would download them
-        recognizer = choice_loader(choice, EngineCache())()
-        details.append(on_disk[0] if on_disk else recognizer.check() or choice.name)
+        # The models come first, or loading would download them.
+        on_disk = [_name_if_ready(model) for model in recognizer_models(choice)]
+        load = choice_loader(choice, EngineCache())
+        recognizer = load()
+        if on_disk:
+            details.append(on_disk[0])
+        else:
+            details.append(recognizer.check() or choice.name)
     return ", then ".join(details)
 
 
-def _voices(settings: Settings) -> str:
+def _check_voices(settings: Settings) -> str:
+    """Loads each synthesizer, and has any that keeps no model here check itself."""
     from talk.tts.factory import choice_loader, voice_models
     from talk.tts.registry import chosen_voices
 
     details = []
     for choice in chosen_voices(settings):
-        on_disk = [_whole(model) for model in voice_models(choice)]  # first, or loading would download them
-        synthesizer = choice_loader(choice, EngineCache())()
-        detail = on_disk[0] if on_disk else synthesizer.check() or choice.name
-        if choice.settings.voice and not on_disk:
-            detail += f", voice {choice.settings.voice}"
+        # The models come first, or loading would download them.
+        on_disk = [_name_if_ready(model) for model in voice_models(choice)]
+        load = choice_loader(choice, EngineCache())
+        synthesizer = load()
+        if on_disk:
+            detail = on_disk[0]
+        else:
+            detail = synthesizer.check() or choice.name
+            if choice.settings.voice:
+                detail += f", voice {choice.settings.voice}"
         details.append(detail)
     return ", then ".join(details)
 
 
-def _turn(settings: Settings) -> str:
+def _check_end_of_turn(settings: Settings) -> str:
+    """Reads the intents, and loads Smart Turn if its model is here."""
     from talk.session.intents_file import load_judge
     from talk.stt import smart_turn
 
     load_judge(settings)
-    on_disk = [_whole(model) for model in smart_turn.models(settings) if model.ready]
+    on_disk = [_name_if_ready(model) for model in smart_turn.models(settings) if model.ready]
     if not on_disk:
         return "the words alone, without Smart Turn"
     if load := smart_turn.turn_detector_loader(settings, EngineCache()):
@@ -155,7 +210,8 @@ def _turn(settings: Settings) -> str:
     return f"the words and {on_disk[0]}"
 
 
-def _chat(settings: Settings) -> str:
+def _check_chat(settings: Settings) -> str:
+    """Loads the hosted chat model if it is here, or else reaches the server that the settings name."""
     from talk.assistant.chat.factory import chat_loader, chat_models
 
     hosted = chat_models(settings)
@@ -164,6 +220,6 @@ def _chat(settings: Settings) -> str:
     model = next((each for each in hosted if not each.refused), hosted[-1])
     if not (model.ready or model.refused):  # no fault for those who only talk to their agents
         return f"only `talk loop` needs {model.name}, and fetches it; so does `talk models pull`"
-    name = _whole(model)
+    name = _name_if_ready(model)
     chat_loader(settings, EngineCache())()
     return name

@@ -1,4 +1,4 @@
-"""`talk stop`."""
+"""`talk stop` silences all speech and ends the voice session."""
 
 import click
 

@@ -1,49 +1,68 @@
-"""A command's text, from its arguments or its standard input."""
+"""Takes a command's text from its arguments or its standard input."""
 
 import re
 import sys
+from contextlib import suppress
 
 import click
 
 from talk.agents.request import MOST_CHARACTERS
 from talk.errors import TalkError
 
+HIDDEN = "\0"  # put before a dash to hide it from the parser; no real argument holds a NUL
+
 
 class TakesText(click.Command):
-    """Its text may start with a dash, as in `- first item`. One word that looks like a flag is still taken for one."""
+    """A command whose text may start with a dash, as in `- first item`. A word that looks like a flag is still one."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = [each for each in self.params if isinstance(each, click.Option)]
-        with_value = {name for each in options if not each.is_flag for name in each.opts}
-        # No real argument holds a NUL, which hides the dash from the parser.
-        hidden = [
-            "\0" * (before not in with_value and _is_dashed_text(each, with_value)) + each
-            for before, each in zip(["", *args], args, strict=False)
-        ]
-        rest = super().parse_args(ctx, hidden)
-        if isinstance(text := ctx.params.get("text"), tuple):
-            ctx.params["text"] = tuple(each.removeprefix("\0") for each in text)
+        rest = super().parse_args(ctx, self._hide_dashes(args))
+        text = ctx.params.get("text")
+        if isinstance(text, tuple):
+            ctx.params["text"] = tuple(word.removeprefix(HIDDEN) for word in text)
         elif text:
-            ctx.params["text"] = text.removeprefix("\0")
+            ctx.params["text"] = text.removeprefix(HIDDEN)
         return rest
 
+    def _hide_dashes(self, arguments: list[str]) -> list[str]:
+        """Marks each argument that starts with a dash, and is neither an option nor an option's value."""
+        options = [param for param in self.params if isinstance(param, click.Option)]
+        options_with_value = {name for option in options if not option.is_flag for name in option.opts}
+        marked = []
+        previous = ""
+        for argument in arguments:
+            if previous not in options_with_value and _is_dashed_text(argument, options_with_value):
+                marked.append(HIDDEN + argument)
+            else:
+                marked.append(argument)
+            previous = argument
+        return marked
 
-def _is_dashed_text(argument: str, with_value: set[str]) -> bool:
-    is_flag = re.fullmatch(r"--?(?:[A-Za-z]\S*)?", argument) or argument.partition("=")[0] in with_value
-    return argument.startswith("-") and not is_flag
+
+def _is_dashed_text(argument: str, options_with_value: set[str]) -> bool:
+    looks_like_flag = re.fullmatch(r"--?(?:[A-Za-z]\S*)?", argument)
+    sets_option = argument.partition("=")[0] in options_with_value
+    return argument.startswith("-") and not (looks_like_flag or sets_option)
 
 
 def given_text(arguments: tuple[str, ...]) -> str:
+    """Joins the arguments, or reads standard input if they are `-` or it is piped. Refuses a blank or huge text."""
     text = " ".join(arguments)
-    if sys.stdin and (text == "-" or not (arguments or sys.stdin.isatty())):
-        try:
-            text = sys.stdin.read(MOST_CHARACTERS + 1)
-        except UnicodeDecodeError:
-            text = "\0"
-        if "\0" in text:  # as in UTF-16
-            raise TalkError("standard input is not UTF-8 text", "Convert it to UTF-8.")
+    if sys.stdin:
+        is_only_piped = not arguments and not sys.stdin.isatty()
+        if text == "-" or is_only_piped:
+            text = _read_standard_input()
     if len(text) > MOST_CHARACTERS:
         raise TalkError(f"the text is over {MOST_CHARACTERS:,} characters long", "Give it in parts.")
     if not text.strip():
         raise TalkError("there are no words to say", "Give them as an argument, or `-` to read standard input.")
-    return re.sub(r"\r\n?", "\n", text) if "\r" in text else text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _read_standard_input() -> str:
+    """Reads at most one character more than a text may have."""
+    with suppress(UnicodeDecodeError):
+        text = sys.stdin.read(MOST_CHARACTERS + 1)
+        if "\0" not in text:  # as there is in UTF-16
+            return text
+    raise TalkError("standard input is not UTF-8 text", "Convert it to UTF-8.")

@@ -1,4 +1,4 @@
-"""`talk uninstall`."""
+"""`talk uninstall` undoes what `talk install` did."""
 
 import click
 
@@ -16,4 +16,5 @@ def uninstall(names: tuple[str, ...], dry_run: bool, as_json: bool) -> int:
     from talk.hosts.install.journal import Journal
 
     steps = list(installer.uninstall(Journal(dry_run), names))
-    return report_steps(steps, [] if steps else ["there is nothing to undo."], dry_run, as_json)
+    hints = [] if steps else ["there is nothing to undo."]
+    return report_steps(steps, hints, dry_run, as_json)

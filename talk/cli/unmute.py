@@ -1,4 +1,4 @@
-"""`talk unmute`."""
+"""`talk unmute` lets the microphone open again."""
 
 import click
 

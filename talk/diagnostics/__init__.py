@@ -1,1 +1,1 @@
-"""Seeing what talk does: the probes, the timeline and the simulated room."""
+"""Shows what talk does, through the probes, the timeline and the simulated room."""

@@ -1,4 +1,4 @@
-"""`--aec-debug` and `--eou-probe`: the evidence behind each hold, and behind each end of a turn."""
+"""Prints the evidence behind each hold of a reply (`--aec-debug`), and behind each end of a turn (`--eou-probe`)."""
 
 import sys
 from collections import deque
@@ -9,65 +9,85 @@ from talk.notices import printable
 from talk.session.events import SessionEvent
 from talk.turn import events as e
 
+DELAY_CHANGE_MS = 4  # a smaller change in the echo's delay is not reported
+MOST_EVIDENCE_LINES = 30
+QUOTED_CHARACTERS = 60
 
-def _say(line: str) -> None:
+
+def _print_line(line: str) -> None:
     print(printable(line), file=sys.stderr, flush=True)
 
 
 class AecProbe:
+    """Observes a session, and prints the echo's delay, the levels behind each hold, and what came of the hold."""
+
     def __init__(self, floor: float) -> None:
         self._floor = floor
-        self._recent: deque[AudioFrame] = deque(maxlen=2)
+        self._recent_frames: deque[AudioFrame] = deque(maxlen=2)
         self._delay_ms: int | None = None
-        self._held = False
+        self._is_holding = False
 
     def __call__(self, event: SessionEvent) -> None:
         match event:
             case AudioFrame(delay_s=delay_s):
-                self._recent.append(event)
-                if delay_s is not None and (self._delay_ms is None or abs(1000 * delay_s - self._delay_ms) > 4):
-                    self._delay_ms = round(1000 * delay_s)
-                    self._line(f"echo delay {self._delay_ms} ms")
+                self._recent_frames.append(event)
+                if delay_s is not None:
+                    self._report_changed_delay(1000 * delay_s)
             case e.Hold():
-                self._held, frame = True, self._recent[-1]
-                level = max(rms(each.audio) for each in self._recent)
-                self._line(
-                    f"hold (res={level:.4f} echo-left={frame.missed:.4f} floor={self._floor:.4f} "
-                    f"voice={frame.probability:.2f}); if nobody spoke, set --barge-floor above res"
-                )
-            case e.Discard(reason) if self._held:
-                self._held = False
-                self._line(f"resume: it was {reason}")
+                self._is_holding = True
+                self._report_hold()
+            case e.Discard(reason) if self._is_holding:
+                self._is_holding = False
+                self._report(f"resume: it was {reason}")
             case e.Interrupt(rejoins):
-                self._held = False
-                self._line("yield: the turn goes on" if rejoins else "interrupt")
+                self._is_holding = False
+                self._report("yield: the turn goes on" if rejoins else "interrupt")
 
-    def _line(self, text: str) -> None:
-        _say(f"[aec-dbg] t={self._recent[-1].at if self._recent else 0:.2f}s {text}")
+    def _report_changed_delay(self, delay_ms: float) -> None:
+        if self._delay_ms is None or abs(delay_ms - self._delay_ms) > DELAY_CHANGE_MS:
+            self._delay_ms = round(delay_ms)
+            self._report(f"echo delay {self._delay_ms} ms")
+
+    def _report_hold(self) -> None:
+        frame = self._recent_frames[-1]
+        level = max(rms(each.audio) for each in self._recent_frames)
+        self._report(
+            f"hold (res={level:.4f} echo-left={frame.missed:.4f} floor={self._floor:.4f} "
+            f"voice={frame.probability:.2f}); if nobody spoke, set --barge-floor above res"
+        )
+
+    def _report(self, text: str) -> None:
+        now = self._recent_frames[-1].at if self._recent_frames else 0
+        _print_line(f"[aec-dbg] t={now:.2f}s {text}")
 
 
 class EouProbe:
+    """Observes a session, gathers the evidence for the end of each utterance, and prints it when the turn ends."""
+
     def __init__(self) -> None:
-        self._now = self._last_voice = 0.0
-        self._evidence: deque[str] = deque(maxlen=30)
+        self._now = 0.0
+        self._last_voiced_at = 0.0
+        self._evidence: deque[str] = deque(maxlen=MOST_EVIDENCE_LINES)
 
     def __call__(self, event: SessionEvent) -> None:
         match event:
             case AudioFrame(at, voiced=voiced):
-                self._now, self._last_voice = at, at if voiced else self._last_voice
+                self._now = at
+                if voiced:
+                    self._last_voiced_at = at
             case e.Begin():
                 self._evidence.clear()
             case e.Judged(text, verdict, window_s):
                 needs = f" missing={verdict.detail}" if verdict.detail and not verdict.candidates else ""
-                self._note(
-                    f'p={verdict.complete:.2f} intent={verdict.intent}{needs} wait={window_s:.2f}s "{text[-60:]}"'
-                )
+                ending = text[-QUOTED_CHARACTERS:]
+                self._note(f'p={verdict.complete:.2f} intent={verdict.intent}{needs} wait={window_s:.2f}s "{ending}"')
             case e.TurnProbability(complete):
                 self._note(f"tone={complete:.2f}")
             case e.EndTurn(closed_by=reason):
                 self._note(f"closed by {reason}")
                 for line in self._evidence:
-                    _say(line)
+                    _print_line(line)
 
     def _note(self, text: str) -> None:
-        self._evidence.append(f"[eou-probe] t={self._now:.2f}s quiet={self._now - self._last_voice:.2f}s {text}")
+        quiet_s = self._now - self._last_voiced_at
+        self._evidence.append(f"[eou-probe] t={self._now:.2f}s quiet={quiet_s:.2f}s {text}")

@@ -1,11 +1,13 @@
-"""`--timeline`: a self-contained page that plots each turn beside what a fixed timeout would have done with it."""
+"""Writes the `--timeline` page, which plots each turn beside what a fixed timeout would have done with it."""
 
 import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from talk.audio.capture.pipeline import AudioFrame
 from talk.audio.samples import rms
@@ -15,9 +17,24 @@ from talk.turn import events as e
 
 FIXED_TIMEOUT_S = 1.0
 MOST_TURNS = 200
-PIXELS_PER_S, LEFT = 140, 90
-LEVEL_Y, CHANCE_Y, DECISION_Y, FIXED_Y, HEIGHT = 70, 150, 175, 235, 275
-MARKED = (e.Speculate, e.Abandon, e.Hold, e.Resume, e.Interrupt, e.Consult, e.Discard, e.EndTurn)
+TITLE_CHARACTERS = 300
+ROW_CHARACTERS = 200
+DECISIONS = (e.Speculate, e.Abandon, e.Hold, e.Resume, e.Interrupt, e.Consult, e.Discard, e.EndTurn)
+
+# The plot's layout, in pixels. Each of its four rows is placed by its baseline.
+PIXELS_PER_S = 140
+LEFT_MARGIN = 90
+RIGHT_MARGIN = 120
+HEIGHT = 275
+LEVEL_Y = 70
+PROBABILITY_Y = 150
+DECISION_Y = 175
+FIXED_TIMEOUT_Y = 235
+LEVEL_RANGE_DB = 70  # at a pixel for each
+PROBABILITY_HEIGHT = 60
+TEXT_HEIGHT = 12
+LINE_HEIGHT = 14
+DECISION_LINES = 3  # over which the labels are staggered, so that they do not overlap
 HEAD = """<!doctype html><html lang="en"><meta charset="utf-8"><title>talk timeline</title><style>
 body{font:15px system-ui,sans-serif;margin:2em;color:#222;background:#fff}h2{font-size:1.1em;margin:2em 0 .3em}
 div{overflow-x:auto}text{font-size:12px}td,th{padding:1px 14px 1px 0;text-align:left}
@@ -26,14 +43,26 @@ div{overflow-x:auto}text{font-size:12px}td,th{padding:1px 14px 1px 0;text-align:
 </style><h1>Turn by turn</h1>"""
 
 
+class _Level(NamedTuple):
+    """How loud one frame was, and whether it was speech."""
+
+    at: float
+    rms: float
+    voiced: bool
+
+
 @dataclass
 class _Turn:
-    frames: list[tuple[float, float, bool]] = field(default_factory=list)  # time, level, voiced
-    judged: list[tuple[float, e.Judged]] = field(default_factory=list)
-    marks: list[tuple[float, str]] = field(default_factory=list)
+    """What happened during one utterance, each with its time."""
+
+    levels: list[_Level]
+    judgements: list[tuple[float, e.Judged]] = field(default_factory=list)
+    decisions: list[tuple[float, str]] = field(default_factory=list)
 
 
 class Timeline:
+    """Observes a session, and writes the page anew after each turn."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._now = 0.0
@@ -50,24 +79,33 @@ class Timeline:
         if isinstance(event, AudioFrame):
             self._now = event.at
         if isinstance(event, e.Begin):
-            self._turn = _Turn([(self._now, 0.0, True)])
-        elif turn := self._turn:
-            if isinstance(event, AudioFrame):
-                turn.frames.append((self._now, rms(event.audio), event.voiced))
-            elif isinstance(event, e.Judged):
-                turn.judged.append((self._now, event))
-            elif isinstance(event, MARKED):
-                turn.marks.append((self._now, type(event).__name__.replace("EndTurn", "End").lower()))
-            if isinstance(event, e.EndTurn | e.Discard):
-                self._turn = None
-                if turn.judged or len(turn.marks) > 1:
-                    self._sections.append(_section(turn, event))
-                    self._write()
+            self._turn = _Turn([_Level(self._now, rms=0.0, voiced=True)])
+        elif self._turn:
+            self._record(self._turn, event)
+
+    def _record(self, turn: _Turn, event: SessionEvent) -> None:
+        if isinstance(event, AudioFrame):
+            turn.levels.append(_Level(self._now, rms(event.audio), event.voiced))
+        elif isinstance(event, e.Judged):
+            turn.judgements.append((self._now, event))
+        elif isinstance(event, DECISIONS):
+            label = "end" if isinstance(event, e.EndTurn) else type(event).__name__.lower()
+            turn.decisions.append((self._now, label))
+        if isinstance(event, e.EndTurn | e.Discard):
+            self._finish(turn, event)
+
+    def _finish(self, turn: _Turn, end: e.EndTurn | e.Discard) -> None:
+        """Adds the turn to the page, unless nothing happened in it but its end."""
+        self._turn = None
+        if turn.judgements or len(turn.decisions) > 1:
+            self._sections.append(_section(turn, end))
+            self._write()
 
     def _write(self) -> None:
+        body = "".join(self._sections) or "<p>No turns yet.</p>"
         try:
             self._path.touch(0o600)  # it holds the transcripts
-            self._path.write_text(HEAD + ("".join(self._sections) or "<p>No turns yet.</p>") + "</html>", "utf-8")
+            self._path.write_text(f"{HEAD}{body}</html>", "utf-8")
         except OSError as error:
             raise TalkError(f"cannot write {self._path}: {error.strerror}", "Choose a folder that exists.") from None
 
@@ -77,67 +115,112 @@ def _is_timeline(path: Path) -> bool:
 
 
 def _section(turn: _Turn, end: e.EndTurn | e.Discard) -> str:
-    began = turn.frames[0][0]
-    voices = [at for at, _, voiced in turn.frames if voiced]
-    cuts = [
-        a + FIXED_TIMEOUT_S for a, b in zip(voices, [*voices[1:], math.inf], strict=True) if b - a > FIXED_TIMEOUT_S
-    ]
-    fixed = "would have cut the speaker off" if len(cuts) > 1 else f"would have waited {FIXED_TIMEOUT_S:.2f} s"
+    """Returns the HTML for one turn: its words, how it ended, its plot and its judgements."""
+    timeouts = _fixed_timeouts(turn)
     if isinstance(end, e.EndTurn):
-        title, summary = (
-            end.text,
-            f"Closed by {end.closed_by} after {end.quiet_s:.2f} s of quiet. A fixed timeout {fixed}.",
-        )
+        title = end.text
+        fixed = "would have cut the speaker off" if len(timeouts) > 1 else f"would have waited {FIXED_TIMEOUT_S:.2f} s"
+        summary = f"Closed by {end.closed_by} after {end.quiet_s:.2f} s of quiet. A fixed timeout {fixed}."
     else:
-        title, summary = f"No turn: {end.reason}", "A fixed timeout would have taken it for a turn."
+        title = f"No turn: {end.reason}"
+        summary = "A fixed timeout would have taken it for a turn."
+    heading = escape(title[:TITLE_CHARACTERS])
+    plot = _Plot(turn, timeouts).svg()
+    return f"<h2>{heading}</h2><p>{summary}</p><div>{plot}</div>{_judgement_table(turn)}"
+
+
+def _fixed_timeouts(turn: _Turn) -> list[float]:
+    """Returns each time at which a fixed timeout would have ended the turn. All but the last cut the speaker off."""
+    voiced_times = [level.at for level in turn.levels if level.voiced]
+    voiced_times.append(math.inf)
+    return [at + FIXED_TIMEOUT_S for at, next_at in pairwise(voiced_times) if next_at - at > FIXED_TIMEOUT_S]
+
+
+def _judgement_table(turn: _Turn) -> str:
+    began = turn.levels[0].at
     rows = "".join(
-        f"<tr><td>{at - began:.2f} s<td>{escape(each.verdict.intent)}<td>{each.verdict.complete:.2f}"
-        f"<td>{each.window_s:.2f} s<td>{escape(each.text[-200:])}"
-        for at, each in turn.judged
+        f"<tr><td>{at - began:.2f} s<td>{escape(judged.verdict.intent)}<td>{judged.verdict.complete:.2f}"
+        f"<td>{judged.window_s:.2f} s<td>{escape(judged.text[-ROW_CHARACTERS:])}"
+        for at, judged in turn.judgements
     )
-    return (
-        f"<h2>{escape(title[:300])}</h2><p>{summary}</p><div>{''.join(_plot(turn, cuts))}</div>"
-        f"<table><tr><th>At<th>Intent<th>P(complete)<th>Wait<th>Words</tr>{rows}</table>"
-    )
+    return f"<table><tr><th>At<th>Intent<th>P(complete)<th>Wait<th>Words</tr>{rows}</table>"
 
 
-def _plot(turn: _Turn, cuts: list[float]) -> Iterator[str]:
-    began, ended = turn.frames[0][0], turn.frames[-1][0]
+class _Plot:
+    """Draws one turn as SVG: its level, its probability of being complete, the decisions, and the fixed timeout."""
 
-    def x(at: float) -> int:
-        return round(LEFT + (at - began) * PIXELS_PER_S)
+    def __init__(self, turn: _Turn, timeouts: list[float]) -> None:
+        self._turn = turn
+        self._timeouts = timeouts
+        self._began = turn.levels[0].at
+        self._ended = turn.levels[-1].at
+        self._plotted_until = max(self._ended, timeouts[-1])
 
-    def line(kind: str, at: float, top: float, bottom: float) -> str:
-        return f'<line class="{kind}" x1="{x(at)}" x2="{x(at)}" y1="{top:.0f}" y2="{bottom:.0f}"/>'
+    def svg(self) -> str:
+        shapes = [
+            *self._row_labels(),
+            *self._grid(),
+            *self._levels(),
+            *self._probabilities(),
+            *self._decisions(),
+            *self._timeout_marks(),
+        ]
+        width = self._x(self._plotted_until) + RIGHT_MARGIN
+        return f'<svg role="img" width="{width}" height="{HEIGHT}">{"".join(shapes)}</svg>'
 
-    def text(left: int, y: float, words: str) -> str:
-        return f'<text x="{left}" y="{y:.0f}">{escape(words)}</text>'
+    def _row_labels(self) -> Iterator[str]:
+        yield _text(0, LEVEL_Y, "level")
+        yield _text(0, PROBABILITY_Y, "P(complete)")
+        yield _text(0, DECISION_Y + TEXT_HEIGHT, "decisions")
+        yield _text(0, FIXED_TIMEOUT_Y + TEXT_HEIGHT, "fixed timeout")
 
-    last = max(ended, cuts[-1])
-    yield f'<svg role="img" width="{x(last) + 120}" height="{HEIGHT}">'
-    for y, name in (
-        (LEVEL_Y, "level"),
-        (CHANCE_Y, "P(complete)"),
-        (DECISION_Y + 12, "decisions"),
-        (FIXED_Y + 12, "fixed timeout"),
-    ):
-        yield text(0, y, name)
-    for second in range(int(last - began) + 1):
-        yield line("grid", began + second, 0, HEIGHT - 15) + text(x(began + second), HEIGHT - 2, f"{second} s")
-    for at, level, voiced in turn.frames:
-        yield line(
-            "voice" if voiced else "quiet", at, LEVEL_Y - 1 - max(70 + 20 * math.log10(level + 1e-9), 0), LEVEL_Y
-        )
-    steps = "".join(f"H{x(at)}V{CHANCE_Y - 60 * each.verdict.complete:.0f}" for at, each in turn.judged)
-    yield f'<path class="chance" d="M{LEFT} {CHANCE_Y}{steps}H{x(ended)}"/>'
-    for at, each in turn.judged:
-        yield text(x(at) + 3, CHANCE_Y - 4 - 60 * each.verdict.complete, each.text.rpartition(" ")[2])
-    for n, (at, name) in enumerate(turn.marks):
-        yield line("mark", at, DECISION_Y - 10, DECISION_Y + 14 * (n % 3)) + text(
-            x(at) + 3, DECISION_Y + 14 * (n % 3), name
-        )
-    for at in cuts:
-        yield line("fixed", at, FIXED_Y - 4, FIXED_Y + 16) + text(
-            x(at) + 4, FIXED_Y + 12, "end" if at == cuts[-1] else "cut off"
-        )
-    yield "</svg>"
+    def _grid(self) -> Iterator[str]:
+        for second in range(int(self._plotted_until - self._began) + 1):
+            x = self._x(self._began + second)
+            yield _vertical_line("grid", x, top=0, bottom=HEIGHT - 15)
+            yield _text(x, HEIGHT - 2, f"{second} s")
+
+    def _levels(self) -> Iterator[str]:
+        for level in self._turn.levels:
+            decibels = 20 * math.log10(level.rms + 1e-9)
+            bar_height = max(LEVEL_RANGE_DB + decibels, 0)
+            style = "voice" if level.voiced else "quiet"
+            yield _vertical_line(style, self._x(level.at), top=LEVEL_Y - 1 - bar_height, bottom=LEVEL_Y)
+
+    def _probabilities(self) -> Iterator[str]:
+        """Draws a line that steps at each judgement, and labels the step with the last word that was judged."""
+        steps = []
+        labels = []
+        for at, judged in self._turn.judgements:
+            x = self._x(at)
+            y = PROBABILITY_Y - PROBABILITY_HEIGHT * judged.verdict.complete
+            steps.append(f"H{x}V{y:.0f}")
+            last_word = judged.text.rpartition(" ")[2]
+            labels.append(_text(x + 3, y - 4, last_word))
+        yield f'<path class="chance" d="M{LEFT_MARGIN} {PROBABILITY_Y}{"".join(steps)}H{self._x(self._ended)}"/>'
+        yield from labels
+
+    def _decisions(self) -> Iterator[str]:
+        for index, (at, label) in enumerate(self._turn.decisions):
+            x = self._x(at)
+            y = DECISION_Y + LINE_HEIGHT * (index % DECISION_LINES)
+            yield _vertical_line("mark", x, top=DECISION_Y - 10, bottom=y)
+            yield _text(x + 3, y, label)
+
+    def _timeout_marks(self) -> Iterator[str]:
+        for at in self._timeouts:
+            x = self._x(at)
+            label = "end" if at == self._timeouts[-1] else "cut off"
+            yield _vertical_line("fixed", x, top=FIXED_TIMEOUT_Y - 4, bottom=FIXED_TIMEOUT_Y + 16)
+            yield _text(x + 4, FIXED_TIMEOUT_Y + TEXT_HEIGHT, label)
+
+    def _x(self, at: float) -> int:
+        return round(LEFT_MARGIN + (at - self._began) * PIXELS_PER_S)
+
+
+def _vertical_line(style: str, x: int, top: float, bottom: float) -> str:
+    return f'<line class="{style}" x1="{x}" x2="{x}" y1="{top:.0f}" y2="{bottom:.0f}"/>'
+
+
+def _text(x: int, y: float, words: str) -> str:
+    return f'<text x="{x}" y="{y:.0f}">{escape(words)}</text>'

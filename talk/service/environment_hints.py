@@ -1,4 +1,4 @@
-"""What to tell someone whose command runs where the speaker and microphone are not."""
+"""Tells someone what to do whose command runs where the speaker and microphone are not."""
 
 import errno
 import os
@@ -26,7 +26,7 @@ WSL = (
 
 
 def in_sandbox() -> bool:
-    """Those of Codex and Claude Code forbid Unix sockets."""
+    """Whether Unix sockets are forbidden here, as they are in the sandboxes of Codex and Claude Code."""
     if sys.platform == "win32":
         return False
     try:
@@ -42,15 +42,18 @@ def _over_ssh() -> bool:
 
 
 def refuse_from_afar(settings: ServiceSettings) -> None:
+    """Raises in a sandbox, and in an SSH session that has not been told whose audio devices to use."""
     if in_sandbox():
         raise NoDevice(JAILED, SANDBOX)
+    has_chosen_devices = settings.socket or settings.local_audio or os.environ.get("PULSE_SERVER")
     # Nobody would expect the microphone of a machine that they are not at to open.
-    if _over_ssh() and not (settings.socket or settings.local_audio or os.environ.get("PULSE_SERVER")):
+    if _over_ssh() and not has_chosen_devices:
         remedy = f"{FORWARDED} To use this machine's own devices, set TALK_LOCAL_AUDIO=1."
         raise NoDevice("this is an SSH session, and the user is at another machine", remedy)
 
 
 def for_no_audio() -> str | None:
+    """Returns the remedy for having no audio device over SSH, on WSL or in a container. Elsewhere it is None."""
     if _over_ssh():
         return FORWARDED
     if os.environ.get("WSL_DISTRO_NAME") or os.environ.get("WSL_INTEROP"):

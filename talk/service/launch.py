@@ -1,4 +1,4 @@
-"""Starting the service, so detached that no agent host takes it for a part of the command."""
+"""Starts the service, so detached that no agent host takes it for a part of the command."""
 
 import os
 import subprocess
@@ -11,21 +11,18 @@ from talk.settings import SPECS
 
 
 def launch() -> bool:
-    """Returns once it listens, or has found that another is about to. False if it cannot run here."""
-    detach: list[str] = []
+    """Starts the service, and waits until it listens or finds that another is about to. False if it cannot run here."""
+    command = [sys.executable, "-m", "talk.service"]
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    else:  # not by a fork of its own, after which macOS's frameworks, Core Audio among them, must not be used
-        detach, flags = ["/bin/sh", "-c", '"$@" &', "sh"], 0
-    secrets = {name for spec in SPECS.values() if spec.secret for name in spec.env}  # each command brings its own
-    environment = {name: value for name, value in os.environ.items() if name not in secrets}
-    if environment.get("TALK_RUNTIME_DIR"):  # which may be relative to this working folder
-        environment["TALK_RUNTIME_DIR"] = str(runtime_path())
-    if environment.get("TALK_CONFIG"):  # the settings for commands from other machines
-        environment["TALK_CONFIG"] = str(settings_file().absolute())
+    else:
+        flags = 0
+        # A shell detaches it. After a fork of its own, macOS's frameworks, Core Audio among them, must not be used.
+        command = ["/bin/sh", "-c", '"$@" &', "sh", *command]
+    environment = _service_environment()
     try:
         process = subprocess.Popen(
-            [*detach, sys.executable, "-m", "talk.service"],
+            command,
             cwd=Path(talk.__file__).parent.parent,  # so that it is this very talk, and none of the caller's files
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -39,5 +36,16 @@ def launch() -> bool:
     assert process.stdout
     with process.stdout as report:
         started = bool(report.read(1))
-    process.poll()
+    process.poll()  # reaps the shell
     return started
+
+
+def _service_environment() -> dict[str, str]:
+    """Returns this process's variables without the secrets, and with talk's own paths made absolute."""
+    secrets = {name for spec in SPECS.values() if spec.secret for name in spec.env}  # each command brings its own
+    environment = {name: value for name, value in os.environ.items() if name not in secrets}
+    if environment.get("TALK_RUNTIME_DIR"):  # which may be relative to this working folder
+        environment["TALK_RUNTIME_DIR"] = str(runtime_path())
+    if environment.get("TALK_CONFIG"):  # the settings for commands from other machines
+        environment["TALK_CONFIG"] = str(settings_file().absolute())
+    return environment

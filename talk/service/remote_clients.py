@@ -1,4 +1,4 @@
-"""What a command on another machine may ask for. Its paths mean nothing here, and it cannot send audio away."""
+"""Limits what a command on another machine may ask for. Its paths mean nothing here, and it cannot send audio away."""
 
 import re
 from collections.abc import Mapping
@@ -17,8 +17,9 @@ ALLOWED = (
 
 
 def guest_settings(given: Mapping[str, Any]) -> Settings:
-    """This machine's own settings, with those few of the guest's."""
+    """Returns this machine's own settings, with the few that a remote client may choose taken from `given`."""
     if not re.fullmatch(r"[\w-]*", str(given.get("voice", ""))):
         raise TalkError("a voice file cannot be used through a forwarded socket", "Give the voice's name.")
-    settings = load_settings({name: str(value) for name, value in given.items() if name in ALLOWED})
-    return replace(identified(settings, Caller()), folder="", push_to_talk=False)
+    allowed = {name: str(value) for name, value in given.items() if name in ALLOWED}
+    settings = identified(load_settings(allowed), Caller())
+    return replace(settings, folder="", push_to_talk=False)

@@ -16,6 +16,9 @@ from talk.paths import runtime_path
 from talk.service.protocol import Json
 
 LARGEST = 16_000_000  # bytes in a message
+READ_BYTES = 65536
+SOCKET_ADDRESS_BYTES = 100  # a path of this length may not fit
+BACKLOG = 128
 # Files in the runtime folder.
 OWN_SOCKET = "service.sock"
 GUEST_SOCKET = "guest.sock"
@@ -35,10 +38,14 @@ class Link(Protocol):
 
 
 class SocketLink:
-    """Stands in for it, as importing it would add a sixth to the time that `speak` takes to sound."""
+    """A `Link` over a Unix socket, with one message on each line.
+
+    Importing `multiprocessing.connection` instead would add a sixth to the time that `speak` takes to sound.
+    """
 
     def __init__(self, connected: socket.socket) -> None:
-        self._socket, self._unread = connected, bytearray()
+        self._socket = connected
+        self._unread = bytearray()
 
     def send_bytes(self, buf: bytes) -> None:
         self._socket.sendall(buf + b"\n")
@@ -49,17 +56,25 @@ class SocketLink:
         return bytes(line)
 
     def poll(self, timeout: float | None) -> bool:
-        """For a whole message, as on a pipe, so that half of one cannot keep anyone waiting."""
-        deadline, searched = time.monotonic() + (timeout or 0), 0
+        """Waits for a whole message, as a pipe does, so that half of one cannot keep anyone waiting."""
+        deadline = None if timeout is None else time.monotonic() + timeout
+        searched = 0
         while self._unread.find(b"\n", searched) < 0:
-            left = None if timeout is None else max(deadline - time.monotonic(), 0)
-            if left is not None and not select.select([self._socket], [], [], left)[0]:
+            if deadline is not None and not self._is_readable_by(deadline):
                 return False
             searched = len(self._unread)
-            if searched > LARGEST or not (more := self._socket.recv(65536)):
+            if searched > LARGEST:
                 raise EOFError
-            self._unread += more
+            received = self._socket.recv(READ_BYTES)
+            if not received:
+                raise EOFError
+            self._unread += received
         return True
+
+    def _is_readable_by(self, deadline: float) -> bool:
+        left_s = max(deadline - time.monotonic(), 0)
+        readable, _, _ = select.select([self._socket], [], [], left_s)
+        return bool(readable)
 
     def close(self) -> None:
         with suppress(OSError):  # which frees a thread that is stuck in sending
@@ -68,11 +83,13 @@ class SocketLink:
 
 
 class Channel:
+    """Sends and receives JSON objects over a link, and does not raise when the other side has gone."""
+
     def __init__(self, link: Link) -> None:
         self._link = link
 
     def send(self, message: Json) -> None:
-        """That the other side has gone is found out by receiving."""
+        """Sends the message, or fails silently. That the other side has gone is found out by receiving."""
         with suppress(OSError):
             self._link.send_bytes(json.dumps(message).encode())
 
@@ -84,7 +101,7 @@ class Channel:
             return True
 
     def receive(self, timeout: float | None = None) -> Json | None:
-        """None if the other side has gone, is silent for too long, or is not talk."""
+        """Returns the next message, or None if the other side has gone, is silent for too long, or is not talk."""
         try:
             if timeout is not None and not self._link.poll(timeout):
                 return None
@@ -98,18 +115,19 @@ class Channel:
 
 
 def connect(forwarded: str = "", folder: Path | None = None) -> Channel:
-    """To the `forwarded` socket, or else to the service in that runtime folder, by default the usual one."""
+    """Connects to the `forwarded` socket, or else to the service in that runtime folder, by default the usual one."""
     folder = folder or runtime_path()
     if sys.platform == "win32":
         from multiprocessing.connection import Client
 
-        return Channel(Client((folder / OWN_SOCKET).read_text()))
+        pipe_name = (folder / OWN_SOCKET).read_text()
+        return Channel(Client(pipe_name))
     path = Path(forwarded) if forwarded else folder / OWN_SOCKET
     connection = socket.socket(socket.AF_UNIX)
     try:
         if not forwarded and path.parent.stat().st_uid != os.getuid():
-            raise FileNotFoundError
-        if len(bytes(path)) < 100:
+            raise FileNotFoundError  # another user's service counts as none
+        if len(bytes(path)) < SOCKET_ADDRESS_BYTES:
             connection.connect(str(path))
         else:  # too long for a socket's address
             with chdir(path.parent):
@@ -121,7 +139,7 @@ def connect(forwarded: str = "", folder: Path | None = None) -> Channel:
 
 
 def listen(name: str) -> Callable[[], Channel]:
-    """Binds at once, in the working folder. The function waits for the next connection."""
+    """Binds that name in the working folder at once, and returns a function that waits for the next connection."""
     Path(name).unlink(missing_ok=True)
     if sys.platform == "win32":
         from multiprocessing.connection import Listener
@@ -133,5 +151,10 @@ def listen(name: str) -> Callable[[], Channel]:
     server = socket.socket(socket.AF_UNIX)
     server.bind(name)
     Path(name).chmod(0o600)
-    server.listen(128)
-    return lambda: Channel(SocketLink(server.accept()[0]))
+    server.listen(BACKLOG)
+
+    def accept() -> Channel:
+        connection, _address = server.accept()
+        return Channel(SocketLink(connection))
+
+    return accept

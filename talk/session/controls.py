@@ -1,4 +1,4 @@
-"""Stop, pause and mute from another terminal. They are files, which reach the service and any other process alike."""
+"""Carries stop, pause and mute from another terminal. They are files, which reach every process alike."""
 
 import time
 from collections.abc import Iterable
@@ -11,11 +11,19 @@ from talk.fs import private_folder, write_atomic
 from talk.paths import former_runtime_path, runtime_folder, runtime_path
 
 Control = Literal["stop", "pause", "resume", "mute", "unmute", "toggle"]
+# Each of these has a file that says when it was last given. Being muted is a state, and its file is there or not.
 EVENTS: tuple[Control, ...] = ("stop", "pause", "resume")
 
 
+class LastGiven(NamedTuple):
+    """When a control was last given, and by whom."""
+
+    at: float  # 0 if it never was
+    by: str  # the conversation of the agent that gave it, if one did
+
+
 def give(control: Control, by: str = "") -> None:
-    """`by` is the conversation of the agent that gave it, if one did."""
+    """Gives a control to this user's processes. `by` is the conversation of the agent that gave it, if one did."""
     if control == "toggle":
         control = "unmute" if is_muted() else "mute"
     if former := former_runtime_path():
@@ -38,7 +46,10 @@ def _record(folder: Path, control: Control, by: str) -> None:
 
 
 def keep_muted() -> None:
-    """For a process that is muted: if the whole folder has been deleted, nobody asked for the microphone."""
+    """Mutes again if the whole folder of controls has been deleted, since nobody asked for the microphone.
+
+    Only a process that is muted calls this.
+    """
     if not (runtime_path() / "controls").is_dir():
         with suppress(TalkError):
             give("mute")
@@ -49,41 +60,40 @@ def is_muted() -> bool:
 
 
 class ControlWatcher:
+    """Notices each stop, pause and resume that is given after it was made."""
+
     def __init__(self, events: Iterable[Control] = EVENTS) -> None:
         self._folder = runtime_path() / "controls"
-        with suppress(OSError):  # now, since a disk that has filled has no room for a folder
+        with suppress(OSError):  # now, since a disk that has filled has no space for a folder
             private_folder(self._folder)
         self._seen = self._given_at(events)
 
     def news(self) -> list[Control]:
-        """The events since this was made or last asked, in order."""
-        before, self._seen = self._seen, self._given_at(self._seen)
+        """Returns the events since the last call, oldest first."""
+        before = self._seen
+        self._seen = self._given_at(before.keys())
         changed = [event for event, at in self._seen.items() if at and at != before[event]]
-        return sorted(changed, key=self._seen.__getitem__)
+        return sorted(changed, key=lambda event: self._seen[event])
 
     def _given_at(self, events: Iterable[Control]) -> dict[Control, float]:
-        return {event: _read(self._folder / event)[0] for event in events}
+        return {event: _read(self._folder / event).at for event in events}
 
 
-class LastStop(NamedTuple):
-    at: float
-    by: str  # the conversation of the agent that gave it, if one did
-
-
-def last_stop() -> LastStop:
-    return LastStop(*_read(runtime_path() / "controls/stop"))
+def last_stop() -> LastGiven:
+    return _read(runtime_path() / "controls/stop")
 
 
 def _write(path: Path, by: str) -> None:
+    """Records in an event's file that it is given now, and by whom."""
     try:
         write_atomic(path, f"{time.time()} {by}".encode(errors="replace"))
     except OSError:  # a full disk still takes an empty file, whose own time then tells
         write_atomic(path, b"")
 
 
-def _read(path: Path) -> tuple[float, str]:
+def _read(path: Path) -> LastGiven:
     try:
         at, _, by = path.read_text("utf-8").partition(" ")
-        return float(at or path.stat().st_mtime), by
+        return LastGiven(float(at or path.stat().st_mtime), by)
     except OSError, ValueError:
-        return 0.0, ""
+        return LastGiven(0.0, "")

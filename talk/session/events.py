@@ -1,4 +1,4 @@
-"""What an audio session tells whoever runs it, besides the turn policy's actions."""
+"""Defines what an audio session tells whoever runs it, besides the turn policy's actions."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ class Ready:
 
 @dataclass(frozen=True)
 class DeviceNotice:
-    """A line for the user: a device is lost, replaced or silent."""
+    """A device is lost, replaced or silent, and the user should be told."""
 
     message: str
 
@@ -54,7 +54,7 @@ class Stopped:
 
 @dataclass(frozen=True)
 class Tick:
-    """Comes many times a second, whether or not a device is open."""
+    """Time has passed. It comes many times a second, whether or not a device is open."""
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,15 @@ class Played:
 
 @dataclass(frozen=True)
 class ReplyOver:
+    """The reply has stopped for good: it was played out, was cut short or failed."""
+
     reply: Reply
 
 
 @dataclass(frozen=True)
 class Typed:
+    """A line has come from standard input."""
+
     line: str | None  # None at the end of the input
 
 

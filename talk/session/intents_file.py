@@ -44,11 +44,19 @@ class _UserPattern:
 
 
 def load_judge(settings: Settings) -> end_of_turn.WordJudge:
-    usual = Path(settings.settings_folder or settings_file().parent, "intents.yaml")
-    own = user_path(settings.intents) if settings.intents else usual
-    intents = _read(own) if settings.intents or own.exists() else {}
-    intents |= {name: intent for name, intent in _built_in().items() if name not in intents}
+    """Builds the word judge. An intent of the user's replaces a built-in one of the same name."""
+    intents = _users_intents(settings)
+    for name, intent in _built_in().items():
+        intents.setdefault(name, intent)
     return end_of_turn.WordJudge(list(intents.values()), language_code(settings.lang))
+
+
+def _users_intents(settings: Settings) -> dict[str, end_of_turn.Intent]:
+    """Reads the file that the settings name, or else the one beside the settings file, if it is there."""
+    if settings.intents:
+        return _read(user_path(settings.intents))
+    usual = Path(settings.settings_folder or settings_file().parent, "intents.yaml")
+    return _read(usual) if usual.exists() else {}
 
 
 @cache  # the service would otherwise parse them for each command
@@ -61,26 +69,35 @@ def _read(path: Path) -> dict[str, end_of_turn.Intent]:
 
 
 def _intent(name: str, body: object, path: Path) -> end_of_turn.Intent:
-    malformed = TalkError(
-        f"the intent `{name}` in {path} is malformed",
-        "It takes `when:` with patterns and, if it needs details, `needs:` with patterns under each detail's name.",
-    )
-
-    def patterns(given: object) -> list[end_of_turn.Pattern]:
-        listed = given if isinstance(given, list) else [given]
-        if not all(each and isinstance(each, str) for each in listed):
-            raise malformed
-        try:
-            compiled = [re.compile(unicodedata.normalize("NFC", str(each)), re.IGNORECASE) for each in listed]
-            source = f"the intent `{name}` in {path}"
-            return [each if path == BUILT_IN else _UserPattern(each, source) for each in compiled]
-        except Exception as error:  # each of the two libraries has errors of its own
-            raise TalkError(f"the intent `{name}` in {path} has a bad pattern: {error}", "Correct it.") from None
-
-    if not isinstance(body, dict) or not isinstance(needs := body.get("needs") or {}, dict):
-        raise malformed
+    """Checks and compiles one entry of an intents file."""
+    source = f"the intent `{name}` in {path}"
+    if not isinstance(body, dict):
+        raise _malformed(source)
+    needs = body.get("needs") or {}
+    if not isinstance(needs, dict):
+        raise _malformed(source)
     if unknown := body.keys() - KEYS:
         raise unknown_key(unknown.pop(), KEYS, path)
-    return end_of_turn.Intent(
-        name, patterns(body.get("when")), {detail: patterns(each) for detail, each in needs.items()}
+    is_built_in = path == BUILT_IN
+    when = _patterns(body.get("when"), source, is_built_in)
+    details = {detail: _patterns(given, source, is_built_in) for detail, given in needs.items()}
+    return end_of_turn.Intent(name, when, details)
+
+
+def _patterns(given: object, source: str, is_built_in: bool) -> list[end_of_turn.Pattern]:
+    """Compiles one pattern or a list of them. The user's own get a limit on their time."""
+    listed = given if isinstance(given, list) else [given]
+    if not all(each and isinstance(each, str) for each in listed):
+        raise _malformed(source)
+    try:
+        compiled = [re.compile(unicodedata.normalize("NFC", str(each)), re.IGNORECASE) for each in listed]
+        return [pattern if is_built_in else _UserPattern(pattern, source) for pattern in compiled]
+    except Exception as error:  # each of the two libraries has errors of its own
+        raise TalkError(f"{source} has a bad pattern: {error}", "Correct it.") from None
+
+
+def _malformed(source: str) -> TalkError:
+    return TalkError(
+        f"{source} is malformed",
+        "It takes `when:` with patterns and, if it needs details, `needs:` with patterns under each detail's name.",
     )

@@ -1,4 +1,4 @@
-"""Lines from standard input."""
+"""Reads lines from standard input, unless that would stop a background job."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from talk.errors import TalkError
 
 
 def typed_lines() -> Iterator[str | None]:
-    """Each line, then None."""
+    """Yields each line as it is entered, and None at the end of the input."""
     if sys.stdin and not in_background():
         try:
             for line in sys.stdin:
@@ -21,11 +21,12 @@ def typed_lines() -> Iterator[str | None]:
 
 
 def is_terminal() -> bool:
+    """Whether standard input is a terminal that this process may read."""
     return bool(sys.stdin) and sys.stdin.isatty() and not in_background()
 
 
 def in_background() -> bool:
-    """A background job that read its terminal would be stopped."""
+    """Whether this is a background job, which would be stopped if it read its terminal."""
     try:
         return sys.platform != "win32" and os.tcgetpgrp(0) != os.getpgrp()
     except OSError:

@@ -1,4 +1,4 @@
-"""What an audio session runs on: the devices, the engines and the means to run jobs. A test can replace any of them."""
+"""Gathers what an audio session runs on: the devices, the engines and the jobs. A test can replace any of them."""
 
 from collections.abc import Callable
 from copy import replace
@@ -39,7 +39,7 @@ class SharedSettings(NamedTuple):
 
 @dataclass(frozen=True)
 class SessionResources:
-    """Each engine is given as a function that loads it, once."""
+    """The settings, devices and engines of one session. Each engine is given as a function that loads it, once."""
 
     settings: Settings
     audio: AudioIO
@@ -57,6 +57,7 @@ class SessionResources:
 
     @cached_property
     def shared(self) -> SharedSettings:
+        """The settings that another command must match in order to use this session."""
         settings = self.settings
         return SharedSettings(
             settings.part(SpeakerSettings),
@@ -70,15 +71,16 @@ class SessionResources:
         )
 
     def speech(self, text: str, synthesizer: Callable[[], Synthesizer], skip: int = 0) -> Reply:
-        """A reply whose whole text is known."""
-        reply = Reply(self.jobs, Voice.of(synthesizer, self.audio.speaker_rate, self.settings), skip=skip)
+        """Starts a reply whose whole text is known, leaving out its first `skip` chunks."""
+        voice = Voice.of(synthesizer, self.audio.speaker_rate, self.settings)
+        reply = Reply(self.jobs, voice, skip=skip)
         reply.write(text)
         reply.finish()
         return reply
 
     @staticmethod
     def with_engines(settings: Settings, audio: AudioIO) -> SessionResources:
-        """With the engines that those devices call for."""
+        """Creates the resources, with the engines that those devices call for."""
         cache = EngineCache()
         return SessionResources(
             settings,
@@ -91,10 +93,12 @@ class SessionResources:
 
 
 def find_audio(settings: Settings, mic: bool = True) -> tuple[DuplexAudio, dict[Role, NoDevice]]:
-    """The devices, not yet opened, and why any is absent: whether that matters is up to the command."""
+    """Returns the devices, not yet opened, and why any is absent. Whether that matters is up to the command."""
     absent: dict[Role, NoDevice] = {}
     found: dict[Role, Device] = {}
-    queries: dict[Role, str] = {"microphone": settings.mic_device} if mic else {}
+    queries: dict[Role, str] = {}
+    if mic:
+        queries["microphone"] = settings.mic_device
     queries["speaker"] = settings.speaker_device
     for role, query in queries.items():
         try:

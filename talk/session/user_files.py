@@ -1,4 +1,4 @@
-"""What a session takes from the user's own files: the intents and the cue.
+"""Reads what a session takes from the user's own files: the intents and the cue.
 
 They are read once, when a command arrives. Read when the devices open, a file that had gone bad meanwhile would fail
 every command that shares them.
@@ -14,6 +14,8 @@ from talk.turn.end_of_turn import WordJudge
 
 
 class UserFiles(NamedTuple):
+    """The word judge with the user's intents, and the sound of their cue."""
+
     judge: WordJudge
     cue_sound: Samples
 

@@ -1,4 +1,4 @@
-"""Every setting, declared once, in small groups. Each layer asks only for the group that it needs."""
+"""Declares every setting once, in small groups. Each layer asks only for the group that it needs."""
 
 from talk.settings import agents, assistant, audio, engines, providers, turn
 from talk.settings.record import SPECS

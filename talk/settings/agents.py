@@ -1,4 +1,4 @@
-"""Settings for coding agents: their sessions, the service, the bus and the archive."""
+"""Declares the settings for coding agents: their sessions, the service, the bus and the archive."""
 
 from click import BOOL, STRING, FloatRange
 

@@ -1,15 +1,11 @@
-"""Settings of `talk loop`."""
+"""Declares the settings of `talk loop`."""
 
 from click import BOOL, STRING, IntRange
 
 from talk.settings.diagnostics import DiagnosticsSettings
 from talk.settings.engines import ModelSettings, SeedSettings
 from talk.settings.lists import PATHS
-from talk.settings.spec import (
-    COLOUR,
-    PATH,
-    setting,
-)
+from talk.settings.spec import COLOUR, PATH, setting
 
 SYSTEM_PROMPT = (
     "You are a voice assistant. Your words are read aloud, so answer in one to three short, plain sentences, "

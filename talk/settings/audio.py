@@ -1,4 +1,4 @@
-"""Settings of the microphone, the speaker and the cues."""
+"""Declares the settings of the microphone, the speaker and the cues."""
 
 from click import BOOL, STRING, FloatRange, IntRange
 

@@ -1,4 +1,4 @@
-"""Settings that show what talk does."""
+"""Declares the settings that show what talk does."""
 
 from click import BOOL
 

@@ -1,4 +1,4 @@
-"""Settings that choose the engines, and those that several engines share."""
+"""Declares the settings that choose the engines, and those that several engines share."""
 
 from click import BOOL, STRING, FloatRange, IntRange
 

@@ -1,4 +1,4 @@
-"""The kinds of setting that hold several items. However they were typed, they come out as a tuple."""
+"""Parses the settings that hold several items. However they were typed, they come out as a tuple."""
 
 import re
 from typing import Any
@@ -14,17 +14,19 @@ VoiceTable = tuple[tuple[str, str], ...]  # an agent or a language, and its voic
 
 
 class Items(click.ParamType[tuple[Any, ...]]):
-    """Names, which hold no comma. Bars, commas, semicolons and line breaks all separate them."""
+    """A list of names, which hold no comma. Bars, commas, semicolons and line breaks all separate them."""
 
     name = "text"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[Any, ...]:
         if isinstance(value, tuple):  # click has converted a flag already
             return value
-        items = [item.strip() for item in self.split(value.strip().replace("\n", "|"))]
+        one_line = value.strip().replace("\n", "|")
+        items = [item.strip() for item in self.split(one_line)]
         return tuple(self.parse(item) for item in items if item)
 
     def parse(self, item: str) -> Any:
+        """Turns one item's text into its value."""
         return item
 
     def split(self, text: str) -> list[str]:
@@ -32,14 +34,14 @@ class Items(click.ParamType[tuple[Any, ...]]):
 
 
 class _Engines(Items):
-    """Engines' names, in any case. Spaces separate them too."""
+    """A list of engines' names, in any case. Spaces separate them too."""
 
     def split(self, text: str) -> list[str]:
         return super().split("|".join(text.lower().split()))
 
 
 class _Voices(Items):
-    """Each item is `name=voice`. A voice may be a path, so a comma separates only where another name follows."""
+    """A list of `name=voice`. A voice may be a path, so a comma separates only where another name follows."""
 
     def split(self, text: str) -> list[str]:
         return re.split(rf"\||{COMMA.pattern}(?=[\w .-]+=|\s*$)", text)
@@ -52,7 +54,7 @@ class _Voices(Items):
 
 
 class _Phrases(Items):
-    """A phrase may hold a comma, so commas separate only where nothing else does."""
+    """A list of phrases. One may hold a comma, so commas separate only where nothing else does."""
 
     def split(self, text: str) -> list[str]:
         if "|" not in text:
@@ -62,7 +64,7 @@ class _Phrases(Items):
 
 
 class _Paths(Items):
-    """A path may hold a comma, so commas separate only where each part is there and the whole is not."""
+    """A list of paths. One may hold a comma, so commas separate only where each part exists and the whole does not."""
 
     def split(self, text: str) -> list[str]:
         parts = [part.strip() for part in super().split(text) if part.strip()]
@@ -72,7 +74,7 @@ class _Paths(Items):
 
 
 def as_text(items: tuple[Any, ...]) -> str:
-    """A list as a variable would give it."""
+    """Writes a list as an environment variable would give it."""
     return "|".join(item if isinstance(item, str) else "=".join(item) for item in items)
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -16,31 +16,45 @@ from talk.settings import SPECS, Settings
 from talk.settings.lists import NAMES, Items
 
 
+UNSET_IN_YAML = ("", "~", "null")
+
+
+class _Given(NamedTuple):
+    """A setting's value before it is converted, and where it was given, for an error to name."""
+
+    value: object
+    source: str
+
+
+Layer = dict[str, _Given]  # all that one source gives, by the setting's name
+
+
 def load_settings(flags: Mapping[str, object], faults: list[TalkError] | None = None) -> Settings:
-    """Raises on a bad setting. Given a list for the `faults`, it notes each there and passes over it instead."""
-    in_flags = {name: (value, str(SPECS[name].flag)) for name, value in flags.items() if value is not None}
-    given: dict[str, tuple[object, str]] = {}
-    for layer in (*_standing_layers(faults), in_flags):
-        if "chat" in layer:  # choosing a hosted model overrides a weaker choice of a server
-            given.pop("chat_url", None)
-        if "lang" in layer:
-            given.pop("languages", None)
-        given.update(layer)
+    """Merges the file, the environment and the flags that are not None.
+
+    It raises on a bad setting. Given a list for the `faults`, it notes each there and passes over it instead.
+    """
+    layers = [_file_layer(faults), _environment_layer(), _flag_layer(flags)]
     values = {}
-    for name, (value, source) in given.items():
-        with _noting(faults):
-            values[name] = _convert(name, value, source)
-    return Settings(**values | _languages(values), **_network(), **_folders())
+    for name, given in _merged(layers).items():
+        with _collecting(faults):
+            values[name] = _convert(name, given)
+    values |= _languages(values)
+    return Settings(**values, **_network(), **_folders())
 
 
 def standing_items(name: str) -> list[str]:
-    """The items that the file and the environment give a list setting, which a command's flags cannot change."""
-    layers = [layer for layer in _standing_layers() if name in layer]
-    return [item for layer in layers for item in _convert(name, *layer[name])]
+    """Returns the items that the file and the environment give a list setting, which no flag can change."""
+    items: list[str] = []
+    for layer in (_file_layer(faults=None), _environment_layer()):
+        if name in layer:
+            items += _convert(name, layer[name])
+    return items
 
 
 @contextmanager
-def _noting(faults: list[TalkError] | None) -> Iterator[None]:
+def _collecting(faults: list[TalkError] | None) -> Iterator[None]:
+    """Adds a `TalkError` to the faults instead of raising it, if there is a list for them."""
     try:
         yield
     except TalkError as error:
@@ -49,43 +63,71 @@ def _noting(faults: list[TalkError] | None) -> Iterator[None]:
         faults.append(error)
 
 
-def _standing_layers(faults: list[TalkError] | None = None) -> list[dict[str, tuple[object, str]]]:
-    """Each value with where it was given, weakest first."""
+def _file_layer(faults: list[TalkError] | None) -> Layer:
     path = settings_file()
     in_file = {}
-    with _noting(faults):
+    with _collecting(faults):
         in_file = _read_file(path, faults)
-    return [
-        {name: (value, f"{name} in {path}") for name, value in in_file.items()},
-        {
-            name: (value, variable)
-            for name, spec in SPECS.items()
-            for variable in reversed(spec.env)
-            if (value := os.environ.get(variable, "").strip())
-        },
-    ]
+    return {name: _Given(value, f"{name} in {path}") for name, value in in_file.items()}
+
+
+def _environment_layer() -> Layer:
+    """Takes each setting from the first of its variables that is not blank."""
+    layer = {}
+    for name, spec in SPECS.items():
+        for variable in spec.env:
+            if value := os.environ.get(variable, "").strip():
+                layer[name] = _Given(value, variable)
+                break
+    return layer
+
+
+def _flag_layer(flags: Mapping[str, object]) -> Layer:
+    return {name: _Given(value, str(SPECS[name].flag)) for name, value in flags.items() if value is not None}
+
+
+def _merged(layers: list[Layer]) -> Layer:
+    """Lays each layer over the weaker ones before it."""
+    merged: Layer = {}
+    for layer in layers:
+        if "chat" in layer:  # choosing a hosted model overrides a weaker choice of a server
+            merged.pop("chat_url", None)
+        if "lang" in layer:
+            merged.pop("languages", None)
+        merged.update(layer)
+    return merged
 
 
 def _languages(values: Mapping[str, Any]) -> dict[str, Any]:
-    """`lang` is left as one language to start in. As given, it may also say which others there are."""
+    """Makes `lang` the one language to start in, and `languages` all that were given in either setting."""
     listed = NAMES.convert(values.get("lang", ""), None, None) + values.get("languages", ())
     lang = next((each for each in listed if each.lower() != "auto"), Settings.lang)
     return {"lang": lang, "languages": listed}
 
 
 def _network() -> dict[str, Any]:
-    def first(*names: str) -> str:
-        return next(filter(None, (os.environ.get(each) for name in names for each in (name.lower(), name))), "")
-
-    certificates = first("SSL_CERT_FILE")
+    """Takes the proxy and the certificates from the variables that other programs use too."""
+    certificates = _first_variable("SSL_CERT_FILE")
+    if certificates:
+        certificates = str(Path(certificates).absolute())
     return {
-        "proxy": first("HTTPS_PROXY", "ALL_PROXY"),
-        "no_proxy": first("NO_PROXY"),
-        "certificates": certificates and str(Path(certificates).absolute()),
+        "proxy": _first_variable("HTTPS_PROXY", "ALL_PROXY"),
+        "no_proxy": _first_variable("NO_PROXY"),
+        "certificates": certificates,
     }
 
 
-def _convert(name: str, value: object, source: str) -> Any:
+def _first_variable(*names: str) -> str:
+    """Returns the value of the first variable that is set, trying each name in lower case first."""
+    for name in names:
+        if value := os.environ.get(name.lower()) or os.environ.get(name):
+            return value
+    return ""
+
+
+def _convert(name: str, given: _Given) -> Any:
+    """Converts a value to its setting's type. An error names where the value was given."""
+    value, source = given
     remedy = "Correct it, or leave it out to get the default."
     try:
         converted = SPECS[name].type.convert(value, None, None)
@@ -97,6 +139,7 @@ def _convert(name: str, value: object, source: str) -> Any:
 
 
 def _folders() -> dict[str, Any]:
+    """Returns the command's working folder and that of its settings file, since the service has its own."""
     try:
         return {"folder": str(Path.cwd()), "settings_folder": str(settings_file().absolute().parent)}
     except FileNotFoundError:  # an agent may have removed the worktree that its shell is in
@@ -104,29 +147,37 @@ def _folders() -> dict[str, Any]:
 
 
 def _read_file(path: Path, faults: list[TalkError] | None) -> dict[str, object]:
+    """Returns the text of each setting that the file gives. The usual file need not exist."""
     if not path.exists() and not os.environ.get("TALK_CONFIG"):
-        for misnamed in filter(os.path.exists, (f"{path.with_suffix('')}.yml", f"{path}.txt")):
-            raise TalkError(f"the settings in {misnamed} would not be read", f"Rename it to {path.name}.")
+        _refuse_misnamed_file(path)
         return {}
     from talk.settings.yaml_file import read_mapping
 
     values: dict[str, str] = {}
     for key, value in read_mapping(path).items():
-        with _noting(faults):
+        with _collecting(faults):
             name, text = _read_entry(key, value, path)
             if name in values:
                 raise TalkError(f"{path} gives `{name}` twice", "Keep one.")
             values[name] = text
-    return {name: text for name, text in values.items() if text.lower() not in ("", "~", "null")}
+    return {name: text for name, text in values.items() if text.lower() not in UNSET_IN_YAML}
+
+
+def _refuse_misnamed_file(path: Path) -> None:
+    """Raises if the settings have been saved under a name that is nearly right."""
+    for misnamed in (f"{path.with_suffix('')}.yml", f"{path}.txt"):
+        if Path(misnamed).exists():
+            raise TalkError(f"the settings in {misnamed} would not be read", f"Rename it to {path.name}.")
 
 
 def _read_entry(key: str, value: object, path: Path) -> tuple[str, str]:
-    """The setting's name, and its value as a variable would give it."""
+    """Returns the name of the setting that a key means, and its value as a variable would give it."""
     from talk.settings.yaml_file import unknown_key
 
     name = re.sub(r"[-\s]+", "_", key.lower().strip())
     if name not in SPECS:
-        raise unknown_key(key, SPECS, path, {env: name for name, spec in SPECS.items() for env in spec.env})
+        names_by_variable = {variable: known for known, spec in SPECS.items() for variable in spec.env}
+        raise unknown_key(key, SPECS, path, names_by_variable)
     is_list = isinstance(SPECS[name].type, Items)
     text = _joined(value) if is_list else value
     if not isinstance(text, str):
@@ -136,13 +187,17 @@ def _read_entry(key: str, value: object, path: Path) -> tuple[str, str]:
 
 
 def _joined(value: object) -> str | None:
-    """Items may be on lines of their own or in a list, and `left: right` is `left=right`. None for anything deeper."""
+    """Joins a YAML value's items with bars, or returns None if it is nested too deeply.
+
+    Items may be on lines of their own or in a list, and `left: right` becomes `left=right`.
+    """
+    entries = value if isinstance(value, list) else [value]
     items: list[str] = []
-    for item in value if isinstance(value, list) else [value]:
-        if isinstance(item, str):
-            items += item.strip().splitlines()
-        elif isinstance(item, dict) and all(isinstance(right, str) for right in item.values()):
-            items += [f"{left}={right}" for left, right in item.items()]
+    for entry in entries:
+        if isinstance(entry, str):
+            items += entry.strip().splitlines()
+        elif isinstance(entry, dict) and all(isinstance(right, str) for right in entry.values()):
+            items += [f"{left}={right}" for left, right in entry.items()]
         else:
             return None
     if items and isinstance(value, list):

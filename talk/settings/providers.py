@@ -1,4 +1,4 @@
-"""Settings of single engines: each one's address, key, model and voice."""
+"""Declares the settings of single engines: each one's address, key, model and voice."""
 
 from click import BOOL, Choice, FloatRange, IntRange
 

@@ -1,4 +1,4 @@
-"""The base of every group of settings."""
+"""Defines the base class of every group of settings, and collects their declarations."""
 
 from typing import Any, ClassVar, Self, dataclass_transform
 
@@ -18,6 +18,7 @@ class Record:
     names: ClassVar[frozenset[str]] = frozenset()
 
     def __init_subclass__(cls) -> None:
+        """Moves each of the group's declarations into `SPECS`, and leaves the default in its place."""
         for name, declared in list(vars(cls).items()):
             if isinstance(declared, Spec):
                 SPECS[name] = declared
@@ -31,15 +32,15 @@ class Record:
         vars(self).update(values)
 
     def part[Group: Record](self, group: type[Group]) -> Group:
-        """Only that group's settings, so that no other can affect a comparison or a cache key."""
+        """Returns only that group's settings, so that no other can affect a comparison or a cache key."""
         return group(**{name: value for name, value in vars(self).items() if name in group.names})
 
     def changed(self) -> dict[str, Any]:
-        """The settings that differ from their defaults."""
+        """Returns the settings that differ from their defaults."""
         return {name: value for name, value in vars(self).items() if value != getattr(type(self), name)}
 
     def changed_as_text(self) -> dict[str, Any]:
-        """The same, with each list written as a variable would give it."""
+        """Returns the settings that differ from their defaults, with each list as a variable would give it."""
         return {name: as_text(value) if isinstance(value, tuple) else value for name, value in self.changed().items()}
 
     def __replace__(self, **changes: Any) -> Self:

@@ -1,12 +1,17 @@
-"""How a setting is declared, and the kinds of value that it can have."""
+"""Defines how a setting is declared, and the kinds of single value that it can have."""
 
 import os
 import re
+from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import click
 
 from talk.paths import user_path
+
+WHISPER_SIZES = ("tiny", "base", "small", "medium", "large")
+LOWEST_BITRATE = 6000
+HIGHEST_BITRATE = 256_000
 
 
 class Spec(NamedTuple):
@@ -42,31 +47,51 @@ def text(default: str, env: str, help: str) -> str:
     return setting(default, click.STRING, env, None, help)
 
 
-class _Place(click.ParamType[str]):
-    """Made absolute, so that it means the same to the service as in the folder where it was given."""
+class _Path(click.ParamType[str]):
+    """A path. It is made absolute, so that it means the same to the service as in the folder where it was given."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    name = "path"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
         if re.search(r"[\x00-\x1f]", value):  # as "C:\new" has in YAML
             self.fail(f"{value!r} holds a control character; in a file, put a path in single quotes.")
-        path = user_path(os.path.expandvars(value) if value.startswith(("$", "%")) else value)
+        starts_with_variable = value.startswith(("$", "%"))
+        path = user_path(os.path.expandvars(value) if starts_with_variable else value)
+        if value and self._is_path(value, path):
+            return str(path.absolute())
+        return str(value)
+
+    def _is_path(self, text: str, path: Path) -> bool:
+        return True
+
+
+class _NameOrPath(_Path):
+    """A name, such as a voice's, which is left as it is. It is taken for a path if it looks like one or exists."""
+
+    name = "name"
+
+    def _is_path(self, text: str, path: Path) -> bool:
+        if text.startswith((".", "~", "$", "%")) or text.endswith(".onnx"):
+            return True
         # A folder that happens to be called `base` is not the model of that name.
-        is_there = os.path.lexists(path) and value not in ("tiny", "base", "small", "medium", "large")
-        is_path = self is PATH or is_there or value.startswith((".", "~", "$", "%")) or value.endswith(".onnx")
-        return str(path.absolute()) if value and is_path else str(value)
+        return os.path.lexists(path) and text not in WHISPER_SIZES
 
 
 class _Bitrate(click.ParamType[int]):
+    """Bits a second, written as `32000`, `32k` or `32 kbps`."""
+
     name = "bitrate"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
         given = re.fullmatch(r"(\d+(?:\.\d+)?) ?(k(?:bps|b/s|bit/s)?)?", str(value).lower())
-        bits = float(given[1]) * (1000 if given[2] else 1) if given else 0
-        if not 6000 <= bits <= 256_000:
-            self.fail(f"{value} is not a bitrate from 6k to 256k.")
-        return round(bits)
+        if given:
+            number, kilo_suffix = given.groups()
+            bits = float(number)
+            if kilo_suffix:
+                bits *= 1000
+            if LOWEST_BITRATE <= bits <= HIGHEST_BITRATE:
+                return round(bits)
+        self.fail(f"{value} is not a bitrate from 6k to 256k.")
 
 
 COLOURS = {
@@ -76,6 +101,8 @@ COLOURS = {
 
 
 class _Colour(click.ParamType[str]):
+    """A terminal's colour, given by its name or as SGR parameters."""
+
     name = "colour"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
@@ -86,7 +113,7 @@ class _Colour(click.ParamType[str]):
 
 BITRATE = _Bitrate()
 COLOUR = _Colour()
-PATH = _Place("path")
-NAME_OR_PATH = _Place("name")
+PATH = _Path()
+NAME_OR_PATH = _NameOrPath()
 MILLISECONDS = click.IntRange(0, 60_000)
 SECONDS = click.FloatRange(0)

@@ -1,4 +1,4 @@
-"""Settings of turn-taking."""
+"""Declares the settings of turn-taking."""
 
 from click import BOOL, STRING, Choice
 

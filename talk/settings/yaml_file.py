@@ -1,4 +1,4 @@
-"""Reading the YAML files that users write."""
+"""Reads the YAML files that users write, and explains their mistakes."""
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -11,20 +11,23 @@ from talk.errors import TalkError
 from talk.fs import read_limited
 
 MOST_BYTES = 256 * 1024
-DEEPEST = 10
+DEEPEST_NESTING = 10
+LONGEST_KEY = 100  # characters of an unknown key that are shown and compared
 
 
 class _Loader(yaml.BaseLoader):
     """Leaves every scalar a string, so that `lang: no` is Norwegian, and refuses a key that is given twice."""
 
     def fetch_flow_collection_start(self, token: Any) -> None:
-        if self.flow_level >= DEEPEST:  # the scanner slows with the square of the depth
+        if self.flow_level >= DEEPEST_NESTING:  # the scanner slows with the square of the depth
             raise yaml.MarkedYAMLError(problem="it is nested too deeply", problem_mark=self.get_mark())
         super().fetch_flow_collection_start(token)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
-        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+        for key, _value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                continue
             if key.value in seen:
                 raise yaml.MarkedYAMLError(problem=f"`{key.value}` is given twice", problem_mark=key.start_mark)
             seen.add(key.value)
@@ -32,6 +35,7 @@ class _Loader(yaml.BaseLoader):
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
+    """Reads a file of `name: value` lines, in which every scalar is a string. An empty file gives none."""
     data = read_limited(path, MOST_BYTES)
     try:
         content = yaml.load(data, _Loader)
@@ -45,11 +49,16 @@ def read_mapping(path: Path) -> dict[str, Any]:
         if error.encoding == "unicode" and error.character:
             raise TalkError(f"{path} holds the control character U+{error.character:04X}", "Take it out.") from None
         raise TalkError(f"{path} is not UTF-8 text", "Save it as UTF-8.") from None
-    if not isinstance(content or {}, dict):
+    if not content:
+        return {}
+    if not isinstance(content, dict):
         raise TalkError(f"{path} does not hold `name: value` lines", "Put a colon and a space after each name.")
-    return dict(content or {})
+    return content
 
 
 def unknown_key(key: str, known: Iterable[str], path: Path, aliases: Mapping[str, str] = {}) -> TalkError:
-    nearest = aliases.get(key.upper()) or get_close_matches(key.lower()[:100], list(known), 1, 0)[0]
-    return TalkError(f"{path} has an unknown key `{key[:100]}`", f"The nearest valid key is `{nearest}`.")
+    """Returns an error that suggests the nearest known key. `aliases` leads from names in capitals to their keys."""
+    nearest = aliases.get(key.upper())
+    if not nearest:
+        (nearest,) = get_close_matches(key.lower()[:LONGEST_KEY], list(known), n=1, cutoff=0)
+    return TalkError(f"{path} has an unknown key `{key[:LONGEST_KEY]}`", f"The nearest valid key is `{nearest}`.")

@@ -1,1 +1,1 @@
-"""A simulated room that stands in for the audio devices."""
+"""Simulates a room, which stands in for the audio devices."""

@@ -1,4 +1,4 @@
-"""A room in place of the audio device: its microphone hears noise, a scripted user and an echo of the speaker."""
+"""Stands in for the audio devices. The microphone hears noise, a scripted user and an echo of the speaker."""
 
 import threading
 import time
@@ -13,38 +13,54 @@ from talk.audio.samples import Fifo, Samples, rms, silence
 
 REFLECTIONS = ((0, 1.0), (5, 0.4), (13, -0.28), (31, 0.16), (53, -0.09), (89, 0.04))  # ms after the first, gain
 BLOCK_S = 0.01
-NOISE = 1e-3
-VOICE_LEVEL = 0.06
-AUDIBLE = 0.004
+NOISE_RMS = 1e-3
+VOICE_RMS = 0.06
+AUDIBLE_RMS = 0.004
+SILENCE_RMS = 1e-4  # a quieter recording is amplified no further
 LONGEST_DELAY_MS = 1000
+ECHO_TAIL_MS = 200  # which covers the reflections
+SPEAKER_DRIVE = 1.5  # the higher, the more the speaker distorts
+SPEAKER_CUTOFF_HZ = 6000
 
 
 class Room:
-    """`script` is advanced once for each block. Unless `paced`, whoever drives the clock calls `step`."""
+    """A simulated microphone and speaker, and the echo between them.
 
-    is_real, follows_system, resting = False, True, False
+    Its `script` is advanced once for each block. A `paced` room steps itself in real time; otherwise, whoever drives
+    the clock calls `step`.
+    """
+
+    is_real = False
+    follows_system = True
+    resting = False
 
     def __init__(self, echo: float = 0.35, echo_ms: float = 120, rate: int = 48_000, paced: bool = True) -> None:
-        self.mic_rate = self.speaker_rate = rate
-        self.latency_s, self.underruns = 0.0, 0
+        self.mic_rate = rate
+        self.speaker_rate = rate
+        self.latency_s = 0.0
+        self.underruns = 0
         self.lost_s: dict[Role, float] = {}
-        self.echo, self.echo_ms = echo, echo_ms
+        self.echo = echo  # its gain
+        self.echo_ms = echo_ms
         self.script: Iterator[None] = iter(())
-        self.finished = False
-        self.now = self.sounded_s = 0.0
-        self.tape: Callable[[Samples], None] = lambda _: None
-        self._paced, self._closed = paced, threading.Event()
-        self._count = round(rate * BLOCK_S)
-        self._history = silence(rate * (LONGEST_DELAY_MS + 200) // 1000)
-        dull = np.hanning(rate // 6000 + 3)[1:-1]
-        self._dull = dull / dull.sum()
+        self.finished = False  # the script has run out
+        self.now = 0.0
+        self.sounded_s = 0.0  # of audible speech from the speaker
+        self.tape: Callable[[Samples], None] = lambda _: None  # gets both sides of the conversation, mixed
+        self._paced = paced
+        self._closed = threading.Event()
+        self._block_size = round(rate * BLOCK_S)
+        self._history = silence(rate * (LONGEST_DELAY_MS + ECHO_TAIL_MS) // 1000)
+        window = np.hanning(rate // SPEAKER_CUTOFF_HZ + 3)[1:-1]  # without the zero at each end
+        self._low_pass = window / window.sum()
         self._voice = Fifo()
         self._random = np.random.default_rng(0)
         self._player = Player()
         self._deliver: Callable[[AudioBlock], None] = lambda _: None
 
     def start(self, player: Player, deliver: Callable[[AudioBlock], None]) -> None:
-        self._player, self._deliver = player, deliver
+        self._player = player
+        self._deliver = deliver
         self._thread = threading.Thread(target=self._keep_pace, daemon=True)
         self._thread.start()
 
@@ -52,7 +68,7 @@ class Room:
         return f"simulated {role}"
 
     def switch_mic(self, on: bool) -> None:
-        """Nobody can see an indicator here; the conductor ignores the blocks."""
+        """Does nothing. Nobody can see an indicator here, and the audio session ignores the blocks."""
 
     def keep_running(self, user_talks: bool) -> Iterator[DeviceChange]:
         return iter(())
@@ -62,35 +78,52 @@ class Room:
         self._thread.join()
 
     def say(self, audio: Samples) -> Iterator[None]:
-        self._voice.put(audio * (VOICE_LEVEL / max(rms(audio), 1e-4)))
+        """A step of a script: the user says this at an ordinary level. It lasts until they have finished."""
+        gain = VOICE_RMS / max(rms(audio), SILENCE_RMS)
+        self._voice.put(audio * gain)
         while len(self._voice):
             yield
 
     def wait(self, seconds: float) -> Iterator[None]:
+        """A step of a script: it lets that much time pass."""
         until = self.now + seconds
         while self.now < until:
             yield
 
     def step(self) -> None:
-        self.finished = next(self.script, True) is True
-        played, is_speech = self._player.fill(self._count)
-        voice = self._voice.take(self._count)
-        mic = voice + self.echo * self._echo_of(played) + self._random.normal(0, NOISE, self._count)
+        """Advances the script, plays one block, and delivers what the microphone heard meanwhile."""
+        try:
+            next(self.script)
+            self.finished = False
+        except StopIteration:
+            self.finished = True
+        played, is_speech = self._player.fill(self._block_size)
+        voice = self._voice.take(self._block_size)
+        echo = self.echo * self._echo_of(played)
+        noise = self._random.normal(0, NOISE_RMS, self._block_size)
+        mic = voice + echo + noise
         self.now += BLOCK_S
-        self.sounded_s += BLOCK_S * (is_speech and rms(played) > AUDIBLE)
+        if is_speech and rms(played) > AUDIBLE_RMS:
+            self.sounded_s += BLOCK_S
         self.tape(voice + played)
         self._deliver(AudioBlock(mic.astype(np.float32), played, is_speech))
 
     def _echo_of(self, played: Samples) -> Samples:
-        """Through a small speaker that distorts when loud and has no treble, then off the walls."""
-        self._history = np.concatenate([self._history[self._count :], np.tanh(1.5 * played) / 1.5])
-        arriving = silence(self._count + len(self._dull) - 1)
-        for ms, gain in REFLECTIONS:
-            end = len(self._history) - round((self.echo_ms + ms) * self.mic_rate / 1000)
+        """Returns the next block of echo, from the walls and a small speaker that distorts and has no treble."""
+        distorted = np.tanh(SPEAKER_DRIVE * played) / SPEAKER_DRIVE
+        self._history = np.concatenate([self._history[self._block_size :], distorted])
+        arriving = silence(self._block_size + len(self._low_pass) - 1)
+        for later_ms, gain in REFLECTIONS:
+            delay = round((self.echo_ms + later_ms) * self.mic_rate / 1000)
+            end = len(self._history) - delay
             arriving += gain * self._history[end - len(arriving) : end]
-        return np.asarray(np.convolve(arriving, self._dull, "valid"), np.float32)
+        return np.asarray(np.convolve(arriving, self._low_pass, "valid"), np.float32)
 
     def _keep_pace(self) -> None:
+        """Steps a paced room in real time, until it is closed."""
         began = time.monotonic()
-        while self._paced and not self._closed.wait(began + self.now - time.monotonic()):
+        while self._paced:
+            ahead_s = began + self.now - time.monotonic()
+            if self._closed.wait(ahead_s):
+                return
             self.step()

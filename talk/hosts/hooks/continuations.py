@@ -1,4 +1,7 @@
-"""Claude Code lets the Stop hook continue a turn only so many times in a row, and then ignores what the hook says."""
+"""Counts how many times in a row the Stop hook has continued an agent's turn.
+
+Claude Code allows only so many, and then ignores what the hook says.
+"""
 
 import os
 from contextlib import suppress

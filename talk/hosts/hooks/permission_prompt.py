@@ -9,6 +9,7 @@ from talk.text.normalize import speakable
 
 LONGEST = 200  # characters of a command or a target
 SHELL_TOOLS = ("Bash", "PowerShell", "shell", "exec_command")
+TARGET_KEYS = ("file_path", "path", "url", "description")  # what another tool acts on, most telling first
 # What else a shell tool may be given without changing what it does. A folder, or leaving the sandbox, does change it.
 HARMLESS_KEYS = ("description", "justification", "timeout")
 # The voice would drop these or shorten a path by them, and in a command any one can change everything.
@@ -24,38 +25,54 @@ _PLAIN_ARGUMENT = re.compile(rf"-{{0,2}}{_PART}(?:-{_PART})*")
 
 
 class Prompt(NamedTuple):
+    """A permission prompt, as it is read aloud."""
+
     text: str
     is_exact: bool  # a listener could write the command down, so their voice may approve it
 
 
 def read_back(who: str, tool: str, given: Mapping[str, object]) -> Prompt:
-    key = "command" if given.get("command") else "cmd"
-    command = given.get(key) or ""
-    if isinstance(command, list):
-        command = shlex.join(map(str, command))
+    """Words an agent's request to use a tool with the `given` input. Only a plain shell command is ever exact."""
+    command_key = "command" if given.get("command") else "cmd"
+    command = _command_line(given.get(command_key))
     if tool in SHELL_TOOLS and command:
-        has_more = any(value for name, value in given.items() if name not in (key, *HARMLESS_KEYS))
-        return Prompt(f"{who} asks to run: {_read_command(str(command))}.", _is_plain(str(command)) and not has_more)
+        has_more = any(value for name, value in given.items() if name not in (command_key, *HARMLESS_KEYS))
+        is_exact = _is_plain(command) and not has_more
+        return Prompt(f"{who} asks to run: {_spoken_command(command)}.", is_exact)
     action = f"{who} asks to use {tool.replace('__', ' ')}"
     if command and tool != "apply_patch":
-        return Prompt(f"{action}: {_read_command(str(command))}.", is_exact=False)
-    target = next((str(given[key]) for key in ("file_path", "path", "url", "description") if given.get(key)), "")
-    return Prompt(f"{action}: {target[:LONGEST]}." if target else f"{action}.", is_exact=False)
+        return Prompt(f"{action}: {_spoken_command(command)}.", is_exact=False)
+    for key in TARGET_KEYS:
+        if target := given.get(key):
+            return Prompt(f"{action}: {str(target)[:LONGEST]}.", is_exact=False)
+    return Prompt(f"{action}.", is_exact=False)
 
 
-def _read_command(command: str) -> str:
-    """With every mark by its name, and short flags letter by letter."""
-    start = re.sub(r"(?<!\S)-([a-zA-Z]{1,4})(?!\S)", lambda flag: "-" + " ".join(flag[1].upper()), command[:LONGEST])
+def _command_line(command: object) -> str:
+    """Returns a command as a shell would be given it, though a host may have sent a list of arguments."""
+    if isinstance(command, list):
+        return shlex.join(map(str, command))
+    return str(command) if command else ""
+
+
+def _spoken_command(command: str) -> str:
+    """Words a command's start, with every mark by its name, and short flags letter by letter."""
+    start = re.sub(r"(?<!\S)-([a-zA-Z]{1,4})(?!\S)", _spelled_flag, command[:LONGEST])
     named = "".join(f" {MARKS[each]} " if each in MARKS else each for each in start.strip())
     more = ", and more that is on the screen" if len(command) > LONGEST else ""
     return " ".join(named.split()) + more
 
 
+def _spelled_flag(flag: re.Match[str]) -> str:
+    return "-" + " ".join(flag[1].upper())
+
+
 def _is_plain(command: str) -> bool:
+    """Whether someone who hears the command read aloud could write it down in only one way."""
     arguments = command.strip(" ").split(" ")
     if len(command) > LONGEST or not all(map(_PLAIN_ARGUMENT.fullmatch, arguments)):
         return False
     if "dash" in re.split("[ -]", command):  # it could not be told from the mark
         return False
-    reading = _read_command(command)
+    reading = _spoken_command(command)
     return speakable(reading) == reading  # a hash, for one, is cut short
