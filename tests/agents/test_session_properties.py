@@ -193,6 +193,19 @@ class World(RuleBasedStateMachine):
                 self.attended_at = self.now
             self.let_answered_commands_exit()
 
+    @precondition(lambda self: self.dispatcher.wants_microphone() and not self.dispatcher.user_talks)
+    @rule()
+    def every_agent_goes_away(self):
+        self.let_answered_commands_exit()
+        for process in list(self.processes):
+            self.exit(process)
+        while self.dispatcher.next_speech:
+            self.speech_goes_on("whole")
+        self.time_passes(5)
+        assert self.may_stay or not self.dispatcher.wants_microphone()
+        self.time_passes(STAY_TIMEOUT_S)
+        assert not self.dispatcher.wants_microphone()
+
     @rule()
     def mute_or_unmute(self):
         self.is_muted = not self.is_muted
