@@ -1,1 +1,1 @@
-"""Who has the floor. Events and sample times go in, actions come out: no I/O, thread or clock."""
+"""Decides who has the floor. Events go in and actions come out, with no I/O, thread or clock."""

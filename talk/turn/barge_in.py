@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from talk.text.phrases import CANCEL, CORRECT, MURMUR, OBJECT, SILENCE, any_of
+from talk.text.phrases import CANCEL, CORRECT, MURMUR, OBJECT, SILENCE, any_of, plain
 from talk.text.words import WORD, words
 
 COMMANDS = re.compile(rf"\b({any_of(SILENCE + CANCEL + OBJECT + CORRECT)})(?!\w)")
@@ -14,52 +14,75 @@ BACKCHANNELS = re.compile(
     rf"|ahem|ugh|achoo|{any_of(MURMUR)})(?!\w) ?)+"
 )
 SILENCERS = re.compile(rf"((ok|okay|please) ){{0,2}}(({any_of(SILENCE)}) )+(please )?")
-UNSURE_DETECTOR, SURE_DETECTOR, SURE_RECOGNIZER = 0.87, 0.97, 0.5
+
+# The range of the voice activity detector's peak probability, and the most confidence that is asked of the recognizer.
+UNSURE_DETECTOR = 0.87
+SURE_DETECTOR = 0.97
+SURE_RECOGNIZER = 0.5
+
+# Probabilities that a sound is meant to take the floor.
+BACKCHANNEL_PROBABILITY = 0.05
+COMMAND_PROBABILITY = 0.99
+MOST_OTHER_PROBABILITY = 0.95
+PROBABILITY_PER_VOICE_S = 0.6
+
+SHORT_WORD_LETTERS = 4  # such a word must match its echo exactly: "no" is near "to"
+ECHO_SIMILARITY = 0.75
 
 
 def opens_with_command(text: str) -> bool:
+    """Returns whether a command such as "stop" or "no" begins the text, or is among its first two words."""
     said = words(text)
     return bool(COMMANDS.search(" ".join(said[:2])) or COMMANDS.match(" ".join(said)))
 
 
-def turns_away(text: str) -> bool:
-    """Whether these words drop the request before them, where "but don't push it" would only add to it."""
-    return bool(COMMANDS.match(" ".join(words(text)))) or only_silences(text)
+def drops_request(text: str) -> bool:
+    """Returns whether these words drop the request before them, where "but don't push it" would only add to it."""
+    return bool(COMMANDS.match(plain(text))) or only_silences(text)
 
 
 def only_silences(text: str) -> bool:
-    """Whether the user wants quiet and nothing more."""
-    return bool(SILENCERS.fullmatch(" ".join(words(text)) + " "))
+    """Returns whether the user wants quiet and nothing more."""
+    return bool(SILENCERS.fullmatch(plain(text) + " "))
 
 
 def is_noise(text: str, confidence: float, peak: float) -> bool:
-    """A sneeze lasts as long as "yes" does, but neither the detector at its `peak` nor the recognizer is sure of it.
+    """Returns whether a sound was no speech, by the recognizer's confidence and the detector's `peak` probability.
 
-    The surer the detector, the less is asked of the recognizer, which may only be torn between "4" and "four".
+    A sneeze lasts as long as "yes" does, but neither of the two is sure of it. The surer the detector, the less is
+    asked of the recognizer, which may only be torn between "4" and "four".
     """
     doubt = min((SURE_DETECTOR - peak) / (SURE_DETECTOR - UNSURE_DETECTOR), 1)
     return not WORD.search(text) or confidence < doubt * SURE_RECOGNIZER
 
 
 def is_backchannel(text: str) -> bool:
-    return bool(BACKCHANNELS.fullmatch(" ".join(words(text))))
+    """Returns whether the words only show that the user is following, as "okay" and "uh huh" do."""
+    return bool(BACKCHANNELS.fullmatch(plain(text)))
 
 
 def interrupts(text: str, confidence: float, voice_s: float) -> float:
-    """The probability that these words are meant to take the floor."""
+    """Returns the probability that these words are meant to take the floor."""
     if not WORD.search(text) or is_backchannel(text):
-        return 0.05
+        return BACKCHANNEL_PROBABILITY
     if opens_with_command(text):
-        return 0.99
+        return COMMAND_PROBABILITY
     # A cough, or a misheard "uh huh", is short and leaves the recognizer unsure.
-    return min(0.95, confidence + 0.6 * voice_s)
+    return min(MOST_OTHER_PROBABILITY, confidence + PROBABILITY_PER_VOICE_S * voice_s)
 
 
 def echo_share(text: str, spoken: Sequence[str]) -> float:
-    """How much of the text repeats the words just spoken. Only a long word may match inexactly: "no" is near "to"."""
+    """Returns the share of the text's words that repeat the words just spoken."""
     heard = words(text)
-    echoed = [
-        word in spoken or (len(word) > 4 and any(SequenceMatcher(None, word, each).ratio() >= 0.75 for each in spoken))
-        for word in heard
-    ]
-    return sum(echoed) / len(heard) if heard else 0.0
+    if not heard:
+        return 0.0
+    return sum(_repeats(word, spoken) for word in heard) / len(heard)
+
+
+def _repeats(word: str, spoken: Sequence[str]) -> bool:
+    """Returns whether the word is among those spoken. Only a long word may match inexactly."""
+    if word in spoken:
+        return True
+    if len(word) <= SHORT_WORD_LETTERS:
+        return False
+    return any(SequenceMatcher(None, word, each).ratio() >= ECHO_SIMILARITY for each in spoken)

@@ -6,51 +6,24 @@ from copy import replace
 from dataclasses import dataclass
 from typing import Protocol
 
+from talk.text.phrases import plain
 from talk.text.words import words
+from talk.turn import grammar
 
-UNFINISHED, UNSURE, LIKELY, FINISHED = 0.1, 0.5, 0.8, 0.9
-RIVAL_WEIGHT, LEAST_DOUBT = 8, 0.02  # nearly every last word has rivals that add up to less
-GARBLED = 0.6  # confidence
+# Probabilities that a turn is complete.
+UNFINISHED = 0.1
+UNSURE = 0.5
+LIKELY = 0.8
+FINISHED = 0.9
+
+DOUBT_WEIGHT = 8  # how many times over an alternative's probability counts against the turn being complete
+LEAST_DOUBT = 0.02  # nearly every last word has alternatives that add up to less
+GARBLED_CONFIDENCE = 0.6
 TAIL_CHARACTERS = 600  # the end of a long turn is all that matters
+COMPARED_WORDS = 3  # at the end of an alternative
 
-# Words on which no English sentence ends.
-_DANGLING = re.compile(
-    r"\b(a|an|the|my|your|our|their|its|every|and|or|but|because|whether|if|unless|although|than|nor|whereas"
-    r"|of|into|onto|per|via|such as|um+|uh+|er|erm|hmm+|i|i'm|i'd|i'll|i've|we're|we'll|you're|let's|very|called|named"
-    r"|(is|was|think|thinks|thinking|thought|hoping|saying|so|sure|means?|seems|says?|said|guess|believe|noticed) that"
-    r"|(want|need|like) (you|it|us) (too|two|2)|(can|could|would|will) you( please)?|i mean|you know|and then|and also"
-    r"|^remember that|it's|there's|(tell|show|ask) me (what|how|why|where|which|who)"
-    r"|(problem|thing|issue|question|point) (is|was))$"
-)
-# Words that mostly lead on, though a sentence can end on them.
-_LEADING = re.compile(
-    r"\b(to|for|with|from|at|in|on|by|about|as|like|between|under|without|so|while|when|until|which)$"
-)
-_STRANDED = re.compile(
-    r"\b((it|them|this|that|logging|lights?|log|sign|check|go|carry|going|move|come|came|hold|hang|turned|back) (on|in)"
-    r"|(what|who|where|which)\b.* (this|that|it|\w+ing|\w+ed|come|came|belong|refer|look|good) "
-    r"(to|for|with|from|at|in|on|by|about|like)|(think|hope|do) so|a while|(weather|i'd|you'd) like)$"
-)
-_ASKS_ABOUT_THAT = re.compile(r"\b(what|who|why|how|where|when|which)( \w+)? (is|was) that$")
-_CONDITION = re.compile(r"^(if|when|while|once|after|before|although|since|as soon as|unless|in order to)\b")
-_ADDED_CONDITION = re.compile(r"\b(?:and|but|so),? (?:if|when|once|unless|as soon as) ([^,;:?]*)$", re.IGNORECASE)
-# Nobody says "my for": such a rival is only the first piece of another word, as "for" is of "fork".
-_WORD_PIECE = re.compile(r"\b(an?|the|my|your|our|their|its|every) (?!(um+|uh+|erm?|hmm+|an?|the|my)$)\w+$")
-# No list has every verb, and a short one is often misheard. But little else comes first and straight before its object.
-_ORDER = re.compile(
-    r"^(?!(\w+(ly|ed|ing|[^s]s|'\w+)|i|you|we|they|he|she|it|all|both|half|such|not|only|even|maybe|perhaps|yet|thus|or"
-    r"|today|yesterday|tomorrow|here|there|again|still|plus|like|yeah|sorry|anyway|however|otherwise|first|next|that|this"
-    r"|in|on|at|by|to|for|of|from|with|without|about|under|over|during|between|until|because|though|whether|except"
-    r"|was|were|had|did|found|got|saw|made|ran|took|what|where|why|how|which|who) )"
-    r"\w+ (out |up |down |off |back )?(the|this|that|these|those|an?|my|our|your|all|every|it|them)( \S+){1,7}$"
-)
-_PREAMBLE = re.compile(
-    r"^((ok|okay|so|now|and|but|then|well|actually|also|just|please|alright|no|wait|hey|um|uh|oh"
-    r"|(can|could|would|will) you|let's|i (want|need|would like) (you )?to|i'd like (you )?to|go ahead and) )+(?=\S)"
-)
 SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\.\.\.)\s+(?=[A-Z])")
-_BROKEN_OFF = re.compile(r" \S+ \S*\w$")  # three words or more, since a short answer often has no full stop
-_CLAUSE = re.compile(r"[,;]|\b(?:and|so|then)\b")
+_TRAILING_OFF = ("...", "…", ",", "-", "—", ":", "，", "、")
 
 
 class Pattern(Protocol):
@@ -63,6 +36,8 @@ class Pattern(Protocol):
 
 @dataclass(frozen=True)
 class Intent:
+    """A kind of request: the patterns that recognize it, and those that find each detail that it needs."""
+
     name: str
     when: Sequence[Pattern]
     needs: Mapping[str, Sequence[Pattern]]
@@ -70,89 +45,119 @@ class Intent:
 
 @dataclass(frozen=True)
 class Verdict:
+    """The probability that a turn is complete, and what it asks for."""
+
     complete: float = UNSURE
     intent: str = "statement"
     detail: str = ""  # the one that is missing, or else the last one needed
-    candidates: tuple[str, ...] = ()
+    candidates: tuple[str, ...] = ()  # the words that may be that detail
+
+
+_INCOMPLETE = Verdict(UNFINISHED, "incomplete")
 
 
 class WordJudge:
+    """Gives a verdict on a transcript. Only English has rules; other languages go by their punctuation."""
+
     def __init__(self, intents: Sequence[Intent], language: str = "en") -> None:
         self._intents = intents
         self.has_rules = language == "en"
 
     def __call__(self, text: str, alternatives: Sequence[tuple[str, float]] = (), confidence: float = 1) -> Verdict:
-        """`rivals` are other readings of the last word, with their probabilities.
+        """Judges the text. `alternatives` are other readings of its last word, with their probabilities.
 
         A recognizer favours whole sentences, and turns "open the" into "open this" or "open the door". So even a weak
-        rival counts, if it leads on or lacks the last word.
+        alternative counts, if it leads on or lacks the last word.
         """
-        verdict = self._by_words(_last_sentence(text))
+        verdict = self._judge_sentence(_last_sentence(text))
+        if not self.has_rules:
+            return verdict
         # Where the words are garbled, the recognizer's leaving off the full stop is all that there is to go by.
-        if (
-            confidence < GARBLED
-            and verdict == Verdict()
-            and self.has_rules
-            and _BROKEN_OFF.search(text[-TAIL_CHARACTERS:])
-        ):
-            return Verdict(UNFINISHED, "incomplete")
-        doubt = sum(odds for rival, odds in alternatives if self.has_rules and _casts_doubt(rival, text))
+        is_garbled = confidence < GARBLED_CONFIDENCE and verdict == Verdict()
+        if is_garbled and grammar.BROKEN_OFF.search(text[-TAIL_CHARACTERS:]):
+            return _INCOMPLETE
+        doubt = sum(probability for alternative, probability in alternatives if _casts_doubt(alternative, text))
         if doubt < LEAST_DOUBT:
             return verdict
-        return replace(
-            verdict, complete=max(verdict.complete - RIVAL_WEIGHT * doubt, min(verdict.complete, UNFINISHED))
-        )
+        lowest = min(verdict.complete, UNFINISHED)
+        return replace(verdict, complete=max(verdict.complete - DOUBT_WEIGHT * doubt, lowest))
 
     def intent_of(self, text: str) -> str:
-        """What a whole turn asks for, wherever the recognizer has put its full stops. Empty if that is not known."""
-        verdict = self._match(without_preamble(text[:TAIL_CHARACTERS])) if self.has_rules else None
+        """Returns what a whole turn asks for, wherever the recognizer has put its full stops, or "" if not known."""
+        if not self.has_rules:
+            return ""
+        verdict = self._match_intent(without_preamble(text[:TAIL_CHARACTERS]))
         return verdict.intent if verdict else ""
 
-    def _by_words(self, sentence: str) -> Verdict:
-        if sentence.endswith(("...", "…", ",", "-", "—", ":", "，", "、")):
-            return Verdict(UNFINISHED, "incomplete")
+    def _judge_sentence(self, sentence: str) -> Verdict:
+        if sentence.endswith(_TRAILING_OFF):
+            return _INCOMPLETE
         if not self.has_rules:
             return Verdict()
-        said = " ".join(words(sentence))
         if _leads_on(sentence):
-            return Verdict(UNFINISHED, "incomplete")
-        if condition := _ADDED_CONDITION.search(sentence):
-            # With no comma, a request after its subject and verb may be its consequence, or may be more of it.
-            rest = words(condition[1])
-            has_request = any(self._match(" ".join(rest[n:])) for n in range(1, len(rest)))
-            return Verdict() if has_request else Verdict(UNFINISHED, "incomplete")
-        # The request may follow its reason or its condition, so later clauses are tried too.
-        for start in (0, *(clause.end() for clause in _CLAUSE.finditer(sentence))):
-            clause = " ".join(words(sentence[start:]))
-            if verdict := self._match(_PREAMBLE.sub("", clause)) or self._match(clause):
-                return verdict
-        if sentence.endswith("?") and " " in said:
-            return Verdict(FINISHED, "question")
-        if "," in sentence:
-            return Verdict()
-        request = _PREAMBLE.sub("", said)
-        if _CONDITION.search(request):
-            return Verdict(UNFINISHED, "incomplete")
-        return Verdict(LIKELY, "task") if _ORDER.search(request) else Verdict()
+            return _INCOMPLETE
+        if condition := grammar.ADDED_CONDITION.search(sentence):
+            return self._judge_added_condition(words(condition[1]))
+        return self._match_any_clause(sentence) or _judge_by_shape(sentence)
 
-    def _match(self, clause: str) -> Verdict | None:
-        intent = next((each for each in self._intents if any(pattern.search(clause) for pattern in each.when)), None)
-        if intent is None:
-            return None
-        verdict = Verdict(FINISHED, intent.name)
-        for detail, patterns in intent.needs.items():
-            found = [
-                next(filter(None, hit.groups()), hit[0]) for pattern in patterns for hit in pattern.finditer(clause)
-            ]
-            if not found:
-                return Verdict(UNFINISHED, intent.name, detail)
-            verdict = Verdict(FINISHED, intent.name, detail, tuple(dict.fromkeys(found)))
-        return verdict
+    def _judge_added_condition(self, condition: list[str]) -> Verdict:
+        """Judges a sentence that ends in a condition, such as "and if it complains"."""
+        # With no comma, a request after its subject and verb may be its consequence, or may be more of it.
+        endings = (" ".join(condition[start:]) for start in range(1, len(condition)))
+        has_request = any(self._match_intent(ending) for ending in endings)
+        return Verdict() if has_request else _INCOMPLETE
+
+    def _match_any_clause(self, sentence: str) -> Verdict | None:
+        """Looks for an intent from each clause on, since a request may follow its reason or its condition."""
+        later_starts = [found.end() for found in grammar.CLAUSE_BREAK.finditer(sentence)]
+        for start in (0, *later_starts):
+            clause = plain(sentence[start:])
+            verdict = self._match_intent(grammar.PREAMBLE.sub("", clause)) or self._match_intent(clause)
+            if verdict:
+                return verdict
+        return None
+
+    def _match_intent(self, clause: str) -> Verdict | None:
+        """Judges the clause by the first intent that it matches, if there is one."""
+        for intent in self._intents:
+            if any(pattern.search(clause) for pattern in intent.when):
+                return _judge_details(intent, clause)
+        return None
 
 
 def without_preamble(text: str) -> str:
-    """The plain words of a request, from its verb on."""
-    return _PREAMBLE.sub("", " ".join(words(text)))
+    """Returns the plain words of a request, from its verb on."""
+    return grammar.PREAMBLE.sub("", plain(text))
+
+
+def _judge_details(intent: Intent, clause: str) -> Verdict:
+    """Judges a request as finished only if it has every detail that its intent needs."""
+    verdict = Verdict(FINISHED, intent.name)
+    for detail, patterns in intent.needs.items():
+        found = [_candidate(match) for pattern in patterns for match in pattern.finditer(clause)]
+        if not found:
+            return Verdict(UNFINISHED, intent.name, detail)
+        verdict = Verdict(FINISHED, intent.name, detail, tuple(dict.fromkeys(found)))
+    return verdict
+
+
+def _candidate(match: re.Match[str]) -> str:
+    """Returns the first group that holds any text, or else the whole match."""
+    return next((group for group in match.groups() if group), match[0])
+
+
+def _judge_by_shape(sentence: str) -> Verdict:
+    """Judges a sentence that matches no intent, as a question, a condition, an imperative or none of these."""
+    if sentence.endswith("?") and " " in plain(sentence):
+        return Verdict(FINISHED, "question")
+    if "," in sentence:
+        return Verdict()
+    request = without_preamble(sentence)
+    if grammar.CONDITION.search(request):
+        return _INCOMPLETE
+    if grammar.IMPERATIVE.search(request):
+        return Verdict(LIKELY, "task")
+    return Verdict()
 
 
 def _last_sentence(text: str) -> str:
@@ -160,18 +165,29 @@ def _last_sentence(text: str) -> str:
 
 
 def _leads_on(text: str) -> bool:
-    said = " ".join(words(_last_sentence(text)))
-    leading = _LEADING.search(said) and not _STRANDED.search(said)
-    return bool(leading or (_DANGLING.search(said) and not _ASKS_ABOUT_THAT.search(said)))
+    """Returns whether the text ends on words that call for more, such as "the" or "send it to"."""
+    said = plain(_last_sentence(text))
+    if grammar.LEADING.search(said) and not grammar.STRANDED.search(said):
+        return True
+    return bool(grammar.DANGLING.search(said)) and not grammar.ASKS_ABOUT_THAT.search(said)
 
 
-def _casts_doubt(rival: str, text: str) -> bool:
-    is_piece = _WORD_PIECE.search(" ".join(words(rival[-TAIL_CHARACTERS:])[-2:]))
-    return (_leads_on(rival) and not is_piece) or _stops_short(rival, text)
+def _casts_doubt(alternative: str, text: str) -> bool:
+    """Returns whether this other reading of the text suggests that the user has not finished."""
+    last_two = " ".join(_last_words(alternative)[-2:])
+    if _leads_on(alternative) and not grammar.PARTIAL_WORD.search(last_two):
+        return True
+    return _stops_short(alternative, text)
 
 
-def _stops_short(rival: str, text: str) -> bool:
-    """Whether the rival is the text without its last word. It may lack the text's beginning too."""
-    ending = words(rival[-TAIL_CHARACTERS:])[-3:]
-    stops = bool(ending) and not rival.endswith((",", "-"))
-    return stops and words(text[-TAIL_CHARACTERS:])[-len(ending) - 1 : -1] == ending
+def _stops_short(alternative: str, text: str) -> bool:
+    """Returns whether the alternative is the text without its last word. It may lack the text's beginning too."""
+    ending = _last_words(alternative)[-COMPARED_WORDS:]
+    if not ending or alternative.endswith((",", "-")):
+        return False
+    all_but_last = _last_words(text)[:-1]
+    return all_but_last[-len(ending) :] == ending
+
+
+def _last_words(text: str) -> list[str]:
+    return words(text[-TAIL_CHARACTERS:])

@@ -1,4 +1,4 @@
-"""What the policy is told, and what it decides. Times are seconds of microphone."""
+"""The events that the turn policy is told, and the actions that it returns. Times are seconds of captured audio."""
 
 from dataclasses import dataclass
 
@@ -9,9 +9,11 @@ FAILURE = "failure"
 
 @dataclass(frozen=True)
 class Frame:
+    """One frame of the microphone, as the voice activity detector judged it."""
+
     at: float
     voiced: bool
-    echo_due: bool = False
+    echo_due: bool = False  # an echo of the speaker could be arriving
     probability: float = 1.0  # of speech, by the detector
 
 
@@ -27,12 +29,12 @@ class Words:
 
 @dataclass(frozen=True)
 class Failed:
-    """In place of `Words`: the recognizer could give none."""
+    """The recognizer could give no transcript. This comes in place of `Words`."""
 
 
 @dataclass(frozen=True)
 class TurnProbability:
-    """How finished the utterance sounded at `upto`."""
+    """The turn detector's probability that the utterance, by its tone, was finished at `upto`."""
 
     complete: float
     upto: float
@@ -48,7 +50,7 @@ class Opinion:
 
 @dataclass(frozen=True)
 class Pressed:
-    """The push-to-talk key."""
+    """The push-to-talk key has been pressed."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ class Closing:
 
 @dataclass(frozen=True)
 class ReplyEnded:
-    pass
+    """The reply is over."""
 
 
 Event = (
@@ -141,6 +143,8 @@ class Discard:
 
 @dataclass(frozen=True)
 class Speculate:
+    """Start on a reply to this text, in case the turn ends with it."""
+
     text: str
 
 
@@ -151,6 +155,8 @@ class Abandon:
 
 @dataclass(frozen=True)
 class EndTurn:
+    """Deliver the turn. `closed_by` names what ended it, and `quiet_s` is how long the user had been quiet."""
+
     text: str
     closed_by: str
     quiet_s: float = 0.0
@@ -159,24 +165,24 @@ class EndTurn:
 
 @dataclass(frozen=True)
 class Hold:
-    pass
+    """Pause the reply, as someone may be talking over it."""
 
 
 @dataclass(frozen=True)
 class Resume:
-    pass
+    """Play on with the reply that was held."""
 
 
 @dataclass(frozen=True)
 class Interrupt:
-    """`rejoins`: the user was only going on, so the turn that this reply answers is taken back."""
+    """Cut the reply off. With `rejoins` the user was only going on, so the turn that it answers is taken back."""
 
     rejoins: bool = False
 
 
 @dataclass(frozen=True)
 class TimedOut:
-    pass
+    """Nobody has spoken for as long as the idle timeout."""
 
 
 Action = (

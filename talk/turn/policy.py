@@ -8,98 +8,48 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from copy import replace
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from talk.settings.turn import TurnSettings
 from talk.text.stop_phrases import split_stop
 from talk.text.words import without_ending, words
 from talk.turn import events as e
 from talk.turn.barge_in import (
+    drops_request,
     echo_share,
     interrupts,
     is_backchannel,
     is_noise,
     only_silences,
     opens_with_command,
-    turns_away,
 )
-from talk.turn.end_of_turn import UNFINISHED, UNSURE, Verdict, WordJudge
+from talk.turn.end_of_turn import UNFINISHED, UNSURE, WordJudge
+from talk.turn.state import SHORTEST_WORD_S, Reply, Turn, Utterance
 from talk.turn.timing import Timing
 
 HOLD_AFTER_S = 0.06  # of voice
-SHORTEST_WORD_S = 0.09
 RELEASE_S = 0.24  # of quiet before a false alarm is let go
+DISCARD_AFTER_S = 2 * RELEASE_S  # of quiet, for a false alarm that holds no reply
 LONGEST_HOLD_S = 3.0
 STALLED_S = 1.5  # of the user's quiet, in which a closing reply has not closed
 PARTIAL_TRUSTED_S = 0.7  # less voice than this, cut off mid-word, is misheard too often
 SURELY_USER_S = 0.12  # of voice at times when no echo can arrive
 REJOIN_S = 1.2  # of a reply heard, after which the user is answering it rather than going on
 ECHO_REACH_S = 0.6  # from the start of a short word to the start of its echo
-CLEAR_OVER_ECHO = 0.5
-QUESTION_STANDS_WORDS = 12
+CLEAR_OVER_ECHO_CONFIDENCE = 0.5
+MOST_GARBLED_ECHO_WORDS = 2
+REMEMBERED_WORDS = 12  # of the reply, to know their echo by
+QUESTION_STANDS_WORDS = 12  # of the reply, after which its last question no longer awaits an answer
 CONSULT_EVERY_S = 0.42
-INTERRUPTS, IS_ECHO = 0.8, 0.6
-
-
-class _Turn(NamedTuple):
-    """An utterance's text as it would be delivered."""
-
-    text: str = ""
-    stops: bool = False
-    has_end_phrase: bool = False
-
-
-@dataclass
-class _Utterance:
-    began: float
-    last_voice: float
-    voice_s: float = 0.0
-    clear_voice_s: float = 0.0  # out of any echo's reach
-    peak: float = 0.0
-    asked_at: float = 0.0
-    awaiting: bool = False
-    failed: bool = False
-    words: e.Words | None = None
-    tone: e.TurnProbability | None = None
-    verdict: Verdict = field(default_factory=Verdict)
-    turn: _Turn = field(default_factory=_Turn)
-    before: str = ""  # the part of the turn that was ended too soon
-    follows_reply: bool = False
-    over_statement: bool = False
-    interrupted: bool = False
-    sent: bool = False  # by a key, after which more voice does not prolong it
-    speculated: str | None = None
-    consulted: str = ""
-
-    @property
-    def text(self) -> str:
-        heard = self.words.text if self.words else ""
-        return f"{self.before} {heard}".strip() if self.before and not only_silences(heard) else heard
-
-    @property
-    def current(self) -> bool:
-        """Whether the transcript takes in the last voice."""
-        return self.words is not None and self.words.upto > self.last_voice
-
-    @property
-    def settled(self) -> bool:
-        """Whether no more words can be expected of it."""
-        return self.current or self.voice_s < SHORTEST_WORD_S
-
-
-@dataclass
-class _Reply:
-    answers: str
-    sounded_at: float = math.inf
-    held: bool = False
-    closing: bool = False
-    since_question: float = math.inf  # in words
-    droned_at: float = -math.inf  # the last frame of a voice that has proved to have no words
+INTERRUPTION_PROBABILITY = 0.8
+ECHO_SHARE = 0.6
 
 
 class Policy:
-    """With a turn detector, a `TurnProbability` follows each pause. With `consults`, an `Opinion` each `Consult`."""
+    """Takes events and returns the actions that they call for.
+
+    With `has_turn_detector`, the caller follows each pause with a `TurnProbability`. With `consults`, it answers each
+    `Consult` with an `Opinion`.
+    """
 
     def __init__(
         self,
@@ -109,253 +59,366 @@ class Policy:
         has_turn_detector: bool = False,
         consults: bool = False,
     ) -> None:
-        self._settings, self._timing, self.judge = settings, timing, judge
-        self._has_turn_detector, self._consults = has_turn_detector, consults
-        self._now = self._idle_since = 0.0
-        self._utterance: _Utterance | None = None
-        self._reply: _Reply | None = None
-        self._reply_ended_at = -math.inf
-        self._last_turn = ""
-        self._spoken: deque[tuple[float, str]] = deque(maxlen=12)
+        self.judge = judge
         self.pressed = False  # the push-to-talk key is holding a turn open
         self.typing = False
-        self._consulting, self._consulted_at = False, -math.inf
+        self._settings = settings
+        self._timing = timing
+        self._has_turn_detector = has_turn_detector
+        self._consults = consults
+        self._now = 0.0
+        self._idle_since = 0.0
+        self._utterance: Utterance | None = None
+        self._reply: Reply | None = None
+        self._reply_ended_at = -math.inf
+        self._last_turn = ""
+        self._spoken: deque[tuple[float, str]] = deque(maxlen=REMEMBERED_WORDS)  # each word after its time
+        self._awaits_opinion = False
+        self._consulted_at = -math.inf
 
     @property
     def idle(self) -> bool:
         return not (self._utterance or self._reply)
 
     def handle(self, event: e.Event) -> list[e.Action]:
-        actions = list(self._take_in(event))
-        if utterance := self._utterance:
-            actions += self._recognize(utterance)
-            reply = self._reply
-            if self._is_lost(utterance):
-                actions += self._discard(e.FAILURE)
-            elif reply and (reply.held or not reply.closing):
-                actions += self._contest(utterance, reply)
-            else:
-                if reply and self._quiet(utterance) >= STALLED_S:  # it is paused, or its speaker has gone
-                    self._reply = None
-                    actions.append(e.Interrupt())
-                actions += self._close(utterance)
-        elif not (self._reply or self.typing) and 0 < self._settings.idle_timeout_s <= self._now - self._idle_since:
+        """Records the event, and then decides what the new state calls for."""
+        actions = list(self._record(event))
+        if self._utterance:
+            actions += self._decide(self._utterance)
+        elif self._has_timed_out():
             self._idle_since = self._now
             actions.append(e.TimedOut())
         return actions
 
-    def _take_in(self, event: e.Event) -> Iterator[e.Action]:
+    # Recording events
+
+    def _record(self, event: e.Event) -> Iterator[e.Action]:
         utterance = self._utterance
         match event:
             case e.Frame():
-                yield from self._frame(event)
+                yield from self._on_frame(event)
             case e.Words() if utterance:
-                utterance.words, utterance.awaiting, utterance.failed = event, False, False
-                utterance.turn = self._as_turn(utterance.text)
-                if utterance.text != utterance.consulted:
-                    utterance.verdict = self.judge(utterance.text, event.alternatives, event.confidence)
-                yield e.Judged(utterance.text, utterance.verdict, self._window(utterance)[0])
+                yield self._on_words(utterance, event)
             case e.Failed() if utterance:
-                utterance.awaiting, utterance.failed = False, True
+                utterance.awaits_transcript = False
+                utterance.has_failed = True
             case e.TurnProbability() if utterance:
                 utterance.tone = event
             case e.Opinion():
-                self._consulting = False
-                if utterance and event.text == utterance.text and event.has_detail is False:
-                    utterance.verdict = replace(utterance.verdict, complete=UNFINISHED, candidates=())
+                self._on_opinion(event)
             case e.Pressed() if not (self.pressed or self.typing):
-                yield from self._press()
+                yield from self._on_press()
             case e.Pressed() | e.Sent() if utterance:
-                self.pressed, utterance.sent = False, True
+                self.pressed = False
+                utterance.is_sent = True
             case e.Typing(active):
-                self.typing, self.pressed, self._idle_since, self._last_turn = active, False, self._now, ""
-                if utterance and utterance.speculated is not None:
-                    yield e.Abandon()
-                if utterance:
-                    yield from self._discard("typing")
+                yield from self._on_typing(active)
             case e.ReplyBegan(may_rejoin):
-                # A bare "stop" gets no reply, so this one, such as a timer's, does not answer it.
-                answers = self._last_turn if may_rejoin and not only_silences(self._last_turn) else ""
-                self._reply, self._last_turn = _Reply(answers), ""
-            case e.Spoke() if self._reply:
-                self._spoken.extend((self._now, word) for word in words(event.word))
-                self._reply.sounded_at = min(self._reply.sounded_at, self._now)
-                self._reply.since_question = 0 if {"?", "？"} & set(event.word) else self._reply.since_question + 1
+                self._on_reply_began(may_rejoin)
+            case e.Spoke(word) if self._reply:
+                self._on_spoke(self._reply, word)
             case e.Closing() if self._reply:
-                self._reply.closing = True
+                self._reply.is_closing = True
             case e.ReplyEnded():
-                if utterance and self._reply:
-                    utterance.over_statement = self._reply.since_question > QUESTION_STANDS_WORDS
-                self._reply, self._idle_since, self._reply_ended_at = None, self._now, self._now
+                self._on_reply_ended()
 
-    def _frame(self, frame: e.Frame) -> Iterator[e.Action]:
-        step, self._now = frame.at - self._now, frame.at
-        shut = self._settings.push_to_talk and not self.pressed
-        if not frame.voiced or shut or self.typing or (self._utterance and self._utterance.sent):
+    def _on_frame(self, frame: e.Frame) -> Iterator[e.Action]:
+        frame_s = frame.at - self._now
+        self._now = frame.at
+        if not frame.voiced or self._ignores_voice():
             return
         if not self._utterance:
             yield self._begin()
-        assert self._utterance
-        self._utterance.last_voice = frame.at
-        self._utterance.peak = max(self._utterance.peak, frame.probability)
-        self._utterance.voice_s += step
-        self._utterance.clear_voice_s += 0 if frame.echo_due else step
+        utterance = self._utterance
+        assert utterance
+        utterance.last_voice_at = frame.at
+        utterance.peak = max(utterance.peak, frame.probability)
+        utterance.voice_s += frame_s
+        if not frame.echo_due:
+            utterance.clear_voice_s += frame_s
 
-    def _begin(self) -> e.Begin:
-        follows = not self._reply and self._now - self._reply_ended_at < ECHO_REACH_S
-        self._utterance = _Utterance(self._now, self._now, asked_at=self._now, follows_reply=follows)
-        return e.Begin()
+    def _ignores_voice(self) -> bool:
+        awaits_key = self._settings.push_to_talk and not self.pressed
+        is_sent = self._utterance is not None and self._utterance.is_sent
+        return awaits_key or self.typing or is_sent
 
-    def _press(self) -> Iterator[e.Action]:
+    def _on_words(self, utterance: Utterance, heard: e.Words) -> e.Judged:
+        utterance.words = heard
+        utterance.awaits_transcript = False
+        utterance.has_failed = False
+        utterance.turn = self._as_turn(utterance.text)
+        if utterance.text != utterance.consulted_text:  # or the chat model's opinion would be lost
+            utterance.verdict = self.judge(utterance.text, heard.alternatives, heard.confidence)
+        window_s, _ = self._window(utterance)
+        return e.Judged(utterance.text, utterance.verdict, window_s)
+
+    def _on_opinion(self, opinion: e.Opinion) -> None:
+        self._awaits_opinion = False
+        utterance = self._utterance
+        if utterance and opinion.text == utterance.text and opinion.has_detail is False:
+            utterance.verdict = replace(utterance.verdict, complete=UNFINISHED, candidates=())
+
+    def _on_press(self) -> Iterator[e.Action]:
         self.pressed = True
         if self._reply:
-            self._reply = None
-            yield e.Interrupt()
+            yield self._interrupt()
         if self._utterance:
-            self._utterance.sent = False
+            self._utterance.is_sent = False
         else:
             yield self._begin()
 
-    def _quiet(self, utterance: _Utterance) -> float:
-        return round(self._now - utterance.last_voice, 6)  # or 800 ms falls just short, and costs another frame
+    def _on_typing(self, active: bool) -> Iterator[e.Action]:
+        self.typing = active
+        self.pressed = False
+        self._idle_since = self._now
+        self._last_turn = ""
+        if self._utterance:
+            if self._utterance.speculated_text is not None:
+                yield e.Abandon()
+            yield from self._discard("typing")
 
-    def _recognize(self, utterance: _Utterance) -> Iterator[e.Action]:
+    def _on_reply_began(self, may_rejoin: bool) -> None:
+        # A bare "stop" gets no reply, so this one, such as a timer's, does not answer it.
+        answers_last_turn = may_rejoin and not only_silences(self._last_turn)
+        self._reply = Reply(answered_text=self._last_turn if answers_last_turn else "")
+        self._last_turn = ""
+
+    def _on_spoke(self, reply: Reply, written: str) -> None:
+        self._spoken.extend((self._now, word) for word in words(written))
+        reply.sounded_at = min(reply.sounded_at, self._now)
+        if "?" in written or "？" in written:
+            reply.words_since_question = 0
+        else:
+            reply.words_since_question += 1
+
+    def _on_reply_ended(self) -> None:
+        if self._utterance and self._reply:
+            self._utterance.is_over_statement = self._reply.words_since_question > QUESTION_STANDS_WORDS
+        self._reply = None
+        self._idle_since = self._now
+        self._reply_ended_at = self._now
+
+    # Deciding
+
+    def _has_timed_out(self) -> bool:
+        if self._reply or self.typing:
+            return False
+        return 0 < self._settings.idle_timeout_s <= self._now - self._idle_since
+
+    def _decide(self, utterance: Utterance) -> Iterator[e.Action]:
+        """Yields what the open utterance now calls for."""
+        if self._is_transcript_due(utterance):
+            yield self._ask_for_transcript(utterance)
+        reply = self._reply
+        if self._is_lost(utterance):
+            yield from self._discard(e.FAILURE)
+        elif reply and (reply.is_held or not reply.is_closing):
+            yield from self._decide_over_reply(utterance, reply)
+        else:
+            if reply and self._quiet_s(utterance) >= STALLED_S:  # it is paused, or its speaker has gone
+                yield self._interrupt()
+            yield from self._decide_end_of_turn(utterance)
+
+    def _quiet_s(self, utterance: Utterance) -> float:
+        return round(self._now - utterance.last_voice_at, 6)  # or 800 ms falls just short, and costs another frame
+
+    # Transcripts
+
+    def _is_transcript_due(self, utterance: Utterance) -> bool:
+        """Returns True once in each pause, and at intervals while the user talks."""
         if utterance.voice_s < SHORTEST_WORD_S:
-            return
-        every = self._timing.held_partial_s if self._reply else self._timing.partial_s
-        if self._quiet(utterance) >= self._timing.transcribe_s:
-            if utterance.asked_at <= utterance.last_voice:
-                yield self._ask(utterance, paused=True)
-        elif not self._quiet(utterance) and not utterance.awaiting and self._now - utterance.asked_at >= every:
-            yield self._ask(utterance, paused=False)
+            return False
+        quiet_s = self._quiet_s(utterance)
+        if quiet_s >= self._timing.transcribe_s:
+            return utterance.transcript_asked_at <= utterance.last_voice_at
+        if quiet_s or utterance.awaits_transcript:
+            return False
+        interval_s = self._timing.held_partial_s if self._reply else self._timing.partial_s
+        return self._now - utterance.transcript_asked_at >= interval_s
 
-    def _is_lost(self, utterance: _Utterance) -> bool:
-        """Not before the user has finished, so that all of it is kept. Until then each pause is another try."""
-        is_over = utterance.sent or self._quiet(utterance) >= self._timing.plain_s
-        was_tried = utterance.asked_at > utterance.last_voice and not utterance.awaiting
-        return utterance.failed and was_tried and is_over and not self.pressed
+    def _ask_for_transcript(self, utterance: Utterance) -> e.Transcribe:
+        utterance.transcript_asked_at = self._now
+        utterance.awaits_transcript = True
+        return e.Transcribe(paused=self._quiet_s(utterance) >= self._timing.transcribe_s)
 
-    def _ask(self, utterance: _Utterance, paused: bool) -> e.Transcribe:
-        utterance.asked_at, utterance.awaiting = self._now, True
-        return e.Transcribe(paused)
+    def _is_lost(self, utterance: Utterance) -> bool:
+        """Returns whether to give up on an utterance that the recognizer has failed on.
 
-    def _contest(self, utterance: _Utterance, reply: _Reply) -> Iterator[e.Action]:
-        """Someone may be talking over the reply."""
-        if utterance.last_voice - reply.droned_at < RELEASE_S:
-            reply.droned_at = utterance.last_voice
-        elif not reply.held and utterance.voice_s >= HOLD_AFTER_S:
-            reply.held = True
+        That is not before the user has finished, so that all of it is kept. Until then each pause is another try.
+        """
+        if not utterance.has_failed or self.pressed:
+            return False
+        is_over = utterance.is_sent or self._quiet_s(utterance) >= self._timing.plain_s
+        was_tried = utterance.transcript_asked_at > utterance.last_voice_at and not utterance.awaits_transcript
+        return is_over and was_tried
+
+    # A voice over a reply
+
+    def _decide_over_reply(self, utterance: Utterance, reply: Reply) -> Iterator[e.Action]:
+        """Holds the reply for a voice, and then interrupts it or lets it resume, as the words call for."""
+        if utterance.last_voice_at - reply.droned_at < RELEASE_S:  # the same wordless sound goes on
+            reply.droned_at = utterance.last_voice_at
+        elif not reply.is_held and utterance.voice_s >= HOLD_AFTER_S:
+            reply.is_held = True
             yield e.Hold()
-        dismissal, heard = self._dismissal(utterance), utterance.words
-        if heard and not dismissal and self._takes_floor(utterance, heard, reply):
-            goes_on = not (turns_away(heard.text) or (utterance.turn.stops and not utterance.turn.text))
-            rejoins = bool(reply.answers) and goes_on and utterance.began - reply.sounded_at < REJOIN_S
-            utterance.before, utterance.interrupted = reply.answers if rejoins else "", True
-            utterance.verdict, utterance.turn = (
-                self.judge(utterance.text, heard.alternatives),
-                self._as_turn(utterance.text),
-            )
-            self._reply = None
-            yield e.Interrupt(rejoins)
-        elif self._quiet(utterance) >= RELEASE_S and utterance.settled:
-            yield from self._discard(dismissal or "backchannel")
-        elif heard and heard.upto - utterance.began >= LONGEST_HOLD_S:
-            reply.droned_at = utterance.last_voice
-            yield from self._discard(dismissal or "backchannel")
 
-    def _takes_floor(self, utterance: _Utterance, heard: e.Words, reply: _Reply) -> bool:
-        if not (
-            utterance.current or opens_with_command(heard.text) or heard.upto - utterance.began >= PARTIAL_TRUSTED_S
-        ):
+        heard = utterance.words
+        reason = self._reason_to_discard(utterance)
+        if heard and not reason and self._takes_floor(utterance, heard, reply):
+            yield self._give_floor(utterance, heard, reply)
+        elif self._quiet_s(utterance) >= RELEASE_S and utterance.is_settled:
+            yield from self._discard(reason or "backchannel")
+        elif heard and heard.upto - utterance.began_at >= LONGEST_HOLD_S:
+            reply.droned_at = utterance.last_voice_at
+            yield from self._discard(reason or "backchannel")
+
+    def _takes_floor(self, utterance: Utterance, heard: e.Words, reply: Reply) -> bool:
+        """Returns whether the words heard so far are enough to interrupt the reply."""
+        is_long_enough = heard.upto - utterance.began_at >= PARTIAL_TRUSTED_S
+        is_trusted = utterance.is_transcribed or is_long_enough or opens_with_command(heard.text)
+        if not is_trusted:
             return False
         # Until the reply sounds there is nothing to agree with, so even "good" is the turn going on.
-        unheard = bool(reply.answers) and reply.sounded_at == math.inf
-        return unheard or interrupts(heard.text, heard.confidence, utterance.voice_s) >= INTERRUPTS
+        if reply.answered_text and reply.sounded_at == math.inf:
+            return True
+        return interrupts(heard.text, heard.confidence, utterance.voice_s) >= INTERRUPTION_PROBABILITY
 
-    def _dismissal(self, utterance: _Utterance) -> str | None:
-        """Why the utterance is not the user's speech, on what is known so far."""
+    def _give_floor(self, utterance: Utterance, heard: e.Words, reply: Reply) -> e.Interrupt:
+        """Interrupts the reply. If the user was only going on, the utterance rejoins the turn that it answered."""
+        is_bare_stop_phrase = utterance.turn.has_stop_phrase and not utterance.turn.text
+        goes_on = not (drops_request(heard.text) or is_bare_stop_phrase)
+        is_early = utterance.began_at - reply.sounded_at < REJOIN_S
+        rejoins = bool(reply.answered_text) and goes_on and is_early
+        utterance.rejoined_text = reply.answered_text if rejoins else ""
+        utterance.has_interrupted = True
+        utterance.verdict = self.judge(utterance.text, heard.alternatives)
+        utterance.turn = self._as_turn(utterance.text)
+        return self._interrupt(rejoins)
+
+    def _reason_to_discard(self, utterance: Utterance) -> str | None:
+        """Returns why the utterance is no turn, on what is known so far, or None if it may be one."""
         heard = utterance.words
         if not heard or is_noise(heard.text, heard.confidence, utterance.peak):
             return "noise"
         if utterance.clear_voice_s < SURELY_USER_S and self._is_echo(utterance, heard):
             return "echo"
-        return "backchannel" if utterance.over_statement and is_backchannel(heard.text) else None
+        if utterance.is_over_statement and is_backchannel(heard.text):
+            return "backchannel"
+        return None
 
-    def _is_echo(self, utterance: _Utterance, heard: e.Words) -> bool:
-        """Of words that were all said while an echo could arrive."""
+    def _is_echo(self, utterance: Utterance, heard: e.Words) -> bool:
+        """Returns whether words that were all said while an echo could arrive are the reply's own."""
         if utterance.follows_reply or opens_with_command(heard.text) or is_backchannel(heard.text):
             # An answer, a "no" or a "yes" matters too much to be dropped for any but the very latest words.
-            latest = [word for at, word in self._spoken if at >= utterance.began - ECHO_REACH_S]
-            return echo_share(heard.text, latest) >= IS_ECHO
+            latest = [word for at, word in self._spoken if at >= utterance.began_at - ECHO_REACH_S]
+            return echo_share(heard.text, latest) >= ECHO_SHARE
         # What the canceller leaves of a word is often misheard as another, but seldom with confidence.
-        garbled = len(words(heard.text)) <= 2 and heard.confidence < CLEAR_OVER_ECHO
-        return garbled or echo_share(heard.text, [word for _, word in self._spoken]) >= IS_ECHO
+        if len(words(heard.text)) <= MOST_GARBLED_ECHO_WORDS and heard.confidence < CLEAR_OVER_ECHO_CONFIDENCE:
+            return True
+        return echo_share(heard.text, [word for _, word in self._spoken]) >= ECHO_SHARE
 
-    def _close(self, utterance: _Utterance) -> Iterator[e.Action]:
-        """The floor is the user's: is their turn over?"""
-        quiet = self._quiet(utterance)
-        if utterance.speculated is not None and not (utterance.current and utterance.speculated == utterance.text):
-            utterance.speculated = None
+    # The end of a turn
+
+    def _decide_end_of_turn(self, utterance: Utterance) -> Iterator[e.Action]:
+        """Ends the turn of a user who has the floor, once the quiet has lasted long enough."""
+        if self._is_speculation_stale(utterance):
+            utterance.speculated_text = None
             yield e.Abandon()
-        if self.pressed or self._reply or utterance.failed or not utterance.settled:
+        if self.pressed or self._reply or utterance.has_failed or not utterance.is_settled:
             return
-        if dismissal := self._dismissal(utterance):
-            if utterance.before:
-                yield self._end(utterance, "pause")
-            elif quiet >= 2 * RELEASE_S or utterance.sent:
-                yield from self._discard(dismissal)
+
+        quiet_s = self._quiet_s(utterance)
+        if reason := self._reason_to_discard(utterance):
+            if utterance.rejoined_text:
+                yield self._end_turn(utterance, "pause")
+            elif quiet_s >= DISCARD_AFTER_S or utterance.is_sent:
+                yield from self._discard(reason)
             return
-        yield from self._consult(utterance)
-        window, reason = self._window(utterance)
-        if quiet >= window and (not self._has_turn_detector or self._tone(utterance) is not None):
-            yield self._end(utterance, reason)
-        elif quiet >= self._timing.speculate_s and utterance.speculated is None and window < math.inf:
-            utterance.speculated = utterance.text
+
+        yield from self._consult_if_due(utterance)
+        window_s, closed_by = self._window(utterance)
+        awaits_tone = self._has_turn_detector and utterance.current_tone is None
+        if quiet_s >= window_s and not awaits_tone:
+            yield self._end_turn(utterance, closed_by)
+        elif quiet_s >= self._timing.speculate_s and utterance.speculated_text is None and window_s < math.inf:
+            utterance.speculated_text = utterance.text
             yield e.Speculate(utterance.turn.text)
 
-    def _consult(self, utterance: _Utterance) -> Iterator[e.Action]:
-        due = not self._consulting and self._now - self._consulted_at >= CONSULT_EVERY_S
-        if due and self._wants_opinion(utterance):
-            self._consulting, self._consulted_at, utterance.consulted = True, self._now, utterance.text
+    def _is_speculation_stale(self, utterance: Utterance) -> bool:
+        if utterance.speculated_text is None:
+            return False
+        return not utterance.is_transcribed or utterance.speculated_text != utterance.text
+
+    def _consult_if_due(self, utterance: Utterance) -> Iterator[e.Action]:
+        """Asks the chat model about the request's details, with one question in flight at a time."""
+        may_ask = not self._awaits_opinion and self._now - self._consulted_at >= CONSULT_EVERY_S
+        if may_ask and self._wants_opinion(utterance):
+            self._awaits_opinion = True
+            self._consulted_at = self._now
+            utterance.consulted_text = utterance.text
             yield e.Consult(utterance.text, utterance.verdict)
 
-    def _wants_opinion(self, utterance: _Utterance) -> bool:
-        return self._consults and bool(utterance.verdict.candidates) and utterance.consulted != utterance.text
+    def _wants_opinion(self, utterance: Utterance) -> bool:
+        return self._consults and bool(utterance.verdict.candidates) and utterance.consulted_text != utterance.text
 
-    def _tone(self, utterance: _Utterance) -> float | None:
-        return utterance.tone.complete if utterance.tone and utterance.tone.upto > utterance.last_voice else None
-
-    def _window(self, utterance: _Utterance) -> tuple[float, str]:
-        settings, timing = self._settings, self._timing
-        if self.pressed or utterance.sent:
-            return (math.inf if self.pressed else 0), "key"
-        if utterance.turn.stops:
+    def _window(self, utterance: Utterance) -> tuple[float, str]:
+        """Returns the seconds of quiet that would end the turn, and the name of the reason."""
+        if self.pressed:
+            return math.inf, "key"
+        if utterance.is_sent:
+            return 0, "key"
+        if utterance.turn.has_stop_phrase:
             # Not at once: "stop talking" may be the start of "stop talking to Redis".
-            return timing.plain_s, "stop phrase"
-        if settings.end_phrase and not (utterance.interrupted and only_silences(utterance.text)):
+            return self._timing.plain_s, "stop phrase"
+        if self._needs_end_phrase(utterance):
             if utterance.turn.has_end_phrase:
-                return timing.complete_s, "end phrase"
-            return settings.idle_timeout_s or math.inf, "idle timeout"
+                return self._timing.complete_s, "end phrase"
+            return self._settings.idle_timeout_s or math.inf, "idle timeout"
         complete = utterance.verdict.complete
-        if utterance.verdict.candidates and (self._consulting or self._wants_opinion(utterance)):
+        if utterance.verdict.candidates and (self._awaits_opinion or self._wants_opinion(utterance)):
             complete = min(complete, UNSURE)
-        talked = utterance.last_voice - utterance.began
-        return timing.window(complete, self._tone(utterance), talked, self.judge.has_rules)
+        talked_s = utterance.last_voice_at - utterance.began_at
+        return self._timing.window(complete, utterance.current_tone, talked_s, self.judge.has_rules)
 
-    def _as_turn(self, text: str) -> _Turn:
-        rest = without_ending(text, self._settings.end_phrase)
-        return _Turn(*split_stop(text if rest is None else rest, self._settings.stop_phrases), rest is not None)
+    def _needs_end_phrase(self, utterance: Utterance) -> bool:
+        """Returns whether the turn waits for an end phrase. A bare "stop" that cut a reply off does not."""
+        if not self._settings.end_phrase:
+            return False
+        return not (utterance.has_interrupted and only_silences(utterance.text))
 
-    def _end(self, utterance: _Utterance, reason: str) -> e.Action:
-        self._utterance, self._idle_since = None, self._now
-        self._last_turn, stops, _ = utterance.turn
-        if not (self._last_turn or stops):
+    def _as_turn(self, text: str) -> Turn:
+        before_end_phrase = without_ending(text, self._settings.end_phrase)
+        if before_end_phrase is not None:
+            text = before_end_phrase
+        text, has_stop_phrase = split_stop(text, self._settings.stop_phrases)
+        return Turn(text, has_stop_phrase, has_end_phrase=before_end_phrase is not None)
+
+    # Changes of state
+
+    def _begin(self) -> e.Begin:
+        follows_reply = not self._reply and self._now - self._reply_ended_at < ECHO_REACH_S
+        self._utterance = Utterance(
+            began_at=self._now, last_voice_at=self._now, transcript_asked_at=self._now, follows_reply=follows_reply
+        )
+        return e.Begin()
+
+    def _interrupt(self, rejoins: bool = False) -> e.Interrupt:
+        self._reply = None
+        return e.Interrupt(rejoins)
+
+    def _end_turn(self, utterance: Utterance, closed_by: str) -> e.Action:
+        turn = utterance.turn
+        self._utterance = None
+        self._idle_since = self._now
+        self._last_turn = turn.text
+        if not (turn.text or turn.has_stop_phrase):
             return e.Discard("empty")
-        return e.EndTurn(self._last_turn, reason, self._quiet(utterance), stops)
+        return e.EndTurn(turn.text, closed_by, self._quiet_s(utterance), ends_session=turn.has_stop_phrase)
 
     def _discard(self, reason: str) -> Iterator[e.Action]:
+        """Drops the utterance, and resumes the reply if that was held for it."""
         self._utterance = None
         yield e.Discard(reason)
-        if self._reply and self._reply.held:
-            self._reply.held = False
+        if self._reply and self._reply.is_held:
+            self._reply.is_held = False
             yield e.Resume()

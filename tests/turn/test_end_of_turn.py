@@ -59,13 +59,13 @@ def test_a_statement_is_neither(text):
     assert JUDGE(text).complete == UNSURE
 
 
-def test_a_rival_last_word_that_leads_on_casts_doubt():
+def test_an_alternative_last_word_that_leads_on_casts_doubt():
     assert JUDGE("Can you open this?", [("Can you open the", 0.15)]).complete == UNFINISHED
     assert JUDGE("Can you open this door?", [("Can you open this?", 0.2)]).complete == UNFINISHED
     assert JUDGE("Can you open this?", [("Can you open that", 0.4)]).complete == FINISHED
 
 
-def test_a_rival_that_can_only_be_a_piece_of_a_word_casts_no_doubt():
+def test_an_alternative_that_can_only_be_the_start_of_a_word_casts_no_doubt():
     assert JUDGE("Build the index.", [("Build the in", 0.2)]).complete == FINISHED
     assert JUDGE("Build the index.", [("Build the um", 0.2)]).complete == UNFINISHED
 
@@ -106,7 +106,7 @@ def test_the_judges_give_a_probability_for_any_text(text):
     assert all(0 <= p <= 1 for p in (JUDGE(text).complete, interrupts(text, 0.5, 1), echo_share(text, ["a"])))
 
 
-def test_faint_rivals_count_only_together():
+def test_faint_alternatives_count_only_together():
     judge, alternatives = (
         load_judge(Settings()),
         [(f"Delete the old branch {word}", 0.01) for word in ("and", "or", "if")],

@@ -1,0 +1,81 @@
+"""What the turn policy knows of the open utterance and of the reply."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from talk.turn import events as e
+from talk.turn.barge_in import only_silences
+from talk.turn.end_of_turn import Verdict
+
+SHORTEST_WORD_S = 0.09
+
+
+class Turn(NamedTuple):
+    """An utterance's text as it would be delivered, without its stop phrase or end phrase."""
+
+    text: str = ""
+    has_stop_phrase: bool = False
+    has_end_phrase: bool = False
+
+
+@dataclass
+class Utterance:
+    """A sound that the microphone is hearing, which may become a turn."""
+
+    began_at: float
+    last_voice_at: float
+    voice_s: float = 0.0
+    clear_voice_s: float = 0.0  # out of any echo's reach
+    peak: float = 0.0  # the detector's highest probability of speech
+    transcript_asked_at: float = 0.0
+    awaits_transcript: bool = False
+    has_failed: bool = False  # the recognizer's latest attempt gave no transcript
+    words: e.Words | None = None
+    tone: e.TurnProbability | None = None
+    verdict: Verdict = field(default_factory=Verdict)
+    turn: Turn = field(default_factory=Turn)
+    rejoined_text: str = ""  # the part of the turn that was ended too soon
+    follows_reply: bool = False  # it began within an echo's reach of a reply's end
+    is_over_statement: bool = False  # it overlapped the end of a reply that asked nothing
+    has_interrupted: bool = False
+    is_sent: bool = False  # by a key, after which more voice does not prolong it
+    speculated_text: str | None = None
+    consulted_text: str = ""  # what the chat model was last asked about
+
+    @property
+    def text(self) -> str:
+        """Returns the transcript, after any earlier part of the turn that it rejoins."""
+        heard = self.words.text if self.words else ""
+        if self.rejoined_text and not only_silences(heard):
+            return f"{self.rejoined_text} {heard}".strip()
+        return heard
+
+    @property
+    def is_transcribed(self) -> bool:
+        """Returns whether the transcript takes in the last voice."""
+        return self.words is not None and self.words.upto > self.last_voice_at
+
+    @property
+    def is_settled(self) -> bool:
+        """Returns whether no more words can be expected of it."""
+        return self.is_transcribed or self.voice_s < SHORTEST_WORD_S
+
+    @property
+    def current_tone(self) -> float | None:
+        """Returns the turn detector's probability that it is finished, if that takes in the last voice."""
+        if self.tone and self.tone.upto > self.last_voice_at:
+            return self.tone.complete
+        return None
+
+
+@dataclass
+class Reply:
+    """A reply that is playing, or on its way."""
+
+    answered_text: str  # the turn that it answers, if that can still be taken back
+    sounded_at: float = math.inf
+    is_held: bool = False
+    is_closing: bool = False  # so near its end that a voice need not hold it
+    words_since_question: float = math.inf
+    droned_at: float = -math.inf  # the last frame of a voice that has proved to have no words
