@@ -5,9 +5,13 @@ import re
 from talk.text.escapes import WithoutEscapes
 from talk.text.thinking import WithoutThinking
 
-TABLE, CODE = "|-|", "```"  # each stands on a line of its own for a block; the code's language may follow
-UNCLOSED = "|…|"  # stands for the rest of a text that a tag has taken
-HEAD = 400  # characters of a line that decide what it is
+# Each of these placeholders stands on a line of its own, for what was taken out.
+TABLE = "|-|"
+CODE = "```"  # the code's language may follow
+UNCLOSED = "|…|"  # the rest of a text, after a reasoning tag that was never closed
+
+HEAD_CHARACTERS = 400  # at the start of a line, which decide what it is
+LANGUAGE_CHARACTERS = 20  # kept of the name of a code block's language
 
 _MARGIN = r"[ \t>]*+(?:(?:[-*+]|\d{1,3}[.)]) ++)?"
 _FENCE = re.compile(rf"{_MARGIN}(`{{3,}}+(?!.*`)|~{{3,}}+(?!.*~))\s*([\w+#]*)")
@@ -20,78 +24,124 @@ _UNDECIDED = re.compile(
 
 
 class WithoutBlocks:
-    """What comes out does not depend on how the text was chunked."""
+    """Filters a stream of Markdown. What comes out does not depend on how the text was chunked."""
 
     def __init__(self) -> None:
-        self._escapes, self._thinking = WithoutEscapes(), WithoutThinking()
-        self._head = ""
-        self._passes: bool | None = None  # whether this line is prose, once that is known
-        self._fence = ""
+        self._escapes = WithoutEscapes()
+        self._thinking = WithoutThinking()
+        self._held = ""  # the start of a line whose kind is not yet known
+        self._is_prose: bool | None = None  # of the current line, once that is known
+        self._fence = ""  # the marks that opened the fenced code block, while inside one
         self._block = ""  # the table or indented code that the last line was in
-        self._prose = ""  # the latest line of it, cut to its two ends
+        self._was_paragraph = False  # the latest line of prose was neither a list item nor indented
+        self._ended_on_colon = False  # of the latest line of prose
         self._after_blank = False
         self._has_text = False
 
     def feed(self, chunk: str) -> str:
+        """Returns as much of the text as is now known to be read aloud."""
         return self._read(self._escapes.feed(chunk))
 
     def finish(self) -> str:
-        last = self._read(self._escapes.finish())
-        last += "".join(map(self._take, _lines(f"{self._thinking.finish()}\n")))
+        """Returns what was held back, at the end of the stream."""
+        rest = self._read(self._escapes.finish())
+        for line in _lines(f"{self._thinking.finish()}\n"):
+            rest += self._filter(line)
         # With nothing before it there are no words at all, which the caller reports.
         if self._thinking.takes_the_rest and self._has_text:
-            last += f"{UNCLOSED}\n"
+            rest += f"{UNCLOSED}\n"
         self._has_text = False
-        return last
+        return rest
 
     def _read(self, text: str) -> str:
-        return "".join(self._take(part if self._fence else self._thinking.feed(part)) for part in _lines(text))
+        kept = []
+        for part in _lines(text):
+            if not self._fence:  # in code, a reasoning tag is only text
+                part = self._thinking.feed(part)
+            kept.append(self._filter(part))
+        return "".join(kept)
 
-    def _take(self, part: str) -> str:
-        """`part` holds no line break but at its end."""
-        ends, kept = part.endswith("\n"), ""
-        if self._passes is None:
-            part, head = self._head + part, (self._head + part[:HEAD])[:HEAD].removesuffix("\n")
-            if not (ends or len(head) == HEAD or self._is_plainly_prose(head)):
-                self._head = part
+    def _filter(self, part: str) -> str:
+        """Returns what is kept of a line, or of part of one. `part` holds no line break but at its end."""
+        ends_line = part.endswith("\n")
+        kept = ""
+        if self._is_prose is None:
+            part = self._held + part
+            head = part[:HEAD_CHARACTERS].removesuffix("\n")
+            can_decide = ends_line or len(head) == HEAD_CHARACTERS or self._is_plainly_prose(head)
+            if not can_decide:
+                self._held = part
                 return ""
-            block = self._block_for(head, is_cut=len(head) == HEAD)
-            self._head, self._passes, kept = "", block is None, f"{block}\n" if block else ""
-            self._after_blank = not head.strip()
-            if self._passes and head.strip():
-                self._prose = "-" if _LIST.match(head) or head[0].isspace() else "p"
-        if self._passes:
+            self._held = ""
+            kept = self._begin_line(head)
+        if self._is_prose:
             kept += part
-            self._prose = self._prose[:1] + (part.rstrip()[-1:] or self._prose[1:])
-        if ends:
-            self._passes = None
-        self._has_text = self._has_text or bool(kept.strip())
+            if visible := part.rstrip():
+                self._ended_on_colon = visible.endswith(":")
+        if ends_line:
+            self._is_prose = None
+        if kept.strip():
+            self._has_text = True
         return kept
 
+    def _begin_line(self, head: str) -> str:
+        """Decides whether the line is prose. If it opens a block instead, returns that block's placeholder line."""
+        placeholder = self._placeholder_for(head)
+        self._is_prose = placeholder is None
+        self._after_blank = not head.strip()
+        if self._is_prose and head.strip():
+            self._was_paragraph = not (_LIST.match(head) or head[0].isspace())
+        return f"{placeholder}\n" if placeholder else ""
+
     def _is_plainly_prose(self, head: str) -> bool:
+        """Returns whether a line that starts so is prose, however it goes on."""
         return not (self._fence or self._block or _UNDECIDED.fullmatch(head) or self._may_be_code(head))
 
     def _may_be_code(self, head: str) -> bool:
-        """Indenting alone says little: it takes a paragraph that ends on a colon, and then a blank line."""
-        is_announced = self._block == CODE or (self._after_blank and self._prose == "p:")
-        return is_announced and head.startswith(("    ", "\t"))
+        """Returns whether the line may be indented code.
 
-    def _block_for(self, head: str, is_cut: bool) -> str | None:
-        """None for prose. Else what stands for the block that the line opens, or nothing if it is inside one."""
+        Indenting alone says little: it takes a paragraph that ends on a colon, and then a blank line.
+        """
+        is_announced = self._was_paragraph and self._ended_on_colon and self._after_blank
+        return (is_announced or self._block == CODE) and head.startswith(("    ", "\t"))
+
+    def _placeholder_for(self, head: str) -> str | None:
+        """Returns the placeholder of the block that the line opens, "" if it is inside one, or None for prose."""
         if self._fence:
             if re.fullmatch(rf"[ \t>]*{self._fence}+\s*", head):
                 self._fence = ""
             return ""
         if fence := _FENCE.match(head):
-            self._fence, self._block, self._prose = fence[1], "", ""
-            return CODE + fence[2][:20]
-        before = self._block
-        if _ROW.fullmatch(head + "|" * (is_cut and "|" in head)) or (before == TABLE and "|" in head):
-            self._block = TABLE
-        elif not (before == CODE and not head.strip()):
-            self._block = CODE if self._may_be_code(head) and head.strip() and not _LIST.match(head) else ""
-        return None if not self._block else "" if before == self._block else self._block
+            self._fence = fence[1]
+            self._block = ""
+            self._was_paragraph = False
+            return CODE + fence[2][:LANGUAGE_CHARACTERS]
+        previous = self._block
+        self._block = self._unfenced_block(head)
+        if not self._block:
+            return None
+        return "" if self._block == previous else self._block
+
+    def _unfenced_block(self, head: str) -> str:
+        """Returns `TABLE` for a table's row, `CODE` for indented code, or "" for any other line."""
+        if self._is_row(head):
+            return TABLE
+        if not head.strip():  # a blank line does not end indented code
+            return CODE if self._block == CODE else ""
+        if self._may_be_code(head) and not _LIST.match(head):
+            return CODE
+        return ""
+
+    def _is_row(self, head: str) -> bool:
+        if "|" not in head:
+            return False
+        if self._block == TABLE:
+            return True
+        if len(head) == HEAD_CHARACTERS:
+            head += "|"  # the row's own last bar has been cut off
+        return bool(_ROW.fullmatch(head))
 
 
 def _lines(text: str) -> list[str]:
+    """Cuts the text after each line break."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)

@@ -1,4 +1,4 @@
-"""Which language a sentence is in, by its script or its commonest words. It would rather not know than guess."""
+"""Finds a sentence's language by its script or its commonest words. It would rather not know than guess."""
 
 import re
 from collections import Counter
@@ -7,8 +7,16 @@ from functools import cache
 
 from talk.text.languages import listed_languages
 
-LOOKED_AT = 600  # characters
-LEAD = 2  # telling words more than any other language has
+SAMPLE_CHARACTERS = 600  # of one sentence
+DOCUMENT_SAMPLE_CHARACTERS = 5 * SAMPLE_CHARACTERS
+CLEAR_LEAD_WORDS = 2  # more common words than any other language has
+LEAST_SCRIPT_CHARACTERS = 2
+CJK_WEIGHT = 4  # one of their characters does the work of several letters
+
+_TELLING_LETTERS = "¿¡ñßãõłąężığş"
+# Names in code, such as `de_dup` or la.py, are no words of any language.
+_PROSE_WORD = r"(?<![\w./\\`-])[^\W\d_]+(?![\w/\\`-]|\.\w)"
+_SENTENCE_END = r"(?<=[.!?])\s|[\n。！？]"
 # fmt: off
 _SCRIPTS = {
     "ja": "\u3040-\u30ff", "zh": "\u4e00-\u9fff", "ko": "\uac00-\ud7af", "ru": "\u0400-\u04ff", "el": "\u0370-\u03ff",
@@ -48,38 +56,67 @@ def _languages_by_word() -> dict[str, list[str]]:
 
 
 def language_of(text: str, among: Sequence[str] = ()) -> str:
-    """Its code, or nothing where the text does not tell. `among` is a list of languages; empty allows any."""
-    allowed, text = listed_languages(among), text[:LOOKED_AT]
-    if script := _by_script(text.lower()):
-        script = "ja" if script == "zh" and "ja" in allowed and "zh" not in allowed else script
-        return script if script in (allowed or [script]) else ""
-    # Names in code, such as `de_dup` or la.py, are no words of any language.
-    words = re.findall(r"(?<![\w./\\`-])[^\W\d_]+(?![\w/\\`-]|\.\w)", text)
-    words = [word.lower() for n, word in enumerate(words) if word.islower() or not n]  # nor is Las Vegas
-    scores: Counter[str] = Counter()
-    for sign in {*words, *(letter for letter in "¿¡ñßãõłąężığş" if letter in text)}:
-        scores.update(each for each in _languages_by_word().get(sign, ()) if each in (allowed or _COMMON))
-    if not scores:
-        return ""
-    (best, most), (_, next_most) = [*scores.most_common(2), ("", 0)][:2]
-    is_clear = most - next_most >= LEAD or (most > next_most and (best == "en" or bool(allowed)))
-    # Related languages share so many words that a small lead counts, once English is ruled out.
-    return best if is_clear or (most > next_most and most - scores["en"] > LEAD) else ""
+    """Returns the language's code, or "" where the text does not tell. An empty `among` allows any language."""
+    allowed = listed_languages(among)
+    sample = text[:SAMPLE_CHARACTERS]
+    language = _by_script(sample.lower())
+    if not language:
+        return _clear_leader(_score_words(sample, allowed), is_restricted=bool(allowed))
+    if not allowed or language in allowed:
+        return language
+    if language == "zh" and "ja" in allowed:  # Japanese is written with those characters too
+        return "ja"
+    return ""
 
 
 def languages_in(text: str, among: Sequence[str] = ()) -> set[str]:
-    """Of each sentence in the first few pages."""
-    return {language_of(each, among) for each in re.split(r"(?<=[.!?])\s|[\n。！？]", text[: 5 * LOOKED_AT])} - {""}
+    """Returns the languages of the sentences in the text's first few pages."""
+    sentences = re.split(_SENTENCE_END, text[:DOCUMENT_SAMPLE_CHARACTERS])
+    return {language_of(sentence, among) for sentence in sentences} - {""}
+
+
+def _score_words(text: str, allowed: Sequence[str]) -> Counter[str]:
+    """Counts, for each allowed language, how many of its common words and telling letters the text has."""
+    found = re.findall(_PROSE_WORD, text)
+    # A capital after the first word marks a name, such as Las Vegas.
+    clues = {word.lower() for n, word in enumerate(found) if n == 0 or word.islower()}
+    clues.update(letter for letter in _TELLING_LETTERS if letter in text)
+    scores: Counter[str] = Counter()
+    for clue in clues:
+        for language in _languages_by_word().get(clue, ()):
+            if not allowed or language in allowed:
+                scores[language] += 1
+    return scores
+
+
+def _clear_leader(scores: Counter[str], is_restricted: bool) -> str:
+    """Returns the language with the best score if its lead is enough, and otherwise ""."""
+    if not scores:
+        return ""
+    (best, best_score), *others = scores.most_common(2)
+    next_score = others[0][1] if others else 0
+    lead = best_score - next_score
+    if lead == 0:
+        return ""
+    # Related languages share so many words that a small lead counts, once English is ruled out.
+    is_not_english = best_score - scores["en"] > CLEAR_LEAD_WORDS
+    if lead >= CLEAR_LEAD_WORDS or best == "en" or is_restricted or is_not_english:
+        return best
+    return ""
 
 
 def _by_script(text: str) -> str:
+    """Returns the language of the script that most of this lower-case text is in, or "" for the Latin one."""
     if text.isascii():
         return ""
     counts = {language: len(re.findall(f"[{letters}]", text)) for language, letters in _SCRIPTS.items()}
     if counts["ja"]:
         counts["ja"] += counts.pop("zh")
     best = max(counts, key=counts.__getitem__)
-    weight = 4 if best in ("ja", "zh", "ko") else 1  # one of their signs does the work of several letters
-    if counts[best] < 2 or counts[best] * weight <= len(re.findall("[a-z]", text)):
+    weight = CJK_WEIGHT if best in ("ja", "zh", "ko") else 1
+    latin_count = len(re.findall("[a-z]", text))
+    if counts[best] < LEAST_SCRIPT_CHARACTERS or counts[best] * weight <= latin_count:
         return ""
-    return "uk" if best == "ru" and re.search("[іїєґ]", text) else best
+    if best == "ru" and re.search("[іїєґ]", text):
+        return "uk"
+    return best

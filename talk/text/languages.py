@@ -9,6 +9,7 @@ NAMES = {
     "japanese": "ja", "korean": "ko", "norwegian": "no", "polish": "pl", "portuguese": "pt", "romanian": "ro",
     "russian": "ru", "spanish": "es", "swedish": "sv", "turkish": "tr", "ukrainian": "uk", "vietnamese": "vi",
 }
+# Each language lists the same words in the same order.
 _ADDED = {
     "en": "a code block|a table|a link to|dot|point|slash|dash|at|in|line|port|version|number|a long string|to|star"
           "|the rest is left out",
@@ -27,29 +28,30 @@ _ADDED = {
 
 
 def language_code(language: str) -> str:
-    """`en` for "English", "en-US" or "en_GB.UTF-8"."""
+    """Returns the bare code of a language: `en` for "English", "en-US" or "en_GB.UTF-8"."""
     language = language.strip().lower()
     return NAMES.get(language, language.replace("_", "-").partition("-")[0])
 
 
 def language_name(language: str) -> str:
+    """Returns the language's English name in lower case, or its code if it has none here."""
     code = language_code(language)
     return next((name for name, each in NAMES.items() if each == code), code)
 
 
 def listed_languages(languages: Sequence[str]) -> list[str]:
-    """The codes in the `languages` setting. None stands for any."""
+    """Returns the codes in the `languages` setting. An empty list stands for any language."""
     codes = [language_code(each) for each in languages]
     return [] if "auto" in codes else list(dict.fromkeys(codes))
 
 
 def only_language(languages: Sequence[str]) -> str:
-    """Its code, if the setting allows just one."""
+    """Returns the code of the one language that the setting allows, or "" if it allows more."""
     listed = listed_languages(languages)
     return listed[0] if len(listed) == 1 else ""
 
 
 def added_words(language: str) -> dict[str, str]:
-    """By their English, which also serves any language that has none here."""
+    """Returns the words that talk adds in this language, keyed by their English. English is also the fallback."""
     own = _ADDED.get(language_code(language), _ADDED["en"])
     return dict(zip(_ADDED["en"].split("|"), own.split("|"), strict=True))

@@ -1,10 +1,10 @@
-"""What is said for a piece of text."""
+"""Turns a chunk of text into the words that are said for it."""
 
 import re
 
 from talk.text.blocks import CODE, TABLE, UNCLOSED
 from talk.text.languages import added_words, language_code
-from talk.text.markup import unmarked
+from talk.text.markup import without_markup
 from talk.text.speech_tags import without_tags
 from talk.text.technical import TechnicalNormalizer
 from talk.text.thinking import WithoutThinking
@@ -19,20 +19,23 @@ _CODE_NAMES = {
 # fmt: on
 
 
-def speakable(piece: str, language: str = "en") -> str:
-    """Empty if no word is left. The `language` is that of the words added, such as "dot"."""
+def speakable(chunk: str, language: str = "en") -> str:
+    """Returns what to say for the chunk, or "" if no word is left. Added words, such as "dot", are in `language`."""
     added = added_words(language)
-    if piece == TABLE:
-        return _sentence(added["a table"])
-    if piece == UNCLOSED:
-        return _sentence(added["the rest is left out"])
-    if code := re.fullmatch(rf"{CODE}([\w+#]*)", piece):
+    if chunk == TABLE:
+        return _as_sentence(added["a table"])
+    if chunk == UNCLOSED:
+        return _as_sentence(added["the rest is left out"])
+    if code := re.fullmatch(rf"{CODE}([\w+#]*)", chunk):
         name = _CODE_NAMES.get(code[1].lower()) if language_code(language) == "en" else None
-        return _sentence(f"a {name} code block" if name else added["a code block"])
+        return _as_sentence(f"a {name} code block" if name else added["a code block"])
     thinking = WithoutThinking()
-    text = unmarked(without_tags(thinking.feed(piece) + thinking.finish()))
-    return TechnicalNormalizer(added).say(text) if any(letter.isalnum() for letter in text) else ""
+    text = thinking.feed(chunk) + thinking.finish()
+    text = without_markup(without_tags(text))
+    if not any(letter.isalnum() for letter in text):
+        return ""
+    return TechnicalNormalizer(added).say(text)
 
 
-def _sentence(text: str) -> str:
+def _as_sentence(text: str) -> str:
     return f"{text[0].upper()}{text[1:]}."

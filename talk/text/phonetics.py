@@ -1,4 +1,4 @@
-"""How a spelling sounds, roughly, so that "pie dantic" comes out near "pydantic"."""
+"""Works out roughly how a spelling sounds, so that "pie dantic" comes out near "pydantic"."""
 
 import re
 from functools import lru_cache
@@ -17,42 +17,74 @@ SHORTHAND = {
     "src": "source", "mgr": "manager", "ctx": "context", "cmd": "command", "json": "jason", "yml": "yamel",
     "txt": "text", "svc": "service", "std": "standard",
 }
-_RULES = [(re.compile(spelling), sound) for spelling, sound in (
-    (r"(?<=[aeiouy][^aeiouy])e$|(?<=[aeiou])gh|^k(?=n)|^w(?=r)|'", ""), ("ph", "f"), ("t?ch|sh|ti(?=on)", "S"),
-    ("th", "T"), ("c(?=[eiy])", "s"), ("qu", "kw"), ("[cq]", "k"), ("x", "ks"), ("d?g(?=e)", "j"),
-    ("(?<=[^aeiou])h|h$", ""), ("ee|ea|ie$|y", "i"), ("oo|ou|ew|ue", "u"), ("(?<=[ao])w", ""), (r"(.)\1+", r"\1"),
-)]
 # fmt: on
+# Spellings and their sounds, applied in this order. A capital stands for a sound that has no letter of its own.
+_SPELLINGS = (
+    (r"(?<=[aeiouy][^aeiouy])e$|(?<=[aeiou])gh|^k(?=n)|^w(?=r)|'", ""),  # silent letters
+    ("ph", "f"),
+    ("t?ch|sh|ti(?=on)", "S"),
+    ("th", "T"),
+    ("c(?=[eiy])", "s"),
+    ("qu", "kw"),
+    ("[cq]", "k"),
+    ("x", "ks"),
+    ("d?g(?=e)", "j"),
+    ("(?<=[^aeiou])h|h$", ""),
+    ("ee|ea|ie$|y", "i"),
+    ("oo|ou|ew|ue", "u"),
+    ("(?<=[ao])w", ""),
+    (r"(.)\1+", r"\1"),
+)
+_RULES = [(re.compile(spelling), said) for spelling, said in _SPELLINGS]
 # Each sound is written as its family and then itself, so that a near miss such as "b" for "p" is half a match.
 _FAMILIES = ("aeiou", "pbfv", "tdT", "kg", "szSj", "mn", "lrw")
 _WITH_FAMILY = {ord(each): f"{n}{each}" for n, family in enumerate(_FAMILIES) for each in family}
-_SHORT = re.compile("|".join(SHORTHAND), re.A | re.I)
+_ANY_SHORTHAND = re.compile("|".join(SHORTHAND), re.ASCII | re.IGNORECASE)
 _INNER_DOT = re.compile(r"(?<!\b[A-Z])\.(?=\w)")
+# Consonants that are said letter by letter: a word with no vowel, or a start such as that of "htmlparser".
 _UNSAYABLE = re.compile(r"(?i)\b[^\W\daeiouy]{1,5}\b|\b[^\W\daeiouy]{2,4}(?=[^\Waeiouylrhw][aeiouy])")
+
+
+def phonetic_key(word: str) -> str:
+    """Returns the sounds of one lower-case word, a letter for each. Words that sound alike mostly get the same key."""
+    key = re.sub("[0-9]", lambda digit: DIGITS[int(digit[0])], word)
+    for spelling, said in _RULES:
+        key = spelling.sub(said, key)
+    return key
 
 
 @lru_cache(maxsize=20_000)
 def sound(text: str) -> str:
+    """Returns the keys of all the words in a text or a name, in a form for measuring how alike two of them are."""
     text = _INNER_DOT.sub(" dot ", text.replace("'", ""))
-    if len(parts := [word for part in name_parts(text) for word in words(part)]) != 1:
-        return "".join(map(sound, parts))
-    word = re.sub("[0-9]", lambda digit: DIGITS[int(digit[0])], parts[0])
-    for spelling, said in _RULES:
-        word = spelling.sub(said, word)
-    return word.translate(_WITH_FAMILY)
+    parts = [word for part in name_parts(text) for word in words(part)]
+    if len(parts) == 1:
+        return phonetic_key(parts[0]).translate(_WITH_FAMILY)
+    return "".join(map(sound, parts))  # so that each word is cached
 
 
 def says_shorthand(said: str, spelling: str) -> bool:
-    """Whether a word stands for the name's shorthand, as "control" does in "kubectl"."""
-    pairs = SHORTHAND.items() if spelling.isalpha() else ()  # "the source files" are not `src_files`
-    return any(full in said.lower() and short in spelling for short, full in pairs)
+    """Returns whether a word stands for the name's shorthand, as "control" does in "kubectl"."""
+    if not spelling.isalpha():  # "the source files" are not `src_files`
+        return False
+    return any(full in said.lower() and short in spelling for short, full in SHORTHAND.items())
 
 
 @lru_cache(maxsize=5_000)
 def readings(spelling: str) -> frozenset[str]:
-    """The sounds of a name as it is written, with its shorthand in full, and with its letters spelled out."""
+    """Returns the sounds of a name: as written, with its shorthand in full, spelled out, and with its underscores."""
     dotted = spelling.replace(".", " dot ")
     written = " ".join(name_parts(dotted))
-    in_full = _SHORT.sub(lambda short: f" {SHORTHAND[short[0].lower()]} ", dotted)
-    spelled = _UNSAYABLE.sub(lambda run: " ".join(LETTERS.get(each, each) for each in run[0].lower()) + " ", written)
-    return frozenset(map(sound, (written, in_full, spelled, dotted.replace("_", " underscore "))))
+    in_full = _ANY_SHORTHAND.sub(_in_full, dotted)
+    spelled = _UNSAYABLE.sub(_letter_names, written)
+    with_underscores = dotted.replace("_", " underscore ")
+    return frozenset(map(sound, (written, in_full, spelled, with_underscores)))
+
+
+def _in_full(shorthand: re.Match[str]) -> str:
+    return f" {SHORTHAND[shorthand[0].lower()]} "
+
+
+def _letter_names(letters: re.Match[str]) -> str:
+    names = [LETTERS.get(letter, letter) for letter in letters[0].lower()]
+    return " ".join(names) + " "

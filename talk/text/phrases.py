@@ -43,12 +43,12 @@ LEAD_IN = _listed(
 
 
 def any_of(phrases: Iterable[str]) -> str:
-    """A pattern for `plain` text, which tries the longest phrase first."""
+    """Returns a pattern that matches any of the phrases in `plain` text, and tries the longest first."""
     return "|".join(sorted(map(plain, phrases), key=len, reverse=True))
 
 
 def plain(text: str) -> str:
-    """Its words alone: in lower case, without accents, and Chinese and Japanese a sign at a time."""
+    """Returns the words alone: in lower case, without accents, and Chinese and Japanese a character at a time."""
     return " ".join(words(text))
 
 
@@ -61,10 +61,13 @@ _DENIES = re.compile(rf"{_LEAD_INS}(?:i )?(?:{any_of(DENY)})(?!\w)")
 
 
 def halts(text: str) -> bool:
-    """Whether any sentence or clause tells the agent to hold off. A call blocked by mistake is merely tried again."""
+    """Returns whether any sentence or clause tells the agent to hold off.
+
+    It errs towards yes, as a call that is blocked by mistake is merely tried again.
+    """
     return any(_HALTS.match(plain(clause)) for clause in _CLAUSE_END.split(text))
 
 
 def refuses(text: str) -> bool:
-    """Whether it turns down a permission prompt."""
+    """Returns whether the text turns down a permission prompt."""
     return halts(text) or bool(_DENIES.match(plain(text)))

@@ -1,13 +1,14 @@
-"""Cuts text into the pieces that are synthesized, as it arrives. The first is short, so that speech starts early."""
+"""Cuts text into the chunks that are synthesized, as it arrives. The first is short, so that speech starts early."""
 
 import re
+from collections.abc import Iterator
 
 from talk.text.blocks import WithoutBlocks
-from talk.text.speech_tags import is_inside, without_tags
+from talk.text.speech_tags import ends_inside_tag, without_tags
 
-LONGEST = 240  # characters in a piece
-CLAUSE_WORDS = (1, 4, 14)  # fewest words at which a comma ends the first piece, the second, and any other
-PHRASE_WORDS = 4
+LONGEST_CHARACTERS = 240  # in a chunk
+CLAUSE_WORDS = (1, 4, 14)  # fewest words at which a comma ends the first chunk, the second, and any other
+PHRASE_WORDS = 4  # fewest words at which a new phrase ends the first chunk
 EARLY_LETTERS = 8  # half a second of speech
 # fmt: off
 ABBREVIATIONS = frozenset({"mr.", "mrs.", "ms.", "dr.", "prof.", "st.", "vs.", "e.g.", "i.e.", "approx.", "sra."})
@@ -17,82 +18,120 @@ PHRASE_OPENERS = frozenset({
 })
 # fmt: on
 _CLOSERS = "\"'”’)]*_`」"
-_PLAIN = re.compile(r"[^\W\d_]++(?:[ '’][^\W\d_]++)*+")
-_TOKEN = re.compile(rf"\s*+(?:([^\s。！？，；、]{{0,{LONGEST - 1}}}+[。！？，；、])|(\S{{{LONGEST}}})|(\S++)(?=\s))")
+_SENTENCE_MARKS = tuple(".!?…。！？؟।")
+_CLAUSE_MARKS = tuple(",;:—，；、")
+_PLAIN_WORDS = re.compile(r"[^\W\d_]++(?:[ '’][^\W\d_]++)*+")
+# The next word that is known to be whole, with the space before it.
+_TOKEN = re.compile(
+    r"\s*+(?:"
+    rf"[^\s。！？，；、]{{0,{LONGEST_CHARACTERS - 1}}}+[。！？，；、]"  # Chinese or Japanese, up to its punctuation
+    rf"|\S{{{LONGEST_CHARACTERS}}}"  # as much of a very long word as fits a chunk
+    r"|\S++(?=\s))"
+)
+_LINK_OR_KEY = r"://|data:|^[A-Za-z\d]+$"
 
 
 class Splitter:
-    """The pieces do not depend on how the text was chunked. `eager` also cuts the first at a phrase with no comma.
+    """Cuts a stream of text into chunks, which do not depend on how the text arrives.
 
-    Reasoning is left out, and a code block or table becomes one short piece, which `speakable` announces.
+    With `eager`, the first is also cut at a phrase with no comma. Reasoning is left out, and a code block or table
+    becomes one short chunk, which `speakable` announces.
     """
 
     def __init__(self, eager: bool = False) -> None:
         self._eager = eager
         self._blocks = WithoutBlocks()
-        self._in_string = False
+        self._in_long_string = False  # a link or a key that is longer than a chunk
         self._unread = ""
-        self._words: list[str] = []
-        self._count = 0
+        self._words: list[str] = []  # of the chunk that is being built
+        self._chunk_count = 0
 
     def feed(self, text: str) -> list[str]:
-        return self._pieces(self._blocks.feed(text))
+        """Returns the chunks that this text completes."""
+        return self._split(self._blocks.feed(text))
 
     def finish(self) -> list[str]:
-        pieces = self._pieces(f"{self._blocks.finish()} ")
-        return [*pieces, self._cut()] if self._words else pieces
+        """Returns the last chunks, at the end of the stream."""
+        chunks = self._split(f"{self._blocks.finish()} ")
+        if self._words:
+            chunks.append(self._cut())
+        return chunks
 
     def cut_early(self) -> tuple[str, str] | None:
-        """The piece so far and the start of its next word, if they are words that nothing later can change."""
-        piece, next_word = " ".join(self._words), self._unread.lstrip(" ")
-        if sum(map(len, self._words)) < EARLY_LETTERS or not _PLAIN.fullmatch(f"{piece} {next_word}"):
+        """Takes the chunk so far, and returns it with the start of its next word.
+
+        Returns None unless these are plain words, which nothing later can change, and enough of them.
+        """
+        chunk = " ".join(self._words)
+        next_word = self._unread.lstrip(" ")
+        letter_count = sum(map(len, self._words))
+        if letter_count < EARLY_LETTERS or not _PLAIN_WORDS.fullmatch(f"{chunk} {next_word}"):
             return None
         self._words = []
-        return piece, next_word
+        return chunk, next_word
 
-    def _pieces(self, text: str) -> list[str]:
-        text, at, pieces = self._unread + text, 0, []
-        while token := _TOKEN.match(text, at):
-            at, word = token.end(), token[0].lstrip()
-            if self._in_string and word == token[0] and word.isascii():
-                continue  # the rest of a link or a key that is longer than a piece
-            self._in_string = len(word) == LONGEST and bool(re.search(r"://|data:|^[A-Za-z\d]+$", word))
-            if self._words and ("\n" in token[0] or self._breaks_before(word)):
-                pieces.append(self._cut())
-            self._words.append(word)
-            if self._breaks_after(word):
-                pieces.append(self._cut())
-        word = text[at:].lstrip()
-        space = text[at : len(text) - len(word)]
-        self._unread = ("\n" if "\n" in space else space[:1]) + word
-        return pieces
+    def _split(self, text: str) -> list[str]:
+        text = self._unread + text
+        chunks: list[str] = []
+        position = 0
+        while token := _TOKEN.match(text, position):
+            position = token.end()
+            chunks += self._add(token[0])
+        self._unread = _with_short_margin(text[position:])
+        return chunks
+
+    def _add(self, token: str) -> Iterator[str]:
+        """Adds a word, given with the space before it, and yields the chunks that end before or after it."""
+        word = token.lstrip()
+        if self._in_long_string and word == token and word.isascii():
+            return  # the rest of that string is not said
+        self._in_long_string = len(word) == LONGEST_CHARACTERS and bool(re.search(_LINK_OR_KEY, word))
+        if self._words and ("\n" in token or self._breaks_before(word)):
+            yield self._cut()
+        self._words.append(word)
+        if self._breaks_after(word):
+            yield self._cut()
 
     def _breaks_before(self, word: str) -> bool:
-        if self._eager and not self._count and len(self._words) >= PHRASE_WORDS and word in PHRASE_OPENERS:
-            return not is_inside(" ".join(self._words))
-        return len(" ".join([*self._words, word])) > LONGEST
+        may_cut_at_phrase = self._eager and self._chunk_count == 0 and len(self._words) >= PHRASE_WORDS
+        if may_cut_at_phrase and word in PHRASE_OPENERS:
+            return not ends_inside_tag(" ".join(self._words))
+        return len(" ".join([*self._words, word])) > LONGEST_CHARACTERS
 
     def _breaks_after(self, word: str) -> bool:
-        if not word[-1].isalnum() and is_inside(" ".join(self._words)):
+        if not word[-1].isalnum() and ends_inside_tag(" ".join(self._words)):
             return False
         if ends_sentence(word):
             numbers_a_list = len(self._words) == 1 and re.fullmatch(r"\d{1,2}\.", word)
-            return not (
-                numbers_a_list or word.lower().lstrip("(") in ABBREVIATIONS or re.fullmatch(r"([A-Z]\.)+", word)
-            )
-        enough = len(self._words) >= CLAUSE_WORDS[min(self._count, len(CLAUSE_WORDS) - 1)]
-        return enough and word.rstrip(_CLOSERS).endswith(tuple(",;:—，；、"))
+            return not (numbers_a_list or _is_abbreviation(word))
+        fewest_words = CLAUSE_WORDS[min(self._chunk_count, len(CLAUSE_WORDS) - 1)]
+        return len(self._words) >= fewest_words and word.rstrip(_CLOSERS).endswith(_CLAUSE_MARKS)
 
     def _cut(self) -> str:
-        piece, self._words = " ".join(self._words), []
-        self._count += 1
-        return piece
+        chunk = " ".join(self._words)
+        self._words = []
+        self._chunk_count += 1
+        return chunk
 
 
 def ends_sentence(text: str) -> bool:
-    return without_tags(text).rstrip().rstrip(_CLOSERS).endswith(tuple(".!?…。！？؟।"))
+    """Returns whether the text ends on a full stop or its like, before any closing quotes and speech tags."""
+    return without_tags(text).rstrip().rstrip(_CLOSERS).endswith(_SENTENCE_MARKS)
 
 
 def split(text: str) -> list[str]:
+    """Cuts a whole text into chunks."""
     splitter = Splitter()
     return splitter.feed(text) + splitter.finish()
+
+
+def _is_abbreviation(word: str) -> bool:
+    return word.lower().lstrip("(") in ABBREVIATIONS or bool(re.fullmatch(r"([A-Z]\.)+", word))
+
+
+def _with_short_margin(text: str) -> str:
+    """Cuts the white space at the start of the text to one character, which is a line break if it held one."""
+    word = text.lstrip()
+    space = text.removesuffix(word)
+    margin = "\n" if "\n" in space else space[:1]
+    return margin + word

@@ -15,12 +15,12 @@ POLITE = frozenset({
     *words("请 吧 了 好 的 谢 现 在 ください もう ね よ пожалуйста 이제 주세요"),
 })
 # fmt: on
-MOST_EXTRA_WORDS = 6
+MOST_EXTRA_WORDS = 6  # polite ones, around a phrase
 _SENTENCE_START = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])")
 
 
 def split_stop(text: str, phrases: Iterable[str]) -> tuple[str, bool]:
-    """The text without its closing stop phrase, and whether it had one.
+    """Returns the text without its closing stop phrase, and whether it had one.
 
     The last word of each phrase may also end in -ing: "stop talking".
     """
@@ -32,7 +32,10 @@ def split_stop(text: str, phrases: Iterable[str]) -> tuple[str, bool]:
 
 
 def split_phrase(text: str, phrases: Iterable[str]) -> tuple[str, bool]:
-    """The text without a last sentence that is one of the phrases, give or take polite words, and whether it was."""
+    """Returns the text without a last sentence that is one of the phrases, and whether it had one.
+
+    The phrase may have polite words around it.
+    """
     starts = [0, *(boundary.end() for boundary in _SENTENCE_START.finditer(text))]
     wanted = [words(phrase) for phrase in phrases]
     # From the end, since an "Okay." before the phrase may be the answer to a question.
@@ -44,6 +47,7 @@ def split_phrase(text: str, phrases: Iterable[str]) -> tuple[str, bool]:
 
 
 def _is_phrase(said: list[str], phrase: list[str]) -> bool:
+    """Returns whether the words are the phrase, with nothing but polite words around it."""
     if len(said) > len(phrase) + MOST_EXTRA_WORDS:
         return False
     for start in range(len(said) - len(phrase) + 1):

@@ -1,13 +1,20 @@
-"""Links, paths, hashes, versions, flags and names, as a colleague would say them. Prose is left as it is."""
+"""Rewrites links, paths, hashes, versions, flags and names as a colleague would say them, and leaves prose alone."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from talk.text.names import name_parts
 
-HASH_CHARACTERS = 4
-LONGEST_TOKEN = 240
-LONGEST_WORD = 70  # letters: more than in any dictionary
+HASH_CHARACTERS = 4  # said of a hash
+LONGEST_TOKEN_CHARACTERS = 240
+LONGEST_WORD_LETTERS = 70  # more than in any dictionary
+LOOK_BACK_CHARACTERS = 12  # for the word before a token
+MOST_SHORT_FLAGS = 3  # after one dash; one more if they have no vowel, and so cannot be a word
+SHORTEST_KEY_CHARACTERS = 20
+KEY_CHARACTERS_PER_CHANGE = 5  # a random key changes case, or between letter and digit, more often than this
+SAID_FOLDERS = 3  # at the end of a folder's path
+SHORT_PART_LETTERS = 3  # as in "GitHub" and "McDonald"
+
 
 _TOKEN = r"[^\s()\[\]{}<>\"“”«»,;|=\u2e80-\uffef—–…]"
 # A link may hold the marks that end any other token.
@@ -17,127 +24,263 @@ _VERSION = r"([vV]?)(\d+(?:\.(?:\d+|x))*)(?:[-+.]?((?:a|b|rc|alpha|beta|dev|pre|
 _DATE_OR_AMOUNT = r"\d\d?\.\d\d?\.(?:19|20)\d\d|[1-9]\d{0,2}(?:\.\d{3})+"  # as much of Europe writes them
 _FILE = r"[\w.*@-]*[\w*]?\.[a-zA-Z][a-zA-Z\d]{0,7}"
 _ABBREVIATION = r"(?:[^\W\d]{1,2}\.)+[^\W\d]|p\.ej"
+# Words in mixed case that are not names in a program.
 _BRANDS = r"[ie][A-Z][a-z]+|[a-z]{1,5}OS|[a-z][A-Z]\w?|mRNA|(?:Java|Type)Script|PowerPoint|WordPress|WhatsApp|LaTeX"
+# Parts of a name that are said letter by letter.
 _SPELLED = r"[b-df-hj-np-tv-xz]{2,4}|io|ai|yml|cli|usr"
+_UUID = r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+_HASH_OR_RANGE = r"(?i)(?:sha\d+[:-]|0x|#)?([\da-f]{7,})(?:\.{2,3}([\da-f]{7,}))?"
+_HASH_LABELS = ("commit", "hash", "sha", "id", "uuid", "digest", "checksum", "revision")
+# What tells a folder's path from prose such as "and/or" and "read/write".
+_FOLDER_SIGNS = r"^[.~]*/|^[$@]|^\w:|\\|/$|_|/\w+-|\b(?:src|lib|bin|usr|etc|origin|feature|feat|tests)/"
+_ARROW = r"(?<![-=<])(?:--?>|=>|[→⇒⟶])"
+_CALL_OR_BRACKETED_LINK = r"(?<=\w)\(\)|<(\w+://[^<>\s]+)>"
+_EDGE_OF_OPERATOR = r"(?<=\w)(?=[=<>!~]=|=[^\s=])|(?<==)(?=\w)"
+_PIPE = r"\s\|(?=\s)"
 
 
 class TechnicalNormalizer:
+    """Rewrites the technical tokens of a text.
+
+    A method that is named for a kind of token returns its spoken form, or "" if the token is not of that kind.
+    `before` is the word before the token, in lower case.
+    """
+
     def __init__(self, added: Mapping[str, str]) -> None:
-        self._word = added
+        """`added` has words such as "dot" and "slash" in the language that is spoken."""
+        self._added = added
 
     def say(self, text: str) -> str:
-        text = re.sub(r"(?<![-=<])(?:--?>|=>|[→⇒⟶])", f" {self._word['to']} ", text)
-        text = re.sub(r"(?<=\w)\(\)|<(\w+://[^<>\s]+)>", r"\1", text)
-        text = re.sub(r"(?<=\w)(?=[=<>!~]=|=[^\s=])|(?<==)(?=\w)", " ", re.sub(_TOKENS, self._token, text))
-        return " ".join(re.sub(r"\s\|(?=\s)", ",", text).split())
+        """Returns the text as it is to be spoken."""
+        text = re.sub(_ARROW, f" {self._added['to']} ", text)
+        text = re.sub(_CALL_OR_BRACKETED_LINK, r"\1", text)
+        text = re.sub(_TOKENS, self._say_token, text)
+        text = re.sub(_EDGE_OF_OPERATOR, " ", text)
+        text = re.sub(_PIPE, ",", text)
+        return " ".join(text.split())
 
-    def _token(self, found: re.Match[str]) -> str:
+    def _say_token(self, found: re.Match[str]) -> str:
+        """Rewrites one token, and keeps the punctuation around it."""
         token = found[0].lstrip("'‘¿¡")
         core = token.rstrip(".:!?'’),;]")
-        if not core or (core.isalpha() and core[1:].islower() and len(core) < LONGEST_WORD):
+        is_plain_word = core.isalpha() and core[1:].islower() and len(core) < LONGEST_WORD_LETTERS
+        if not core or is_plain_word:
             return found[0]
-        before = found.string[max(found.start() - 12, 0) : found.start()].lower().split() or [""]
-        said = self._link(core) or self._code(core[:LONGEST_TOKEN], before[-1]) or self._prose(core)
-        return found[0].removesuffix(token) + said + token[len(core) :]
-
-    def _prose(self, token: str) -> str:
-        return token if len(token) > LONGEST_TOKEN else "/".join(map(self._name, token.split("/")))
+        opening = found[0].removesuffix(token)
+        closing = token.removeprefix(core)
+        said = (
+            self._link(core)
+            or self._code(core[:LONGEST_TOKEN_CHARACTERS], _word_before(found))
+            or self._say_names(core)
+        )
+        return opening + said + closing
 
     def _link(self, token: str) -> str:
+        """Says a link by its host alone."""
         if token.startswith("file://"):
-            return self._code(token.removeprefix("file://")[:LONGEST_TOKEN], "")
-        link = re.fullmatch(rf"{_URL}([\w.-]+)(?::(\d+))?([/?#:].*)?", token[:LONGEST_TOKEN])
+            return self._code(token.removeprefix("file://")[:LONGEST_TOKEN_CHARACTERS])
+        link = re.fullmatch(rf"{_URL}([\w.-]+)(?::(\d+))?([/?#:].*)?", token[:LONGEST_TOKEN_CHARACTERS])
         if not link:
             return ""
         host, port, rest = link.groups("")
-        place = self._dotted(host) + (f" {self._word['port']} {port}" if port else "")
-        return f"{self._word['a link to']} {place}" if rest.strip("/") else place
+        said = self._say_host(host, port)
+        return f"{self._added['a link to']} {said}" if rest.strip("/") else said
 
-    def _code(self, token: str, before: str) -> str:
-        if len(token) >= LONGEST_WORD and re.fullmatch(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", token):
-            return self._word["a long string"]
-        if flag := re.fullmatch(r"(--?)([a-zA-Z][\w-]*)", token):
-            letters = flag[1] == "-" and len(flag[2]) <= 3 + (not re.search("[aeiou]", flag[2]))
-            name = " ".join(flag[2].upper()) if letters else self._parts(flag[2])
-            return f"{self._word['dash']} " * len(flag[1]) + name
-        if place := re.fullmatch(rf"(.*{_FILE})(?::|#L)(\d+)(?:-L?(\d+)|:\d+)?", token):
-            lines = place[2] + (f" {self._word['to']} {place[3]}" if place[3] else "")
-            return f"{self._path(place[1]) or self._name(place[1])}, {self._word['line']} {lines}"
-        if host := re.fullmatch(r"(\d+(?:\.\d+){3}):(\d+)", token):
-            return f"{self._dotted(host[1])} {self._word['port']} {host[2]}"
-        if re.fullmatch(r"#\d{1,5}", token):
-            return token[1:] if before in ("issue", "pr", "number") else f"{self._word['number']} {token[1:]}"
-        if pair := re.fullmatch(r"(@?[^@]+)@([\w.^~-]+)", token):
-            owner = self._path(pair[1].lstrip("@")) or self._name(pair[1])
-            return f"{owner} {self._word['at']} {self._code(pair[2], '') or self._name(pair[2])}"
-        return self._hash(token, before) or self._version(token, before) or self._path(token)
+    def _code(self, token: str, before: str = "") -> str:
+        """Says any kind of technical token but a link or a bare name."""
+        if len(token) >= LONGEST_WORD_LETTERS and re.fullmatch(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", token):
+            return self._added["a long string"]
+        return (
+            self._flag(token)
+            or self._file_and_line(token)
+            or self._ip_address_and_port(token)
+            or self._numbered_item(token, before)
+            or self._at_pair(token)
+            or self._hash(token, before)
+            or self._version(token, before)
+            or self._path(token)
+        )
 
-    def _hash(self, token: str, before: str) -> str:
-        is_named = before.rstrip(":") in ("commit", "hash", "sha", "id", "uuid", "digest", "checksum", "revision")
-        if re.fullmatch(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", token):
-            return "ID " * (not is_named) + _spelled(token)
-        if found := re.fullmatch(r"(?i)(?:sha\d+[:-]|0x|#)?([\da-f]{7,})(?:\.{2,3}([\da-f]{7,}))?", token):
-            is_mixed = not (found[1].isdigit() or found[1].isalpha() or found[1].lower() == "ed25519")
-            if is_mixed or token.startswith("0x") or (before == "commit" and found[1].isdigit()):
-                upto = f" {self._word['to']} {_spelled(found[2])}" if found[2] else ""
-                return "hash " * (not is_named) + _spelled(found[1]) + upto
-        changes = re.findall(r"[a-z][A-Z\d]|\d[a-zA-Z]|[A-Z]\d", token)  # many in a key, and few in a long name
-        is_random = len(token) >= 20 and len(changes) > len(token) / 5 and re.search(r"\d", token)
-        return self._word["a long string"] if is_random and re.fullmatch(r"[\w+/-]+", token) else ""
+    def _flag(self, token: str) -> str:
+        """Says `-rf` by its letters, and `--dry-run` by its words."""
+        flag = re.fullmatch(r"(--?)([a-zA-Z][\w-]*)", token)
+        if not flag:
+            return ""
+        dashes, name = flag.groups()
+        most_letters = MOST_SHORT_FLAGS if re.search("[aeiou]", name) else MOST_SHORT_FLAGS + 1
+        is_spelled = dashes == "-" and len(name) <= most_letters
+        said_dashes = [self._added["dash"]] * len(dashes)
+        said_name = _spelled(name) if is_spelled else _say_parts(name)
+        return " ".join([*said_dashes, said_name])
 
-    def _version(self, token: str, before: str) -> str:
+    def _file_and_line(self, token: str) -> str:
+        """Says `app.py:42` or `app.py#L4-L9`. A column is left out."""
+        found = re.fullmatch(rf"(.*{_FILE})(?::|#L)(\d+)(?:-L?(\d+)|:\d+)?", token)
+        if not found:
+            return ""
+        file, first_line, last_line = found.groups()
+        lines = f"{first_line} {self._added['to']} {last_line}" if last_line else first_line
+        said_file = self._path(file) or self._say_name(file)
+        return f"{said_file}, {self._added['line']} {lines}"
+
+    def _ip_address_and_port(self, token: str) -> str:
+        found = re.fullmatch(r"(\d+(?:\.\d+){3}):(\d+)", token)
+        return self._say_host(found[1], found[2]) if found else ""
+
+    def _numbered_item(self, token: str, before: str) -> str:
+        """Says a number after a hash sign."""
+        if not re.fullmatch(r"#\d{1,5}", token):
+            return ""
+        number = token.removeprefix("#")
+        return number if before in ("issue", "pr", "number") else f"{self._added['number']} {number}"
+
+    def _at_pair(self, token: str) -> str:
+        """Says an e-mail address, or a package at a version."""
+        pair = re.fullmatch(r"(@?[^@]+)@([\w.^~-]+)", token)
+        if not pair:
+            return ""
+        left, right = pair.groups()
+        said_left = self._path(left.lstrip("@")) or self._say_name(left)
+        said_right = self._code(right) or self._say_name(right)
+        return f"{said_left} {self._added['at']} {said_right}"
+
+    def _hash(self, token: str, before: str = "") -> str:
+        """Says a UUID or a hash by its first characters, and a random key as "a long string"."""
+        is_labelled = before.rstrip(":") in _HASH_LABELS
+        if re.fullmatch(_UUID, token):
+            return _hash_start(token) if is_labelled else f"ID {_hash_start(token)}"
+        found = re.fullmatch(_HASH_OR_RANGE, token)
+        if found and (token.startswith("0x") or _is_hash(found[1], before)):
+            said = _hash_start(found[1])
+            if found[2]:
+                said += f" {self._added['to']} {_hash_start(found[2])}"
+            return said if is_labelled else f"hash {said}"
+        return self._added["a long string"] if _is_random_key(token) else ""
+
+    def _version(self, token: str, before: str = "") -> str:
+        """Says a version number by number. One such as 2.10 counts only if something shows that it is no decimal."""
         found = re.fullmatch(rf"[\^~]?{_VERSION}", token)
         if not found or re.fullmatch(_DATE_OR_AMOUNT, token):
             return ""
-        numbers, is_named = found[2].split("."), before in ("version", self._word["version"].lower())
-        if not (found[1] or len(numbers) > 2 or (len(numbers) == 2 and (is_named or found[3] or "x" in numbers))):
+        prefix, dotted, stage = found.groups("")
+        numbers = dotted.split(".")
+        is_labelled = before in ("version", self._added["version"].lower())
+        is_no_decimal = len(numbers) == 2 and (is_labelled or stage or "x" in numbers)
+        if not (prefix or len(numbers) > 2 or is_no_decimal):
             return ""
-        said = f" {self._word['dot' if len(numbers) == 4 else 'point']} ".join(numbers)
-        stage = self._parts(re.sub(r"(?<=[a-z])(?=\d)", " ", found[3] or ""))
-        return f"{self._word['version']} " * bool(found[1] and not is_named) + f"{said} {stage}".strip()
+        is_ip_address = len(numbers) == 4
+        said_numbers = self._join("dot" if is_ip_address else "point", numbers)
+        said_stage = _say_parts(re.sub(r"(?<=[a-z])(?=\d)", " ", stage))
+        said = f"{said_numbers} {said_stage}".strip()
+        return f"{self._added['version']} {said}" if prefix and not is_labelled else said
 
     def _path(self, token: str) -> str:
-        """A file by its name and folder, and a folder by its last steps."""
-        steps = [step for step in re.split(r"[/\\]", token) if re.search(r"\w", step) and step[1:] != ":"]
-        if not steps or not re.search(r"[/\\]", token) or not re.search(r"[^\W\d]", token):
+        """Says a file by its name and folder, and a folder by the last components of its path."""
+        has_separator = "/" in token or "\\" in token
+        if not has_separator or not re.search(r"[^\W\d]", token):
             return ""
-        if re.fullmatch(_FILE, steps[-1]) and not re.fullmatch(_ABBREVIATION, steps[-1].upper() * (len(steps) == 2)):
-            return f" {self._word['in']} ".join(map(self._step, steps[:-3:-1]))
-        # "and/or" and "read/write" are prose.
-        if not re.search(
-            r"^[.~]*/|^[$@]|^\w:|\\|/$|_|/\w+-|\b(?:src|lib|bin|usr|etc|origin|feature|feat|tests)/", token
-        ):
+        components = [each for each in re.split(r"[/\\]", token) if _is_named_component(each)]
+        if not components:
             return ""
-        slash = f" {self._word['slash']} "
-        return slash.lstrip() * (token[0] == "/" and len(steps) <= 3) + slash.join(map(self._step, steps[-3:]))
+        if _ends_in_file(components):
+            file_then_folder = reversed(components[-2:])
+            return self._join("in", map(self._say_component, file_then_folder))
+        if not re.search(_FOLDER_SIGNS, token):
+            return ""
+        said = self._join("slash", map(self._say_component, components[-SAID_FOLDERS:]))
+        is_said_from_root = token.startswith("/") and len(components) <= SAID_FOLDERS
+        return f"{self._added['slash']} {said}" if is_said_from_root else said
 
-    def _step(self, step: str) -> str:
-        return self._hash(step, "") or self._version(step, "") or self._dotted(step)
+    def _say_component(self, component: str) -> str:
+        return self._hash(component) or self._version(component) or self._say_dotted(component)
 
-    def _name(self, token: str) -> str:
-        if re.fullmatch(_ABBREVIATION, token) and not re.fullmatch(r"[a-z]{2}\.[ch]", token):
+    def _say_host(self, host: str, port: str) -> str:
+        said = self._say_dotted(host)
+        return f"{said} {self._added['port']} {port}" if port else said
+
+    def _say_names(self, token: str) -> str:
+        """Says each of the names that slashes separate, in a token that is no path."""
+        if len(token) > LONGEST_TOKEN_CHARACTERS:
+            return token
+        return "/".join(map(self._say_name, token.split("/")))
+
+    def _say_name(self, token: str) -> str:
+        """Says the name of a file, a package or something in a program. Any other token is returned as it is."""
+        is_c_file = re.fullmatch(r"[a-z]{2}\.[ch]", token)
+        if re.fullmatch(_ABBREVIATION, token) and not is_c_file:
             return token
         if re.fullmatch(rf"(?:{_FILE}|[\w.$-]*\.[^\W\d]\w*)(?:['’]s)?", token) and ".." not in token:
-            return self._dotted(token)
+            return self._say_dotted(token)
         if pinned := re.fullmatch(r"([a-zA-Z][\w-]*)[-:](v?\d+\.\d+\.\d+\S*)", token):
-            return f"{self._name(pinned[1])} {self._version(pinned[2], '') or pinned[2]}"
+            package, version = pinned.groups()
+            return f"{self._say_name(package)} {self._version(version) or version}"
         if "::" in token:
-            return " ".join(map(self._name, token.split("::")))
-        parts = name_parts(token)
-        is_camel = token.isalnum() and len(parts) > 1 and not re.fullmatch(_BRANDS, token)
-        # "GitHub", "McDonald" and "PhD" are not names in a program.
-        is_name = is_camel and (token[0].islower() or len(parts) > 2 or min(map(len, parts)) > 3)
-        return self._parts(token) if "_" in token or (is_name and not token.isupper()) else token
+            return " ".join(map(self._say_name, token.split("::")))
+        if "_" in token or _is_camel_case_name(token):
+            return _say_parts(token)
+        return token
 
-    def _dotted(self, token: str) -> str:
-        pieces = [self._word["star"] if each == "*" else self._parts(each) for each in token.split(".")]
-        return f" {self._word['dot']} ".join(pieces).strip()
+    def _say_dotted(self, token: str) -> str:
+        said = [self._added["star"] if each == "*" else _say_parts(each) for each in token.split(".")]
+        return self._join("dot", said).strip()
 
-    def _parts(self, name: str) -> str:
-        name, own = re.subn(r"['’]s$", "", name)
-        parts = [" ".join(part.upper()) if re.fullmatch(_SPELLED, part) else part for part in name_parts(name)]
-        return " ".join(parts) + "'s" * own
+    def _join(self, word: str, items: Iterable[str]) -> str:
+        """Joins the items with one of the added words."""
+        return f" {self._added[word]} ".join(items)
 
 
-def _spelled(digits: str) -> str:
-    return " ".join(digits[:HASH_CHARACTERS].upper())
+def _word_before(found: re.Match[str]) -> str:
+    start = max(found.start() - LOOK_BACK_CHARACTERS, 0)
+    earlier = found.string[start : found.start()].lower().split()
+    return earlier[-1] if earlier else ""
+
+
+def _is_hash(digits: str, before: str) -> bool:
+    """Returns whether hexadecimal digits are a hash, and not a number or a word such as "defaced"."""
+    if digits.isdigit():
+        return before == "commit"
+    return not digits.isalpha() and digits.lower() != "ed25519"
+
+
+def _is_random_key(token: str) -> bool:
+    if len(token) < SHORTEST_KEY_CHARACTERS or not re.search(r"\d", token) or not re.fullmatch(r"[\w+/-]+", token):
+        return False
+    changes = re.findall(r"[a-z][A-Z\d]|\d[a-zA-Z]|[A-Z]\d", token)  # many in a key, and few in a long name
+    return len(changes) > len(token) / KEY_CHARACTERS_PER_CHANGE
+
+
+def _is_named_component(component: str) -> bool:
+    """Returns False for the components of a path that are not said, such as `..`, `~` and `C:`."""
+    is_drive = component[1:] == ":"
+    return bool(re.search(r"\w", component)) and not is_drive
+
+
+def _ends_in_file(components: list[str]) -> bool:
+    """Returns whether a path ends in a file's name. "EU/U.S" does not."""
+    last = components[-1]
+    is_abbreviation = len(components) == 2 and re.fullmatch(_ABBREVIATION, last.upper())
+    return bool(re.fullmatch(_FILE, last)) and not is_abbreviation
+
+
+def _is_camel_case_name(token: str) -> bool:
+    """Returns whether the token is a name in a program, which "GitHub", "McDonald" and "PhD" are not."""
+    parts = name_parts(token)
+    if len(parts) < 2 or not token.isalnum() or token.isupper() or re.fullmatch(_BRANDS, token):
+        return False
+    return token[0].islower() or len(parts) > 2 or min(map(len, parts)) > SHORT_PART_LETTERS
+
+
+def _say_parts(name: str) -> str:
+    """Says a name word by word, and spells out the words that cannot be pronounced."""
+    name, is_possessive = re.subn(r"['’]s$", "", name)
+    parts = [_spelled(part) if re.fullmatch(_SPELLED, part) else part for part in name_parts(name)]
+    said = " ".join(parts)
+    return f"{said}'s" if is_possessive else said
+
+
+def _hash_start(digits: str) -> str:
+    return _spelled(digits[:HASH_CHARACTERS])
+
+
+def _spelled(letters: str) -> str:
+    return " ".join(letters.upper())

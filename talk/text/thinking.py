@@ -1,7 +1,8 @@
-"""A model's reasoning is not for saying."""
+"""Removes a chat model's reasoning, which is not to be said, from a stream of text."""
 
 import re
 
+# Each opening tag, with its closing one.
 _TAGS = {"<think>": "</think>", "<thinking>": "</thinking>", "<reasoning>": "</reasoning>", "<!--": "-->"}
 _OPENER = re.compile(f"(?<!`)(?ai:{'|'.join(_TAGS)})")  # after a backtick, a tag is being talked about
 _LONGEST_TAG = max(map(len, _TAGS.values()))
@@ -14,39 +15,68 @@ class WithoutThinking:
     """
 
     def __init__(self) -> None:
-        self._before = " "
-        self._unread = ""
-        self._closer = ""
-        self._follows_words = False
-        self._taken: list[str] = []
+        self._last_character = " "  # of the text already read, as it may be a backtick
+        self._unread = ""  # what may be the start of a tag
+        self._closer = ""  # the closing tag that is awaited
+        self._follows_words = False  # the line has had words, outside any tag
+        self._taken: list[str] = []  # what to give back if the open tag was only mentioned
 
     def feed(self, chunk: str) -> str:
-        text, at, kept = self._before + self._unread + chunk, 1, []
-        while tag := (re.compile(self._closer, re.A | re.I) if self._closer else _OPENER).search(text, at):
-            kept.append(self._kept(text[at : tag.start()]))
-            at, self._closer = tag.end(), "" if self._closer else _TAGS[tag[0].lower()]
-            self._taken = [f"{tag[0].strip('<!->')} "]
-        tags = [self._closer] if self._closer else _TAGS
-        starts = (n for n in range(max(len(text) - _LONGEST_TAG, at), len(text)) if text[n] in "<-")
-        clear = next((n for n in starts if any(tag.startswith(text[n:].lower()) for tag in tags)), len(text))
-        self._before, self._unread = text[clear - 1], text[clear:]
-        return "".join(kept) + self._kept(text[at:clear])
+        """Returns as much of the text as is now known to be outside the tags."""
+        text = self._last_character + self._unread + chunk
+        position = 1
+        kept = []
+        while tag := self._next_tag(text, position):
+            kept.append(self._filter(text[position : tag.start()]))
+            position = tag.end()
+            self._closer = "" if self._closer else _TAGS[tag[0].lower()]
+            name = tag[0].strip("<!->")
+            self._taken = [f"{name} "]
+        end = self._start_of_partial_tag(text, position)
+        kept.append(self._filter(text[position:end]))
+        self._last_character = text[end - 1]
+        self._unread = text[end:]
+        return "".join(kept)
 
     @property
     def takes_the_rest(self) -> bool:
-        """Whether a tag that opened a line is still open."""
+        """Returns whether a tag that opened a line is still open."""
         return bool(self._closer) and not self._follows_words
 
     def finish(self) -> str:
-        taken, unread, self._taken, self._unread = self._taken, self._unread, [], ""
+        """Returns what was held back, at the end of the stream."""
         if not self._closer:
-            return unread
-        return "".join([*taken, unread]) if self._follows_words else ""
+            rest = self._unread
+        elif self._follows_words:
+            rest = "".join(self._taken) + self._unread
+        else:
+            rest = ""
+        self._taken = []
+        self._unread = ""
+        return rest
 
-    def _kept(self, text: str) -> str:
+    def _next_tag(self, text: str, position: int) -> re.Match[str] | None:
+        """Finds the closing tag that is awaited, or any opening tag if none is."""
+        pattern = re.compile(self._closer, re.ASCII | re.IGNORECASE) if self._closer else _OPENER
+        return pattern.search(text, position)
+
+    def _start_of_partial_tag(self, text: str, position: int) -> int:
+        """Returns where a tag that the next chunk may complete begins, or the text's length if there is none."""
+        tags = [self._closer] if self._closer else _TAGS
+        for start in range(max(len(text) - _LONGEST_TAG, position), len(text)):
+            if text[start] in "<-" and any(tag.startswith(text[start:].lower()) for tag in tags):
+                return start
+        return len(text)
+
+    def _filter(self, text: str) -> str:
+        """Returns text that holds no tag as it is, or "" if it lies inside one."""
         if self._closer:
-            self._taken += [text] * self._follows_words
+            if self._follows_words:
+                self._taken.append(text)
             return ""
-        _, breaks, line = text.rpartition("\n")
-        self._follows_words = (self._follows_words and not breaks) or any(map(str.isalnum, line))
+        _, line_break, last_line = text.rpartition("\n")
+        if line_break:
+            self._follows_words = False
+        if not self._follows_words:
+            self._follows_words = any(map(str.isalnum, last_line))
         return text

@@ -1,4 +1,4 @@
-"""Comparing what was said, whatever its case, accents and punctuation."""
+"""Finds the words of a text, so that they can be compared whatever their case, accents and punctuation."""
 
 import re
 import unicodedata
@@ -10,6 +10,7 @@ WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+(?:['’]{_LETTER}+)*")
 
 
 def words(text: str) -> list[str]:
+    """Returns the words of the text, in lower case and without accents."""
     return [_plain(word) for word in WORD.findall(text)]
 
 
@@ -19,8 +20,9 @@ def _plain(word: str) -> str:
 
 
 def without_ending(text: str, phrase: str) -> str | None:
-    """The text before its closing `phrase`, or None if it does not close on it."""
+    """Returns the text before its closing `phrase`, or None if it does not close on it."""
     ending = words(phrase)
     if not ending or words(text)[-len(ending) :] != ending:
         return None
-    return text[: list(WORD.finditer(text))[-len(ending)].start()].rstrip(" ,;:-")
+    first_of_phrase = list(WORD.finditer(text))[-len(ending)]
+    return text[: first_of_phrase.start()].rstrip(" ,;:-")

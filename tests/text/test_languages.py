@@ -1,4 +1,4 @@
-"""Other languages, speech directions, and the parsers behind the engines."""
+"""Other languages, speech tags, and the parsers behind the engines."""
 
 from copy import replace
 
@@ -29,9 +29,9 @@ every = pytest.mark.parametrize
 
 
 def passages(text, language="en", languages=()):
-    pieces = split(text)
-    script = SynthesisPlan(pieces, language, languages)
-    return [script[n] for n in range(len(pieces)) if script[n].text]
+    chunks = split(text)
+    script = SynthesisPlan(chunks, language, languages)
+    return [script[n] for n in range(len(chunks)) if script[n].text]
 
 
 @every(
@@ -48,11 +48,11 @@ def passages(text, language="en", languages=()):
         ("[WARN] Take items[slow] from [main].", "[WARN] Take items[slow] from [main]."),
     ],
 )
-def test_directions_are_taken_out_and_other_brackets_stay(text, said):
+def test_speech_tags_are_taken_out_and_other_brackets_stay(text, said):
     assert " ".join(each.text for each in passages(text)) == said
 
 
-def test_a_style_runs_on_from_piece_to_piece():
+def test_a_style_runs_on_from_chunk_to_chunk():
     text = "<slow>First, this. <loud>Then</loud> that.</slow> [softly] Well, goodbye. Bye."
     assert [with_tags(each.text, each.how.tags) for each in passages(text)] == [
         "<slow>First,</slow>",
@@ -75,7 +75,7 @@ def test_any_run_of_tags_leaves_the_words_and_survives_translation(tokens):
 
 
 @given(st.text("[]</> ,.ausepftol好`\n", max_size=60))
-def test_directions_on_any_text_point_at_its_words(text):
+def test_speech_tags_on_any_text_point_at_its_words(text):
     said, tags = SpeechTagParser().read(text)
     assert all(0 <= each.at <= (each.until or each.at) <= len(said.split()) for each in tags)
 

@@ -1,4 +1,4 @@
-"""Text made for ears."""
+"""How text is made fit for speech."""
 
 import pytest
 from hypothesis import given
@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from talk.text.english import as_read
 from talk.text.normalize import speakable
-from talk.text.sentences import LONGEST, Splitter, split
+from talk.text.sentences import LONGEST_CHARACTERS, Splitter, split
 
 MARKDOWN = st.lists(
     st.sampled_from(
@@ -91,7 +91,7 @@ def test_prose_is_left_alone(text):
 
 
 def test_added_words_are_in_the_language_spoken():
-    assert [speakable(piece, "es") for piece in split("Abre main.py\n```py\nx\n```")] == [
+    assert [speakable(chunk, "es") for chunk in split("Abre main.py\n```py\nx\n```")] == [
         "Abre main punto py",
         "Un bloque de código.",
     ]
@@ -113,9 +113,9 @@ def test_english_that_espeak_misreads(text, read):
 @given(MARKDOWN, st.integers(1, 9))
 def test_blocks_and_reasoning_end_in_the_same_place_however_the_text_arrives(text, size):
     splitter = Splitter()
-    pieces = [piece for at in range(0, len(text), size) for piece in splitter.feed(text[at : at + size])]
-    assert pieces + splitter.finish() == split(text)
-    assert all(0 < len(piece) <= LONGEST for piece in pieces)
+    chunks = [chunk for at in range(0, len(text), size) for chunk in splitter.feed(text[at : at + size])]
+    assert chunks + splitter.finish() == split(text)
+    assert all(0 < len(chunk) <= LONGEST_CHARACTERS for chunk in chunks)
     assert splitter.finish() == []
 
 

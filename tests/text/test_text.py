@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from talk.text.normalize import speakable
-from talk.text.sentences import LONGEST, Splitter, split
+from talk.text.sentences import LONGEST_CHARACTERS, Splitter, split
 from talk.text.stop_phrases import split_stop
 from talk.text.thinking import WithoutThinking
 from talk.text.words import without_ending, words
@@ -13,12 +13,12 @@ PROSE = st.lists(st.sampled_from(["one", "and", "Dr.", "3.5", ".", ",", " ", " "
 )
 
 
-def in_chunks(text, size):
+def in_parts(text, size):
     return [text[at : at + size] for at in range(0, len(text), size)]
 
 
 @pytest.mark.parametrize(
-    ("text", "pieces"),
+    ("text", "chunks"),
     [
         ("Yes, it passed, I think. Next?", ["Yes,", "it passed, I think.", "Next?"]),
         ("Ask Dr. Lee about v1.2 e.g. today.", ["Ask Dr. Lee about v1.2 e.g. today."]),
@@ -27,8 +27,8 @@ def in_chunks(text, size):
         ("你好。再见！", ["你好。", "再见！"]),
     ],
 )
-def test_splitting(text, pieces):
-    assert split(text) == pieces
+def test_splitting(text, chunks):
+    assert split(text) == chunks
 
 
 def test_a_streamed_reply_starts_at_its_first_phrase():
@@ -36,12 +36,12 @@ def test_a_streamed_reply_starts_at_its_first_phrase():
 
 
 @given(PROSE | st.text(st.characters(exclude_characters="`~|<:")), st.integers(1, 9), st.booleans())
-def test_pieces_keep_every_character_however_the_text_arrives(text, size, eager):
-    whole, chunked = Splitter(eager), Splitter(eager)
-    pieces = whole.feed(text) + whole.finish()
-    assert [piece for chunk in in_chunks(text, size) for piece in chunked.feed(chunk)] + chunked.finish() == pieces
-    assert "".join("".join(pieces).split()) == "".join(text.split())
-    assert all(0 < len(piece) <= LONGEST for piece in pieces)
+def test_chunks_keep_every_character_however_the_text_arrives(text, size, eager):
+    whole, streamed = Splitter(eager), Splitter(eager)
+    chunks = whole.feed(text) + whole.finish()
+    assert [chunk for part in in_parts(text, size) for chunk in streamed.feed(part)] + streamed.finish() == chunks
+    assert "".join("".join(chunks).split()) == "".join(text.split())
+    assert all(0 < len(chunk) <= LONGEST_CHARACTERS for chunk in chunks)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_speakable_text_has_no_controls(text):
 @given(st.lists(st.tuples(*[st.sampled_from(["", "a", "1 < 2", "<t", "b>"])] * 2)), st.integers(1, 9))
 def test_thinking_is_dropped_wherever_the_chunks_end(parts, size):
     stream, text = WithoutThinking(), "".join(f"<think>{thought}</think>{said}" for thought, said in parts)
-    assert "".join(map(stream.feed, in_chunks(text, size))) + stream.finish() == "".join(said for _, said in parts)
+    assert "".join(map(stream.feed, in_parts(text, size))) + stream.finish() == "".join(said for _, said in parts)
 
 
 @pytest.mark.parametrize(
@@ -97,5 +97,5 @@ def test_words_ignore_case_accents_and_punctuation():
 
 
 def test_a_tag_that_takes_the_rest_of_a_text_is_announced():
-    said = [speakable(piece) for piece in split("It is done.\n<thinking> tags are now removed by the parser.")]
+    said = [speakable(chunk) for chunk in split("It is done.\n<thinking> tags are now removed by the parser.")]
     assert said == ["It is done.", "The rest is left out."]
