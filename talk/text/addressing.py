@@ -1,43 +1,66 @@
-"""Whether the user is talking to someone by name, and not about them."""
+"""Finds out whether the user is talking to someone by name, and not about them."""
 
 import re
 
+from talk.text.phonetics import phonetic_key
 from talk.text.words import WORD, words
 
 GREETINGS = frozenset({"hey", "hi", "hello", "ok", "okay", "and", "now", "so", "oye", "hola"})
 # After a name these make it the sentence's subject: "Iris said that it works".
 ABOUT = frozenset({"is", "was", "has", "had", "said", "says", "thinks", "wrote", "told", "wants", "needs", "and"})
-LONG_NAME = 3  # consonants, from which on the vowels may be misheard
+LONG_NAME_CONSONANTS = 3  # from which on the vowels may be misheard
 
 
 def without_address(text: str, name: str) -> str | None:
-    """The text without the name that opens it, or that closes it after a comma. None if it has neither."""
-    found, said, wanted = list(WORD.finditer(text)), words(text), words(name.replace("_", " "))
-    sound, start = _sound(wanted), int(bool(said) and said[0] in GREETINGS)
-    for count in range(1, len(wanted) + 2) if sound else ():  # a recognizer may write one word as two
-        if len(said) >= start + count:
-            rest, heard = text[found[start + count - 1].end() :], _sound(said[start : start + count])
-            if _resembles(heard, sound) if rest[:1] in (",", ":") else heard == sound and not _is_about(rest):
-                return rest.lstrip(" ,.:!?")
-        if len(said) > count and _resembles(_sound(said[-count:]), sound):
+    """Returns the text without the name that opens it, or that closes it after a comma. None if it has neither."""
+    name_words = words(name.replace("_", " "))
+    name_key = _key(name_words)
+    if not name_key:
+        return None
+    found = list(WORD.finditer(text))
+    said = words(text)
+    start = 1 if said and said[0] in GREETINGS else 0
+    most_words = len(name_words) + 1  # a recognizer may write one word as two
+    for count in range(1, most_words + 1):
+        end = start + count
+        if end <= len(said):
+            after = text[found[end - 1].end() :]
+            if _is_opening_address(_key(said[start:end]), name_key, after):
+                return after.lstrip(" ,.:!?")
+        if count < len(said):
             before = text[: found[-count].start()].rstrip()
-            if before.endswith(","):
-                return before[:-1]
+            if before.endswith(",") and _resembles(_key(said[-count:]), name_key):
+                return before.removesuffix(",")
     return None
 
 
-def _is_about(rest: str) -> bool:
-    return rest[:1] == " " and bool(ABOUT.intersection(words(rest)[:1]))
+def _key(said: list[str]) -> str:
+    """Returns the phonetic key of the words run together, since "Open Code" and "OpenCode" are the same name."""
+    spelling = "".join(said)
+    return phonetic_key(spelling) or spelling  # the rules leave nothing of a name such as "H"
 
 
-def _resembles(heard: str, sound: str) -> bool:
-    one, other = (re.sub("[aeiou]+", "_", each) for each in (heard, sound))
-    return heard == sound or (one == other and len(other.replace("_", "")) >= LONG_NAME)
+def _is_opening_address(heard_key: str, name_key: str, after: str) -> bool:
+    """Returns whether the first words call someone by name. With no comma or colon, they must sound just like it."""
+    if after.startswith((",", ":")):
+        return _resembles(heard_key, name_key)
+    return heard_key == name_key and not _is_about(after)
 
 
-def _sound(name: list[str]) -> str:
-    """Evens out the spellings that a recognizer picks among: Claude, Clawed and Cloud; Codex and Codecs."""
-    spelt = "".join(name)
-    for written, said in (("x", "ks"), ("ph", "f"), ("ck|c|q", "k"), ("z", "s"), ("y", "i"), ("(au|aw|ou)e?", "o")):
-        spelt = re.sub(written, said, spelt)
-    return re.sub(r"(.)\1|(?<=...)e$", r"\1", spelt)
+def _is_about(after: str) -> bool:
+    """Returns whether the text after a name makes that name the sentence's subject."""
+    following = words(after)
+    return after.startswith(" ") and bool(following) and following[0] in ABOUT
+
+
+def _resembles(heard_key: str, name_key: str) -> bool:
+    """Returns whether two keys are the same or, for a long name, differ only in their vowels."""
+    if heard_key == name_key:
+        return True
+    name_outline = _blank_vowels(name_key)
+    consonant_count = len(name_outline.replace("_", ""))
+    return consonant_count >= LONG_NAME_CONSONANTS and _blank_vowels(heard_key) == name_outline
+
+
+def _blank_vowels(key: str) -> str:
+    return re.sub("[aeiou]+", "_", key)

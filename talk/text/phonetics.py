@@ -30,6 +30,8 @@ _SPELLINGS = (
     ("x", "ks"),
     ("d?g(?=e)", "j"),
     ("(?<=[^aeiou])h|h$", ""),
+    ("(?<=.)z", "s"),
+    ("au|awe?|ou(?=d)", "o"),  # recognizers pick freely among Claude, Clawed and Cloud
     ("ee|ea|ie$|y", "i"),
     ("oo|ou|ew|ue", "u"),
     ("(?<=[ao])w", ""),
