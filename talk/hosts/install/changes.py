@@ -7,35 +7,43 @@ from pathlib import Path
 from typing import Literal
 
 from talk.errors import TalkError
+from talk.fs import PRIVATE
 from talk.hosts.install import disk
 from talk.hosts.install.document import Document
-from talk.hosts.install.entries import Entry, is_there, merge, undo
+from talk.hosts.install.entries import Entry, is_present, merge, undo
 from talk.hosts.install.journal import Journal, Record, digest
 from talk.hosts.install.json_document import JsoncDocument, JsonDocument
 from talk.hosts.install.yaml_document import YamlDocument
 
 Result = Literal["added", "updated", "unchanged", "removed", "kept", "skipped", "failed"]
 
+# Of the hosts' JSON files, only OpenCode's, which have many names, may hold comments.
+STRICT_JSON_NAMES = ("settings.json", "hooks.json")
+
 
 @dataclass(frozen=True)
 class OwnFile:
+    """A file whose whole content comes from talk."""
+
     path: Path
     content: bytes
     is_older_copy: Callable[[bytes], bool] = lambda _: False  # one that the user put there by hand
-    mode: int = 0o644
+    mode: int = disk.READABLE_BY_ALL
 
     def is_installed(self) -> bool:
         return disk.read(self.path) == self.content
 
     def install(self, journal: Journal, hosts: list[str], part: str) -> Result:
-        old, earlier = disk.read(self.path), journal.records.get(self.path)
-        record = _record(journal, self.path, hosts, part)
+        """Writes the file. Refuses to replace one that the user has changed, or that is not talk's."""
+        old = disk.read(self.path)
+        was_installed = self.path in journal.records
+        record = _extended_record(journal, self.path, hosts, part)
         if old == self.content:
-            if earlier:
+            if was_installed:
                 journal.note(self.path, record)
             return "unchanged"
         if old is not None and digest(old) != record.written:
-            if earlier:
+            if was_installed:
                 raise TalkError(f"{self.path} was changed after talk wrote it", "Move it away to get talk's again.")
             if not self.is_older_copy(old):
                 raise TalkError(f"{self.path} is not from this talk, and stays", "Move it away, and run this again.")
@@ -47,50 +55,77 @@ class OwnFile:
 
 @dataclass(frozen=True)
 class Entries:
+    """Entries that talk adds to a host's settings file, among the user's own."""
+
     path: Path
     entries: list[Entry]
-    blank: bytes = b"{}\n"
+    blank: bytes = b"{}\n"  # what a missing or empty file begins as
 
     def is_installed(self) -> bool:
         data = disk.read(self.path) or b""
         document = open_document(self.path, data if data.strip() else self.blank)
-        return all(is_there(document, entry) for entry in self.entries)
+        return all(is_present(document, entry) for entry in self.entries)
 
     def install(self, journal: Journal, hosts: list[str], part: str) -> Result:
-        old, record = disk.read(self.path), _record(journal, self.path, hosts, part)
+        """Merges the entries into the file, and records each edit in the journal."""
+        old = disk.read(self.path)
+        record = _extended_record(journal, self.path, hosts, part)
         had_part = any(edit.part == part for edit in record.edits)
-        if old is None or not old.strip():
-            record.written, record.before = digest(self.blank), None if old is None else old.decode()
-        document = open_document(self.path, old if old and old.strip() else self.blank)
+        if old and old.strip():
+            document = open_document(self.path, old)
+        else:
+            document = open_document(self.path, self.blank)
+            record.written = digest(self.blank)
+            record.before = None if old is None else old.decode()
         merge(document, part, self.entries, record.edits)
         if document.data == old:
             return "unchanged"
-        journal.write(self.path, document.data, record, 0o600)  # the user may well put keys in it later
+        journal.write(self.path, document.data, record, PRIVATE)  # the user may well put keys in it later
         return "updated" if had_part else "added"
 
 
+Change = OwnFile | Entries
+
+
 def uninstall(journal: Journal, path: Path) -> Result:
-    record, old = journal.records[path], disk.read(path)
-    data = old
-    if data and data.strip() and record.edits:
+    """Undoes what the journal says was done to the file. What the user has changed since then stays."""
+    record = journal.records[path]
+    old = disk.read(path)
+    new = None if old is None else _reverted(path, old, record)
+    journal.restore(path, new)
+    if new != old:
+        return "removed"
+    if old is None or record.edits:
+        return "unchanged"
+    return "kept"
+
+
+def _reverted(path: Path, data: bytes, record: Record) -> bytes | None:
+    """Returns the file's content without talk's changes, or None if the file should be deleted."""
+    if data.strip() and record.edits:
         document = open_document(path, data)
         for edit in reversed(record.edits):
             undo(document, edit)
         data = document.data
-    if data is not None and digest(data) == record.written:
-        data = None if record.before is None else record.before.encode(errors="surrogateescape")
-    journal.restore(path, data)
-    return "removed" if data != old else "unchanged" if old is None or record.edits else "kept"
+    if digest(data) != record.written:
+        return data
+    if record.before is None:
+        return None
+    return record.before.encode(errors="surrogateescape")
 
 
 def open_document(path: Path, data: bytes) -> Document:
+    """Parses a settings file in the format that its name calls for."""
     if path.suffix == ".yaml":
         return YamlDocument(path, data)
-    # Of the hosts' JSON files, only OpenCode's, which have many names, may hold comments.
-    return (JsonDocument if path.name in ("settings.json", "hooks.json") else JsoncDocument)(path, data)
+    if path.name in STRICT_JSON_NAMES:
+        return JsonDocument(path, data)
+    return JsoncDocument(path, data)
 
 
-def _record(journal: Journal, path: Path, hosts: list[str], part: str) -> Record:
+def _extended_record(journal: Journal, path: Path, hosts: list[str], part: str) -> Record:
+    """Returns a copy of the file's record, or a new record, that lists these hosts and this part too."""
     record = deepcopy(journal.records.get(path, Record()))
-    record.hosts, record.parts = sorted({*record.hosts, *hosts}), sorted({*record.parts, part})
+    record.hosts = sorted({*record.hosts, *hosts})
+    record.parts = sorted({*record.parts, part})
     return record

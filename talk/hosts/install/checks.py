@@ -7,16 +7,20 @@ from talk.errors import TalkError
 from talk.hosts.catalog import Host, hosts
 from talk.hosts.install import launcher, skill
 from talk.hosts.install.journal import Journal, Record
-from talk.hosts.install.rules_and_hooks import EXTRAS
+from talk.hosts.install.rules_and_hooks import EXTRAS, extra_change
 
-NAMES = {"allow": "allow rules", "hooks": "hooks"}
+PART_TITLES = {"allow": "allow rules", "hooks": "hooks"}
+LOGIN_SHELL_HOSTS = ("codex", "hermes")  # these run commands in a login shell
 
 
 def checks() -> dict[str, Callable[[], str]]:
-    return {"command": _command} | {host.title: partial(_host, host) for host in hosts() if host.found}
+    """Returns the checks by their titles: one for the command, and one for each host that is found."""
+    host_checks = {host.title: partial(_check_host, host) for host in hosts() if host.found}
+    return {"command": _check_command} | host_checks
 
 
-def _command() -> str:
+def _check_command() -> str:
+    """Says where PATH finds `talk`. Its absence is an error only if some host has the skill."""
     if found := launcher.on_path():
         return found
     error = TalkError("not on PATH, where agents look for it", launcher.path_advice())
@@ -29,22 +33,30 @@ def _has_skill(host: Host) -> bool:
     return (host.skills / "talk" / skill.MAIN).exists()
 
 
-def _host(host: Host) -> str:
+def _check_host(host: Host) -> str:
+    """Says what is installed for the host, and what is missing or in the way."""
     files = skill.files(host.skills)
     if not _has_skill(host):
         return "no skill yet: run `talk install` to work with it by voice"
-    current = all(file.is_installed() for file in files)
-    notes = [f"skill in {host.skills}" + ("" if current else " differs from this talk's (`talk install`)")]
-    for part, name in NAMES.items():
-        if host.name not in EXTRAS[part]:
-            continue
-        extra = EXTRAS[part][host.name](host)
-        if extra.is_installed():
-            notes.append(name)
-        else:
-            lack = "changed or outdated" if part in Journal().records.get(extra.path, Record()).parts else "no"
-            notes.append(f"{lack} {name} (`talk install --{part}`)")
+    if all(file.is_installed() for file in files):
+        notes = [f"skill in {host.skills}"]
+    else:
+        notes = [f"skill in {host.skills} differs from this talk's (`talk install`)"]
+    notes += [_describe_extra(host, part) for part in PART_TITLES if host.name in EXTRAS[part]]
     notes += skill.rivals(host)
-    if host.name in ("codex", "hermes") and (problem := launcher.login_shell_problem()):
-        notes.append(problem)
+    if host.name in LOGIN_SHELL_HOSTS:
+        problem = launcher.login_shell_problem()
+        if problem:
+            notes.append(problem)
     return "; ".join(notes)
+
+
+def _describe_extra(host: Host, part: str) -> str:
+    """Says whether the host's allow rules, or its hooks, are installed, outdated or absent."""
+    title = PART_TITLES[part]
+    change = extra_change(host, part)
+    if change.is_installed():
+        return title
+    record = Journal().records.get(change.path, Record())
+    state = "changed or outdated" if part in record.parts else "no"
+    return f"{state} {title} (`talk install --{part}`)"

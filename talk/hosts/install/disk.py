@@ -1,4 +1,4 @@
-"""Reading and atomically writing the files of other programs."""
+"""Reads and atomically writes the files of other programs."""
 
 import os
 import shutil
@@ -9,9 +9,12 @@ from pathlib import Path
 from talk.errors import TalkError
 from talk.fs import PRIVATE, replacing, write_durably
 
+READABLE_BY_ALL = 0o644
+
 
 @contextmanager
 def _explained(verb: str, path: Path) -> Iterator[None]:
+    """Turns an OSError into an error for the user, which names the file."""
     try:
         yield
     except OSError as error:
@@ -21,6 +24,7 @@ def _explained(verb: str, path: Path) -> Iterator[None]:
 
 
 def read(path: Path) -> bytes | None:
+    """Returns the file's content, or None if there is no such file."""
     with _explained("read", path):
         try:
             return path.read_bytes()
@@ -28,8 +32,11 @@ def read(path: Path) -> bytes | None:
             return None
 
 
-def write(path: Path, data: bytes | None, mode: int = 0o644) -> None:
-    """None deletes. A link stays a link, as the file behind it is the one replaced; that file keeps its mode."""
+def write(path: Path, data: bytes | None, mode: int = READABLE_BY_ALL) -> None:
+    """Replaces the file's content, or deletes the file if `data` is None.
+
+    A link stays a link, as the file behind it is the one replaced. That file keeps its mode: `mode` is for a new one.
+    """
     target = Path(os.path.realpath(path))
     with _explained("write", path):
         if target.exists() and not os.access(target, os.W_OK):  # a rename would get past that
@@ -45,4 +52,5 @@ def write(path: Path, data: bytes | None, mode: int = 0o644) -> None:
 
 
 def missing_folders(path: Path) -> list[Path]:
+    """Returns the folders that writing the file would create."""
     return [folder for folder in path.parents if not os.path.lexists(folder)]

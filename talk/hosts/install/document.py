@@ -11,13 +11,18 @@ Where = tuple[str, ...]  # the keys that lead from the top of the file to a valu
 
 
 class Document(ABC):
-    """Each edit is made to the text and to the parsed value, and counts only if the two still agree."""
+    """The text of a settings file together with its parsed value. A subclass knows one format.
+
+    Each edit is made to the text and to the parsed value, and counts only if the two still agree.
+    """
 
     def __init__(self, path: Path, data: bytes) -> None:
-        self.path, self.data = path, data
+        self.path = path
+        self.data = data
         try:
             self.text = data.decode()  # the parsers would read UTF-16 too, but the hosts do not
-            self.value = deepcopy(self._parse(data))  # as each edit will, which has less room for depth
+            # Each edit copies the value, and copying fails at a lesser depth than parsing, so it is tried here.
+            self.value = deepcopy(self._parse(data))
         except UnicodeError:
             raise self.unusable("is not UTF-8 text") from None
         except RecursionError:
@@ -28,9 +33,11 @@ class Document(ABC):
             raise self.unusable("does not hold named settings")
 
     def unusable(self, problem: str) -> TalkError:
+        """Returns the error that asks the user to correct this problem in the file."""
         return TalkError(f"{self.path} {problem}", "It was left untouched. Correct it, and run this again.")
 
     def get(self, where: Where) -> Any:
+        """Returns the value that the keys lead to, or None if there is none."""
         return _follow(self.value, where)
 
     def add(self, where: Where, key: str | None, value: Any) -> None:
@@ -43,25 +50,31 @@ class Document(ABC):
         self._accept(self._added(where, key, value), expected)
 
     def remove(self, where: Where, key: str | int) -> None:
+        """Removes a key from a mapping, or the item with that index from a list."""
         expected = deepcopy(self.value)
         del _follow(expected, where)[key]
         self._accept(self._removed(where, key), expected)
 
     def replace(self, where: Where, value: Any) -> None:
+        """Replaces the value that the keys lead to."""
         expected = deepcopy(self.value)
         _follow(expected, where[:-1])[where[-1]] = value
         self._accept(self._replaced(where, value), expected)
 
     def _accept(self, data: bytes, expected: Any) -> None:
+        """Adopts the edited text if it parses to the expected value, and raises if not."""
         try:
             agree = self._parse(data) == expected
         except ValueError:
             agree = False
         if not agree:
             raise self._too_unusual()
-        self.data, self.text, self.value = data, data.decode(), expected
+        self.data = data
+        self.text = data.decode()
+        self.value = expected
 
     def _spliced(self, start: int, end: int, new: str) -> bytes:
+        """Returns the file's content with `new` in place of the characters from `start` to `end`."""
         return (self.text[:start] + new + self.text[end:]).encode()
 
     def _too_unusual(self) -> TalkError:
@@ -72,19 +85,23 @@ class Document(ABC):
 
     @abstractmethod
     def _parse(self, data: bytes) -> Any:
-        """Raises ValueError."""
+        """Returns the value that the content stands for. Raises ValueError if it is malformed."""
 
     @abstractmethod
-    def _added(self, where: Where, key: str | None, value: Any) -> bytes: ...
+    def _added(self, where: Where, key: str | None, value: Any) -> bytes:
+        """Returns the file's content as `add` would leave it."""
 
     @abstractmethod
-    def _removed(self, where: Where, key: str | int) -> bytes: ...
+    def _removed(self, where: Where, key: str | int) -> bytes:
+        """Returns the file's content as `remove` would leave it."""
 
     @abstractmethod
-    def _replaced(self, where: Where, value: Any) -> bytes: ...
+    def _replaced(self, where: Where, value: Any) -> bytes:
+        """Returns the file's content as `replace` would leave it."""
 
 
 def _follow(value: Any, where: Where) -> Any:
+    """Looks up each key in turn in nested mappings. Returns None if one is missing."""
     for key in where:
         value = value.get(key) if isinstance(value, dict) else None
     return value

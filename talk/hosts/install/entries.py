@@ -1,4 +1,4 @@
-"""Merging entries into a host's settings, as edits that can each be taken back."""
+"""Merges entries into a host's settings, as edits that can each be undone."""
 
 import json
 from dataclasses import dataclass
@@ -8,49 +8,72 @@ from talk.hosts.install.document import Document, Where
 
 
 class Entry(NamedTuple):
+    """A value that talk wants in a mapping or a list of the settings."""
+
     where: Where
-    key: str | None  # None: an item of a list
+    key: str | None  # None for an item of a list
     value: Any
-    mark: str = ""  # an item that holds this string stands for the entry, however the user has tuned it
+    identifier: str = ""  # an item that holds this string stands for the entry, however the user has tuned it
 
 
 @dataclass
 class Edit:
+    """One change that was made to the settings, as the journal stores it."""
+
     part: str
     where: list[str]
     key: str | None
     value: Any
     replaced: list[Any]  # empty, or the one value that was there
 
+    @property
+    def made_container(self) -> bool:
+        """Tells whether the edit only made a mapping or a list for entries to go in."""
+        return bool(self.replaced) or not self.value
+
 
 def merge(document: Document, part: str, entries: list[Entry], edits: list[Edit]) -> None:
-    """Adds what is missing, noting it in `edits`, and takes back what an earlier talk added and this one would not."""
+    """Adds the entries that are missing and removes outdated ones, and keeps `edits` in step with both."""
+    _undo_outdated(document, part, entries, edits)
+    for entry in entries:
+        if is_present(document, entry):
+            continue
+        made = _make_containers(document, part, entry)
+        document.add(entry.where, entry.key, entry.value)
+        made.append(Edit(part, list(entry.where), entry.key, entry.value, []))
+        edits.extend([edit for edit in made if edit not in edits])
+
+
+def _undo_outdated(document: Document, part: str, entries: list[Entry], edits: list[Edit]) -> None:
+    """Removes the entries of this part that an earlier talk added and this one would not."""
     wanted = [(list(entry.where), entry.key, entry.value) for entry in entries]
-    for edit in edits[::-1]:
-        is_holder = bool(edit.replaced) or not edit.value
-        if edit.part == part and not is_holder and (edit.where, edit.key, edit.value) not in wanted:
+    for edit in reversed(edits.copy()):
+        if edit.part != part or edit.made_container:
+            continue
+        if (edit.where, edit.key, edit.value) not in wanted:
             undo(document, edit)
             edits.remove(edit)
-    for entry in entries:
-        if not is_there(document, entry):
-            made = [*_make_room(document, part, entry), Edit(part, list(entry.where), entry.key, entry.value, [])]
-            document.add(entry.where, entry.key, entry.value)
-            edits += [edit for edit in made if edit not in edits]
 
 
-def is_there(document: Document, entry: Entry) -> bool:
-    holder = document.get(entry.where)
+def is_present(document: Document, entry: Entry) -> bool:
+    """Tells whether the settings have the entry, or the user's own version of it."""
+    container = document.get(entry.where)
     if entry.key is not None:  # whatever its value: the user's own "deny" stands
-        return isinstance(holder, dict) and entry.key in holder
-    mark = json.dumps(entry.mark or entry.value)
-    return isinstance(holder, list) and any(mark in json.dumps(item, default=str) for item in holder)
+        return isinstance(container, dict) and entry.key in container
+    if not isinstance(container, list):
+        return False
+    identifier = json.dumps(entry.identifier or entry.value)
+    return any(identifier in json.dumps(item, default=str) for item in container)
 
 
-def _make_room(document: Document, part: str, entry: Entry) -> list[Edit]:
+def _make_containers(document: Document, part: str, entry: Entry) -> list[Edit]:
+    """Makes the mappings, and the list, that lead to the entry's place, and returns the edits that this took."""
     edits = []
     for depth, key in enumerate(entry.where):
-        parent, where = entry.where[:depth], entry.where[: depth + 1]
-        kind = list if where == entry.where and entry.key is None else dict
+        parent = entry.where[:depth]
+        where = (*parent, key)
+        needs_list = where == entry.where and entry.key is None
+        kind = list if needs_list else dict
         old = document.get(where)
         if key not in document.get(parent):
             document.add(parent, key, kind())
@@ -60,17 +83,18 @@ def _make_room(document: Document, part: str, entry: Entry) -> list[Edit]:
             document.replace(where, new)
             edits.append(Edit(part, list(parent), key, new, [old]))
         elif not isinstance(old, kind):
-            raise document.unusable(f"should have a {'list' if kind is list else 'mapping'} at `{'.'.join(where)}`")
+            kind_name = "list" if needs_list else "mapping"
+            raise document.unusable(f"should have a {kind_name} at `{'.'.join(where)}`")
     return edits
 
 
 def undo(document: Document, edit: Edit) -> None:
-    """What has been changed since is the user's now, and stays."""
+    """Reverses the edit. A value that has been changed since is the user's now, and stays."""
     where = tuple(edit.where)
-    holder = document.get(where)
     if edit.key is None:
-        if isinstance(holder, list) and edit.value in holder:
-            document.remove(where, holder.index(edit.value))
+        items = document.get(where)
+        if isinstance(items, list) and edit.value in items:
+            document.remove(where, items.index(edit.value))
     elif document.get((*where, edit.key)) == edit.value:
         if edit.replaced:
             document.replace((*where, edit.key), edit.replaced[0])

@@ -1,7 +1,6 @@
 """`talk install` and `talk uninstall`. A part that fails is reported, and the others go ahead."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from copy import replace
 from dataclasses import dataclass
 from functools import partial
@@ -10,84 +9,101 @@ from pathlib import Path
 from talk.errors import TalkError
 from talk.hosts.catalog import Host
 from talk.hosts.install import changes, launcher, skill
-from talk.hosts.install.changes import Result
+from talk.hosts.install.changes import Change, Result
 from talk.hosts.install.journal import Journal
-from talk.hosts.install.rules_and_hooks import EXTRAS, WHY_NOT, Extra
+from talk.hosts.install.rules_and_hooks import EXTRAS, WHY_NOT, extra_change
 
 
 @dataclass(frozen=True)
 class Step:
+    """What happened to one file, for the report to the user."""
+
     hosts: list[str]
-    part: str
+    part: str  # "command", "skill", "allow" or "hooks"
     result: Result
     path: str = ""
     detail: str = ""
 
 
 def install_command(journal: Journal) -> list[Step]:
+    """Copies the `talk` command to ~/.local/bin."""
     return list(_install(journal, [], "command", launcher.files))
 
 
 def install_skill(journal: Journal, hosts: list[Host]) -> Iterator[Step]:
+    """Installs the skill once in each folder that these hosts read their skills from."""
     for skills in dict.fromkeys(host.skills for host in hosts):
-        readers = [host.name for host in hosts if host.skills == skills]
-        steps = list(_install(journal, readers, "skill", partial(skill.files, skills)))
+        names = [host.name for host in hosts if host.skills == skills]
+        steps = list(_install(journal, names, "skill", partial(skill.files, skills)))
         yield from steps
-        if all(step.result != "failed" for step in steps):  # files that an earlier skill had, and this one has not
+        if all(step.result != "failed" for step in steps):
             current = {Path(step.path) for step in steps}
-            dropped = [path for path in journal.records if skills / "talk" in path.parents and path not in current]
-            yield from (_remove(journal, path) for path in dropped)
+            yield from _remove_outdated(journal, skills / "talk", current)
+
+
+def _remove_outdated(journal: Journal, folder: Path, current: set[Path]) -> Iterator[Step]:
+    """Removes the files that an earlier version of the skill had in the folder, and this one has not."""
+    outdated = [path for path in journal.records if folder in path.parents and path not in current]
+    for path in outdated:
+        yield _remove(journal, path)
 
 
 def install_extra(journal: Journal, hosts: list[Host], part: str) -> Iterator[Step]:
+    """Installs the allow rules (`part` is "allow") or the hooks ("hooks") for each host that can have them."""
     for host in hosts:
         if host.name in EXTRAS[part]:
-            yield from _install(journal, [host.name], part, partial(_extra, host, part))
+            yield from _install(journal, [host.name], part, partial(_extra_changes, host, part))
         else:
             yield Step([host.name], part, "skipped", detail=WHY_NOT[part])
 
 
+def _extra_changes(host: Host, part: str) -> list[Change]:
+    return [extra_change(host, part)]
+
+
 def lacking(hosts: list[Host], part: str) -> list[Host]:
-    """Those that could have this extra, and have not."""
-    able = [host for host in hosts if host.name in EXTRAS[part]]
-    for host in list(able):
-        with suppress(TalkError):
-            if EXTRAS[part][host.name](host).is_installed():
-                able.remove(host)
-    return able
+    """Returns the hosts that could have the allow rules, or the hooks, and do not have them."""
+    return [host for host in hosts if host.name in EXTRAS[part] and not _has_extra(host, part)]
+
+
+def _has_extra(host: Host, part: str) -> bool:
+    try:
+        return extra_change(host, part).is_installed()
+    except TalkError:
+        return False
 
 
 def uninstall(journal: Journal, names: Sequence[str]) -> Iterator[Step]:
-    """With no names, everything goes, and the command too."""
+    """Undoes what was installed for the named hosts. With no names, everything goes, and the command too."""
     for path, record in list(journal.records.items()):
-        others = [name for name in record.hosts if name not in names]
-        if names and others == record.hosts:
+        leaving = [name for name in record.hosts if name in names]
+        staying = [name for name in record.hosts if name not in names]
+        if names and not leaving:
             continue
-        if names and others:
-            journal.note(path, replace(record, hosts=others))
-            leaving = [name for name in record.hosts if name in names]
-            yield Step(leaving, "skill", "kept", str(path), f"still used by {', '.join(others)}")
+        if names and staying:
+            journal.note(path, replace(record, hosts=staying))
+            yield Step(leaving, "skill", "kept", str(path), f"still used by {', '.join(staying)}")
         else:
             yield _remove(journal, path)
 
 
-def _extra(host: Host, part: str) -> list[Extra]:
-    return [EXTRAS[part][host.name](host)]
-
-
-def _install(journal: Journal, hosts: list[str], part: str, wanted: Callable[[], Sequence[Extra]]) -> Iterator[Step]:
+def _install(journal: Journal, hosts: list[str], part: str, plan: Callable[[], Sequence[Change]]) -> Iterator[Step]:
+    """Makes the changes that `plan` returns. An error, in the planning too, ends the part with a failed step."""
     try:
-        for each in wanted():
-            yield Step(hosts, part, each.install(journal, hosts, part), str(each.path))
+        for change in plan():
+            result = change.install(journal, hosts, part)
+            yield Step(hosts, part, result, str(change.path))
     except TalkError as error:
         yield Step(hosts, part, "failed", detail=str(error))
 
 
 def _remove(journal: Journal, path: Path) -> Step:
+    """Undoes what was done to one file. An error gives a failed step."""
     record = journal.records[path]
     part = ", ".join(record.parts)
     try:
         result = changes.uninstall(journal, path)
     except TalkError as error:
         return Step(record.hosts, part, "failed", detail=str(error))
-    return Step(record.hosts, part, result, str(path), "changed since it was installed" if result == "kept" else "")
+    detail = "changed since it was installed" if result == "kept" else ""
+    return Step(record.hosts, part, result, str(path), detail)

@@ -12,17 +12,22 @@ from pathlib import Path
 from talk.errors import TalkError
 from talk.hosts.install.changes import OwnFile
 
+EXECUTABLE = 0o755
+VERSION_TIMEOUT_S = 20
+
 
 def launcher() -> Path:
-    """Found by its second name, which BSD's talk does not have."""
+    """Returns the path of our `talk` command. It is found by its second name, which BSD's talk does not have."""
     schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
     folders = os.pathsep.join(sysconfig.get_path("scripts", scheme) for scheme in schemes)
-    if found := shutil.which("talk-voice", path=folders) or shutil.which("talk-voice"):
+    found = shutil.which("talk-voice", path=folders) or shutil.which("talk-voice")
+    if found:
         return Path(found).absolute().with_stem("talk")
     raise TalkError("this Python has no `talk` command", "Run ./setup.sh, or install talk with pip or pipx.")
 
 
 def hook_command(host: str) -> str:
+    """Returns the command line that the host's hooks run."""
     words = [launcher().as_posix(), "hook", host]  # Git Bash would eat backslashes
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
@@ -32,16 +37,17 @@ def bin_folder() -> Path:
 
 
 def files() -> list[OwnFile]:
-    """Copies, as Windows has no links for ordinary users. A launcher names its own Python, so it runs anywhere."""
+    """Returns the command's two launchers, as files for ~/.local/bin.
+
+    They are copies, as Windows has no links for ordinary users. A launcher names its own Python, so it runs anywhere.
+    """
     ours = launcher()
-    return [
-        OwnFile(bin_folder() / each.name, each.read_bytes(), mode=0o755)
-        for each in (ours, ours.with_stem("talk-voice"))
-    ]
+    originals = (ours, ours.with_stem("talk-voice"))
+    return [OwnFile(bin_folder() / path.name, path.read_bytes(), mode=EXECUTABLE) for path in originals]
 
 
 def on_path() -> str | None:
-    """Our `talk` as PATH finds it. Raises if another program comes first."""
+    """Returns our `talk` as PATH finds it, or None if PATH has none. Raises if another program comes first."""
     found = shutil.which("talk")
     if found is None or _is_ours(found, "--version"):
         return found
@@ -52,7 +58,7 @@ def on_path() -> str | None:
 
 
 def login_shell_problem() -> str | None:
-    """A profile can drop or reorder what this terminal has on PATH."""
+    """Says so if a login shell does not find our `talk`: a profile can drop or reorder what is on PATH."""
     shell = os.environ.get("SHELL")
     if not shell or sys.platform == "win32" or _is_ours(shell, "-lc", "talk --version"):
         return None
@@ -60,9 +66,11 @@ def login_shell_problem() -> str | None:
 
 
 def path_advice() -> str:
+    """Tells the user how to put our `talk` first on PATH."""
     copy = shutil.which("talk", path=bin_folder())
     folder = bin_folder() if copy and _is_ours(copy, "--version") else launcher().parent
-    if (folder.parent / "pyvenv.cfg").exists() and copy is None:  # its python and pip should not come along
+    is_virtual_environment = (folder.parent / "pyvenv.cfg").exists()
+    if is_virtual_environment and copy is None:  # its python and pip should not come along
         return f"Run `talk install --command`, and have {bin_folder()} first on PATH."
     if sys.platform == "win32":
         return f"Put {folder} first in Path, under Settings, Environment Variables, and open a new terminal."
@@ -71,8 +79,9 @@ def path_advice() -> str:
 
 
 def _is_ours(*command: str) -> bool:
+    """Runs the command, and tells whether it prints the version line of our `talk`."""
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=VERSION_TIMEOUT_S)
     except OSError, subprocess.TimeoutExpired:
         return False
     return re.search(rb"(?m)^talk \d", done.stdout) is not None
