@@ -1,4 +1,4 @@
-"""Taking turns on a file of the bus. Importing filelock for this would take most of a post's time."""
+"""Locks a file of the bus. Importing filelock for this would take most of a post's time."""
 
 import sys
 import time
@@ -13,7 +13,10 @@ RETRY_S = 0.002
 
 @contextmanager
 def locked(path: Path, patience_s: float) -> Iterator[None]:
-    """A holder that has stalled is passed after `patience_s`. Closing the file frees the lock."""
+    """Holds the lock for the length of the block, since closing the file frees it.
+
+    If another holder has stalled, the block runs without the lock after `patience_s`.
+    """
     with open(path, "ab", opener=open_private) as file:
         deadline = time.monotonic() + patience_s
         while not _try_lock(file.fileno()) and time.monotonic() < deadline:
@@ -22,6 +25,7 @@ def locked(path: Path, patience_s: float) -> Iterator[None]:
 
 
 def _try_lock(descriptor: int) -> bool:
+    """Tries once to take the lock. Returns False only if another process holds it."""
     try:
         if sys.platform == "win32":
             import msvcrt

@@ -10,14 +10,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from talk.errors import TalkError
+from talk.fs import read_limited
 from talk.notices import printable
 
 USER = "user"  # the author of what the person in the room says
-LARGEST_FILE = 16_000_000
+MOST_FILE_BYTES = 16_000_000
 DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Message(NamedTuple):
+    """A message, with the fields that its file has."""
+
     ts: str
     agent: str
     lang: str
@@ -27,53 +30,64 @@ class Message(NamedTuple):
 
 
 class Broken(Exception):
-    """Says what is wrong with the file."""
+    """A file holds no usable message. The exception's text says what is wrong with it."""
 
 
 def passes_for_user(name: str) -> bool:
-    """Whether a reader who is shown `from NAME` could take that for the user."""
+    """Tells whether a reader who is shown `from NAME` could take that for the user."""
     visible = "".join(each for each in printable(name) if unicodedata.category(each) != "Cf")
     shown = unicodedata.normalize("NFKC", visible).casefold()
     return bool(re.match(rf"\W*(the\s+)?{USER}(\W*$|\W*\s)", shown))
 
 
 def load(path: Path) -> Message:
-    """Of another program's record, only the text is required."""
-    try:
-        if not path.is_file():
-            raise Broken("it is no file")
-        if path.stat().st_size > LARGEST_FILE:
-            raise Broken(f"it is over {LARGEST_FILE // 1_000_000} MB")
-        record = json.loads(path.read_bytes())
-    except OSError as error:
-        raise Broken(error.strerror) from None
-    except (ValueError, RecursionError) as error:
-        raise Broken("it is not UTF-8" if isinstance(error, UnicodeError) else f"it is not JSON: {error}") from None
+    """Reads a message, or raises Broken. Of another program's record, only the text is required."""
+    record = _read_json(path)
     if not isinstance(record, dict) or not isinstance(record.get("text"), str):
         raise Broken("it has no `text`")
 
     def field(name: str) -> str:
         value = record.get(name)
-        return str(value).strip() if value and not isinstance(value, list | dict) else ""
+        if not value or isinstance(value, list | dict):
+            return ""
+        return str(value).strip()
 
     stamp, _, author = path.stem.partition("Z-")
     return Message(
-        field("ts") or stamp,
-        field("agent") or author,
-        field("lang"),
-        field("voice"),
-        field("spoken").lower() in ("true", "1", "yes"),
-        record["text"],
+        ts=field("ts") or stamp,
+        agent=field("agent") or author,
+        lang=field("lang"),
+        voice=field("voice"),
+        spoken=field("spoken").lower() in ("true", "1", "yes"),
+        text=record["text"],
     )
 
 
+def _read_json(path: Path) -> object:
+    if not path.is_file():
+        raise Broken("it is no file")
+    try:
+        return json.loads(read_limited(path, MOST_FILE_BYTES))
+    except TalkError as error:
+        # Whoever reports this names the file already.
+        problem = error.cause.replace(" ".join(str(path).split()), "it", 1)
+        raise Broken(problem.removeprefix("cannot read it: ")) from None
+    except UnicodeError:
+        raise Broken("it is not UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise Broken(f"it is not JSON: {error}") from None
+
+
 def days(root: Path) -> list[str]:
+    """Returns the names of the bus's folders of messages, which are dates, the oldest first."""
     return sorted(filter(DAY.fullmatch, _listing(root)))
 
 
 def file_names(day: Path) -> list[str]:
-    """Hidden files are those that a writer or a sync tool has yet to finish."""
-    return [name for name in (() if day.is_file() else _listing(day)) if name[-5:] == ".json" and name[0] != "."]
+    """Returns the names of a day's messages, without hidden files, which a writer or sync tool has yet to finish."""
+    if day.is_file():
+        return []
+    return [name for name in _listing(day) if name.endswith(".json") and not name.startswith(".")]
 
 
 def _listing(folder: Path) -> list[str]:

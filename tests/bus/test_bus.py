@@ -160,6 +160,12 @@ def test_any_file_is_a_message_or_broken(content, tmp_path_factory):
         assert isinstance(content, bytes) or content.get("text") is None
 
 
+def test_an_oversized_file_is_skipped_and_named_once(root, capsys):
+    path = foreign(root, "x" * message.MOST_FILE_BYTES)
+    assert read(root) == read(root) == []
+    assert capsys.readouterr().err == f"[talk] skipped {path}: it is over 16 MB. Mend it or remove it.\n"
+
+
 def test_listen_and_speak_without_a_microphone(root):
     foreign(root, "Last week's order.", 7 * 86_400)
     abandoned = waiting(root, "listen", **QUIET)
