@@ -12,7 +12,7 @@ from talk.assistant.builtin_commands import BuiltinCommands
 from talk.assistant.chat.protocol import ToolCall
 from talk.assistant.chat.tool_markup import without_markup
 from talk.assistant.durations import find_duration, in_words
-from talk.assistant.knowledge import documents, index
+from talk.assistant.knowledge import documents, index, passages
 from talk.assistant.memory.facts import Facts
 from talk.assistant.memory.history import Exchange, History
 from talk.assistant.timers import Timers
@@ -260,10 +260,10 @@ def test_which_files_count(tmp_path):
 def test_passages_lose_nothing_and_know_their_lines(tmp_path_factory, parts):
     path, text = tmp_path_factory.getbasetemp() / "passages.txt", "".join(parts)
     path.write_text(text, newline="\r\n")
-    cut = list(documents.passages(path))
+    cut = list(passages.passages(path))
     assert "".join("".join(body.split()) for _, body in cut) == "".join(text.split())
     for line, body in cut:
-        assert len(body) <= documents.LONGEST
+        assert len(body) <= passages.MOST_CHARACTERS
         assert body.split()[0] in text.split("\n")[line - 1]
 
 

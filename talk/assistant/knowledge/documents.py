@@ -1,140 +1,84 @@
-"""Finds the files that `--knowledge` means, and cuts their text into passages."""
+"""Finds the files that `--knowledge` means."""
 
-import re
-import textwrap
-import unicodedata
 from collections.abc import Iterator
-from itertools import groupby
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
 from talk.fs import read_text
+from talk.ignore_rules import IgnoreRules, is_hidden_or_generated, list_folder
 from talk.notices import notice
-from talk.text.escapes import without_escapes
 
 MOST_FILE_BYTES = 2_000_000
-LONGEST = 700  # characters in a passage, about as much as one embedding can stand for
-SHORTEST = 200  # a paragraph shorter than this takes in the next
 
-PROSE = frozenset({".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".adoc", ".org", ".tex"})
+MARKDOWN_SUFFIXES = frozenset({".md", ".markdown", ".mdx"})
+PROSE_SUFFIXES = MARKDOWN_SUFFIXES | {".txt", ".text", ".rst", ".adoc", ".org", ".tex"}
 _SOURCE = (
     "bash bat c cc cfg clj cmake conf cpp cs css csv cxx dart el erl ex exs fish go gradle graphql h hpp hs htm html "
     "ini java jl js json jsx kt lua m mjs ml nix php pl proto ps1 py pyi r rb rs scala scss sh sql svelte swift tf "
     "toml ts tsv tsx vue xml yaml yml zig zsh"
 )
-SUFFIXES = PROSE | {f".{suffix}" for suffix in _SOURCE.split()}
-NAMES = frozenset({"readme", "license", "notes", "todo", "changelog", "makefile", "dockerfile"})
-# Hidden files are where secrets are kept; the others are written by programs.
-NEVER = GitIgnoreSpec.from_lines([".*", "node_modules/", "__pycache__/", "*.min.*", "*-lock.*"])
-
-_HEADING = re.compile(r"(#{1,6}) +(.*)")
-Rules = list[tuple[Path, GitIgnoreSpec]]
+DOCUMENT_SUFFIXES = PROSE_SUFFIXES | {f".{suffix}" for suffix in _SOURCE.split()}
+DOCUMENT_NAMES = frozenset({"readme", "license", "notes", "todo", "changelog", "makefile", "dockerfile"})
+MINIFIED_OR_LOCK_FILES = GitIgnoreSpec.from_lines(["*.min.*", "*-lock.*"])  # these are written by programs
 
 
 def documents(root: Path) -> Iterator[Path]:
-    """A file that is named outright counts, whatever it is called and whoever ignores it."""
+    """Yields the text files under a folder, but for those that Git would ignore.
+
+    A file that is named outright counts, whatever it is called and whoever ignores it.
+    """
     if not root.is_dir():
         yield root
         return
+    rules = _inherited_rules(root)
+    if rules.ignores(root, is_folder=True):  # it was named outright, so the rules from above do not hold in it
+        rules = IgnoreRules()
+    yield from _walk(root, rules)
+
+
+def _inherited_rules(root: Path) -> IgnoreRules:
+    """Reads the rules that reach a folder from above: its repository's own, and those of its parents in that."""
     top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
-    rules = _rules(top, ".git/info/exclude")
+    rules = _with_ignore_file(IgnoreRules(), top, ".git/info/exclude")
     for folder in reversed(root.parents):
         if folder.is_relative_to(top):
-            rules += _rules(folder)
-    yield from _walk(root, [] if _ignored(root, rules, "/") else rules)
+            rules = _with_ignore_file(rules, folder)
+    return rules
 
 
-def _walk(folder: Path, rules: Rules) -> Iterator[Path]:
-    rules = rules + _rules(folder)
+def _with_ignore_file(rules: IgnoreRules, folder: Path, name: str = ".gitignore") -> IgnoreRules:
+    """Adds the rules of the folder's ignore file, if it has one."""
+    path = folder / name
+    if not path.is_file():
+        return rules
+    return rules.extended(folder, read_text(path, MOST_FILE_BYTES).split("\n"))
+
+
+def _walk(folder: Path, inherited: IgnoreRules) -> Iterator[Path]:
+    """Yields the documents under a folder, depth first and never through a link."""
+    rules = _with_ignore_file(inherited, folder)
     try:
-        paths = sorted(folder.iterdir())
+        entries = list_folder(folder)
     except OSError as error:
         notice(f"cannot read {folder}: {error.strerror}. It is left out.")
         return
-    for path in paths:
-        ending = "/" if path.is_dir() else ""
-        if NEVER.match_file(path.name + ending) or _ignored(path, rules, ending):
+    for path, is_folder, is_link in entries:
+        leads_to_folder = path.is_dir() if is_link else is_folder
+        if _is_never_indexed(path.name) or rules.ignores(path, leads_to_folder):
             continue
-        is_document = path.suffix.lower() in SUFFIXES or path.name.lower() in NAMES
-        if path.is_symlink() or path.is_junction():  # it may lead to a secret, outside the folder or hidden in it
-            if ending or is_document:
+        if is_link:  # it may lead to a secret, outside the folder or hidden in it
+            if leads_to_folder or _has_document_name(path):
                 notice(f"{path} is a link, so it is left out. To use it, give it a --knowledge of its own.")
-        elif ending:
+        elif is_folder:
             yield from _walk(path, rules)
-        elif is_document and path.is_file():
+        elif _has_document_name(path) and path.is_file():
             yield path
 
 
-def _rules(folder: Path, name: str = ".gitignore") -> Rules:
-    if not (folder / name).is_file():
-        return []
-    return [(folder, GitIgnoreSpec.from_lines(filter(_is_rule, read_text(folder / name, MOST_FILE_BYTES).split("\n"))))]
+def _is_never_indexed(name: str) -> bool:
+    return is_hidden_or_generated(name) or MINIFIED_OR_LOCK_FILES.match_file(name)
 
 
-def _is_rule(line: str) -> bool:
-    """Git passes over a line that is no pattern."""
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except ValueError, re.error:
-        return False
-    return True
-
-
-def _ignored(path: Path, rules: Rules, ending: str) -> bool:
-    """The nearest file that has a rule for it decides."""
-    for folder, spec in reversed(rules):
-        if (
-            path != folder
-            and (hit := spec.check_file(path.relative_to(folder).as_posix() + ending).include) is not None
-        ):
-            return hit
-    return False
-
-
-def passages(path: Path) -> Iterator[tuple[int, str]]:
-    """Each with the number of its first line. In Markdown it opens with the headings that it stands under."""
-    text = unicodedata.normalize("NFC", without_escapes(read_text(path, MOST_FILE_BYTES)))
-    for title, lines in _sections(text, path.suffix.lower() in (".md", ".markdown", ".mdx")):
-        for number, body in _packed(lines, SHORTEST if path.suffix.lower() in PROSE else LONGEST // 2):
-            if any(letter.isalnum() for letter in body):
-                yield number, f"{title}\n{body}" if title else body
-
-
-def _sections(text: str, markdown: bool) -> Iterator[tuple[str, list[tuple[int, str]]]]:
-    titles: dict[int, str] = {}
-    lines: list[tuple[int, str]] = []
-    fenced = False
-    for number, line in enumerate(text.split("\n"), 1):
-        fenced ^= line.lstrip().startswith(("```", "~~~"))
-        if markdown and not fenced and (heading := _HEADING.match(line)):
-            yield ": ".join(titles.values()), lines
-            level, lines = len(heading[1]), []
-            titles = {above: title for above, title in titles.items() if above < level}
-            titles[level] = " ".join(heading[2].strip(" #").split())[:80]
-        else:
-            lines.append((number, " ".join(line.split())))
-    yield ": ".join(titles.values()), lines
-
-
-def _packed(lines: list[tuple[int, str]], shortest: int) -> Iterator[tuple[int, str]]:
-    first, body = 0, ""
-    for filled, paragraph in groupby(lines, lambda line: bool(line[1])):
-        if not filled and len(body) >= shortest:
-            yield first, body
-            body = ""
-        for number, line in paragraph:
-            for part in _parts(line):
-                if len(body) + len(part) >= LONGEST and body:
-                    yield first, body
-                    body = ""
-                first, body = (first, f"{body}\n{part}") if body else (number, part)
-    if body:
-        yield first, body
-
-
-def _parts(line: str) -> list[str]:
-    """A line that is too long is cut between sentences, or failing that between words."""
-    if len(line) <= LONGEST:
-        return [line] if line else []
-    return [part for sentence in re.split(r"(?<=[.!?]) ", line) for part in textwrap.wrap(sentence, LONGEST)]
+def _has_document_name(path: Path) -> bool:
+    return path.suffix.lower() in DOCUMENT_SUFFIXES or path.name.lower() in DOCUMENT_NAMES

@@ -6,5 +6,7 @@ from talk.audio.samples import Samples
 
 
 class Embedder(Protocol):
+    """A model that turns a text into a vector."""
+
     def embed(self, text: str) -> Samples:
-        """A vector of length 1, near those of texts that mean the same."""
+        """Returns a vector of length 1, near those of texts that mean the same."""

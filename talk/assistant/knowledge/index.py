@@ -8,19 +8,24 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from rich.console import Console
 from rich.progress import Progress
 
-from talk.assistant.knowledge.documents import documents, passages
+from talk.assistant.knowledge.documents import documents
 from talk.assistant.knowledge.embedder import Embedder
+from talk.assistant.knowledge.passages import Excerpt, passages
 from talk.errors import TalkError
-from talk.fs import private_folder
+from talk.fs import PRIVATE, private_folder
 from talk.notices import notice
 from talk.paths import user_folder
 
 LAYOUT = 2  # raise it when the tables or the cutting into passages change
-MOST_FILES, MOST_PASSAGES = 20_000, 100_000
+MOST_FILES = 20_000
+MOST_PASSAGES = 100_000
+LOCK_TIMEOUT_S = 30
+VECTOR_TYPE = "<f4"
 TABLES = """
     PRAGMA synchronous = OFF;
     PRAGMA secure_delete = ON;
@@ -28,7 +33,15 @@ TABLES = """
     CREATE TABLE IF NOT EXISTS passages (name BLOB, line INTEGER, text TEXT, vector BLOB);
     CREATE INDEX IF NOT EXISTS by_name ON passages (name);
 """
-Row = tuple[str, int, str, bytes]  # file, line, text, vector
+
+
+class Row(NamedTuple):
+    """One passage of the index."""
+
+    file: str  # relative to the folder that is indexed
+    line: int
+    text: str
+    vector: bytes
 
 
 def indexed(root: Path, embedder: Embedder, model: str) -> list[Row]:
@@ -49,8 +62,9 @@ def indexed(root: Path, embedder: Embedder, model: str) -> list[Row]:
 
 
 def _refreshed(path: Path, root: Path, embedder: Embedder) -> list[Row]:
-    path.touch(0o600)
-    with closing(sqlite3.connect(path, timeout=30)) as db:
+    """Updates the database at `path` from the files under `root`, and returns its rows."""
+    path.touch(PRIVATE)
+    with closing(sqlite3.connect(path, timeout=LOCK_TIMEOUT_S)) as db:
         db.executescript(TABLES)
         known = dict(db.execute("SELECT name, stamp FROM files"))
         found = dict(_stamps(root))
@@ -58,30 +72,51 @@ def _refreshed(path: Path, root: Path, embedder: Embedder) -> list[Row]:
             for name in known.keys() - found.keys():
                 db.execute("DELETE FROM files WHERE name = ?", [name])
                 db.execute("DELETE FROM passages WHERE name = ?", [name])
-        _update(db, root, {name: stamp for name, stamp in found.items() if known.get(name) != stamp}, embedder)
+        changed = {name: stamp for name, stamp in found.items() if known.get(name) != stamp}
+        _update(db, root, changed, embedder)
         rows = db.execute("SELECT name, line, text, vector FROM passages ORDER BY name, rowid")
-        return [(name.decode(errors="replace"), *rest) for name, *rest in rows]
+        return [Row(name.decode(errors="replace"), line, text, vector) for name, line, text, vector in rows]
 
 
 def _stamps(root: Path) -> Iterator[tuple[bytes, str]]:
+    """Yields each document's name with its stamp: its size and times, which change whenever it does."""
     for count, file in enumerate(documents(root)):
         if count == MOST_FILES:
             raise _too_much(root, f"{MOST_FILES:,} files")
         status = file.stat()
-        name = file.relative_to(_folder(root)).as_posix()
+        name = file.relative_to(_base_folder(root)).as_posix()
         yield os.fsencode(name), f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _update(db: sqlite3.Connection, root: Path, changed: dict[bytes, str], embedder: Embedder) -> None:
-    room = MOST_PASSAGES - sum(
-        count for name, count in db.execute("SELECT name, COUNT(*) FROM passages GROUP BY name") if name not in changed
-    )
-    cut: dict[bytes, list[tuple[int, str]]] = {}
+    """Indexes the changed files again, given their new stamps. A passage that one had before keeps its vector."""
     vectors: dict[str, bytes] = {}
     for name in changed:
-        vectors |= db.execute("SELECT text, vector FROM passages WHERE name = ?", [name])
+        vectors.update(db.execute("SELECT text, vector FROM passages WHERE name = ?", [name]))
+    passages_by_file = _read_passages(db, root, changed)
+    texts = {passage.text for file_passages in passages_by_file.values() for passage in file_passages}
+    with _progress(len(texts - vectors.keys()), root) as advance:
+        for name, file_passages in passages_by_file.items():
+            rows = []
+            for line, text in file_passages:
+                if text not in vectors:
+                    vectors[text] = embedder.embed(text).astype(VECTOR_TYPE).tobytes()
+                    advance()
+                rows.append((name, line, text, vectors[text]))
+            with db:
+                db.execute("DELETE FROM passages WHERE name = ?", [name])
+                db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?)", rows)
+                db.execute("INSERT OR REPLACE INTO files VALUES (?, ?)", [name, changed[name]])
+
+
+def _read_passages(db: sqlite3.Connection, root: Path, changed: dict[bytes, str]) -> dict[bytes, list[Excerpt]]:
+    """Cuts the changed files into passages. In a folder, a file that cannot be read is dropped from the index."""
+    stored_counts = db.execute("SELECT name, COUNT(*) FROM passages GROUP BY name")
+    total = sum(count for name, count in stored_counts if name not in changed)
+    passages_by_file = {}
+    for name in changed:
         try:
-            cut[name] = list(passages(_folder(root) / os.fsdecode(name)))
+            file_passages = list(passages(_base_folder(root) / os.fsdecode(name)))
         except TalkError as error:
             if not root.is_dir():
                 raise
@@ -89,29 +124,27 @@ def _update(db: sqlite3.Connection, root: Path, changed: dict[bytes, str], embed
             with db:
                 db.execute("DELETE FROM passages WHERE name = ?", [name])
             continue
-        if (room := room - len(cut[name])) < 0:
+        total += len(file_passages)
+        if total > MOST_PASSAGES:
             raise _too_much(root, f"{MOST_PASSAGES:,} passages")
-    with _progress(len({text for each in cut.values() for _, text in each} - vectors.keys()), root) as advance:
-        for name, each in cut.items():
-            for _, text in each:
-                if text not in vectors:
-                    vectors[text] = embedder.embed(text).astype("<f4").tobytes()
-                    advance()
-            with db:
-                db.execute("DELETE FROM passages WHERE name = ?", [name])
-                db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?)", [(name, *p, vectors[p[1]]) for p in each])
-                db.execute("INSERT OR REPLACE INTO files VALUES (?, ?)", [name, changed[name]])
+        passages_by_file[name] = file_passages
+    return passages_by_file
 
 
 @contextmanager
 def _progress(count: int, root: Path) -> Iterator[Callable[[], None]]:
+    """Announces so many new passages, with a bar on a terminal, and gives a function to call after each."""
     if count:
-        notice(f"indexing {count:,} new passage{'s' * (count != 1)} of {root}")
-    with Progress(console=Console(stderr=True), transient=True, disable=not (count and sys.stderr.isatty())) as bar:
-        yield partial(bar.advance, bar.add_task("Indexing", total=count))
+        noun = "passage" if count == 1 else "passages"
+        notice(f"indexing {count:,} new {noun} of {root}")
+    show_bar = count > 0 and sys.stderr.isatty()
+    with Progress(console=Console(stderr=True), transient=True, disable=not show_bar) as bar:
+        task = bar.add_task("Indexing", total=count)
+        yield partial(bar.advance, task)
 
 
-def _folder(root: Path) -> Path:
+def _base_folder(root: Path) -> Path:
+    """Returns the folder that the names in the index are relative to."""
     return root if root.is_dir() else root.parent
 
 

@@ -16,18 +16,22 @@ MOST_TOKENS = 256  # as many as it was trained on
 
 
 def model(settings: ModelSettings) -> Model:
+    """Describes the model's files, for the store to fetch."""
     return published_graph("knowledge", REPO, "onnx/model_quantized.onnx", settings)
 
 
 class MiniLM:
+    """An embedder that runs MiniLM and averages the vectors of a text's tokens."""
+
     def __init__(self, folder: Path, threads: int) -> None:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._graph = open_graph(folder / "model.onnx", threads)
 
     def embed(self, text: str) -> Samples:
-        """One text at a time: in a batch, the 8-bit scales would make each vector depend on the other texts."""
-        *tokens, end = self._tokenizer.encode(text, padding=None, truncation=None).ids
-        ids = np.array([[*tokens[: MOST_TOKENS - 1], end]], np.int64)
+        """Embeds one text. In a batch, the 8-bit scales would make each vector depend on the other texts."""
+        *tokens, end_token = self._tokenizer.encode(text, padding=None, truncation=None).ids
+        ids = np.array([[*tokens[: MOST_TOKENS - 1], end_token]], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        mean = self._graph.run(None, feed)[0][0].mean(axis=0)
+        token_vectors = self._graph.run(None, feed)[0][0]
+        mean = token_vectors.mean(axis=0)
         return np.asarray(mean / np.linalg.norm(mean), np.float32)

@@ -9,7 +9,8 @@ from pathlib import Path
 from talk.stt.terms.untrusted import read_lines, read_plain
 
 _NAME = r"[A-Za-z][\w.-]*"
-_BY_LINE = {
+# For each kind of manifest that is read line by line: a pattern for its name, and one for a line with a package.
+_LINE_PATTERNS = {
     r"requirements.*\.(txt|in)": rf"\s*({_NAME})\s*(?:$|[\[<>=!~;@#\\])",
     r"go\.mod": rf"(?:require)?\s*\S*?/({_NAME}?)(?:/v\d+)? v\d",
     r"Gemfile": rf"\s*gem\s+['\"]({_NAME})",
@@ -17,37 +18,51 @@ _BY_LINE = {
     r"build\.gradle(\.kts)?": rf"\s*\w+[ (]['\"][\w.-]+:({_NAME})",
     r".*\.csproj": rf"\s*<PackageReference Include=\"({_NAME})",
 }
-_NESTED = ("pyproject.toml", "Cargo.toml", "Pipfile", "package.json", "composer.json")
-_SECTION = re.compile(r"(?i)dependenc|^require(-dev)?$|^(dev-)?packages$")
-_GROUPED = ("optional-dependencies", "dependency-groups")
-_LONGEST_LINE = 200
+_STRUCTURED_MANIFESTS = ("pyproject.toml", "Cargo.toml", "Pipfile", "package.json", "composer.json")
+_SECTION = re.compile(r"(?i)dependenc|^require(-dev)?$|^(dev-)?packages$")  # the keys under which packages are listed
+_GROUPED_SECTIONS = ("optional-dependencies", "dependency-groups")  # these hold several named lists
+_MOST_LINE_CHARACTERS = 200
 
-MANIFEST = re.compile("|".join([*_BY_LINE, *map(re.escape, _NESTED)]))
+MANIFEST = re.compile("|".join([*_LINE_PATTERNS, *map(re.escape, _STRUCTURED_MANIFESTS)]))
 
 
 def dependencies(path: Path) -> list[str]:
-    """Empty for a manifest that does not parse: its owner may be in the middle of editing it."""
-    for file, pattern in _BY_LINE.items():
-        if re.fullmatch(file, path.name):
-            return [found[1] for line in read_lines(path) if (found := re.match(pattern, line[:_LONGEST_LINE]))]
+    """Returns the names of the packages in a manifest.
+
+    One that does not parse gives none: its owner may be in the middle of editing it.
+    """
+    for file_pattern, line_pattern in _LINE_PATTERNS.items():
+        if re.fullmatch(file_pattern, path.name):
+            matches = (re.match(line_pattern, line[:_MOST_LINE_CHARACTERS]) for line in read_lines(path))
+            return [match[1] for match in matches if match]
     try:
         content = read_plain(path)
         tree = json.loads(content) if path.suffix == ".json" else tomllib.loads(content.decode("utf-8-sig"))
-        return [name for entry in _entries(tree) for name in _names(entry)]
+        return [name for requirement in _requirements(tree) for name in _package_names(requirement)]
     except ValueError, RecursionError:
         return []
 
 
-def _entries(tree: object) -> Iterator[object]:
-    for key, value in tree.items() if isinstance(tree, dict) else ():
+def _requirements(tree: object) -> Iterator[object]:
+    """Yields the items, or the keys, of every section of dependencies at any depth of a parsed manifest."""
+    if not isinstance(tree, dict):
+        return
+    for key, value in tree.items():
         if not _SECTION.search(key):
-            yield from _entries(value)
+            yield from _requirements(value)
             continue
-        for section in value.values() if key in _GROUPED and isinstance(value, dict) else [value]:
-            yield from section if isinstance(section, list | dict) else ()
+        is_grouped = key in _GROUPED_SECTIONS and isinstance(value, dict)
+        sections = value.values() if is_grouped else [value]
+        for section in sections:
+            if isinstance(section, list | dict):
+                yield from section
 
 
-def _names(entry: object) -> list[str]:
-    """`httpx` for "httpx[http2]>=1", and both halves of "@tanstack/query"."""
-    found = re.match(rf"@?({_NAME})(?:/({_NAME}))?", entry) if isinstance(entry, str) else None
-    return [name for name in found.groups() if name] if found else []
+def _package_names(requirement: object) -> list[str]:
+    """Returns the names in a requirement: `httpx` for "httpx[http2]>=1", and both halves of "@tanstack/query"."""
+    if not isinstance(requirement, str):
+        return []
+    match = re.match(rf"@?({_NAME})(?:/({_NAME}))?", requirement)
+    if not match:
+        return []
+    return [name for name in match.groups() if name]

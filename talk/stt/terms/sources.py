@@ -11,19 +11,18 @@ from talk.stt.terms.term import Term, listed_terms
 from talk.stt.terms.untrusted import MOST_BYTES, open_plain
 
 PROJECT_FILE = ".talk-words"
+_COMMENT_START = re.compile(r"(?<!\S)#")  # not the one in "C#"
 
 
 def gather(settings: TermSettings) -> list[Term]:
-    """The most trusted come first."""
+    """Returns the terms from every source, the most trusted first."""
     terms = listed_terms(settings.words, "the `words` setting")
     if not settings.folder:
         return terms
     folder = Path(settings.folder)
-    upwards = [folder, *folder.parents]
-    root = next((each for each in upwards if os.path.lexists(each / ".git")), None)
-    for each in upwards[: upwards.index(root or folder) + 1]:
-        if os.path.lexists(each / PROJECT_FILE):
-            terms += _project_terms(each / PROJECT_FILE)
+    root = _repository_root(folder)
+    for path in _project_files(folder, top=root or folder):
+        terms += _project_terms(path)
     if root and settings.repository_words:
         from talk.stt.terms.repository import repository_terms
 
@@ -31,7 +30,24 @@ def gather(settings: TermSettings) -> list[Term]:
     return terms
 
 
+def _repository_root(folder: Path) -> Path | None:
+    for candidate in (folder, *folder.parents):
+        if os.path.lexists(candidate / ".git"):
+            return candidate
+    return None
+
+
+def _project_files(folder: Path, top: Path) -> list[Path]:
+    """Returns the project files in the folder and in its parents as far as `top`, the nearest first."""
+    upwards = [folder, *folder.parents]
+    candidates = [each / PROJECT_FILE for each in upwards[: upwards.index(top) + 1]]
+    return [path for path in candidates if os.path.lexists(path)]
+
+
 def _project_terms(path: Path) -> list[Term]:
     text = decode_text(read_limited(path, MOST_BYTES, open_plain), path)
-    lines = (re.split(r"(?<!\S)#", line)[0] for line in text.splitlines())
-    return listed_terms((entry for line in lines for entry in NAMES.split(line)), str(path))
+    entries: list[str] = []
+    for line in text.splitlines():
+        without_comment = _COMMENT_START.split(line)[0]
+        entries += NAMES.split(without_comment)
+    return listed_terms(entries, str(path))

@@ -6,24 +6,28 @@ from typing import NamedTuple
 
 from talk.errors import TalkError
 
-LONGEST = 60  # characters
+MOST_CHARACTERS = 60
 MOST_LISTED = 2000
 
 
 class Term(NamedTuple):
+    """A name that the recognizer should know how to spell."""
+
     spelling: str
     sound: str = ""  # ordinary words that sound like it, where the spelling does not tell
     from_repository: bool = False  # nobody chose it, so it must not leave this machine unasked
 
 
 def listed_terms(entries: Iterable[str], source: str) -> list[Term]:
-    """Each entry is `spelling` or `spelling = sound`."""
+    """Parses entries that are each `spelling` or `spelling = sound`. `source` is for an error to name."""
     terms = []
     for entry in filter(str.strip, entries):
-        spelling, _, sound = (" ".join(part.split()) for part in unicodedata.normalize("NFC", entry).partition("="))
+        left, _, right = unicodedata.normalize("NFC", entry).partition("=")
+        spelling = " ".join(left.split())
+        sound = " ".join(right.split())
         if not (is_term(spelling) and is_term(sound or spelling)):
-            remedy = f"Write a name of up to {LONGEST} characters, and if you like `=` and how it sounds."
-            raise TalkError(f"{source}: {entry.strip()[:LONGEST]!r} is not a term", remedy)
+            remedy = f"Write a name of up to {MOST_CHARACTERS} characters, and if you like `=` and how it sounds."
+            raise TalkError(f"{source}: {entry.strip()[:MOST_CHARACTERS]!r} is not a term", remedy)
         terms.append(Term(spelling, sound))
     if len(terms) > MOST_LISTED:
         raise TalkError(f"{source} has over {MOST_LISTED:,} terms", "Keep those that are misheard.")
@@ -31,4 +35,5 @@ def listed_terms(entries: Iterable[str], source: str) -> list[Term]:
 
 
 def is_term(text: str) -> bool:
-    return len(text) <= LONGEST and text.isprintable() and any(letter.isalpha() for letter in text)
+    """Tells whether the text can be a term: it is short and printable, and has a letter."""
+    return len(text) <= MOST_CHARACTERS and text.isprintable() and any(letter.isalpha() for letter in text)

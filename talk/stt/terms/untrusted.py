@@ -1,4 +1,4 @@
-"""Reading a repository that may be hostile, outside any sandbox."""
+"""Reads the files of a repository that may be hostile, outside any sandbox."""
 
 import os
 import stat
@@ -11,7 +11,10 @@ MOST_BYTES = 256 * 1024
 
 
 def open_plain(path: str, flags: int) -> int:
-    """An `opener` that refuses all but a plain file: a pipe or device would hang, and a link may lead anywhere."""
+    """Opens a file, as an `opener` for `open`, and refuses all but a plain one.
+
+    A pipe or device would hang, and a link may lead anywhere.
+    """
     if not stat.S_ISREG(os.lstat(path).st_mode):
         raise OSError(0, "it is not a plain file")
     # The flags cover a file that is swapped after that check.
@@ -19,7 +22,7 @@ def open_plain(path: str, flags: int) -> int:
 
 
 def read_plain(path: Path) -> bytes:
-    """The start of a plain file, and nothing of any other."""
+    """Returns the start of a plain file, and nothing of any other."""
     try:
         return read_start(path, MOST_BYTES, open_plain)
     except TalkError, ValueError:
@@ -27,5 +30,5 @@ def read_plain(path: Path) -> bytes:
 
 
 def read_lines(path: Path) -> list[str]:
-    """For files that are not talk's, where a stray byte is no reason to stop listening."""
+    """Returns the lines of `read_plain`. In a file that is not talk's, a stray byte is no reason to stop listening."""
     return read_plain(path).decode("utf-8-sig", "replace").splitlines()

@@ -15,12 +15,24 @@ from talk.text.phonetics import readings, says_shorthand, sound
 from talk.text.words import WORD, words
 
 MOST_WORDS = 7  # in which one term may have been written
-LEAST_LIKENESS = 0.7
-LIKER_IF_PLAIN = 0.1
-LIKER_IF_UNCHOSEN = 0.05
-CROWD = 2000  # among so many names one is always somewhat like; with fewer, they are doubted less
+MOST_CANDIDATES = 3  # terms that are weighed for one span
+CACHED_SPANS = 2000
 SHORTEST_SOUND = 8  # four sounds; a shorter term is like too many things
-SURE, SURE_OF_PLAIN = -0.35, -0.6  # words with a higher log probability were heard well, and stay
+SHORTEST_REPOSITORY_NAME = 4  # in characters, for it to be matched by sound
+SHORTEST_NAME_PART = 5  # in letters, for a part of a repository's name to be a term itself
+SHORTEST_STEM = 4  # in letters
+
+# How alike a span and a term must sound, from 0 to 1.
+LEAST_LIKENESS = 0.7
+EXTRA_LIKENESS_FOR_REAL_WORDS = 0.1
+EXTRA_LIKENESS_FOR_REPOSITORY = 0.05
+MOST_LIKENESS_BY_SOUND = 0.99  # so that a match by letters, at 1, goes first
+CHARACTERS_PER_LIKENESS = 50  # in ranking, so many characters of a term's length count as a likeness of 1
+MANY_NAMES = 2000  # among so many names one is always somewhat like; with fewer, they are doubted less
+
+# Words with a higher log probability than these were heard well, and stay.
+SURE = -0.35
+SURE_OF_REAL_WORDS = -0.6
 SURE_OF_SPELLING = -0.15
 
 # The log odds by which the recognizer must prefer the term to what it wrote, where that was:
@@ -31,81 +43,138 @@ ODD_WORDS = -4.0  # no real word ("uvacorn")
 SAME_LETTERS = -2.5  # the term's own words ("claim next")
 PLAIN_WORDS = 2.0  # other real words ("super base")
 FOR_UNLIKENESS = 8.0  # added in proportion as the two sound different
-FOR_UNCHOSEN = 1.0  # added for a term from the repository
+FOR_REPOSITORY = 1.0  # added for a term from the repository, which nobody chose
 
 _ENDING = re.compile(r"(?:e?s|ed|ing|l?ers?|ors?|ions?|ly)$")
-_SAID_MARK = re.compile(r"(?i)\b(?:dot|underscore|dash|hyphen)\b|[._](?=\w)")
+_SPOKEN_PUNCTUATION = re.compile(r"(?i)\b(?:dot|underscore|dash|hyphen)\b|[._](?=\w)")
 _PAUSE = re.compile(r"(?<!\b[A-Z])[.,]\s|[!?;:\"“”()。，]")
+_POSSESSIVES = ("'s", "’s")
 
 
 class Guess(NamedTuple):
+    """A span of a transcript, and a term that may belong in its place."""
+
     start: int
     end: int
+    spelling: str
+    likeness: float
+    needs: float  # the log odds by which the recognizer must prefer the term
+
+
+class _Match(NamedTuple):
     spelling: str
     likeness: float
     needs: float
 
 
 class Vocabulary:
+    """A set of terms, indexed by their letters and by their sound.
+
+    A *plain* word is an everyday one, which the recognizer has in its own vocabulary. A *real* word may be rare.
+    """
+
     def __init__(self, terms: Sequence[Term], has_word: Callable[[str], bool], real_words: Container[str]) -> None:
-        """`has_word` tells the recognizer's everyday words, called plain here."""
+        """`has_word` tells the plain words."""
         self._real_words = real_words
         self._has_word = cache(has_word)
         self._by_letters: dict[str, Term] = {}
         self._by_sound: dict[str, Term] = {}
         self._spellings = {term.spelling for term in terms}
-        for term in self._useful(terms):
-            for written in filter(None, (term.spelling, term.sound)):
-                self._by_letters.setdefault(_letters(written), term)
-                for reading in readings(written):
-                    if len(reading) >= SHORTEST_SOUND and (len(written) > 3 or not term.from_repository):
-                        self._by_sound.setdefault(reading, term)
-        self._crowding = min(sum(term.from_repository for term in terms) / CROWD, 1)
+        for term in self._useful_terms(terms):
+            self._index(term, term.spelling)
+            if term.sound:
+                self._index(term, term.sound)
+        repository_names = sum(term.from_repository for term in terms)
+        self._repository_doubt = min(repository_names / MANY_NAMES, 1)
         self._sounds = list(self._by_sound)
-        self._like = lru_cache(2000)(self._nearest)  # each partial transcript repeats most of the last
+        # Each partial transcript repeats most of the last.
+        self._similar_terms = lru_cache(CACHED_SPANS)(self._find_similar_terms)
+
+    def _useful_terms(self, terms: Sequence[Term]) -> Iterator[Term]:
+        """Yields the terms but for the repository's plain words, then the rare words inside the repository's names."""
+        for term in terms:
+            if not (term.from_repository and self._is_plain_word(term.spelling)):
+                yield term
+        for term in terms:
+            if not term.from_repository:
+                continue
+            for part in name_parts(term.spelling):
+                if len(part) >= SHORTEST_NAME_PART and part.isalpha() and not self._is_plain_word(part):
+                    yield term._replace(spelling=part)
+
+    def _index(self, term: Term, written: str) -> None:
+        """Lists the term under the letters and the sounds of one way to write it. An earlier term keeps its place."""
+        self._by_letters.setdefault(_letters(written), term)
+        if term.from_repository and len(written) < SHORTEST_REPOSITORY_NAME:
+            return
+        for reading in readings(written):
+            if len(reading) >= SHORTEST_SOUND:
+                self._by_sound.setdefault(reading, term)
 
     def guesses(self, text: str, scores: Sequence[float]) -> list[Guess]:
-        """The likeliest first. `scores` are the recognizer's log probabilities, by where in the text they start."""
-        found = [
-            Guess(start, end, term.spelling, likeness, needs)
-            for start, end in _spans(text)
-            for term, likeness, needs in self._matches(text[start:end], scores[start:end], _opens(text, start))
-        ]
-        # A longer term goes before the shorter one inside it.
-        return sorted(found, key=lambda each: (-each.likeness - len(each.spelling) / 50, each.start - each.end))
+        """Returns the places where the text may have missed a term, the likeliest first.
 
-    def _matches(self, said: str, scores: Sequence[float], opens: bool) -> Iterator[tuple[Term, float, float]]:
+        `scores` are the recognizer's log probabilities, by where in the text they start.
+        """
+        found = []
+        for start, end in _spans(text):
+            for match in self._matches(text[start:end], scores[start:end], _starts_sentence(text, start)):
+                found.append(Guess(start, end, *match))
+        return sorted(found, key=_rank)
+
+    def _matches(self, said: str, scores: Sequence[float], starts_sentence: bool) -> Iterator[_Match]:
+        """Yields the terms that one span may stand for: the one with its letters, or else those that sound like it."""
         if said in self._spellings and not self._is_plain(said):
-            yield Term(said), 1.0, NO_EVIDENCE  # so that no other term takes its place
+            yield _Match(said, 1.0, NO_EVIDENCE)  # so that no other term takes its place
             return
         term = self._by_letters.get(_letters(said))
-        if term and (needs := self._to_respell(said, term, opens, sum(scores) > SURE_OF_SPELLING)) is not None:
-            yield term, 1.0, needs
-        is_one_word = len(WORD.findall(said)) == 1
-        is_known = all(word.lower() in self._real_words or self._is_plain_word(word) for word in WORD.findall(said))
-        # A recognizer that knows a word may doubt how it starts, but not how it goes on.
-        is_known |= is_one_word and said[1:].islower() and sum(scores[1:]) > SURE_OF_SPELLING
-        if term or sum(scores) > (SURE_OF_PLAIN if is_known else SURE) or (is_one_word and is_known):
-            return
-        for term, likeness in self._like(said).items():
-            if term.from_repository and is_known and not _hints_at(said, term):
-                continue  # "night mode" stays: audio cannot tell it from `nitemode`, so the prompt would decide
-            doubt = self._crowding * term.from_repository
-            least = LEAST_LIKENESS + LIKER_IF_PLAIN * is_known + LIKER_IF_UNCHOSEN * doubt
-            if likeness >= least and self._may_replace(said, term):
-                needs = SAME_LETTERS if says_shorthand(said, term.spelling) else PLAIN_WORDS
-                needs = (needs if is_known else ODD_WORDS) + FOR_UNLIKENESS * (1 - likeness)
-                yield term, min(likeness, 0.99), needs + FOR_UNCHOSEN * doubt
+        if term is None:
+            yield from self._matches_by_sound(said, scores)
+        elif said.lower() == term.spelling.lower():
+            if self._should_take_case(said, term, starts_sentence):
+                yield _Match(term.spelling, 1.0, NO_EVIDENCE)
+        else:
+            needs = self._odds_to_respell(said, term, starts_sentence, is_sure=sum(scores) > SURE_OF_SPELLING)
+            if needs is not None:
+                yield _Match(term.spelling, 1.0, needs)
 
-    def _to_respell(self, said: str, term: Term, opens: bool, is_sure: bool) -> float | None:
-        """What it takes to give words with the right letters the term's case and joints. None if nothing would do."""
-        is_named = any(letter.isupper() for letter in re.sub(r"\bI\b", "", said[opens:]))
-        if said.lower() == term.spelling.lower():
-            if term.from_repository:  # where a file's name is often in capitals for no reason
-                is_due = not (opens or term.spelling.istitle() or term.spelling.isupper() or self._is_plain(said))
-            else:
-                is_due = is_named or not all(self._is_plain_word(word, names=False) for word in words(said))
-            return NO_EVIDENCE if is_due else None
+    def _matches_by_sound(self, said: str, scores: Sequence[float]) -> Iterator[_Match]:
+        """Yields the terms that sound like the span, unless the recognizer heard it well or it is one real word."""
+        said_words = WORD.findall(said)
+        is_real = all(word.lower() in self._real_words or self._is_plain_word(word) for word in said_words)
+        if len(said_words) == 1:
+            # A recognizer that knows a word may doubt how it starts, but not how it goes on.
+            is_known = said[1:].islower() and sum(scores[1:]) > SURE_OF_SPELLING
+            if is_real or is_known:
+                return
+        if sum(scores) > (SURE_OF_REAL_WORDS if is_real else SURE):
+            return
+        least_likeness = LEAST_LIKENESS
+        if is_real:
+            least_likeness += EXTRA_LIKENESS_FOR_REAL_WORDS
+        for term, likeness in self._similar_terms(said).items():
+            if term.from_repository and is_real and not _hints_at(said, term):
+                continue  # "night mode" stays: audio cannot tell it from `nitemode`, so the prompt would decide
+            doubt = self._repository_doubt if term.from_repository else 0
+            is_alike = likeness >= least_likeness + EXTRA_LIKENESS_FOR_REPOSITORY * doubt
+            if is_alike and self._may_replace(said, term):
+                needs = _odds_by_sound(said, term, is_real) + FOR_UNLIKENESS * (1 - likeness) + FOR_REPOSITORY * doubt
+                yield _Match(term.spelling, min(likeness, MOST_LIKENESS_BY_SOUND), needs)
+
+    def _should_take_case(self, said: str, term: Term, starts_sentence: bool) -> bool:
+        """Tells whether a span that differs from the term only in case should be written as the term is."""
+        if term.from_repository:  # where a file's name is often in capitals for no reason
+            is_capitalized = term.spelling.istitle() or term.spelling.isupper()
+            return not (starts_sentence or is_capitalized or self._is_plain(said))
+        if _is_written_as_name(said, starts_sentence):
+            return True
+        return not all(self._is_plain_word(word, count_names=False) for word in words(said))
+
+    def _odds_to_respell(self, said: str, term: Term, starts_sentence: bool, is_sure: bool) -> float | None:
+        """Returns the log odds needed to give a span with the right letters the term's case and punctuation.
+
+        Returns None if no evidence would do.
+        """
         if not self._may_replace(said, term):
             return None
         if _letters(said) != _letters(term.spelling):
@@ -113,69 +182,116 @@ class Vocabulary:
         is_plain = self._is_plain(said)
         if is_plain and len(WORD.findall(said)) == 1:
             return None
-        if not is_plain and (is_named or not term.from_repository):
+        is_name = _is_written_as_name(said, starts_sentence)
+        if not is_plain and (is_name or not term.from_repository):
             return NO_EVIDENCE
-        is_prose = is_sure or (is_plain and term.from_repository)
-        needs = AS_A_NAME if is_named else PLAIN_WORDS if is_prose else SAME_LETTERS
-        return needs + FOR_UNCHOSEN * term.from_repository
+        if is_name:
+            needs = AS_A_NAME
+        elif is_sure or (is_plain and term.from_repository):  # it reads as ordinary prose
+            needs = PLAIN_WORDS
+        else:
+            needs = SAME_LETTERS
+        if term.from_repository:
+            needs += FOR_REPOSITORY
+        return needs
 
     def _may_replace(self, said: str, term: Term) -> bool:
-        heard, parts = words(said), [part.lower() for part in name_parts(_in_words(term.spelling))]
-        letters, unmarked = _letters(term.spelling), words(_SAID_MARK.sub(" ", said))
-        if any(_ENDING.sub("", word) == letters != word for word in [*heard, _letters(said)]):
+        """Tells whether the term could take the span's place without changing what the speaker meant."""
+        said_words = words(said)
+        letters = _letters(term.spelling)
+        if any(word != letters and _ENDING.sub("", word) == letters for word in [*said_words, _letters(said)]):
             return False  # its plural, say
-        if len(unmarked) > len(parts) and set(parts) <= set(unmarked):
+        parts = [part.lower() for part in name_parts(_symbols_as_words(term.spelling))]
+        bare_words = words(_SPOKEN_PUNCTUATION.sub(" ", said))
+        if len(bare_words) > len(parts) and set(parts) <= set(bare_words):
             return False  # its words with others among them, as in "claim the next"
-        # "The test files" are not `test_files`, nor is "the policy" `policy.py`.
-        is_joined = bool(re.search("[_-]", term.spelling))
-        needs_mark = "." in term.spelling or self._is_plain(" ".join(parts)) or (is_joined and self._is_plain(said))
-        return not (term.from_repository and needs_mark) or (len(heard) > 1 and bool(_SAID_MARK.search(said)))
+        if term.from_repository and self._needs_spoken_punctuation(said, term, parts):
+            return len(said_words) > 1 and bool(_SPOKEN_PUNCTUATION.search(said))
+        return True
 
-    def _nearest(self, said: str) -> dict[Term, float]:
-        scorer = Indel.normalized_similarity
-        near = process.extract(sound(said), self._sounds, scorer=scorer, score_cutoff=LEAST_LIKENESS, limit=3)
-        return {self._by_sound[reading]: likeness for reading, likeness, _ in reversed(near)}
+    def _needs_spoken_punctuation(self, said: str, term: Term, parts: list[str]) -> bool:
+        """Tells whether only a spoken "dot" or its like would show that the term is meant.
 
-    def _useful(self, terms: Sequence[Term]) -> Iterator[Term]:
-        """With the rare words inside longer names, and without the repository's everyday words."""
-        yield from (term for term in terms if not (term.from_repository and self._is_plain_word(term.spelling)))
-        for term in terms:
-            for part in name_parts(term.spelling) if term.from_repository else ():
-                if len(part) > 4 and part.isalpha() and not self._is_plain_word(part):
-                    yield term._replace(spelling=part)
+        "The test files" are not `test_files`, nor is "the policy" `policy.py`.
+        """
+        if "." in term.spelling or self._is_plain(" ".join(parts)):
+            return True
+        is_joined = "_" in term.spelling or "-" in term.spelling
+        return is_joined and self._is_plain(said)
+
+    def _find_similar_terms(self, said: str) -> dict[Term, float]:
+        """Returns the few terms that sound most like the span, each with the likeness of its best reading."""
+        nearest = process.extract(
+            sound(said),
+            self._sounds,
+            scorer=Indel.normalized_similarity,
+            score_cutoff=LEAST_LIKENESS,
+            limit=MOST_CANDIDATES,
+        )
+        return {self._by_sound[reading]: likeness for reading, likeness, _ in reversed(nearest)}
 
     def _is_plain(self, said: str) -> bool:
         return all(map(self._is_plain_word, WORD.findall(said)))
 
-    def _is_plain_word(self, word: str, names: bool = True) -> bool:
+    def _is_plain_word(self, word: str, count_names: bool = True) -> bool:
+        """Tells whether the recognizer has the word or its stem. With `count_names`, a capitalized form counts too."""
         lower = word.lower().partition("'")[0]
+        forms = [lower]
         stem = _ENDING.sub("", lower)
-        stems = [stem, f"{stem}e"] if len(stem) > 3 and stem != lower else []
-        return any(map(self._has_word, [lower, *stems, *([word, lower.title()] if names else [])]))
+        if len(stem) >= SHORTEST_STEM and stem != lower:
+            forms += [stem, f"{stem}e"]
+        if count_names:
+            forms += [word, lower.title()]
+        return any(map(self._has_word, forms))
+
+
+def _rank(guess: Guess) -> tuple[float, int]:
+    """Sorts the most alike first. A longer term goes before the shorter one inside it, and then the longer span."""
+    merit = guess.likeness + len(guess.spelling) / CHARACTERS_PER_LIKENESS
+    return -merit, guess.start - guess.end
+
+
+def _odds_by_sound(said: str, term: Term, is_real: bool) -> float:
+    """Returns the log odds needed to replace a span that sounds exactly like the term."""
+    if not is_real:
+        return ODD_WORDS
+    if says_shorthand(said, term.spelling):
+        return SAME_LETTERS
+    return PLAIN_WORDS
 
 
 def _hints_at(said: str, term: Term) -> bool:
-    return bool(_SAID_MARK.search(said)) or says_shorthand(said, term.spelling)
+    """Tells whether the span shows that a name in code is meant, by spoken punctuation or by saying its shorthand."""
+    return bool(_SPOKEN_PUNCTUATION.search(said)) or says_shorthand(said, term.spelling)
+
+
+def _is_written_as_name(said: str, starts_sentence: bool) -> bool:
+    """Tells whether the span has a capital other than that of "I" or of a sentence's first letter."""
+    rest = said[1:] if starts_sentence else said
+    return any(letter.isupper() for letter in re.sub(r"\bI\b", "", rest))
 
 
 def _letters(text: str) -> str:
-    return "".join(words(_in_words(text))).replace("'", "")
+    """Returns the text in lower case, without spaces or punctuation."""
+    return "".join(words(_symbols_as_words(text))).replace("'", "")
 
 
-def _in_words(text: str) -> str:
+def _symbols_as_words(text: str) -> str:
     return text.replace("+", " plus ").replace("#", " sharp ")
 
 
-def _opens(text: str, start: int) -> bool:
-    return text[:start].rstrip()[-1:] in ".!?"
+def _starts_sentence(text: str, start: int) -> bool:
+    before = text[:start].rstrip()
+    return not before or before[-1] in ".!?"
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
+    """Yields the start and end of each short run of words with no pause in it, with and without a last "'s"."""
     found = list(WORD.finditer(text))
-    for n, first in enumerate(found):
-        for last in found[n : n + MOST_WORDS]:
+    for index, first in enumerate(found):
+        for last in found[index : index + MOST_WORDS]:
             if _PAUSE.search(text, first.start(), last.end()):
                 break
             yield first.start(), last.end()
-            if last[0].endswith(("'s", "’s")):
-                yield first.start(), last.end() - 2
+            if last[0].endswith(_POSSESSIVES):
+                yield first.start(), last.end() - len("'s")
