@@ -15,7 +15,6 @@ from talk.paths import settings_file
 from talk.settings import SPECS, Settings
 from talk.settings.lists import NAMES, Items
 
-
 UNSET_IN_YAML = ("", "~", "null")
 
 

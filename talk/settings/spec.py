@@ -91,7 +91,7 @@ class _Bitrate(click.ParamType[int]):
                 bits *= 1000
             if LOWEST_BITRATE <= bits <= HIGHEST_BITRATE:
                 return round(bits)
-        self.fail(f"{value} is not a bitrate from 6k to 256k.")
+        raise click.BadParameter(f"{value} is not a bitrate from 6k to 256k.")
 
 
 COLOURS = {
