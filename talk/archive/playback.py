@@ -12,14 +12,15 @@ from talk.session.resources import SessionResources, find_audio
 from talk.settings import Settings
 from talk.turn.timing import Timing
 
-AHEAD_S = 2
+READ_AHEAD_S = 2
 
 
 def play_files(files: Sequence[Path], settings: Settings) -> None:
+    """Plays the files one after another, until they end or the user stops them."""
     audio, absent = find_audio(settings, mic=False)
     if absent:
         raise absent["speaker"]
-    pieces = (piece for file in files for piece in read_blocks(file, audio.speaker_rate))
+    chunks = (chunk for file in files for chunk in read_blocks(file, audio.speaker_rate))
     with AudioSession(SessionResources(settings, audio), Timing.for_listen(settings)) as session:
         reply = session.new_reply()
         reply.track = Track(audio.speaker_rate)
@@ -32,7 +33,10 @@ def play_files(files: Sequence[Path], settings: Settings) -> None:
                     notice(message)
                 case session_events.ReplyOver() | session_events.Stopped():
                     break
-                case session_events.Tick() if reply.track.buffered_s < AHEAD_S and not reply.track.closed:
-                    piece = next(pieces, None)
-                    reply.finish() if piece is None else reply.track.add(piece)
+                case session_events.Tick() if reply.track.buffered_s < READ_AHEAD_S and not reply.track.closed:
+                    chunk = next(chunks, None)
+                    if chunk is None:
+                        reply.finish()
+                    else:
+                        reply.track.add(chunk)
         session.drain()

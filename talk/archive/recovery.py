@@ -1,6 +1,6 @@
-"""A clip while it is being recorded, and what becomes of it if its process is killed.
+"""Keeps a clip while it is being recorded, so that it can be recovered if its process is killed.
 
-Each has a hidden folder in the archive, with a lock that the system frees when the process ends.
+Each such clip has a hidden folder in the archive, with a lock that the system frees when the process ends.
 """
 
 import json
@@ -18,6 +18,8 @@ ENDING = ".unfinished"
 
 
 class Label(NamedTuple):
+    """What another process must know in order to file an unfinished clip."""
+
     name: str
     began: str
     session: str
@@ -25,33 +27,39 @@ class Label(NamedTuple):
 
 
 class UnfinishedClip:
+    """The hidden folder that holds a clip's sound, label and lock until the clip is filed."""
+
     def __init__(self, folder: Path) -> None:
-        self._folder, self.sound = folder, folder / "sound.opus"
+        self.sound = folder / "sound.opus"
+        self._folder = folder
+        self._label_path = folder / "label"
         self._lock = FileLock(folder / "lock", blocking=False, mode=0o600, thread_local=False)
 
     @staticmethod
     def begin(root: Path, label: Label) -> UnfinishedClip:
-        begun = UnfinishedClip(private_folder(root / f".{label.name}-{'spoken' if label.agent else 'heard'}{ENDING}"))
-        begun._lock.acquire()
-        write_atomic(begun._folder / "label", json.dumps(label).encode())  # last, so that whoever finds it may try
-        return begun
+        """Makes the folder for a new clip, and locks it."""
+        kind = "spoken" if label.agent else "heard"
+        clip = UnfinishedClip(private_folder(root / f".{label.name}-{kind}{ENDING}"))
+        clip._lock.acquire()
+        write_atomic(clip._label_path, json.dumps(label).encode())  # last, as whoever finds it may try the lock
+        return clip
 
     @staticmethod
     def abandoned(root: Path) -> Iterator[tuple[UnfinishedClip, Label]]:
-        """Each is the caller's alone until it takes the next."""
+        """Yields the clips whose process has ended. Each stays locked until the caller takes the next."""
         for folder in sorted(root.glob(f".*{ENDING}")):
-            found, path = UnfinishedClip(folder), folder / "label"
+            clip = UnfinishedClip(folder)
             with suppress(OSError, ValueError, TypeError):  # filelock's Timeout too: it is still being recorded
-                path.stat()
-                with found._lock:
-                    yield found, Label(*json.loads(path.read_bytes()))
+                clip._label_path.stat()  # without a label, its process may be about to take the lock
+                with clip._lock:
+                    yield clip, Label(*json.loads(clip._label_path.read_bytes()))
 
     @property
     def sounds(self) -> list[Path]:
-        """Under whatever name the encoder had it."""
+        """The sound file, under its own name or the temporary one that the encoder gave it."""
         return list(self._folder.glob(f"*{self.sound.name}*"))
 
     def remove(self) -> None:
-        (self._folder / "label").unlink(missing_ok=True)
+        self._label_path.unlink(missing_ok=True)
         self._lock.release(force=True)  # Windows deletes no open file
         shutil.rmtree(self._folder, ignore_errors=True)
