@@ -12,7 +12,12 @@ from talk.paths import user_path
 from talk.settings.audio import CueSettings
 
 SYSTEM_SOUNDS = Path("/System/Library/Sounds")
-SWEEP_S, SWEEP_FROM_HZ, SWEEP_TO_HZ = 0.3, 150, 7000
+SWEEP_S = 0.3
+SWEEP_FROM_HZ = 150
+SWEEP_TO_HZ = 7000
+SWEEP_TO_SHARE_OF_RATE = 0.45  # at most, to stay under the Nyquist frequency
+SWEEP_LEVEL = 0.08
+BEEP_LEVEL = 0.12
 NOTE_S = 0.07
 SOUND_RATE = 48_000
 LONGEST_SOUND_S = 30
@@ -27,25 +32,32 @@ SIGNALS = {  # the level, and the notes in Hz
 
 
 def read_cue_sound(settings: CueSettings) -> Samples:
-    """The file that takes the place of the beep, at SOUND_RATE. Empty if there is none."""
-    name = settings.ready_sound or ("Tink.aiff" if sys.platform == "darwin" else "")
+    """Returns the sound that takes the place of the beep, at SOUND_RATE. It is empty if there is none."""
+    name = settings.ready_sound
+    if not name and sys.platform == "darwin":
+        name = "Tink.aiff"
     if settings.beep or not (settings.ready_cue and name):
         return silence()
     from talk.audio.files import read_blocks
 
-    path = SYSTEM_SOUNDS / name if (SYSTEM_SOUNDS / name).is_file() else user_path(name)
+    path = SYSTEM_SOUNDS / name
+    if not path.is_file():
+        path = user_path(name)
     if path.exists() and not path.is_file():
         raise TalkError(f"the cue {path} is not a plain file", "Set TALK_READY_SOUND to an audio file.")
     sound = silence()
-    for piece in read_blocks(path, SOUND_RATE):
-        sound = np.concatenate([sound, piece])
+    for chunk in read_blocks(path, SOUND_RATE):
+        sound = np.concatenate([sound, chunk])
         if len(sound) > LONGEST_SOUND_S * SOUND_RATE:
             raise TalkError(f"the cue {path} is over {LONGEST_SOUND_S} s long", "Give a shorter sound.")
     return sound
 
 
 def ready_cue(settings: CueSettings, sound: Samples, rate: int, sweep: bool = False) -> Samples:
-    """Empty when cues are off, or when there is only the terminal's bell to fall back on."""
+    """Returns the sound that says that the microphone is open. `sound` is what `read_cue_sound` gave.
+
+    It is empty when cues are off, or when there is only the terminal's bell to fall back on.
+    """
     if not settings.ready_cue:
         return silence()
     if settings.beep:
@@ -54,16 +66,25 @@ def ready_cue(settings: CueSettings, sound: Samples, rate: int, sweep: bool = Fa
 
 
 def signal_cue(name: Signal, settings: CueSettings, rate: int) -> Samples:
+    """Returns the notes of that signal, or nothing when cues are off."""
+    if not settings.ready_cue:
+        return silence()
     level, notes = SIGNALS[name]
-    return np.concatenate([_beep(hertz, NOTE_S, rate, level) for hertz in notes]) if settings.ready_cue else silence()
+    return np.concatenate([_beep(hertz, NOTE_S, rate, level) for hertz in notes])
 
 
-def _beep(hertz: float, seconds: float, rate: int, level: float = 0.12) -> Samples:
-    times = np.arange(round(seconds * rate)) / rate
-    return faded((level * np.sin(2 * np.pi * hertz * times)).astype(np.float32), rate // 100, rate // 100)
+def _beep(hertz: float, duration_s: float, rate: int, level: float = BEEP_LEVEL) -> Samples:
+    times = np.arange(round(duration_s * rate)) / rate
+    tone = level * np.sin(2 * np.pi * hertz * times)
+    return faded(tone.astype(np.float32), rise=rate // 100, fall=rate // 100)
 
 
 def _sweep(rate: int) -> Samples:
-    """Rises through every pitch of speech, so that its echo shows the canceller the room before the first reply."""
-    hertz = np.geomspace(SWEEP_FROM_HZ, min(SWEEP_TO_HZ, 0.45 * rate), round(SWEEP_S * rate))
-    return faded((0.08 * np.sin(2 * np.pi * np.cumsum(hertz) / rate)).astype(np.float32), rate // 50, rate // 25)
+    """Returns a tone that rises through every pitch of speech.
+
+    Its echo shows the canceller the room before the first reply.
+    """
+    highest_hz = min(SWEEP_TO_HZ, SWEEP_TO_SHARE_OF_RATE * rate)
+    hertz = np.geomspace(SWEEP_FROM_HZ, highest_hz, round(SWEEP_S * rate))
+    tone = SWEEP_LEVEL * np.sin(2 * np.pi * np.cumsum(hertz) / rate)
+    return faded(tone.astype(np.float32), rise=rate // 50, fall=rate // 25)

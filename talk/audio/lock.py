@@ -1,7 +1,7 @@
 """The audio lock: one process speaks at a time, the others queue, and none takes another's speech for the user's.
 
 The system frees the lock of a process that is killed, but not of one that has stalled, and it keeps no queue. So each
-process also puts up signs, which are empty files named for what it is doing, and touches them for as long as it does.
+process also keeps markers, which are empty files named for what it is doing, and touches them for as long as it does.
 """
 
 import os
@@ -16,121 +16,144 @@ from filelock import FileLock, Timeout
 from talk.errors import TalkError
 from talk.paths import file_name, runtime_folder, runtime_path
 
-TOUCH_EVERY_S, STALE_S = 0.25, 3.0
+TOUCH_EVERY_S = 0.25
+STALE_S = 3.0  # a marker that has gone untouched for so long is that of a process that has stalled or died
 FORGOTTEN_S = 86_400
 
-Doing = Literal["waiting", "speaking", "paused", "hearing"]
+Activity = Literal["waiting", "speaking", "paused", "hearing"]
+Side = Literal["output", "input"]  # a process has at most one marker for each
 
 
-class Sign(NamedTuple):
-    ticket: str
+class Marker(NamedTuple):
+    """What another process's marker file says."""
+
+    ticket: str  # when it began to wait, which gives its place in the queue
     pid: str
-    doing: str
+    activity: str
     name: str
-    fresh: bool
+    is_fresh: bool
 
     @property
-    def holds(self) -> bool:
-        return self.doing in ("speaking", "paused")
+    def holds_lock(self) -> bool:
+        return self.activity in ("speaking", "paused")
 
     def __str__(self) -> str:
-        return "the user" if self.doing == "hearing" else f"{self.name} (process {self.pid})"
+        return "the user" if self.activity == "hearing" else f"{self.name} (process {self.pid})"
 
 
 class AudioLock:
-    """Call `look` many times a second."""
+    """One process's view of the lock and its queue. Call `look` many times a second."""
 
     def __init__(self, path: str = "", disabled: bool = False) -> None:
-        self._path, self._disabled = Path(path) if path else runtime_path() / "audio.lock", disabled
-        self._is_chosen = bool(path)
+        self.held = False
+        self._path = Path(path) if path else runtime_path() / "audio.lock"
+        self._user_chose_path = bool(path)
+        self._disabled = disabled
         self._lock = FileLock(self._path, blocking=False, mode=0o600, thread_local=False)
         self._folder: Path | None = None
         with suppress(OSError):  # with nowhere to write, speaking at all matters more than taking turns
             self._folder = runtime_folder(f"signs-{zlib.crc32(bytes(self._path)):08x}")
-        self._signs: dict[str, Path] = {}  # ours: one for the voice and one for the ear
-        self._others: list[Sign] = []
+        self._ours: dict[Side, Path] = {}
+        self._others: list[Marker] = []
         self._ticket = ""
         self._touched_at = time.monotonic()
-        self.held = False
 
     @property
     def another_speaks(self) -> bool:
-        return any(sign.fresh and sign.doing == "speaking" for sign in self._others)
+        return any(marker.is_fresh and marker.activity == "speaking" for marker in self._others)
 
     def look(self) -> None:
-        away = time.monotonic() - self._touched_at
-        if away > STALE_S - 2 * TOUCH_EVERY_S:  # the others may have taken us for stalled, and gone ahead
+        """Keeps our markers fresh, and reads those of the other processes."""
+        untouched_s = time.monotonic() - self._touched_at
+        if untouched_s > STALE_S - 2 * TOUCH_EVERY_S:  # the others may have taken us for stalled, and gone ahead
             self.release()
-        if away > TOUCH_EVERY_S:
+        if untouched_s > TOUCH_EVERY_S:
             self._touched_at = time.monotonic()
-            for sign in self._signs.values():
+            for path in self._ours.values():
                 with suppress(OSError):
-                    sign.touch()
-        self._others = self._read_signs()
+                    path.touch()
+        self._others = self._read_markers()
 
     def claim(self, name: str, paused: bool = False) -> str | None:
-        """None once the lock is ours; until then, whom we are waiting for."""
-        self._ticket = self._ticket or f"{time.time_ns():020}"
+        """Takes the lock, or a place in the queue. Returns whom we are waiting for, or None once the lock is ours."""
+        if not self._ticket:
+            self._ticket = f"{time.time_ns():020}"
         if not (self.held or self._disabled):
-            self._put_up("voice", "waiting", name)
-            if ahead := self._ahead():
+            self._set_marker("output", "waiting", name)
+            if ahead := self._first_ahead():
                 return ahead
+            if not self._try_lock():
+                return "another program"
         self.held = True
-        self._put_up("voice", "paused" if paused else "speaking", name)
+        self._set_marker("output", "paused" if paused else "speaking", name)
         return None
 
     def release(self) -> None:
-        self._take_down("voice")
+        """Gives up the lock, or our place in the queue."""
+        self._remove_marker("output")
         self._lock.release(force=True)
-        self.held, self._ticket = False, ""
+        self.held = False
+        self._ticket = ""
 
     def hear(self, user_is_talking: bool) -> None:
-        """Other processes wait for the user as they would for a speaker."""
+        """Tells the other processes whether the user is talking. They wait for the user as they would for a speaker."""
         if user_is_talking:
-            self._put_up("ear", "hearing", "")
+            self._set_marker("input", "hearing", "")
         else:
-            self._take_down("ear")
+            self._remove_marker("input")
 
-    def _ahead(self) -> str | None:
-        self._others = self._read_signs()
-        fresh = [sign for sign in self._others if sign.fresh]
-        ahead = [sign for sign in fresh if sign.doing != "waiting" or sign.ticket < self._ticket]
-        if ahead:
-            return str(max(ahead, key=lambda sign: sign.holds))
+    def _first_ahead(self) -> str | None:
+        """Names someone whose turn comes before ours, if anyone's does: the holder of the lock by preference."""
+        self._others = self._read_markers()
+        fresh = [marker for marker in self._others if marker.is_fresh]
+        ahead = [marker for marker in fresh if marker.activity != "waiting" or marker.ticket < self._ticket]
+        if not ahead:
+            return None
+        return str(max(ahead, key=lambda marker: marker.holds_lock))
+
+    def _try_lock(self) -> bool:
+        """Tries for the system's lock, and returns whether we may speak. We may if its holder has stalled."""
         try:
             self._lock.acquire()
         except Timeout:
-            if not any(sign.holds and not sign.fresh for sign in self._others):
-                return "another program"
+            return any(marker.holds_lock and not marker.is_fresh for marker in self._others)
         except OSError as error:
-            if self._is_chosen:
+            if self._user_chose_path:
                 raise TalkError(f"cannot lock {self._path}: {error.strerror}", "Check TALK_AUDIO_LOCK.") from None
-        return None
+        return True
 
-    def _put_up(self, slot: str, doing: Doing, name: str) -> None:
-        if self._folder:
-            ticket = self._ticket if slot == "voice" else ""
-            sign, old = self._folder / f"{ticket}~{os.getpid()}~{doing}~{file_name(name)}", self._signs.get(slot)
-            if sign != old:
-                with suppress(OSError):
-                    sign.touch()
-                self._take_down(slot)
-                self._signs[slot] = sign
+    def _set_marker(self, side: Side, activity: Activity, name: str) -> None:
+        if not self._folder:
+            return
+        ticket = self._ticket if side == "output" else ""
+        path = self._folder / f"{ticket}~{os.getpid()}~{activity}~{file_name(name)}"
+        if path == self._ours.get(side):
+            return
+        with suppress(OSError):
+            path.touch()  # before the old one goes, so that there is never none
+        self._remove_marker(side)
+        self._ours[side] = path
 
-    def _take_down(self, slot: str) -> None:
-        if sign := self._signs.pop(slot, None):
+    def _remove_marker(self, side: Side) -> None:
+        if path := self._ours.pop(side, None):
             with suppress(OSError):
-                sign.unlink()
+                path.unlink()
 
-    def _read_signs(self) -> list[Sign]:
-        signs = []
-        for path in self._folder.glob("*~*~*~*") if self._folder else ():
-            if path not in self._signs.values():
-                with suppress(OSError):
-                    ticket, pid, doing, name = path.name.split("~", 3)
-                    age = abs(time.time() - path.stat().st_mtime)
-                    signs.append(Sign(ticket, pid, doing, name, age < STALE_S))
-                    # A stale sign is a killed process's, unless that process may still have the lock.
-                    if age > (STALE_S if self._lock.is_locked or not signs[-1].holds else FORGOTTEN_S):
-                        path.unlink()
-        return signs
+    def _read_markers(self) -> list[Marker]:
+        """Returns the markers of the other processes, and deletes the files of those that have been killed."""
+        if not self._folder:
+            return []
+        markers = []
+        for path in self._folder.glob("*~*~*~*"):
+            if path in self._ours.values():
+                continue
+            with suppress(OSError):
+                ticket, pid, activity, name = path.name.split("~", 3)
+                age_s = abs(time.time() - path.stat().st_mtime)
+                marker = Marker(ticket, pid, activity, name, is_fresh=age_s < STALE_S)
+                markers.append(marker)
+                # A stale marker is a killed process's, unless that process may still have the lock.
+                may_have_lock = marker.holds_lock and not self._lock.is_locked
+                if age_s > (FORGOTTEN_S if may_have_lock else STALE_S):
+                    path.unlink()
+        return markers

@@ -7,26 +7,38 @@ import numpy.typing as npt
 
 from talk.audio.samples import RATE, Samples
 
-WINDOW, HOP = 400, 160
-_HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
+WINDOW_SAMPLES = 400
+HOP = 160  # the samples from one frame to the next
+SILENCE_LEVEL = -10  # levels are log10 of power
+DYNAMIC_RANGE = 8  # below the loudest level
+# Slaney's mel scale is linear up to a knee, and logarithmic above it.
+KNEE_HZ = 1000
+KNEE_MEL = 15
+_HANN = np.hanning(WINDOW_SAMPLES + 1)[:-1].astype(np.float32)
 
 
 def log_mel(audio: Samples, frames: int, bands: int = 80) -> npt.NDArray[np.float32]:
-    """Shape (1, bands, frames); the audio is followed by as much silence as that takes."""
-    padded = np.pad(np.pad(audio, (0, WINDOW)), WINDOW // 2, "reflect")
-    windows = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP][:frames]
+    """Returns a spectrogram of shape (1, bands, frames). The audio is followed by as much silence as that takes."""
+    with_silence = np.pad(audio, (0, WINDOW_SAMPLES))
+    centred = np.pad(with_silence, WINDOW_SAMPLES // 2, "reflect")
+    windows = np.lib.stride_tricks.sliding_window_view(centred, WINDOW_SAMPLES)[::HOP][:frames]
     power = np.abs(np.fft.rfft(windows * _HANN)) ** 2
-    level = np.full((bands, frames), -10, np.float32)
-    level[:, : len(power)] = np.log10(np.maximum(_filters(bands) @ power.T, 1e-10))
-    return np.asarray((np.maximum(level, level.max() - 8)[None] + 4) / 4, np.float32)
+    level = np.full((bands, frames), SILENCE_LEVEL, np.float32)
+    level[:, : len(power)] = np.log10(np.maximum(_filters(bands) @ power.T, 10.0**SILENCE_LEVEL))
+    level = np.maximum(level, level.max() - DYNAMIC_RANGE)
+    return np.asarray((level[None] + 4) / 4, np.float32)  # the scale on which the models were trained
 
 
 @cache
 def _filters(bands: int) -> npt.NDArray[np.float32]:
-    """Triangles of equal area on Slaney's scale, which is linear up to 1 kHz (15 mel) and logarithmic above."""
-    step = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, bands + 2)
-    edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15)))
-    bins = np.fft.rfftfreq(WINDOW, 1 / RATE)
-    triangles = [np.interp(bins, edges[n : n + 3], [0, 2 / (edges[n + 2] - edges[n]), 0]) for n in range(bands)]
+    """Returns the filter bank: triangles of equal area, evenly spaced on Slaney's scale."""
+    log_step = np.log(6.4) / 27  # of one mel, above the knee
+    nyquist_mel = KNEE_MEL + np.log(RATE / 2 / KNEE_HZ) / log_step
+    mels = np.linspace(0, nyquist_mel, bands + 2)
+    edges_hz = np.where(mels < KNEE_MEL, mels * 200 / 3, KNEE_HZ * np.exp(log_step * (mels - KNEE_MEL)))
+    bins_hz = np.fft.rfftfreq(WINDOW_SAMPLES, 1 / RATE)
+    triangles = []
+    for band in range(bands):
+        low, centre, high = edges_hz[band : band + 3]
+        triangles.append(np.interp(bins_hz, [low, centre, high], [0, 2 / (high - low), 0]))
     return np.array(triangles, np.float32)

@@ -6,22 +6,26 @@ import numpy as np
 
 from talk.audio.samples import Fifo, Resampler, Samples, faded, rms, silence
 
-EDGE_S = 0.005  # the fade into and out of a hold
+FADE_S = 0.005  # into and out of a hold
 RECOVERY_S = 0.4  # gathered after running dry, so that there is one pause and no stutter
 MOST_RECOVERIES = 5  # each further time that it runs dry, that much more is gathered
+RESAMPLED_CHUNKS_PER_S = 100
 
 
 class Track:
     """One reply or cue. Each field has one writer: `played`, `gaps` and `level` the callback, else the session."""
 
     def __init__(self, rate: int, is_speech: bool = True) -> None:
-        self.rate, self.is_speech = rate, is_speech
-        self.cushion_s = 0.0
+        self.rate = rate
+        self.is_speech = is_speech
+        self.cushion_s = 0.0  # to be buffered before it starts to play
         self.held = False  # for a voice
         self.waiting = False  # for the audio lock, or for `speak --resume`
-        self.closed = False
+        self.closed = False  # no more will be added
         self.tape: deque[Samples] | None = None  # gets what has been played
-        self.length = self.played = self.gaps = 0
+        self.length = 0  # samples added
+        self.played = 0  # samples read
+        self.gaps = 0  # times that it has run dry
         self.level = 0.0  # of what was played last
         self._chunks: deque[Samples] = deque()
         self._sounding = False
@@ -40,57 +44,95 @@ class Track:
 
     @property
     def under_way(self) -> bool:
+        """Whether it has begun to play, and is neither stopped nor over."""
         return self.played > 0 and not (self.held or self.waiting or self.finished)
 
     def read(self, count: int) -> Samples:
-        out, edge, self.level = silence(count), round(EDGE_S * self.rate), 0.0
+        """Returns the next samples to play, with silence wherever it is held, still buffering or has run dry."""
+        out = silence(count)
+        self.level = 0.0
         if self.held or self.waiting:
-            if self._sounding and self._chunks:
-                tail = self._chunks[0][: min(edge, count)]
-                out[: len(tail)] = faded(tail, fall=len(tail))
-            self._sounding = False
+            self._fade_out(out)
             return out
-        needed_s = max(self.cushion_s, min(self.gaps, MOST_RECOVERIES) * RECOVERY_S)
-        if not (self._sounding or self.closed or self.buffered_s > needed_s):
+        if not (self._sounding or self.closed or self._has_buffered_enough()):
             return out
-        resuming, filled = self.played and not self._sounding, 0
-        while filled < count and self._chunks:
-            chunk = self._chunks.popleft()
-            taken = min(len(chunk), count - filled)
-            out[filled : filled + taken] = chunk[:taken]
-            filled += taken
-            if taken < len(chunk):
-                self._chunks.appendleft(chunk[taken:])
+        is_resuming = self.played > 0 and not self._sounding
+        filled = self._move_into(out)
         if filled and self.tape is not None:
             self.tape.append(out[:filled])
         self.played += filled
         self.level = rms(out)
         self._sounding = filled == count
-        self.gaps += not (self._sounding or self.closed)
-        return faded(out, rise=edge) if resuming else out
+        if not (self._sounding or self.closed):
+            self.gaps += 1
+        return faded(out, rise=self._fade_samples) if is_resuming else out
+
+    @property
+    def _fade_samples(self) -> int:
+        return round(FADE_S * self.rate)
+
+    def _fade_out(self, out: Samples) -> None:
+        """Ends the sound without a click. The samples of the fade stay in the track, to be played when it resumes."""
+        if self._sounding and self._chunks:
+            tail = self._chunks[0][: min(self._fade_samples, len(out))]
+            out[: len(tail)] = faded(tail, fall=len(tail))
+        self._sounding = False
+
+    def _has_buffered_enough(self) -> bool:
+        recovery_s = min(self.gaps, MOST_RECOVERIES) * RECOVERY_S
+        return self.buffered_s > max(self.cushion_s, recovery_s)
+
+    def _move_into(self, out: Samples) -> int:
+        """Moves as many samples as there are, or as fit, into `out`, and returns their count."""
+        filled = 0
+        while filled < len(out) and self._chunks:
+            chunk = self._chunks.popleft()
+            taken = min(len(chunk), len(out) - filled)
+            out[filled : filled + taken] = chunk[:taken]
+            filled += taken
+            if taken < len(chunk):
+                self._chunks.appendleft(chunk[taken:])
+        return filled
+
+
+class _ResampledTrack:
+    """Reads a track at another rate than its own."""
+
+    def __init__(self, track: Track, rate: int) -> None:
+        self.track = track
+        self.rate = rate
+        self._resample = Resampler(track.rate, rate, "LQ")
+        self._converted = Fifo()
+
+    def read(self, count: int) -> Samples:
+        while len(self._converted) < count:
+            chunk = self.track.read(self.track.rate // RESAMPLED_CHUNKS_PER_S)
+            self._converted.put(self._resample(chunk))
+        return self._converted.take(count)
 
 
 class Player:
+    """Gives the speaker's callback the samples of the current track."""
+
     def __init__(self) -> None:
         self.track: Track | None = None
         self.rate = 0  # the speaker's, if it may differ from a track's: it can be replaced in the middle of one
-        self._converting: tuple[Track, int, Resampler, Fifo] | None = None
+        self._resampled: _ResampledTrack | None = None
 
     def fill(self, count: int) -> tuple[Samples, bool]:
-        """The next samples to play, and whether they are speech."""
+        """Returns the next samples to play, and whether they are speech."""
         track = self.track
-        if track is None or not track.length or (track.finished and not self._converting):
+        if track is None or not track.length or (track.finished and not self._resampled):
             return silence(count), False
         was_under_way = track.under_way
-        return np.clip(self._read(track, count), -1, 1), track.is_speech and (was_under_way or track.under_way)
+        samples = np.clip(self._read(track, count), -1, 1)
+        is_speech = track.is_speech and (was_under_way or track.under_way)
+        return samples, is_speech
 
     def _read(self, track: Track, count: int) -> Samples:
         rate = self.rate or track.rate
         if rate == track.rate:
             return track.read(count)
-        if not self._converting or self._converting[:2] != (track, rate):
-            self._converting = (track, rate, Resampler(track.rate, rate, "LQ"), Fifo())
-        _, _, resample, converted = self._converting
-        while len(converted) < count:
-            converted.put(resample(track.read(track.rate // 100)))
-        return converted.take(count)
+        if not self._resampled or self._resampled.track is not track or self._resampled.rate != rate:
+            self._resampled = _ResampledTrack(track, rate)
+        return self._resampled.read(count)
