@@ -1,4 +1,4 @@
-"""A linear model of the way from speaker to microphone, fitted to the last seconds of playback.
+"""A linear model of the path from speaker to microphone, fitted to the last seconds of playback.
 
 Subtracting its prediction leaves the user's voice untouched, which a suppressor such as AEC3 does not.
 """
@@ -8,91 +8,124 @@ import math
 import numpy as np
 from numpy.fft import rfft
 
-from talk.audio.capture.echo_path_search import refined
+from talk.audio.capture.echo_path_search import NEGLIGIBLE, NOISE_RMS, refined
 from talk.audio.samples import FRAME, RATE, Samples, levels, rms, silence, waveform
 
-SPAN_FRAMES = 20  # 640 ms: the devices' buffers, the way through the air and the room's ring
+SPAN_FRAMES = 20  # 640 ms: the devices' buffers, the way through the air and the room's reverberation
+TAPS = SPAN_FRAMES * FRAME
 FITTED_FRAMES = 76
-TAPS, FITTED = SPAN_FRAMES * FRAME, FITTED_FRAMES * FRAME
-SIZE = TAPS + FITTED
-SHORT = 24 * FRAME  # the transform for a prediction
-QUICK_SIZES = 8 * FRAME  # its multiples have small factors, and so quick transforms
-FIRST_ROUNDS = 2
-STEPS = 4  # of conjugate gradients in each fit, which starts from the one before
+FITTED_SAMPLES = FITTED_FRAMES * FRAME
+FIT_FFT_SIZE = TAPS + FITTED_SAMPLES
+PREDICTION_FFT_SIZE = 24 * FRAME
+FFT_SIZE_STEP = 8 * FRAME  # its multiples have small factors, and so quick transforms
+FIRST_FIT_ROUNDS = 2
+GRADIENT_STEPS = 4  # of conjugate gradients in each fit, which starts from the one before
 TAP_VARIANCE = 1e-3  # the prior that keeps each tap where it is, unless there is evidence for moving it
-DOUBTED = 0.01
-_BY_AGE = np.geomspace(0.1, 1, FITTED_FRAMES, dtype=np.float32)
+DOUBTED_TRUST = 0.01
+PEAK_TO_RMS = 12  # of a response in which an echo stands out
+SMOOTHED_BINS = 24  # of the played spectrum, for whitening
+_WEIGHT_BY_AGE = np.geomspace(0.1, 1, FITTED_FRAMES, dtype=np.float32)
 
 
 class EchoPath:
+    """An impulse response, and the latest frames of played and heard sound to which it is fitted."""
+
     def __init__(self) -> None:
-        self._played = silence(SIZE)
-        self._heard = silence(FITTED)
-        self._trust = silence(FITTED_FRAMES)
-        self._filled = 0
+        self._played = silence(FIT_FFT_SIZE)
+        self._heard = silence(FITTED_SAMPLES)
+        self._trust = silence(FITTED_FRAMES)  # how much each frame counts in a fit
+        self._remembered_samples = 0
         self._response = silence(TAPS)
-        self._spectrum = rfft(self._response, SHORT)
+        self._response_spectrum = rfft(self._response, PREDICTION_FFT_SIZE)
 
     def remember(self, played: Samples, heard: Samples) -> None:
+        """Adds a frame of each sound, and forgets the oldest."""
         self._played = np.concatenate([self._played[FRAME:], played])
         self._heard = np.concatenate([self._heard[FRAME:], heard])
         self._trust = np.append(self._trust[1:], np.float32(1))
-        self._filled = min(self._filled + FRAME, FITTED)
+        self._remembered_samples = min(self._remembered_samples + FRAME, FITTED_SAMPLES)
 
     def predict(self) -> Samples:
-        """The echo expected in the frame before the latest, in the latest and in the next."""
-        return waveform(rfft(self._played[FRAME - SHORT :], SHORT) * self._spectrum)[-3 * FRAME :].reshape(3, FRAME)
+        """Returns the echo expected in the frame before the latest, in the latest and in the next, a row for each."""
+        played = self._played[FRAME - PREDICTION_FFT_SIZE :]  # the transform pads it with a frame of silence
+        echo = waveform(rfft(played, PREDICTION_FFT_SIZE) * self._response_spectrum)
+        return echo[-3 * FRAME :].reshape(3, FRAME)
 
     def doubt(self, frames_ago: int) -> None:
-        """It seems to hold the user's voice. It still counts a little, in case it is the echo that has changed."""
-        self._trust[-1 - frames_ago] = DOUBTED
+        """Marks a frame as likely to hold the user's voice. It still counts a little, in case the echo has changed."""
+        self._trust[-1 - frames_ago] = DOUBTED_TRUST
 
     def delay_s(self) -> float | None:
-        """When the strongest echo arrives, if one stands out."""
-        size = np.abs(self._response)
-        return int(size.argmax()) / RATE if size.max() > 12 * rms(size) else None
+        """Returns when the strongest echo arrives, if one stands out."""
+        magnitudes = np.abs(self._response)
+        if magnitudes.max() > PEAK_TO_RMS * rms(magnitudes):
+            return int(magnitudes.argmax()) / RATE
+        return None
 
     def heard_levels(self) -> Samples:
-        return levels(self._heard[-self._filled :])
+        """Returns the microphone's RMS in each remembered frame."""
+        return levels(self._remembered(self._heard))
 
     def first_fit(self) -> tuple[Samples, Samples]:
-        """For when little has been played. Gives the remembered frames, and the echo that it finds in each."""
-        count = math.ceil((TAPS + self._filled) / QUICK_SIZES) * QUICK_SIZES
-        played, heard = self._played[-count:], self._heard[TAPS - count :]
-        for _ in range(FIRST_ROUNDS):
+        """Fits the model when little has been played. Returns the remembered frames, and the echo found in each."""
+        fft_size = math.ceil((TAPS + self._remembered_samples) / FFT_SIZE_STEP) * FFT_SIZE_STEP
+        played = self._played[-fft_size:]
+        heard = self._heard[TAPS - fft_size :]
+        for _ in range(FIRST_FIT_ROUNDS):
             self._response = refined(self._response, played, heard)
-        self._spectrum = rfft(self._response, SHORT)
-        echo = waveform(rfft(played) * rfft(self._response, count))
-        return heard[-self._filled :].reshape(-1, FRAME), echo[-self._filled :].reshape(-1, FRAME)
+        self._response_spectrum = rfft(self._response, PREDICTION_FFT_SIZE)
+        echo = waveform(rfft(played) * rfft(self._response, fft_size))
+        return self._remembered(heard).reshape(-1, FRAME), self._remembered(echo).reshape(-1, FRAME)
 
     def fit(self) -> Samples:
-        """Improve the model by weighted least squares. Returns the level that it leaves in each remembered frame."""
-        played = rfft(self._played)
+        """Improves the model by weighted least squares. Returns the RMS that it leaves in each remembered frame."""
+        played_spectrum = rfft(self._played)
 
         def echo_of(response: Samples) -> Samples:
-            return waveform(played * rfft(response, SIZE))[TAPS:]
+            return waveform(played_spectrum * rfft(response, FIT_FFT_SIZE))[TAPS:]
 
         error = self._heard - echo_of(self._response)
-        # Frames that the model explains badly may hold a noise of the room's, and count for less.
-        left = levels(error)
-        usual_left, usual_heard = (np.sqrt(np.average(x**2, weights=self._trust)) for x in (left, levels(self._heard)))
-        weights = np.repeat(_BY_AGE * self._trust / (left + 2 * usual_left + 0.1 * usual_heard + 3e-4) ** 2, FRAME)
-        power = np.convolve(np.abs(played) ** 2, np.ones(24, np.float32), "same")
-        whitening = 1 / (power + 0.3 * power.mean() + 1e-12)
-        before = self._response.copy()
-        direction, last_slope = silence(TAPS), np.inf
-        for _ in range(STEPS):
-            pull = waveform(played.conj() * rfft(np.concatenate([silence(TAPS), weights * error])))[:TAPS]
-            gradient = pull - (self._response - before) / TAP_VARIANCE
-            whitened = waveform(whitening * rfft(gradient, SIZE))[:TAPS]
+        weights = self._sample_weights(error)
+        # The preconditioner evens out the pitches, so that each step goes further.
+        power = np.convolve(np.abs(played_spectrum) ** 2, np.ones(SMOOTHED_BINS, np.float32), "same")
+        whitening = 1 / (power + 0.3 * power.mean() + NEGLIGIBLE)
+        prior_response = self._response.copy()
+        direction = silence(TAPS)
+        last_slope = np.inf
+        for _ in range(GRADIENT_STEPS):
+            padded_error = np.concatenate([silence(TAPS), weights * error])
+            correlation = waveform(played_spectrum.conj() * rfft(padded_error))[:TAPS]
+            gradient = correlation - (self._response - prior_response) / TAP_VARIANCE
+            whitened = waveform(whitening * rfft(gradient, FIT_FFT_SIZE))[:TAPS]
             slope = float(gradient @ whitened)
-            if slope < 1e-12:
+            if slope < NEGLIGIBLE:
                 break
             direction = whitened + slope / last_slope * direction
-            change = echo_of(direction)
-            step = slope / (change @ (weights * change) + direction @ direction / TAP_VARIANCE)
+            echo_change = echo_of(direction)
+            curvature = echo_change @ (weights * echo_change) + direction @ direction / TAP_VARIANCE
+            step = slope / curvature
             self._response += step * direction
-            error -= step * change
+            error -= step * echo_change
             last_slope = slope
-        self._spectrum = rfft(self._response, SHORT)
-        return levels(error[-self._filled :])
+        self._response_spectrum = rfft(self._response, PREDICTION_FFT_SIZE)
+        return levels(self._remembered(error))
+
+    def _sample_weights(self, error: Samples) -> Samples:
+        """Returns how much each heard sample counts in a fit.
+
+        Old and doubted frames count for less. So do those that the model explains badly, as they may hold a noise.
+        """
+        error_levels = levels(error)
+        usual_error = self._trusted_rms(error_levels)
+        usual_heard = self._trusted_rms(levels(self._heard))
+        expected_error = error_levels + 2 * usual_error + 0.1 * usual_heard + NOISE_RMS
+        frame_weights: Samples = _WEIGHT_BY_AGE * self._trust / expected_error**2
+        return np.repeat(frame_weights, FRAME)
+
+    def _trusted_rms(self, frame_levels: Samples) -> np.float32:
+        """Returns the RMS over all frames, each weighted by its trust."""
+        return np.float32(np.sqrt(np.average(frame_levels**2, weights=self._trust)))
+
+    def _remembered(self, samples: Samples) -> Samples:
+        """Returns the end of the samples, as far back as there has been anything to remember."""
+        return samples[-self._remembered_samples :]

@@ -10,62 +10,96 @@ from numpy.typing import NDArray
 
 from talk.audio.samples import FRAME, Samples, silence, waveform
 
-HOP = FRAME // 2
-STEPS = 6  # of conjugate gradients
-NOISE = 3e-4  # RMS
-DISTORTION = 0.03  # the share of an echo that no linear model explains
+HOP_SAMPLES = FRAME // 2
+GRADIENT_STEPS = 6  # of conjugate gradients
+NOISE_RMS = 3e-4
+NEGLIGIBLE = 1e-12  # keeps divisors from zero, and ends a search that has converged
+DISTORTION_SHARE = 0.03  # of an echo, which no linear model explains
 LEAST_SHARE = 0.03  # of the prior, spread over all taps so that any may yet grow
 _NEIGHBOURS = np.hanning(19).astype(np.float32)
 _WINDOW = np.sin(np.pi * (np.arange(FRAME, dtype=np.float32) + 0.5) / FRAME)
 
 
 def refined(response: Samples, played: Samples, heard: Samples) -> Samples:
-    """One round of reweighted least squares. `played` starts a response's length before `heard`."""
-    taps, spectrum = len(response), rfft(played)
+    """Returns the impulse response after one round of reweighted least squares.
+
+    `played` starts a response's length before `heard`.
+    """
+    taps = len(response)
+    played_spectrum = rfft(played)
 
     def echo_of(response: Samples) -> Samples:
-        return waveform(spectrum * rfft(response, len(played)))[taps:]
+        return waveform(played_spectrum * rfft(response, len(played)))[taps:]
 
     error = heard - echo_of(response)
-    # Each moment's each pitch counts for less the more is left in it. The means keep lucky near-zeros from ruling.
-    left = _power(error)
-    left += 0.1 * left.mean(axis=0) + 0.01 * left.mean()
-    weights = np.asarray(HOP / (left + DISTORTION**2 * _power(heard) + HOP * NOISE**2), np.float32)
-    # The prior: taps are as large as they were found to be, and together could account for all that was heard.
-    sizes = np.sqrt(np.convolve(response**2, _NEIGHBOURS, "same")) + 1e-12
-    variance = (heard @ heard + 1e-12) / (played @ played + 1e-12) * (sizes / sizes.sum() + LEAST_SHARE / taps)
-    # These only make the steps go further: they even out the taps and the pitches.
-    delay = int(sizes.argmax())
-    evidence = (weights * _power(played[taps - delay : len(played) - delay])).sum(axis=0)
-    evidence = np.append(evidence[:-1].repeat(taps // FRAME), evidence[-1:])
-    scale, whitening = np.sqrt(variance), 1 / (1 + 0.1 * np.average(variance, weights=sizes) * evidence)
-    weighted_error, direction, last_slope = _weighted(error, weights), silence(taps), np.inf
-    for _ in range(STEPS):
-        pull = waveform(spectrum.conj() * rfft(np.concatenate([silence(taps), weighted_error])))[:taps]
-        gradient = pull - response / variance
+    weights = _weights(error, heard)
+    tap_sizes = np.sqrt(np.convolve(response**2, _NEIGHBOURS, "same")) + NEGLIGIBLE
+    variance = _prior_variance(tap_sizes, played, heard)
+    # The preconditioner only makes the steps go further: `scale` evens out the taps, and `whitening` the pitches.
+    scale = np.sqrt(variance)
+    whitening = _whitening(tap_sizes, variance, weights, played)
+    weighted_error = _weighted(error, weights)
+    direction = silence(taps)
+    last_slope = np.inf
+    for _ in range(GRADIENT_STEPS):
+        padded_error = np.concatenate([silence(taps), weighted_error])
+        correlation = waveform(played_spectrum.conj() * rfft(padded_error))[:taps]
+        gradient = correlation - response / variance
         whitened = scale * waveform(whitening * rfft(scale * gradient))
         slope = float(gradient @ whitened)
-        if slope < 1e-12:
+        if slope < NEGLIGIBLE:
             break
         direction = whitened + slope / last_slope * direction
-        weighted_change = _weighted(change := echo_of(direction), weights)
-        step = slope / (change @ weighted_change + direction @ (direction / variance))
+        echo_change = echo_of(direction)
+        weighted_change = _weighted(echo_change, weights)
+        curvature = echo_change @ weighted_change + direction @ (direction / variance)
+        step = slope / curvature
         response = response + step * direction
         weighted_error -= step * weighted_change
         last_slope = slope
     return response
 
 
-def _spectra(samples: Samples) -> NDArray[np.complex64]:
-    halves = np.pad(samples, HOP).reshape(-1, HOP)
-    return np.asarray(rfft(np.hstack([halves[:-1], halves[1:]]) * _WINDOW), np.complex64)
+def _weights(error: Samples, heard: Samples) -> Samples:
+    """Returns a weight for each pitch at each moment, which is the smaller the more error is left there."""
+    error_power = _spectrogram(error)
+    error_power += 0.1 * error_power.mean(axis=0) + 0.01 * error_power.mean()  # so that lucky near-zeros do not rule
+    expected_power = error_power + DISTORTION_SHARE**2 * _spectrogram(heard) + HOP_SAMPLES * NOISE_RMS**2
+    return np.asarray(HOP_SAMPLES / expected_power, np.float32)
+
+
+def _prior_variance(tap_sizes: Samples, played: Samples, heard: Samples) -> Samples:
+    """Returns each tap's prior: as large as it was found to be, while together they could account for all heard."""
+    energy_ratio = (heard @ heard + NEGLIGIBLE) / (played @ played + NEGLIGIBLE)
+    shares = tap_sizes / tap_sizes.sum() + LEAST_SHARE / len(tap_sizes)
+    return np.asarray(energy_ratio * shares)
+
+
+def _whitening(tap_sizes: Samples, variance: Samples, weights: Samples, played: Samples) -> Samples:
+    """Returns a gain for each bin of the response's spectrum: the more evidence there is for a bin, the smaller."""
+    taps = len(tap_sizes)
+    delay_samples = int(tap_sizes.argmax())
+    echoed = played[taps - delay_samples : len(played) - delay_samples]
+    evidence = (weights * _spectrogram(echoed)).sum(axis=0)
+    # From the bins of a frame to the finer ones of the response.
+    evidence = np.append(evidence[:-1].repeat(taps // FRAME), evidence[-1:])
+    return np.asarray(1 / (1 + 0.1 * np.average(variance, weights=tap_sizes) * evidence))
+
+
+def _stft(samples: Samples) -> NDArray[np.complex64]:
+    """Returns the spectra of frames that overlap by half."""
+    halves = np.pad(samples, HOP_SAMPLES).reshape(-1, HOP_SAMPLES)
+    frames = np.hstack([halves[:-1], halves[1:]])
+    return np.asarray(rfft(frames * _WINDOW), np.complex64)
 
 
 def _weighted(samples: Samples, weights: Samples) -> Samples:
-    frames = waveform(weights * _spectra(samples)) * _WINDOW
-    return np.asarray(frames[:-1, HOP:] + frames[1:, :HOP], np.float32).ravel()
+    """Scales each pitch at each moment by its weight, and overlaps and adds the frames again."""
+    frames = waveform(weights * _stft(samples)) * _WINDOW
+    return np.asarray(frames[:-1, HOP_SAMPLES:] + frames[1:, :HOP_SAMPLES], np.float32).ravel()
 
 
-def _power(samples: Samples) -> Samples:
-    power = np.pad(np.abs(_spectra(samples)) ** 2, ((0, 0), (1, 1)), "edge")
+def _spectrogram(samples: Samples) -> Samples:
+    """Returns the power in each bin of each frame, averaged with that in the bins on either side."""
+    power = np.pad(np.abs(_stft(samples)) ** 2, ((0, 0), (1, 1)), "edge")
     return np.asarray((power[:, :-2] + power[:, 1:-1] + power[:, 2:]) / 3, np.float32)

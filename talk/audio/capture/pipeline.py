@@ -1,4 +1,4 @@
-"""From the device's blocks to frames at 16 kHz, with the echo taken out and the speech marked."""
+"""Turns the device's blocks into frames at 16 kHz, with the echo taken out and the speech marked."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -11,19 +11,22 @@ from talk.audio.device.duplex import AudioBlock
 from talk.audio.samples import FRAME, FRAME_S, RATE, Fifo, Resampler, Samples, rms, silence
 from talk.settings.audio import CaptureSettings
 
-DRAINED_BLOCKS = 4
+DRAINED_BLOCKS = 4  # of silence played, after which the resampler holds nothing else
+MOST_BLANKS_S = 1  # at a time
 RELEARNS_S = 0.8  # after a change of device, in which the echo of what was already playing would pass for a voice
 
 
 @dataclass(frozen=True)
 class AudioFrame:
+    """One frame of the microphone's sound, without the echo, and what is known about it."""
+
     at: float  # the frame's end, in seconds of microphone
     audio: Samples
     voiced: bool
-    probability: float = 1.0
-    echo_due: bool = False
-    missed: float = 0.0
-    delay_s: float | None = None
+    probability: float = 1.0  # of speech, by the detector
+    echo_due: bool = False  # speech from the speaker may be reaching the microphone
+    missed: float = 0.0  # the RMS that the canceller has lately left of the echo
+    delay_s: float | None = None  # of the echo, if one has been found
     gain: float = 1.0  # that would bring a faint source up to an ordinary one
 
 
@@ -33,87 +36,126 @@ class _Captured:
 
     at: float
     level: float
-    speech_waits: bool
+    over_speech: bool  # speech went to the speaker during it
     is_ignored: bool
-    is_unsure: bool
+    is_relearning: bool  # the canceller does not yet know the echo of a new device
 
 
 class CapturePipeline:
+    """Resamples the microphone's and the speaker's sound, and runs the echo canceller and then the detector."""
+
     def __init__(self, mic_rate: int, speaker_rate: int, settings: CaptureSettings) -> None:
-        self._settings, self.rates = settings, (0, 0)
-        self._mic = Fifo()
-        self._frames = 0
-        self._in_canceller: deque[_Captured] = deque()
-        self._deaf_until = self._unsure_until = self._missed_s = 0.0
+        self.rates = (0, 0)
         self.canceller = EchoCanceller(settings.aec)
-        self._convert(mic_rate, speaker_rate)
+        self._settings = settings
+        self._mic = Fifo()
+        self._frame_count = 0
+        self._in_canceller: deque[_Captured] = deque()
+        self._ignored_until = 0.0
+        self._relearning_until = 0.0
+        self._leftover_blank_s = 0.0  # less than a frame
+        self._set_rates(mic_rate, speaker_rate)
 
     @cached_property
     def _detector(self) -> VoiceActivityDetector:
         return VoiceActivityDetector(self._settings.vad_threshold)
 
-    def restart(self, mic_rate: int, speaker_rate: int) -> None:
-        """A device that is opened anew has another delay from the other. Nothing that was captured is dropped."""
-        self._convert(mic_rate, speaker_rate)
-        self.canceller.forget()
-        self._unsure_until = self._frames * FRAME_S + RELEARNS_S
+    @property
+    def _now(self) -> float:
+        """The end of the latest frame, in seconds of microphone."""
+        return self._frame_count * FRAME_S
 
-    def _convert(self, mic_rate: int, speaker_rate: int) -> None:
+    def restart(self, mic_rate: int, speaker_rate: int) -> None:
+        """Adapts to a device that was opened anew, and so has another delay. Nothing that was captured is dropped."""
+        self._set_rates(mic_rate, speaker_rate)
+        self.canceller.forget()
+        self._relearning_until = self._now + RELEARNS_S
+
+    def _set_rates(self, mic_rate: int, speaker_rate: int) -> None:
         if mic_rate != self.rates[0]:
             self._resample_mic = Resampler(mic_rate, RATE, "LQ")
         self.rates = (mic_rate, speaker_rate)
         self._resample_played = Resampler(speaker_rate or RATE, RATE, "LQ")
         self._played = Fifo()
         self._played.put(silence(len(self._mic)))
-        self._speech_waiting = self._silent_blocks = self._advanced = 0
+        self._speech_samples_left = 0  # until the end of the speech in `_played`, and a frame more
+        self._silent_blocks = 0
+        self._advanced_samples = 0  # silence put into `_played` ahead of the resampler, to be dropped when it comes
 
     def ignore(self, seconds: float) -> None:
-        self._deaf_until = max(self._deaf_until, self._frames * FRAME_S + seconds)
+        """Has the frames of the next so many seconds come out as silence."""
+        self._ignored_until = max(self._ignored_until, self._now + seconds)
 
     def blanks(self, seconds: float) -> Iterator[AudioFrame]:
-        """Keeps time going while the microphone is closed, so that a turn under way comes to its end."""
-        yield from map(self._heard, self.canceller.flush())
-        count, self._missed_s = divmod(self._missed_s + min(seconds, 1), FRAME_S)
+        """Yields silent frames while the microphone is closed, so that a turn under way comes to its end."""
+        yield from map(self._detect, self.canceller.flush())
+        blank_s = self._leftover_blank_s + min(seconds, MOST_BLANKS_S)
+        count, self._leftover_blank_s = divmod(blank_s, FRAME_S)
         for _ in range(int(count)):
-            self._frames += 1
-            yield AudioFrame(self._frames * FRAME_S, silence(FRAME), False, 0.0)
+            self._frame_count += 1
+            yield AudioFrame(self._now, silence(FRAME), voiced=False, probability=0.0)
 
     def frames(self, block: AudioBlock) -> Iterator[AudioFrame]:
+        """Takes the next block, and yields the frames that are ready."""
         if block.slipped:
             self.canceller.forget()
         self._mic.put(self._resample_mic(block.mic))
-        self._take_played(block.played)
+        self._put_played(block.played)
         if block.is_speech:
-            self._speech_waiting = len(self._played) + FRAME
+            self._speech_samples_left = len(self._played) + FRAME
         while min(len(self._mic), len(self._played)) >= FRAME:
-            mic, speech_waits = self._mic.take(FRAME), self._speech_waiting > 0
-            self._frames += 1
-            self._speech_waiting -= FRAME
-            at = self._frames * FRAME_S
-            self._in_canceller.append(
-                _Captured(at, rms(mic), speech_waits, at <= self._deaf_until, at < self._unsure_until)
-            )
-            yield from map(self._heard, self.canceller.process(mic, self._played.take(FRAME), speech_waits))
+            yield from map(self._detect, self._cancel_next_frame())
 
-    def _take_played(self, samples: Samples) -> None:
-        """The resampler holds up to 20 ms back. While that can only be silence, the microphone does not wait for it."""
-        if len(samples):
+    def _put_played(self, samples: Samples) -> None:
+        """Queues what was played, and pads it with silence if the microphone need not wait for more.
+
+        The resampler holds up to 20 ms back. While that can only be silence, the microphone does not wait for it.
+        """
+        has_speaker = len(samples) > 0
+        if has_speaker:
             played = self._resample_played(samples)
-            self._played.put(played[self._advanced :])
-            self._advanced = max(self._advanced - len(played), 0)
+            self._played.put(played[self._advanced_samples :])
+            self._advanced_samples = max(self._advanced_samples - len(played), 0)
         self._silent_blocks = 0 if samples.any() else self._silent_blocks + 1
-        short = len(self._mic) - len(self._played)
-        if short > 0 and (self._silent_blocks > DRAINED_BLOCKS or not len(samples)):
-            self._played.put(silence(short))
-            self._advanced += short if len(samples) else 0
+        shortfall = len(self._mic) - len(self._played)
+        if shortfall > 0 and (self._silent_blocks > DRAINED_BLOCKS or not has_speaker):
+            self._played.put(silence(shortfall))
+            if has_speaker:
+                self._advanced_samples += shortfall
 
-    def _heard(self, cleaned: Cleaned) -> AudioFrame:
-        frame = self._in_canceller.popleft()
-        half_duplex = not (self._settings.barge_in and self._settings.aec)
-        over_reply = cleaned.echo_due or frame.speech_waits
-        audio = silence(FRAME) if frame.is_ignored or (half_duplex and over_reply) else cleaned.audio
-        voiced = self._detector.voiced(audio, frame.level) and cleaned.may_be_user
-        if over_reply and (frame.is_unsure or rms(audio) * self._detector.gain <= self._settings.barge_floor):
-            voiced = False
-        probability, delay_s, gain = self._detector.probability, self.canceller.delay_s, self._detector.gain
-        return AudioFrame(frame.at, audio, voiced, probability, cleaned.echo_due, cleaned.missed, delay_s, gain)
+    def _cancel_next_frame(self) -> list[Cleaned]:
+        """Gives the canceller one frame, and returns those that it has finished."""
+        mic = self._mic.take(FRAME)
+        played = self._played.take(FRAME)
+        over_speech = self._speech_samples_left > 0
+        self._speech_samples_left -= FRAME
+        self._frame_count += 1
+        at = self._now
+        is_ignored = at <= self._ignored_until
+        is_relearning = at < self._relearning_until
+        self._in_canceller.append(_Captured(at, rms(mic), over_speech, is_ignored, is_relearning))
+        return self.canceller.process(mic, played, over_speech)
+
+    def _detect(self, cleaned: Cleaned) -> AudioFrame:
+        """Decides whether a frame that has left the canceller is the user's voice."""
+        captured = self._in_canceller.popleft()
+        detector = self._detector
+        is_half_duplex = not (self._settings.barge_in and self._settings.aec)
+        over_reply = cleaned.echo_due or captured.over_speech
+        is_silenced = captured.is_ignored or (is_half_duplex and over_reply)
+        audio = silence(FRAME) if is_silenced else cleaned.audio
+        voiced = detector.voiced(audio, captured.level) and cleaned.may_be_user
+        if over_reply:
+            is_too_faint = rms(audio) * detector.gain <= self._settings.barge_floor
+            if captured.is_relearning or is_too_faint:
+                voiced = False
+        return AudioFrame(
+            captured.at,
+            audio,
+            voiced,
+            probability=detector.probability,
+            echo_due=cleaned.echo_due,
+            missed=cleaned.missed,
+            delay_s=self.canceller.delay_s,
+            gain=detector.gain,
+        )
