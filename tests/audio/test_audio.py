@@ -24,7 +24,7 @@ def ramp(count):
 
 
 class Paced(StreamAligner):
-    """Its clock is the microphone's."""
+    """An aligner whose clock advances with the microphone's samples."""
 
     def __init__(self, mic_rate, speaker_rate):
         self.now = 0
@@ -78,11 +78,13 @@ def test_choosing_a_microphone():
 
 
 def heard_in(room, far, near=None, drift=0.0, **settings):
-    """The ear's frames while `far` plays, and `near` is said from the fourth second."""
-    player, ear, frames = Player(), CapturePipeline(RATE, RATE, Settings(**settings)), []
+    """Returns the pipeline's frames while `far` plays, and `near` is said from the fourth second."""
+    pipeline = CapturePipeline(RATE, RATE, Settings(**settings))
+    frames = []
+    player = Player()
     player.track = Track(RATE)
     player.track.add(far)
-    room.start(player, lambda block: frames.extend(ear.frames(block)))
+    room.start(player, lambda block: frames.extend(pipeline.frames(block)))
     talking = room.say(near) if near is not None else iter(())
     while room.now < len(far) / RATE:
         if room.now > 4:
@@ -104,13 +106,16 @@ def test_the_echo_is_not_voice_and_the_user_over_it_is(echo, delay_ms, clip):
 @pytest.mark.parametrize("ending", ["silence", "restart", "closing"])
 def test_frames_that_wait_for_hindsight_all_come_out_in_order_and_are_not_ignored_afterwards(ending, clip):
     far, near = (read_audio(clip(text), RATE)[: 16 * FRAME] for text in (FAR, "No, leave them alone."))
-    ear, quiet = CapturePipeline(RATE, RATE, Settings()), silence(24 * FRAME)
-    frames = list(ear.frames(AudioBlock(near, far, True)))
+    pipeline = CapturePipeline(RATE, RATE, Settings())
+    quiet = silence(24 * FRAME)
+    frames = list(pipeline.frames(AudioBlock(near, far, True)))
     assert len(frames) < 16
-    ear.ignore(1)
+    pipeline.ignore(1)
     if ending == "restart":
-        ear.restart(RATE, RATE)
-    frames += ear.blanks(24.5 * FRAME_S) if ending == "closing" else ear.frames(AudioBlock(quiet, quiet, False))
+        pipeline.restart(RATE, RATE)
+    frames += (
+        pipeline.blanks(24.5 * FRAME_S) if ending == "closing" else pipeline.frames(AudioBlock(quiet, quiet, False))
+    )
     assert [round(frame.at / FRAME_S) for frame in frames] == list(range(1, 41))
     assert rms(np.concatenate([frame.audio for frame in frames[:16]]) - near) < 0.4 * rms(near)
 
@@ -126,18 +131,22 @@ def test_a_voice_after_a_long_quiet_is_noticed_as_soon_as_after_a_short_one(clip
 
 
 def heard_around_sweep(echo, delay_ms, near=None):
-    room, player, ear, frames = Room(echo, delay_ms, RATE, False), Mixer(), CapturePipeline(RATE, RATE, Settings()), []
+    room = Room(echo, delay_ms, RATE, False)
+    player = Mixer()
+    pipeline = CapturePipeline(RATE, RATE, Settings())
+    frames = []
 
     def script():
         yield from room.wait(0.7)
         player.cue(ready_cue(Settings(), None, RATE, sweep=True), RATE)
-        ear.canceller.expect_sweep()
+        pipeline.canceller.expect_sweep()
         yield from room.wait(0.2)
-        yield from () if near is None else room.say(near)
+        if near is not None:
+            yield from room.say(near)
         yield from room.wait(1.5)
 
     room.script = script()
-    room.start(player, lambda block: frames.extend(ear.frames(block)))
+    room.start(player, lambda block: frames.extend(pipeline.frames(block)))
     while not room.finished:
         room.step()
     room.close()
@@ -176,12 +185,14 @@ def test_two_devices_at_any_rates(mic_rate, speaker_rate, clip):
     speech = read_audio(clip(FAR), RATE)[: 5 * RATE]
     mic = resampled(0.4 * np.pad(speech, (RATE // 8, 0)), RATE, mic_rate)[: 5 * mic_rate].reshape(500, -1)
     played = resampled(speech, RATE, speaker_rate).reshape(250, -1)  # it calls back half as often
-    ear, aligner, late = CapturePipeline(mic_rate, speaker_rate, Settings()), Paced(mic_rate, speaker_rate), []
+    pipeline = CapturePipeline(mic_rate, speaker_rate, Settings())
+    aligner = Paced(mic_rate, speaker_rate)
+    late = []
     for n in range(500):
         if n % 2 == 0:
             aligner.played(played[n // 2])
         for pair in pairs_after(aligner, mic[n]):
-            late += [frame for frame in ear.frames(AudioBlock(*pair, True)) if frame.at > 2.5]
+            late += [frame for frame in pipeline.frames(AudioBlock(*pair, True)) if frame.at > 2.5]
     assert late[-1].at == pytest.approx(5, abs=0.1)
     assert not any(frame.voiced for frame in late)
     assert rms(np.concatenate([frame.audio for frame in late])) < 0.2 * rms(mic[250:].ravel())
@@ -189,40 +200,48 @@ def test_two_devices_at_any_rates(mic_rate, speaker_rate, clip):
 
 @pytest.mark.parametrize("extra", [1, -1])
 def test_played_sound_stays_close_to_its_microphone_block_whichever_clock_is_fast(extra):
-    aligner, made, lags = Paced(100_000, 100_000), 0, []
+    aligner = Paced(100_000, 100_000)
+    made = 0
+    lags = []
     for _ in range(12_000):
-        sound = np.arange(made, made := made + 1000 + extra, dtype=np.float32)
-        aligner.played(sound * (not aligner.is_astray))
+        sound = np.arange(made, made + 1000 + extra, dtype=np.float32)
+        made += len(sound)
+        aligner.played(sound * (not aligner.is_misaligned))
         lags += [(made - played.max()) / 100_000 for _, played in pairs_after(aligner, ramp(1000)) if played.all()]
     assert 11_700 < len(lags) < 12_000
     assert max(lags) < 0.06
 
 
 def test_a_small_drift_is_put_right_in_the_next_silence_and_never_pauses_a_reply():
-    aligner, moved_at = Paced(1000, 1000), []
+    aligner = Paced(1000, 1000)
+    moved_at = []
     for n in range(400):
         aligner.played(np.full(10 + 20 * (n == 100), 50 <= n < 200, np.float32))
         pairs_after(aligner, ramp(10))
-        assert not aligner.is_astray
-        moved_at += [n] * aligner.has_moved_echo
+        assert not aligner.is_misaligned
+        if aligner.has_moved_echo:
+            moved_at.append(n)
     assert 250 < moved_at[0] < 350
 
 
 def test_a_speaker_that_catches_up_in_a_rush_after_a_stall_still_waits_for_its_echo_to_die():
-    aligner, paused_for = Paced(1000, 1000), 0
+    aligner = Paced(1000, 1000)
+    paused_for = 0
     for n in range(200):
         if n == 50:
             aligner.note_loss(1)
             aligner.played(silence(1000))
-        aligner.played(np.full(10, not aligner.is_astray, np.float32))
+        aligner.played(np.full(10, not aligner.is_misaligned, np.float32))
         pairs_after(aligner, ramp(10))
-        paused_for += aligner.is_astray
+        paused_for += aligner.is_misaligned
     assert 45 < paused_for < 55
 
 
 @pytest.mark.parametrize("stalled_blocks", [20, 200])
 def test_a_speaker_that_stalls_in_a_reply_costs_the_microphone_nothing(stalled_blocks):
-    aligner, sound, heard = Paced(1000, 1000), ramp(500 + 10 * stalled_blocks), []
+    aligner = Paced(1000, 1000)
+    sound = ramp(500 + 10 * stalled_blocks)
+    heard = []
     for n, block in enumerate(sound.reshape(-1, 10)):
         if n < 50:
             aligner.played(block)
@@ -232,11 +251,12 @@ def test_a_speaker_that_stalls_in_a_reply_costs_the_microphone_nothing(stalled_b
 
 
 def test_a_speaker_that_never_stops_slipping_is_still_heard():
-    aligner, sounded = Paced(1000, 1000), []
+    aligner = Paced(1000, 1000)
+    sounded = []
     for n in range(1000):
         if n % 10 == 0:
             aligner.note_loss(0.02)
-        sounded.append(not aligner.is_astray)
+        sounded.append(not aligner.is_misaligned)
         aligner.played(np.full(10, sounded[-1], np.float32))
         pairs_after(aligner, ramp(10))
     assert any(sounded[500:])
@@ -245,28 +265,27 @@ def test_a_speaker_that_never_stops_slipping_is_still_heard():
 @pytest.mark.parametrize("lost_blocks", [3, 12])
 @pytest.mark.parametrize("speaks_at", [2.9, 3.2, 3.7, None])
 def test_around_a_slip_of_the_speaker_the_user_is_heard_at_once_and_the_echo_never(lost_blocks, speaks_at, clip):
-    room, ear, aligner, frames = (
-        Room(1, 120, RATE, False),
-        CapturePipeline(RATE, RATE, Settings()),
-        Paced(RATE, RATE),
-        [],
-    )
+    room = Room(1, 120, RATE, False)
+    pipeline = CapturePipeline(RATE, RATE, Settings())
+    aligner = Paced(RATE, RATE)
+    frames = []
     lost = range(300, 300 + lost_blocks)
 
     class Slipping(Player):
         def fill(self, count):
-            if (block := round(100 * room.now)) in lost:
+            block = round(100 * room.now)
+            if block in lost:
                 return silence(count), True
             if block == lost.stop:
                 aligner.note_loss(lost_blocks / 100)
-            samples = silence(count) if aligner.is_astray else super().fill(count)[0]
+            samples = silence(count) if aligner.is_misaligned else super().fill(count)[0]
             aligner.played(samples)
             return samples, True
 
     def capture(block):
         for pair in pairs_after(aligner, block.mic):
             slipped, aligner.has_moved_echo = aligner.has_moved_echo, False
-            frames.extend(ear.frames(AudioBlock(*pair, True, slipped)))
+            frames.extend(pipeline.frames(AudioBlock(*pair, True, slipped)))
 
     player, talking = Slipping(), room.say(read_audio(clip("No, leave them alone."), RATE))
     player.track = Track(RATE)
@@ -279,27 +298,36 @@ def test_around_a_slip_of_the_speaker_the_user_is_heard_at_once_and_the_echo_nev
         room.step()
     room.close()
     voiced = [frame.at for frame in frames if frame.voiced]
-    assert speaks_at < voiced[0] < speaks_at + 0.3 if speaks_at else not voiced
+    if speaks_at:
+        assert speaks_at < voiced[0] < speaks_at + 0.3
+    else:
+        assert not voiced
     assert player.track.played > 5.3 * RATE
 
 
 @pytest.mark.parametrize("ahead", [0, 24, 90])
 def test_the_streams_are_aligned_before_the_first_sound_so_that_jitter_does_not_move_its_echo(ahead):
-    aligner, pairs = Paced(1000, 1000), []
+    aligner = Paced(1000, 1000)
+    pairs = []
     aligner.played(np.zeros(ahead, np.float32))
     for n in range(200):
         jitter = {100: 8, 150: -8, 151: -8}.get(n, 0)
         aligner.played(np.full(10 + jitter, n >= 60, np.float32))
         pairs += pairs_after(aligner, ramp(10))
-    assert not (aligner.has_moved_echo or aligner.is_astray)
+    assert not (aligner.has_moved_echo or aligner.is_misaligned)
     assert len(pairs) == 200
 
 
 def test_a_late_speaker_callback_does_not_move_the_echo():
-    aligner, sound, pairs = Paced(1000, 1000), ramp(2000).reshape(200, 10), []
+    aligner = Paced(1000, 1000)
+    sound = ramp(2000).reshape(200, 10)
+    pairs = []
     for n in range(200):
-        for due in range(100, 109) if n == 108 else [] if 100 <= n < 108 else [n]:
-            aligner.played(sound[due])
+        if n == 108:
+            for overdue in sound[100:109]:
+                aligner.played(overdue)
+        elif not 100 <= n < 108:
+            aligner.played(sound[n])
         pairs += pairs_after(aligner, sound[n])
     assert sum(len(mic) for mic, _ in pairs) == 2000
     assert all(np.array_equal(*pair) for pair in pairs)

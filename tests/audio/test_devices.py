@@ -180,16 +180,18 @@ class Wired(Room):
 
 @pytest.fixture(scope="module")
 def turns_in(prepared):
-    """The turns that the real engine takes from a script, which gets the conductor."""
+    """Returns the turns that the real engine takes from a script, which gets the audio session."""
     recognizer, synthesizer = engines.recognizer(BASE), engines.synthesizer(BASE)
 
     def turns(room, script, **settings):
         jobs = VirtualJobs(room, {"stt": 0.15, "tts": 0.06})
-        resources, heard = SessionResources(configured(BASE, **settings), room, recognizer, synthesizer, jobs=jobs), []
+        resources = SessionResources(configured(BASE, **settings), room, recognizer, synthesizer, jobs=jobs)
+        heard = []
         with AudioSession(resources, Timing.for_listen(resources.settings)) as session:
             room.script = script(session)
             for event in session:
-                heard += [words(event.text)] if isinstance(event, EndTurn) else []
+                if isinstance(event, EndTurn):
+                    heard.append(words(event.text))
                 if room.finished and session.is_idle and not session.is_busy:
                     break
         return heard

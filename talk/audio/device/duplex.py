@@ -20,8 +20,8 @@ from talk.audio.player import Player
 from talk.audio.samples import FRAME_S, Samples, silence
 from talk.errors import TalkError
 
-RETRY_CHECKS = 4
-RESTING_BLOCK_S = 0.16
+RETRY_CHECKS = 4  # between searches for a lost device
+RESTING_BLOCK_S = 0.16  # the length of a block while nothing is urgent
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,10 @@ class AudioBlock:
 
 @dataclass(frozen=True)
 class DeviceChange:
-    """After any of these the echo takes another way. `adjusted`: the same device, with another buffer or rate."""
+    """Something that has happened to a device, after which the echo takes another path."""
 
     role: Role
-    kind: Literal["lost", "moved", "adjusted"]
+    kind: Literal["lost", "moved", "adjusted"]  # adjusted: the same device, with another buffer or rate
     name: str
 
 
@@ -61,38 +61,46 @@ class AudioIO(Protocol):
     def lost_s(self) -> Mapping[Role, float]:
         """For how long each device that has stopped has been gone."""
 
-    def name(self, role: Role) -> str: ...
+    def name(self, role: Role) -> str:
+        """Returns the name by which the user knows the device."""
 
-    def start(self, player: Player, deliver: Callable[[AudioBlock], None]) -> None: ...
+    def start(self, player: Player, deliver: Callable[[AudioBlock], None]) -> None:
+        """Opens the devices. From then on it plays what `player` gives, and passes each block to `deliver`."""
 
     def switch_mic(self, on: bool) -> None:
-        """Off, the device is really closed, and the system's indicator goes out."""
+        """Turns the microphone on or off. When off it is really closed, so the system's indicator goes out."""
 
     def keep_running(self, user_talks: bool) -> Iterator[DeviceChange]:
-        """Called often. A microphone that works is left alone while the user talks."""
+        """Reopens the devices that need it, and yields what has changed. Call it often.
+
+        A microphone that works is left alone while the user talks.
+        """
 
     def close(self) -> None: ...
 
 
 class DuplexAudio:
-    is_real, resting = True, False
+    """The `AudioIO` of real devices."""
+
+    is_real = True
+    resting = False
 
     def __init__(self, devices: Mapping[Role, Device], queries: Mapping[Role, str]) -> None:
-        self._devices = dict(devices)
-        # The numbers shift as devices come and go.
-        self._queries = {
-            role: each.name if queries[role].isdigit() else queries[role] for role, each in devices.items()
-        }
-        self._ports: dict[Role, DeviceStream] = {}
         self.lost_s: dict[Role, float] = {}
-        self.latency_s, self.underruns = 0.0, 0
+        self.latency_s = 0.0
+        self.underruns = 0
+        self._devices = dict(devices)
+        self._queries = {role: _lasting_query(queries[role], device) for role, device in devices.items()}
+        self._streams: dict[Role, DeviceStream] = {}
         self._player = Player()
         self._watch: DefaultsWatch | None = None  # for as long as it runs
         self._defaults: Defaults = {}
         self._captured: list[Samples] = []
-        self._mic_is_on, self._is_speech = True, False
-        self._checked_at, self._checks_to_retry = 0.0, 0
-        self._tune()
+        self._mic_is_on = True
+        self._is_speech = False  # of the block that was played last
+        self._checked_at = 0.0
+        self._checks_to_retry = 0
+        self._update_rates()
 
     @property
     def follows_system(self) -> bool:
@@ -103,8 +111,10 @@ class DuplexAudio:
         return self._defaults.get(role, device.name) if device.is_server else device.name
 
     def start(self, player: Player, deliver: Callable[[AudioBlock], None]) -> None:
-        self._player, self._deliver = player, deliver
-        self._defaults, self.lost_s = {}, {}
+        self._player = player
+        self._deliver = deliver
+        self._defaults = {}
+        self.lost_s = {}
         self._watch = DefaultsWatch(any(device.is_server for device in self._devices.values()))
         try:
             for role in self._wanted:
@@ -122,20 +132,16 @@ class DuplexAudio:
                 self._open("microphone")
 
     def keep_running(self, user_talks: bool) -> Iterator[DeviceChange]:
-        if (due := time.monotonic() - CHECK_EVERY_S) < self._checked_at:
+        due = time.monotonic() - CHECK_EVERY_S
+        if due < self._checked_at:
             return
         self._checked_at = max(self._checked_at + CHECK_EVERY_S, due)  # in step, as the checks are counted for time
         for role in self._wanted:
             yield from self._check(role, user_talks)
-        if user_talks and "microphone" in self._ports:
+        if user_talks and "microphone" in self._streams:
             return
         yield from self._follow_defaults()
-        self._checks_to_retry -= 1
-        # Looking for devices means closing them all, so a reply that can be heard is not broken up for it.
-        is_heard = self._is_speech and "speaker" in self._ports
-        if self.lost_s.keys() - self._ports.keys() and self._checks_to_retry <= 0 and not is_heard:
-            self._checks_to_retry = RETRY_CHECKS
-            self._reopen()
+        self._search_for_lost_devices()
 
     def close(self) -> None:
         if self._watch:
@@ -146,25 +152,25 @@ class DuplexAudio:
 
     @property
     def _wanted(self) -> list[Role]:
+        """The roles whose devices should be open."""
         roles: list[Role] = ["speaker", "microphone"] if self._mic_is_on else ["speaker"]
         return [role for role in roles if role in self._devices]
 
     def _check(self, role: Role, user_talks: bool) -> Iterator[DeviceChange]:
-        port = self._ports.get(role)
-        if not port or port.has_stopped():
+        """Deals with a device that has gone, has come back, or needs another rate or buffer."""
+        stream = self._streams.get(role)
+        if not stream or stream.has_stopped():
             self._close(role)
             if role not in self.lost_s:
                 self.lost_s[role] = 0.0
                 yield DeviceChange(role, "lost", self.name(role))
-        elif role in self.lost_s and port.samples:
+        elif role in self.lost_s and stream.samples:
             del self.lost_s[role]
             yield DeviceChange(role, "moved", self.name(role))
-        elif port.corrects_rate():
-            self._tune()
+        elif stream.correct_rate():
+            self._update_rates()
             yield DeviceChange(role, "adjusted", self.name(role))
-        elif (port.is_too_small and not (user_talks and role == "microphone")) or (
-            port.is_too_large and not (user_talks or self._is_speech)
-        ):
+        elif self._should_resize(stream, user_talks):
             self._close(role)
             with suppress(TalkError):
                 self._open(role)
@@ -172,26 +178,42 @@ class DuplexAudio:
         if role in self.lost_s:
             self.lost_s[role] += CHECK_EVERY_S
 
+    def _should_resize(self, stream: DeviceStream, user_talks: bool) -> bool:
+        """Says whether to reopen it now. Growing waits only for the user's words, and shrinking for any speech."""
+        if stream.is_too_small:
+            return not (user_talks and stream.device.role == "microphone")
+        return stream.is_too_large and not (user_talks or self._is_speech)
+
     def _follow_defaults(self) -> Iterator[DeviceChange]:
+        """Moves to the system's new default devices, but for those that the user has chosen."""
         assert self._watch
-        before, now = self._defaults, self._watch.now
-        self._defaults = now
-        changed = [role for role in self._wanted if role in before and before[role] != now[role]]
+        before = self._defaults
+        self._defaults = self._watch.now
+        changed = [role for role in self._wanted if role in before and before[role] != self._defaults[role]]
         moved = [role for role in changed if self._devices[role].is_server or not self._queries[role]]
         if not all(self._devices[role].is_server for role in moved):  # a server moves the streams itself
             self._reopen()
         for role in moved:
             yield DeviceChange(role, "moved", self.name(role))
 
+    def _search_for_lost_devices(self) -> None:
+        self._checks_to_retry -= 1
+        is_any_missing = any(role not in self._streams for role in self.lost_s)
+        # Looking for devices means closing them all, so a reply that can be heard is not broken up for it.
+        reply_is_audible = self._is_speech and "speaker" in self._streams
+        if is_any_missing and self._checks_to_retry <= 0 and not reply_is_audible:
+            self._checks_to_retry = RETRY_CHECKS
+            self._reopen()
+
     def _reopen(self) -> TalkError | None:
-        """Opens whichever devices can be found now, and gives the reason for one that cannot."""
+        """Opens whichever devices can be found now, and returns the reason for one that cannot."""
         for role in self._devices:
             self._close(role)
-        failure = None
         try:
             rescan()
         except TalkError as error:
             return error
+        failure = None
         for role in self._wanted:
             try:
                 self._open(role)
@@ -200,62 +222,90 @@ class DuplexAudio:
         return failure
 
     def _open(self, role: Role) -> None:
-        self._devices[role] = device = find_device(role, self._queries[role])
-        self._tune(anew=role == "microphone")
+        device = find_device(role, self._queries[role])
+        self._devices[role] = device
+        self._update_rates(reset_aligner=role == "microphone")
         if role == "microphone":
             self._captured = []
-        elif "microphone" in self._ports:
+        elif "microphone" in self._streams:
             self._aligner.note_loss(math.inf)
-        for other in self._ports.values():  # a headset's speaker pauses while its microphone starts
+        for other in self._streams.values():  # a headset's speaker pauses while its microphone starts
             other.expect_stall()
-        self._ports[role] = port = DeviceStream(device, self._capture if role == "microphone" else self._play)
-        self.latency_s = port.latency_s if role == "speaker" else self.latency_s
+        stream = DeviceStream(device, self._capture if role == "microphone" else self._play)
+        self._streams[role] = stream
+        if role == "speaker":
+            self.latency_s = stream.latency_s
 
     def _close(self, role: Role) -> None:
-        if port := self._ports.pop(role, None):
-            port.close()
+        if stream := self._streams.pop(role, None):
+            stream.close()
 
-    def _tune(self, anew: bool = False) -> None:
-        rates = {role: self._ports.get(role, device).rate for role, device in self._devices.items()}
-        self.mic_rate, self.speaker_rate = rates.get("microphone", 0), rates.get("speaker", 0)
+    def _update_rates(self, reset_aligner: bool = False) -> None:
+        """Takes over the devices' present rates, and makes a new aligner unless the old one still fits."""
+        self.mic_rate = self._rate_of("microphone")
+        self.speaker_rate = self._rate_of("speaker")
         self._player.rate = self.speaker_rate
-        if anew or not self._ports or self._aligner.rates != (self.mic_rate or 1, self.speaker_rate):
-            self._aligner: StreamAligner = StreamAligner(self.mic_rate or 1, self.speaker_rate)
+        rates = (self.mic_rate or 1, self.speaker_rate)  # the aligner divides by the first
+        if reset_aligner or not self._streams or self._aligner.rates != rates:
+            self._aligner: StreamAligner = StreamAligner(*rates)
             self._aligner.played(silence(round(HEAD_START_S * self.speaker_rate)))
 
+    def _rate_of(self, role: Role) -> int:
+        """Returns the rate of the open stream, else the one that its device states, or 0 if there is no such device."""
+        source = self._streams.get(role) or self._devices.get(role)
+        return source.rate if source else 0
+
     def _play(self, out: Samples, lost_s: float) -> bool:
-        mic = self._ports.get("microphone")
-        is_paired = mic and mic.samples
+        """Fills the speaker's next block, on PortAudio's thread. Returns whether a loss matters: only in speech."""
+        mic = self._streams.get("microphone")
+        mic_is_running = mic is not None and mic.samples > 0
         if lost_s:
-            self.underruns += self._is_speech
+            if self._is_speech:
+                self.underruns += 1
             self._aligner.note_loss(lost_s)
-        if is_paired and self._aligner.is_astray:
+        if mic_is_running and self._aligner.is_misaligned:
             samples = silence(len(out))
         else:
             samples, self._is_speech = self._player.fill(len(out))
         out[:] = samples[:, None]
-        if is_paired:
+        if mic_is_running:
             self._aligner.played(samples)
         elif not self.resting:
             self._deliver(AudioBlock(silence(), samples, self._is_speech))
         return self._is_speech
 
-    def _capture(self, captured: Samples, lost_s: float) -> bool:
+    def _capture(self, block: Samples, lost_s: float) -> bool:
+        """Takes the microphone's next block, on PortAudio's thread. Returns whether a loss matters: it always does."""
         if lost_s:
             self._aligner.note_loss(lost_s)
-        self._captured.append(captured.copy())
+        self._captured.append(block.copy())
         if self.resting and sum(map(len, self._captured)) < FRAME_S * self.mic_rate:
             return True
-        captured, self._captured = np.concatenate(self._captured), []
-        if "speaker" not in self._ports:
-            self._deliver(AudioBlock(_mono(np.concatenate([*self._aligner.unpaired(), captured])), silence(), False))
-            return True
-        aligner = self._aligner
-        aligner.captured(captured)
-        if not (self.resting and aligner.waiting_s < RESTING_BLOCK_S) and (pair := aligner.paired()):
-            slipped, aligner.has_moved_echo = aligner.has_moved_echo, False
-            self._deliver(AudioBlock(_mono(pair[0]), pair[1], self._is_speech, slipped))
+        captured = np.concatenate(self._captured)
+        self._captured = []
+        if "speaker" in self._streams:
+            self._deliver_paired(captured)
+        else:
+            mic = np.concatenate([*self._aligner.unpaired(), captured])
+            self._deliver(AudioBlock(_mono(mic), silence(), is_speech=False))
         return True
+
+    def _deliver_paired(self, captured: Samples) -> None:
+        """Delivers as much of the microphone's sound as the speaker has caught up with."""
+        aligner = self._aligner  # another thread may replace it
+        aligner.captured(captured)
+        if self.resting and aligner.waiting_s < RESTING_BLOCK_S:
+            return
+        if pair := aligner.paired():
+            mic, played = pair
+            slipped = aligner.has_moved_echo
+            aligner.has_moved_echo = False
+            self._deliver(AudioBlock(_mono(mic), played, self._is_speech, slipped))
+
+
+def _lasting_query(query: str, device: Device) -> str:
+    """Returns a query that will find the device again. A number will not, as those shift when devices come and go."""
+    return device.name if query.isdigit() else query
 
 
 def _mono(channels: Samples) -> Samples:

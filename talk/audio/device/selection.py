@@ -29,6 +29,8 @@ VIRTUAL = re.compile(
 
 @dataclass(frozen=True)
 class Device:
+    """A microphone or a speaker, as PortAudio lists it."""
+
     role: Role
     index: int
     name: str
@@ -38,14 +40,15 @@ class Device:
     default: bool
     virtual: bool
     latency_s: float = 0.0  # the least that the host advises: 90 ms for MME
-    is_server: bool = False
+    is_server: bool = False  # it stands for a sound server, and so for whichever device that has chosen
 
 
 @cache
 def portaudio() -> Any:
+    """Returns the `sounddevice` module. Importing it starts PortAudio."""
     memory_limit.require(memory_limit.FOR_THE_DEVICES)
     try:
-        return _in_time(lambda: import_module("sounddevice"))
+        return _with_timeout(lambda: import_module("sounddevice"))
     except TalkError:
         raise
     except Exception as error:  # it raises OSError without the library, and its own error without a sound server
@@ -54,24 +57,28 @@ def portaudio() -> Any:
 
 
 def rescan() -> None:
-    """PortAudio lists the devices only as it starts. None may be open."""
-    if "sounddevice" in sys.modules:
-        sd = portaudio()
-        usable_channels.cache_clear()
-        with suppress(sd.PortAudioError):  # the last start may have failed
-            _in_time(sd._terminate)
-        try:
-            _in_time(sd._initialize)
-        except sd.PortAudioError as error:
-            raise _unavailable(error) from None
+    """Restarts PortAudio, which lists the devices only as it starts. None may be open."""
+    if "sounddevice" not in sys.modules:
+        return
+    sd = portaudio()
+    usable_channels.cache_clear()
+    with suppress(sd.PortAudioError):  # the last start may have failed
+        _with_timeout(sd._terminate)
+    try:
+        _with_timeout(sd._initialize)
+    except sd.PortAudioError as error:
+        raise _unavailable(error) from None
 
 
 def _unavailable(error: Exception) -> NoDevice:
     return NoDevice(f"audio is unavailable: {error}", "Check that the sound server runs.")
 
 
-def _in_time(start: Callable[[], Any]) -> Any:
-    """On Linux PortAudio starts libjack, whose lock a killed process leaves held for good."""
+def _with_timeout(start: Callable[[], Any]) -> Any:
+    """Calls `start`, and raises if it hangs.
+
+    On Linux PortAudio starts libjack, whose lock a killed process leaves held for good.
+    """
     if sys.platform != "linux":  # Windows' COM wants it started on the thread that uses it
         return start()
     result: Future[Any] = Future()
@@ -98,54 +105,80 @@ def list_devices(role: Role) -> list[Device]:
         listed = sd.query_devices()
     except sd.PortAudioError as error:  # the last `rescan` failed
         raise _unavailable(error) from None
-    servers = SOUND_SERVERS | {"default"} if any(each["name"] in SOUND_SERVERS for each in listed) else set()
-    # A server converts anyway, and doing it there saves a second conversion and its delay.
-    rates = dict.fromkeys(servers if role == "microphone" else (), RATE)
-    return [
-        Device(
-            role,
-            each["index"],
-            each["name"],
-            sd.query_hostapis(each["hostapi"])["name"],
-            channels,
-            rates.get(each["name"], round(each["default_samplerate"])),
-            each["index"] == sd.default.device[direction],
-            bool(VIRTUAL.search(each["name"])),
-            each[f"default_low_{direction}_latency"],
-            each["name"] in servers,
+    has_server = any(info["name"] in SOUND_SERVERS for info in listed)
+    server_names = SOUND_SERVERS | {"default"} if has_server else set()
+    devices = []
+    for info in listed:
+        channels = info[f"max_{direction}_channels"]
+        if not channels:
+            continue
+        is_server = info["name"] in server_names
+        # A server converts anyway, and doing it there saves a second conversion and its delay.
+        rate = RATE if is_server and role == "microphone" else round(info["default_samplerate"])
+        device = Device(
+            role=role,
+            index=info["index"],
+            name=info["name"],
+            host=sd.query_hostapis(info["hostapi"])["name"],
+            channels=channels,
+            rate=rate,
+            default=info["index"] == sd.default.device[direction],
+            virtual=bool(VIRTUAL.search(info["name"])),
+            latency_s=info[f"default_low_{direction}_latency"],
+            is_server=is_server,
         )
-        for each in listed
-        if (channels := each[f"max_{direction}_channels"])
-    ]
+        devices.append(device)
+    return devices
 
 
 def find_device(role: Role, query: str) -> Device:
+    """Returns the one of the machine's devices that the query means."""
     return choose(list_devices(role), role, query)
 
 
 def choose(devices: list[Device], role: Role, query: str) -> Device:
-    """By number or part of the name. Without a query the default, unless that is virtual and a real one is there."""
+    """Picks a device by its number or a part of its name.
+
+    Without a query it picks the default, unless that is a virtual microphone and a real one is there.
+    """
     if not devices:
         raise NoDevice(f"this machine has no {role}", "Connect one, or try `talk loop --sim`, which needs none.")
-    matching = [d for d in devices if (str(d.index) == query if query.isdigit() else query.lower() in d.name.lower())]
+    matching = [device for device in devices if _matches(device, query)]
     if not matching:
         raise TalkError(f"no {role} matches `{query}`", "`talk devices` lists them.")
-    # A remote desktop's speaker is where its user hears; its microphone adapter is usually silent.
-    best = min(
-        matching,
-        key=lambda d: (d.name.lower() != query.lower(), d.virtual and role == "microphone", not d.default, _maps(d)),
-    )
-    return next(filter(_maps, devices), best) if best.default and best.host == "MME" and not query else best
+
+    def rank(device: Device) -> tuple[bool, ...]:
+        is_inexact = device.name.lower() != query.lower()
+        # A remote desktop's speaker is where its user hears; its microphone adapter is usually silent.
+        is_likely_silent = device.virtual and role == "microphone"
+        return is_inexact, is_likely_silent, not device.default, _is_sound_mapper(device)
+
+    best = min(matching, key=rank)
+    if best.default and best.host == "MME" and not query:
+        return next(filter(_is_sound_mapper, devices), best)
+    return best
 
 
-def _maps(device: Device) -> bool:
-    """Windows' Sound Mapper stands for the default and follows it. Only the ending of its name is never translated."""
+def _matches(device: Device, query: str) -> bool:
+    if query.isdigit():
+        return str(device.index) == query
+    return query.lower() in device.name.lower()
+
+
+def _is_sound_mapper(device: Device) -> bool:
+    """Says whether this is Windows' Sound Mapper, which stands for the default and follows it.
+
+    Only the ending of its name is never translated.
+    """
     return device.host == "MME" and device.name.endswith((" - Input", " - Output"))
 
 
 @cache  # asking opens the device
 def usable_channels(device: Device) -> int:
-    """Two where there are two, since a microphone may be wired to either; all of them if the device insists."""
+    """Returns how many channels to open, and raises if the device cannot be opened.
+
+    That is two where there are two, since a microphone may be wired to either, or all if the device insists.
+    """
     sd = portaudio()
     check = sd.check_input_settings if device.role == "microphone" else sd.check_output_settings
     for channels in (min(device.channels, 2), device.channels):

@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from talk.audio.device.selection import Device, cannot_open, portaudio, usable_channels
 from talk.audio.samples import FRAME_S, Samples
@@ -15,62 +15,96 @@ SMALLEST_BUFFER_S = 2 * BLOCK_S
 CAPTURE_BUFFER_S = 3 * BLOCK_S  # with more, PortAudio reads two blocks at a time, and an interruption waits
 LARGEST_BUFFER_S = 0.4
 ASLEEP_S = 0.5  # between callbacks, which no buffer mends
-TROUBLE_LASTS_S, GROWN_LASTS_S = 10, 600
+TROUBLE_LASTS_S = 10  # a second dropout within this time makes the buffer grow
+GROWN_LASTS_S = 600  # without a dropout, after which it shrinks again
+GROWTH_OVER_SIZE = 1.5
+GROWTH_OVER_GAP = 1.6
+LEAST_LOSS_S = 1e-4  # so that no dropout is reported as a loss of 0
 CHECK_EVERY_S = 0.25
 # Counted, so that time for which the process was asleep is no stall. A headset takes seconds to change its profile.
-STALLED_CHECKS, OPENING_CHECKS = 8, 20
-RATES = (8000, 11_025, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000, 88_200, 96_000, 192_000)
-TIMED_S = 0.7
+STALLED_CHECKS = 8
+OPENING_CHECKS = 20
+STANDARD_RATES = (8000, 11_025, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000, 88_200, 96_000, 192_000)
+RATE_SPAN_S = 0.7  # over which the real rate is measured
+RATE_TOLERANCE = 0.04  # between a measured rate and a standard one
+LEAST_RATE_ERROR = 0.2  # that overrules the rate that a device states
 
 
 @dataclass
 class _Buffer:
-    """Grows to fit the callbacks' lateness. One mishap is forgiven, and so in time is a bad spell."""
+    """A buffer's size, which grows to fit the callbacks' lateness. One dropout is forgiven, and in time a bad spell."""
 
     grown_s: float = 0.0
     troubled_at: float = -GROWN_LASTS_S
 
-    def note(self, gap_s: float, size_s: float, now: float) -> None:
-        if gap_s < ASLEEP_S:
-            if now - self.troubled_at < TROUBLE_LASTS_S:
-                self.grown_s = min(max(self.grown_s, 1.5 * size_s, 1.6 * gap_s), LARGEST_BUFFER_S)
-            self.troubled_at = now
+    def note_dropout(self, gap_s: float, size_s: float, now: float) -> None:
+        """Notes that callbacks came `gap_s` apart, which was too late for a buffer of `size_s`."""
+        if gap_s >= ASLEEP_S:
+            return
+        if now - self.troubled_at < TROUBLE_LASTS_S:
+            wanted_s = max(self.grown_s, GROWTH_OVER_SIZE * size_s, GROWTH_OVER_GAP * gap_s)
+            self.grown_s = min(wanted_s, LARGEST_BUFFER_S)
+        self.troubled_at = now
 
     def size_s(self, device: Device) -> float:
+        """Returns the size that the device should have now."""
         if time.monotonic() - self.troubled_at > GROWN_LASTS_S:
             self.grown_s = 0.0
-        smallest = SMALLEST_BUFFER_S if device.role == "speaker" else CAPTURE_BUFFER_S
-        return max(smallest, device.latency_s, self.grown_s)
+        smallest_s = SMALLEST_BUFFER_S if device.role == "speaker" else CAPTURE_BUFFER_S
+        return max(smallest_s, device.latency_s, self.grown_s)
 
 
 _buffers: dict[tuple[str, str], _Buffer] = {}  # outlive an opening, so that the service need not learn each time
 
 
+class _Progress(NamedTuple):
+    """How far the stream had come at some moment."""
+
+    at: float
+    samples: int
+    dropouts: int
+
+
 class DeviceStream:
-    """`exchange` reads or fills a block, on PortAudio's thread. It gets the seconds lost, and says if they matter."""
+    """An open device, which counts its samples and dropouts in order to tell when it needs attention."""
 
     def __init__(self, device: Device, exchange: Callable[[Samples, float], bool]) -> None:
-        self.device, self.rate, self._exchange = device, device.rate, exchange
+        """Opens and starts the device.
+
+        `exchange` reads or fills each block, on PortAudio's thread. It also gets the seconds that were lost before the
+        block, and returns whether such a loss matters.
+        """
+        self.device = device
+        self.rate = device.rate
+        self.samples = 0  # exchanged so far
+        self._exchange = exchange
         self._buffer = _buffers.setdefault((device.role, device.name), _Buffer())
         self._size_s = self._buffer.size_s(device)
-        self.samples = self._mishaps = 0
-        self._mishap_at = 0.0
-        self._gaps_s: deque[float] = deque(maxlen=3)  # a mishap may be reported a callback or two after its cause
-        self._checked_samples = self._quiet_checks = self._grace = 0
-        self._mark = (0.0, 0)  # a callback's time, and the samples before it
-        self._timed_from, self._timed_rate = (*self._mark, 0), 0
-        self.expect_stall()
+        self._dropouts = 0
+        self._last_dropout_at = 0.0
+        self._gaps_s: deque[float] = deque(maxlen=3)  # a dropout may be reported a callback or two after its cause
+        self._last_callback = (0.0, 0)  # its time and the samples before it, together, as another thread reads them
+        self._samples_at_last_check = 0
+        self._stalled_checks = 0
+        self._grace_checks = OPENING_CHECKS
+        self._span_start = _Progress(0.0, 0, 0)
+        self._last_span_rate: int | None = None
         trace("opening %s with a buffer of %.0f ms", device, 1000 * self._size_s)
+        self._open()
+
+    def _open(self) -> None:
+        device = self.device
         sd = portaudio()
+        stream_class = sd.InputStream if device.role == "microphone" else sd.OutputStream
         try:
-            self._stream = (sd.InputStream if device.role == "microphone" else sd.OutputStream)(
+            self._stream = stream_class(
                 device=device.index,
                 channels=usable_channels(device),
                 samplerate=device.rate,
                 blocksize=round(device.rate * BLOCK_S),
                 latency=self._size_s,
                 dtype="float32",
-                callback=self._call,
+                callback=self._on_block,
             )
         except sd.PortAudioError as error:
             raise cannot_open(device, error) from None
@@ -85,54 +119,88 @@ class DeviceStream:
         self._stream.close()
 
     def expect_stall(self) -> None:
-        self._grace = OPENING_CHECKS
+        """Lets the callbacks stop for a few seconds without the device counting as lost."""
+        self._grace_checks = OPENING_CHECKS
 
     @property
     def is_too_small(self) -> bool:
+        """Whether it should be reopened with a larger buffer."""
         return self._buffer.size_s(self.device) > self._size_s
 
     @property
     def is_too_large(self) -> bool:
+        """Whether it could be reopened with a smaller buffer."""
         return self._buffer.size_s(self.device) < self._size_s
 
     def has_stopped(self) -> bool:
-        """Call it every `CHECK_EVERY_S`. Some hosts end the stream of a device that has gone; others fall silent."""
-        self._quiet_checks = self._quiet_checks + 1 if self.samples == self._checked_samples else 0
-        self._checked_samples, self._grace = self.samples, self._grace - 1
+        """Says whether the device has gone. Call it every `CHECK_EVERY_S`.
+
+        Some hosts end the stream of such a device, and others only stop calling back.
+        """
+        if self.samples == self._samples_at_last_check:
+            self._stalled_checks += 1
+        else:
+            self._stalled_checks = 0
+        self._samples_at_last_check = self.samples
+        self._grace_checks -= 1
+        has_stalled = self._stalled_checks > STALLED_CHECKS and self._grace_checks < 0
         try:
-            return not self._stream.active or (self._quiet_checks > STALLED_CHECKS and self._grace < 0)
+            return not self._stream.active or has_stalled
         except portaudio().PortAudioError:
             return True
 
-    def corrects_rate(self) -> bool:
-        """Takes the rate at which the samples really come, once two spans in a row have shown the same one."""
-        (at, samples), (began, samples_before, mishaps) = self._mark, self._timed_from
-        if at - began < TIMED_S:
+    def correct_rate(self) -> bool:
+        """Takes the rate at which the samples really come, once two spans in a row have shown the same one.
+
+        Returns whether the rate has changed.
+        """
+        start = self._span_start
+        end = _Progress(*self._last_callback, self._dropouts)
+        if end.at - start.at < RATE_SPAN_S:
             return False
-        self._timed_from = (at, samples, self._mishaps)
-        measured = (samples - samples_before) / (at - began)
-        rate = min(RATES, key=lambda each: abs(measured / each - 1))
-        # A starved device loses samples too, so a small shortfall does not overrule the rate that it states.
-        is_far = self.rate != self.device.rate or abs(rate / self.rate - 1) > 0.2
-        is_sure = is_far and abs(measured / rate - 1) < 0.04 and mishaps == self._mishaps
-        before, self._timed_rate = self._timed_rate, rate if is_sure else 0
-        if not (is_sure and rate == before != self.rate):
+        self._span_start = end
+        rate = self._rate_between(start, end)
+        is_confirmed = rate == self._last_span_rate
+        self._last_span_rate = rate
+        if rate is None or rate == self.rate or not is_confirmed:
             return False
         trace("the %s runs at %d Hz", self.device.role, rate)
         self.rate = rate
         return True
 
-    def _call(self, block: Samples, count: int, _time: object, status: Any) -> None:
+    def _rate_between(self, start: _Progress, end: _Progress) -> int | None:
+        """Returns the standard rate that this span shows, or None if the span is no reason to change the rate."""
+        if end.dropouts != start.dropouts:
+            return None
+        measured = (end.samples - start.samples) / (end.at - start.at)
+        nearest = min(STANDARD_RATES, key=lambda rate: abs(measured / rate - 1))
+        is_standard = abs(measured / nearest - 1) < RATE_TOLERANCE
+        # A starved device loses samples too, so a small shortfall does not overrule the rate that it states.
+        is_far_off = abs(nearest / self.rate - 1) > LEAST_RATE_ERROR
+        was_corrected = self.rate != self.device.rate
+        return nearest if is_standard and (is_far_off or was_corrected) else None
+
+    def _on_block(self, block: Samples, count: int, _time: object, status: Any) -> None:
+        """Serves as PortAudio's callback."""
         now = time.monotonic()
-        self._gaps_s.append(now - self._mark[0] if self.samples else 0.0)
-        self._mark = (now, self.samples)
+        last_at, _ = self._last_callback
+        gap_s = now - last_at if self.samples else 0.0
+        self._gaps_s.append(gap_s)
+        self._last_callback = (now, self.samples)
         self.samples += count
-        if not ((status and (status.output_underflow or status.input_overflow)) or self._gaps_s[-1] > ASLEEP_S):
+        host_reports_dropout = status and (status.output_underflow or status.input_overflow)
+        if host_reports_dropout or gap_s > ASLEEP_S:
+            self._exchange_after_dropout(block, now)
+        else:
             self._exchange(block, 0.0)
-            return
+
+    def _exchange_after_dropout(self, block: Samples, now: float) -> None:
         gap_s = max(self._gaps_s)
         self._gaps_s.clear()
-        self._mishaps += 1
-        if self._exchange(block, max(gap_s - self.latency_s, 1e-4)) and now - self._mishap_at > self._size_s:
-            self._mishap_at = now
-            self._buffer.note(gap_s, self._size_s, now)
+        self._dropouts += 1
+        lost_s = max(gap_s - self.latency_s, LEAST_LOSS_S)
+        loss_matters = self._exchange(block, lost_s)
+        is_new_dropout = now - self._last_dropout_at > self._size_s
+        if loss_matters and is_new_dropout:
+            self._last_dropout_at = now
+            self._buffer.note_dropout(gap_s, self._size_s, now)

@@ -8,17 +8,19 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from itertools import chain
-from typing import Any
 
 from talk.audio.device.selection import Role
 
-FIRST_LOOK_S, LOOK_EVERY_S = 0.5, 3.0  # the first is out of the way of the first sound
+FIRST_LOOK_S = 0.5  # out of the way of the first sound
+LOOK_EVERY_S = 3.0
+CORE_AUDIO = "/System/Library/Frameworks/CoreAudio.framework/CoreAudio"
+CORE_AUDIO_SYSTEM_OBJECT = 1
 
 Defaults = dict[Role, str]
 
 
 def silence_remedy() -> str:
+    """Returns this system's advice for a microphone that gives only zeros."""
     if sys.platform == "darwin":
         return "Unmute it, and allow your terminal in System Settings, Privacy and Security, Microphone."
     if sys.platform == "win32":
@@ -29,7 +31,10 @@ def silence_remedy() -> str:
 
 
 class DefaultsWatch:
-    """`now` is empty until the first look, and stays so where the system cannot be asked."""
+    """Keeps the system's default devices in `now`, from a thread of its own.
+
+    `now` is empty until the first look, and stays so where the system cannot be asked.
+    """
 
     def __init__(self, behind_server: bool) -> None:
         self.now: Defaults = {}
@@ -50,40 +55,53 @@ class DefaultsWatch:
             if behind_server:
                 self._follow_server()
             else:
-                self.now = self.now | _core_audio()
+                self.now = self.now | _core_audio_defaults()
 
     def _follow_server(self) -> None:
-        """Until this is closed or the server goes. Asking again and again would cost more."""
+        """Follows the sound server's events until this is closed or the server goes. Polling would cost more."""
         with suppress(OSError), _pactl("subscribe") as events:
             self._events = events
             if self._closed.is_set():
                 events.kill()
-            for event in chain(["on server"], events.stdout or ()):
+            self.now = self.now | _server_defaults()
+            for event in events.stdout or ():
                 if "on server" in event:
-                    self.now = self.now | _sound_server()
+                    self.now = self.now | _server_defaults()
 
 
 def _pactl(command: str) -> subprocess.Popen[str]:
-    pipes: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    return subprocess.Popen(["pactl", command], env=os.environ | {"LC_ALL": "C"}, errors="replace", **pipes)
+    return subprocess.Popen(
+        ["pactl", command],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"LC_ALL": "C"},
+        errors="replace",
+    )
 
 
-def _sound_server() -> Defaults:
-    with _pactl("info") as asking:
-        info = asking.communicate()[0]
+def _server_defaults() -> Defaults:
+    """Returns the names of the sound server's defaults, or of those that PULSE_SOURCE and PULSE_SINK put in place."""
+    with _pactl("info") as process:
+        info, _ = process.communicate()
     roles: dict[str, Role] = {"Source": "microphone", "Sink": "speaker"}
-    found = re.findall(r"^Default (Source|Sink): (.+)", info, re.MULTILINE)
-    return {roles[kind]: os.environ.get(f"PULSE_{kind.upper()}") or name for kind, name in found}
+    defaults = {}
+    for kind, name in re.findall(r"^Default (Source|Sink): (.+)", info, re.MULTILINE):
+        defaults[roles[kind]] = os.environ.get(f"PULSE_{kind.upper()}") or name
+    return defaults
 
 
-def _core_audio() -> Defaults:
-    """PortAudio ties a stream to one device there, whatever becomes the default."""
-    get = ctypes.CDLL("/System/Library/Frameworks/CoreAudio.framework/CoreAudio").AudioObjectGetPropertyData
+def _core_audio_defaults() -> Defaults:
+    """Returns the ids of macOS's defaults. PortAudio keeps a stream on its device there when the default changes."""
+    get_property = ctypes.CDLL(CORE_AUDIO).AudioObjectGetPropertyData
     selectors: dict[Role, bytes] = {"microphone": b"dIn ", "speaker": b"dOut"}
-    system_object, found = 1, {}
+    global_scope = int.from_bytes(b"glob")
+    defaults = {}
     for role, selector in selectors.items():
-        address = (ctypes.c_uint32 * 3)(int.from_bytes(selector), int.from_bytes(b"glob"), 0)
-        device, size = ctypes.c_uint32(), ctypes.c_uint32(4)
-        if not get(system_object, address, 0, None, ctypes.byref(size), ctypes.byref(device)):
-            found[role] = str(device.value)
-    return found
+        address = (ctypes.c_uint32 * 3)(int.from_bytes(selector), global_scope, 0)
+        device = ctypes.c_uint32()
+        size = ctypes.c_uint32(ctypes.sizeof(device))
+        error = get_property(CORE_AUDIO_SYSTEM_OBJECT, address, 0, None, ctypes.byref(size), ctypes.byref(device))
+        if not error:
+            defaults[role] = str(device.value)
+    return defaults
