@@ -20,15 +20,19 @@ from talk.tts.synthesizer import Synthesizer
 
 
 def synthesizer_loader(settings: Settings, cache: EngineCache, text: str = "") -> Callable[[], Synthesizer]:
-    """Gets any model onto the disk now, also for the languages of the `text`. The function returned loads it, once."""
+    """Returns a function that loads the synthesizer, once.
+
+    Any model is put on the disk now, also for the languages of the `text`.
+    """
     loaders = {choice.name: choice_loader(choice, cache, text) for choice in chosen_voices(settings)}
     if len(loaders) == 1:
-        return loaders.popitem()[1]
+        (only_loader,) = loaders.values()
+        return only_loader
     return once(lambda: FallbackSynthesizer(loaders))
 
 
 def choice_loader(choice: VoiceChoice, cache: EngineCache, text: str = "") -> Callable[[], Synthesizer]:
-    """The same for just one of the engines that are listed."""
+    """Returns a function that loads one of the listed engines, once. Its models are put on the disk now."""
     if choice.entry.where != "in process":
         return once(lambda: _connect(choice, cache))
     settings = choice.settings
@@ -39,19 +43,19 @@ def choice_loader(choice: VoiceChoice, cache: EngineCache, text: str = "") -> Ca
     voice_language = language_code(Path(settings.voice).name)
     loader_for = functools.cache(lambda language: _other_language_loader(choice.in_language(language), cache))
     for language in languages_in(text, settings.languages) - {usual_language, voice_language}:
-        loader_for(language)
+        loader_for(language)  # which puts its voice on the disk
     return once(lambda: MultilingualSynthesizer(load_usual(), usual_language, loader_for))
 
 
 def voice_models(choice: VoiceChoice) -> list[Model]:
-    """Those that must be on the disk for it."""
+    """Returns the models that must be on the disk for the engine."""
     if choice.entry.where != "in process":
         return []
     return choice.entry.engine().models(choice.settings)
 
 
 def voice_name(settings: Settings) -> str:
-    """The name of the voice that speaks, as the bus gives it."""
+    """Returns the name of the voice that speaks, as the bus gives it."""
     first = chosen_voices(settings)[0]
     name = first.settings.voice
     if not name and first.name in ("piper", "kokoro"):
@@ -67,6 +71,7 @@ def connect_ahead(settings: Settings, cache: EngineCache) -> None:
 
 
 def _connect(choice: VoiceChoice, cache: EngineCache) -> Synthesizer:
+    """Returns the synthesizer of an engine that is behind a socket, and begins to open its connection."""
     engine = choice.entry.engine()
     settings = choice.settings.part(engine.settings)
     synthesizer = cache.remote(lambda: engine.create(settings, ()), key=(choice.name, settings))
@@ -81,7 +86,7 @@ def _local_loader(choice: VoiceChoice, cache: EngineCache) -> Callable[[], Synth
 
 
 def _other_language_loader(choice: VoiceChoice, cache: EngineCache) -> Callable[[], Synthesizer] | None:
-    """None where there is no such voice to be had: the usual one then does what it can."""
+    """Returns a loader for another language's voice, or None if there is none: the usual one then does what it can."""
     otherwise = "the usual voice reads that language"
     try:
         models = voice_models(choice)

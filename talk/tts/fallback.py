@@ -10,6 +10,8 @@ from talk.tts.synthesizer import PLAIN, Delivery, Speech, Synthesizer
 
 
 class FallbackSynthesizer(Fallback[Synthesizer], Synthesizer):
+    """Speaks with the first engine that works. All speech comes at the rate of the first one that loaded."""
+
     def __init__(self, loaders: Mapping[str, Callable[[], Synthesizer]]) -> None:
         super().__init__(loaders)
         first = self._first()
@@ -19,24 +21,29 @@ class FallbackSynthesizer(Fallback[Synthesizer], Synthesizer):
         self._lookaheads = {self._names()[0]: first.lookahead()}
 
     def lookahead(self) -> int:
-        """None for the later engines, which the session's thread must not wait to load."""
+        """Returns 0 while a later engine is in use, as the session's thread must not wait for that to load."""
         return self._lookaheads.get(self._names()[0], 0)
 
     def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
-        name, begun = self._names()[0], {}
+        name = self._names()[0]
+        begun = {}
         with suppress(TalkError):  # it is begun now, to run ahead; a failure comes up again in its turn
             begun[name] = self._begin(name, text, how)
-        return self._speeches(text, how, begun)
+        return self._from_first_working(text, how, begun)
 
     def _begin(self, name: str, text: str, how: Delivery) -> Iterator[Speech]:
-        voice = self._loaders[name]()
-        return at_rate(voice.synthesize(text, how), voice.rate, self.rate)
+        """Gives the text to the named engine, and returns its speech."""
+        synthesizer = self._loaders[name]()
+        return at_rate(synthesizer.synthesize(text, how), synthesizer.rate, self.rate)
 
-    def _speeches(self, text: str, how: Delivery, begun: dict[str, Iterator[Speech]]) -> Iterator[Speech]:
+    def _from_first_working(self, text: str, how: Delivery, begun: dict[str, Iterator[Speech]]) -> Iterator[Speech]:
+        """Yields the speech of the first engine that does not fail. `begun` has any that is under way, by engine."""
         while True:
-            name, has_sounded = self._names()[0], False
+            name = self._names()[0]
+            has_sounded = False
             try:
-                for speech in begun.pop(name, None) or self._begin(name, text, how):
+                speeches = begun.pop(name) if name in begun else self._begin(name, text, how)
+                for speech in speeches:
                     has_sounded = True
                     yield speech
                 return

@@ -1,4 +1,4 @@
-"""`speak -o`: speech into a file."""
+"""Writes speech to a file, for `speak -o`."""
 
 import math
 from collections.abc import Callable
@@ -16,18 +16,23 @@ from talk.tts.render import render
 def write_speech(
     text: str, path: Path, settings: Settings, cache: EngineCache, give_way: Callable[[], None] | None = None
 ) -> None:
-    """With `give_way`, the file shares the machine with a conversation: it is called before each chunk."""
+    """Synthesizes the text into an audio file.
+
+    With `give_way`, the file shares the machine with a conversation: it is called before each chunk.
+    """
     check_output(path)
-    synthesizer, pieces = synthesizer_loader(settings, cache, text)(), split(text)
-    script = SynthesisPlan(pieces, settings.lang, settings.languages)
+    load_synthesizer = synthesizer_loader(settings, cache, text)
+    synthesizer = load_synthesizer()
+    chunks = split(text)
+    plan = SynthesisPlan(chunks, settings.lang, settings.languages)
     try:
         with audio_writer(path, synthesizer.rate) as write:
-            for index in range(len(pieces)):
+            for index in range(len(chunks)):
                 if give_way:
                     give_way()
-                script.run_ahead(synthesizer, index, due_s=math.inf)  # nobody is waiting to hear it
-                if script[index].text:
-                    for speech in render(synthesizer, script[index], synthesizer.rate, settings.fade_ms):
+                plan.run_ahead(synthesizer, index, due_s=math.inf)  # nobody is waiting to hear it
+                if plan[index].text:
+                    for speech in render(synthesizer, plan[index], synthesizer.rate, settings.fade_ms):
                         write(speech.samples)
     finally:
-        script.cancel.request()
+        plan.cancel.request()

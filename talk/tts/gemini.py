@@ -19,7 +19,7 @@ from talk.settings.providers import GeminiSettings
 from talk.text.speech_tags import manner, runs
 from talk.tts.remote import HttpSynthesizer, Sound
 from talk.tts.synthesizer import Delivery, Speech, VoiceEngine
-from talk.tts.voices import by_tone
+from talk.tts.voices import parse_voices
 
 # fmt: off
 SOUNDS = {name: name for name in ("laugh", "chuckle", "sigh", "breath", "gasp", "cough", "long pause")} | {
@@ -27,7 +27,7 @@ SOUNDS = {name: name for name in ("laugh", "chuckle", "sigh", "breath", "gasp", 
 }
 # fmt: on
 
-VOICES = by_tone(
+VOICES = parse_voices(
     "Kore firm, Orus firm, Alnilam firm, Zephyr bright, Autonoe bright, Puck upbeat, Laomedeia upbeat, "
     "Charon informative, Rasalgethi informative, Callirrhoe easy-going, Umbriel easy-going, Iapetus clear, "
     "Erinome clear, Algieba smooth, Despina smooth, Fenrir excitable, Leda youthful, Aoede breezy, "

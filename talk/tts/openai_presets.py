@@ -9,13 +9,13 @@ from urllib.parse import urlsplit
 from talk.errors import TalkError
 from talk.settings.providers import SpeechServerSettings
 from talk.text.languages import language_code, language_name
-from talk.tts.voices import VoiceInfo, by_tone
+from talk.tts.voices import VoiceInfo, parse_voices
 
 Fields = Mapping[str, object]
 
 QWEN_PORTS = {"fast": 18881, "hq": 18882, "lazy": 18883}
 QWEN_LANGUAGES = ("zh", "en", "ja", "ko", "de", "fr", "ru", "pt", "es", "it")
-QWEN_VOICES = by_tone(
+QWEN_VOICES = parse_voices(
     "vivian bright, serena gentle, uncle_fu mellow, ryan dynamic, aiden sunny, ono_anna playful, sohee warm, "
     "eric lively, dylan youthful"
 )
@@ -91,7 +91,7 @@ PRESETS = {
         "the speech server",
         url=lambda settings: settings.openai_tts_url,
         url_name="OPENAI_TTS_URL",
-        voices=by_tone(
+        voices=parse_voices(
             "alloy neutral, ash clear, ballad melodic, cedar natural, coral warm, echo resonant, fable expressive, "
             "marin natural, nova bright, onyx deep, sage calm, shimmer light, verse versatile"
         ),
@@ -168,7 +168,7 @@ PRESETS = {
         "VibeVoice",
         url=lambda settings: settings.vibevoice_url,
         url_name="VIBEVOICE_URL",
-        voices=by_tone("Carter male, Emma female", "en"),
+        voices=parse_voices("Carter male, Emma female", "en"),
         fields={"response_format": "wav"},
         more_fields=lambda settings, language, style: {"voice": settings.voice},
         probe="/v1/audio/voices",

@@ -1,4 +1,4 @@
-"""A reply's pieces as an engine gets them: the words to say, their language and their directions."""
+"""Prepares a reply's chunks for an engine: the words to say, their language and their speech tags."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import replace
@@ -14,64 +14,100 @@ from talk.text.speech_tags import SpeechTagParser
 from talk.tts.synthesizer import ClauseBreak, Delivery, Speech, Synthesizer
 from talk.tts.word_times import LETTERS_PER_S
 
-PIECES_SEEN = 8  # in finding a language
+LANGUAGE_CONTEXT_CHUNKS = 8  # the most that are read together to find a language
 
 
 @dataclass(eq=False)
 class PlannedChunk:
+    """A chunk of normalized text, and how it is to be said."""
+
     text: str
-    previous: str
+    previous_text: str  # of the last chunk that had something to say
     how: Delivery
     _speeches: Iterator[Speech] | None = None
 
     def speeches(self, synthesizer: Synthesizer, due_s: float = 0.0) -> Iterator[Speech]:
-        """Asked for once, however often this is called."""
+        """Returns the chunk's speech. The synthesizer is asked only once, however often this is called."""
         if self._speeches is None:
-            # The comma keeps the voice up where a sentence was cut between phrases.
-            text = f"{self.text}," if self.text[-1].isalnum() and not self.how.joined_after else self.text
+            text = self.text
+            if text[-1].isalnum() and not self.how.joined_after:
+                text += ","  # it keeps the voice up where a sentence was cut between phrases
             self._speeches = synthesizer.synthesize(text, replace(self.how, due_s=due_s))
         return self._speeches
 
 
 class SynthesisPlan:
+    """Plans a text's chunks in order, each when it is first asked for.
+
+    `chunks` and `clause_breaks` may grow meanwhile. `language` holds until a sentence is plainly in another of the
+    `languages`.
+    """
+
     def __init__(
         self,
-        pieces: Sequence[str],
+        chunks: Sequence[str],
         language: str,
         languages: Sequence[str],
         clause_breaks: Mapping[int, ClauseBreak] | None = None,
     ) -> None:
-        """`pieces` and `joints` grow. `language` holds until a sentence is plainly in another of the `languages`."""
-        self._pieces, self._language, self._languages = pieces, language_code(language), languages
-        self._passages: list[PlannedChunk] = []
-        self._tag_parser = SpeechTagParser(lambda text: speakable(text, self._language))
-        self._sentence_start, self._previous = 0, ""
+        self._chunks = chunks
+        self._language = language_code(language)
+        self._languages = languages
         self._clause_breaks = {} if clause_breaks is None else clause_breaks
+        self._planned: list[PlannedChunk] = []
+        self._tag_parser = SpeechTagParser(lambda text: speakable(text, self._language))
+        self._sentence_start = 0  # the index of the current sentence's first chunk
+        self._previous_text = ""
         self.cancel = Cancel()
 
     def __getitem__(self, index: int) -> PlannedChunk:
-        """Its text is empty if the piece has nothing to say."""
-        while len(self._passages) <= index:
-            self._passages.append(self._read(len(self._passages)))
-        return self._passages[index]
+        """Returns the chunk as planned. Its text is empty if it has nothing to say."""
+        while len(self._planned) <= index:
+            self._planned.append(self._plan_chunk(len(self._planned)))
+        return self._planned[index]
 
     def run_ahead(self, synthesizer: Synthesizer, start: int, due_s: float) -> None:
-        """Asks early for as many pieces as the engine works on at a time. That at `start` sounds in `due_s`."""
-        passages = (self[index] for index in range(start, len(self._pieces)))
-        for passage in islice((each for each in passages if each.text), synthesizer.lookahead()):
-            passage.speeches(synthesizer, due_s)
-            due_s += len(passage.text) / LETTERS_PER_S
+        """Asks early for as many chunks as the engine works on at a time. The one at `start` sounds in `due_s`."""
+        coming = (self[index] for index in range(start, len(self._chunks)))
+        with_text = (chunk for chunk in coming if chunk.text)
+        for chunk in islice(with_text, synthesizer.lookahead()):
+            chunk.speeches(synthesizer, due_s)
+            due_s += len(chunk.text) / LETTERS_PER_S
 
-    def _read(self, index: int) -> PlannedChunk:
-        coming = self._pieces[index : index + PIECES_SEEN]
-        end = next((index + n for n, piece in enumerate(coming, 1) if ends_sentence(piece)), index + len(coming))
-        found = language_of(" ".join(self._pieces[max(self._sentence_start, end - PIECES_SEEN) : end]), self._languages)
-        later = (language_of(piece, self._languages) for piece in coming if not index)  # only the first has none before
-        self._language = found or next(filter(None, later), self._language)
-        if end == index + 1 and ends_sentence(coming[0]):
-            self._sentence_start = end
-        text, tags = self._tag_parser.read(coming[0])
-        previous, self._previous = self._previous, text or self._previous
-        before, after = self._clause_breaks.get(index - 1), self._clause_breaks.get(index)
-        how = Delivery(self._language, tags, cancel=self.cancel, joined_before=before, joined_after=after)
-        return PlannedChunk(text, previous, how)
+    def _plan_chunk(self, index: int) -> PlannedChunk:
+        written = self._chunks[index]
+        self._language = self._language_at(index)  # first, as the parser normalizes the text in that language
+        if ends_sentence(written):
+            self._sentence_start = index + 1
+        text, tags = self._tag_parser.read(written)
+        how = Delivery(
+            self._language,
+            tags,
+            cancel=self.cancel,
+            joined_before=self._clause_breaks.get(index - 1),
+            joined_after=self._clause_breaks.get(index),
+        )
+        chunk = PlannedChunk(text, self._previous_text, how)
+        if text:
+            self._previous_text = text
+        return chunk
+
+    def _language_at(self, index: int) -> str:
+        """Returns the language of the chunk's sentence or, if that is not plain, of the text before it."""
+        if language := language_of(self._sentence_around(index), self._languages):
+            return language
+        if index == 0:  # there is no text before it, so the text after it decides
+            for chunk in self._chunks[:LANGUAGE_CONTEXT_CHUNKS]:
+                if language := language_of(chunk, self._languages):
+                    return language
+        return self._language
+
+    def _sentence_around(self, index: int) -> str:
+        """Returns the sentence that the chunk is in, or a part of it if it is long or still being written."""
+        end = index
+        for chunk in self._chunks[index : index + LANGUAGE_CONTEXT_CHUNKS]:
+            end += 1
+            if ends_sentence(chunk):
+                break
+        start = max(self._sentence_start, end - LANGUAGE_CONTEXT_CHUNKS)
+        return " ".join(self._chunks[start:end])

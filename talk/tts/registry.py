@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 
 ALIASES = {"gemini": "google", "google-ai-studio": "google", "chatterbox-turbo-mlx": "chatterbox"}
 PIPER_FASTEST_PLAN = 1.4  # the speed beyond which Piper swallows sounds; the rest is taken out of its audio
-_PLAIN_NAME = re.compile(r"\w[\w +,()-]*(\.\d[\w +,()-]*)*")
+_PLAIN_NAME = re.compile(r"\w[\w +,()-]*(\.\d[\w +,()-]*)*")  # no slash or colon, and a dot only before a digit
 
 
 class VoiceEntry(NamedTuple):
-    engine: Callable[[], VoiceEngine[Any]]
+    """What is known of a voice engine before its module is imported."""
+
+    engine: Callable[[], VoiceEngine[Any]]  # imports it
     where: Where
     own_voice: Callable[[Settings], str] = lambda settings: ""  # from the setting that names one for this engine alone
     joins_up_to: float = 0  # the speed up to which it can begin a clause before all of that is written
@@ -112,7 +114,7 @@ class VoiceChoice(NamedTuple):
         return VOICE_ENGINES[self.name]
 
     def in_language(self, language: str) -> VoiceChoice:
-        """The engine and voice that take its place for a sentence in another language."""
+        """Returns the engine and voice that take its place for a sentence in another language."""
         voices = {language_code(code): voice for code, voice in self.settings.language_voices}
         voice = voices.get(language, "")
         name = self.name
@@ -122,11 +124,12 @@ class VoiceChoice(NamedTuple):
 
 
 def canonical(name: str) -> str:
+    """Returns the engine's own name, if this is an alias for it."""
     return ALIASES.get(name, name)
 
 
 def chosen_voices(settings: Settings) -> list[VoiceChoice]:
-    """In the order in which they are tried."""
+    """Returns the listed engines, each with its voice, in the order in which they are tried."""
     choices: list[VoiceChoice] = []
     for name in _chosen_names(settings):
         voice = _given_voice(settings, name, is_first=not choices) or VOICE_ENGINES[name].own_voice(settings)
@@ -135,12 +138,15 @@ def chosen_voices(settings: Settings) -> list[VoiceChoice]:
 
 
 def speaks_in_process(settings: Settings) -> bool:
+    """Returns whether all the listed engines run in this process."""
     return all(VOICE_ENGINES[name].where == "in process" for name in _chosen_names(settings))
 
 
 def _chosen_names(settings: Settings) -> list[str]:
+    """Returns the listed engines' keys in `VOICE_ENGINES`, and raises if one is unknown."""
+    listed = [canonical(name) for name in settings.tts or ["local"]]
     names = []
-    for name in dict.fromkeys(map(canonical, settings.tts or ["local"])):
+    for name in dict.fromkeys(listed):
         if name == "local":
             name = "kokoro" if KOKORO_VOICE.fullmatch(settings.voice) else "piper"
         if name == "pocket" and settings.pocket_url:
@@ -153,13 +159,16 @@ def _chosen_names(settings: Settings) -> list[str]:
 
 
 def _given_voice(settings: Settings, name: str, is_first: bool) -> str:
-    """`voice`, if it is meant for this engine. It is for the first, unless it is plainly Piper's or Kokoro's."""
+    """Returns the `voice` setting if it is meant for this engine, and otherwise an empty text.
+
+    It is meant for the first engine, unless it is plainly Piper's or Kokoro's.
+    """
     voice = settings.voice
     if PIPER_VOICE.fullmatch(voice):
         return voice if name == "piper" else ""
     if name == "kokoro" and KOKORO_VOICE.fullmatch(voice):
         return voice
-    if not (voice and is_first):
+    if not voice or not is_first:
         return ""
     if str(Path(voice).parent) == settings.folder:  # a file there happens to have the voice's name
         voice = Path(voice).name

@@ -1,10 +1,10 @@
-"""One piece of text as sound ready to play or store: at the rate wanted, with faded edges and the pause before it."""
+"""Makes a chunk of text into sound to play or store: at the rate wanted, with faded edges and the pause before it."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from talk.audio.samples import Resampler, faded, silence
+from talk.audio.samples import Resampler, Samples, faded, silence
 from talk.text.sentences import ends_sentence
 from talk.tts.plan import PlannedChunk
 from talk.tts.synthesizer import Speech, Synthesizer
@@ -12,18 +12,42 @@ from talk.tts.synthesizer import Speech, Synthesizer
 SENTENCE_PAUSE_S = 0.12
 
 
-def render(synthesizer: Synthesizer, passage: PlannedChunk, rate: int, fade_ms: float) -> Iterator[Speech]:
-    if ends_sentence(passage.previous):
+class _ClauseEdges:
+    """Resamples the audio of one clause as it comes, and fades its start and its end."""
+
+    def __init__(self, rate: int, new_rate: int, fade_samples: int) -> None:
+        self._resample = Resampler(rate, new_rate)
+        self._fade_samples = fade_samples
+        self._rise_samples = fade_samples  # zero once the start has been given out
+        self._held = silence()
+
+    def feed(self, samples: Samples) -> Samples:
+        """Returns the audio that is ready. Any samples may prove to be the last, so their end is held for the fade."""
+        audio = np.concatenate([self._held, self._resample(samples)])
+        ready_samples = max(len(audio) - self._fade_samples, 0)
+        ready = faded(audio[:ready_samples], self._rise_samples)
+        self._held = audio[ready_samples:]
+        if ready_samples:
+            self._rise_samples = 0
+        return ready
+
+    def finish(self) -> Samples:
+        """Returns the rest of the audio, faded out."""
+        audio = np.concatenate([self._held, self._resample(silence(), last=True)])
+        return faded(audio, self._rise_samples, self._fade_samples)
+
+
+def render(synthesizer: Synthesizer, chunk: PlannedChunk, rate: int, fade_ms: float) -> Iterator[Speech]:
+    """Yields the chunk's speech at that rate. There is no fade at a clause break, as the sound runs on across it."""
+    if ends_sentence(chunk.previous_text):
         yield Speech(silence(round(SENTENCE_PAUSE_S / synthesizer.speed * rate)))
-    before, after, fade = passage.how.joined_before, passage.how.joined_after, round(fade_ms / 1000 * rate)
-    resample, rise, kept = (before and before.left.get(render)) or (Resampler(synthesizer.rate, rate), fade, silence())
-    for chunk in passage.speeches(synthesizer):
-        samples = np.concatenate([kept, resample(chunk.samples)])
-        # Any chunk may prove to be the last, so its end is kept back for the fade.
-        ready = max(len(samples) - fade, 0)
-        yield Speech(faded(samples[:ready], rise), chunk.word_starts)
-        rise, kept = 0 if ready else rise, samples[ready:]
-    if after:
-        after.left[render] = (resample, rise, kept)
+    how = chunk.how
+    edges: _ClauseEdges | None = how.joined_before.carried.get(_ClauseEdges) if how.joined_before else None
+    if edges is None:
+        edges = _ClauseEdges(synthesizer.rate, rate, fade_samples=round(fade_ms / 1000 * rate))
+    for speech in chunk.speeches(synthesizer):
+        yield Speech(edges.feed(speech.samples), speech.word_starts)
+    if how.joined_after:
+        how.joined_after.carried[_ClauseEdges] = edges
     else:
-        yield Speech(faded(np.concatenate([kept, resample(silence(), last=True)]), rise, fade))
+        yield Speech(edges.finish())

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from talk.audio.player import Track
 from talk.cancel import Cancel
@@ -20,91 +21,119 @@ from talk.tts.word_times import LETTERS_PER_S, WordTimes
 from talk.turn.events import Spoke
 
 AHEAD_S = 6.0  # synthesized ahead of the speaker: ample against a gap, and little to waste on an interruption
-CLOSING_S = 0.7
-FADING_S = 0.2  # of a piece's end, without which all its words were still heard
+CLOSING_S = 0.7  # of sound left, at which a reply is about to end
+FADING_S = 0.2  # of a chunk's end, without which all its words were still heard
 LONGEST_CUSHION_S = AHEAD_S - 1
-MARGIN = 1.3  # the length of unspoken text is only a guess
-JITTER_S = 0.01  # stands in for the first chunk's time where that is mostly the way to a server and back
+CUSHION_MARGIN = 1.3  # the length of unspoken text is only a guess
+CUSHION_CHUNKS = 10  # of the text still to come, which the cushion allows for
+JITTER_S = 0.01  # stands in for the first audio's time where that is mostly the way to a server and back
 MEASURED_S = 0.2  # of sound, before an engine's speed is believed
-PIECES_AHEAD = 32  # more than anything looks ahead
+SPLIT_AHEAD_CHUNKS = 32  # more than anything looks ahead
 
 
 @dataclass(frozen=True)
 class Voice:
+    """What a reply is spoken with: a function that loads the synthesizer, and the settings for its sound."""
+
     synthesizer: Callable[[], Synthesizer]
-    rate: int
+    rate: int  # of the track
     fade_ms: float
     language: str = Settings.lang
     languages: Sequence[str] = Settings.languages
-    joins: bool = False
+    joins: bool = False  # it can begin a clause before all of that is written
 
     @staticmethod
     def of(synthesizer: Callable[[], Synthesizer], rate: int, settings: Settings) -> Voice:
-        joins = settings.speed <= chosen_voices(settings)[0].entry.joins_up_to
+        """Returns the voice that the settings describe."""
+        first_engine = chosen_voices(settings)[0].entry
+        joins = settings.speed <= first_engine.joins_up_to
         return Voice(synthesizer, rate, settings.fade_ms, settings.lang, settings.languages, joins)
 
 
-@dataclass
-class _Speed:
-    """Of the synthesizer, after its first chunk, which also pays for planning or for connecting."""
+class _TimedSpeech(NamedTuple):
+    speech: Speech
+    took_s: float  # to synthesize
 
-    first_s: float = 0.0
-    took_s: float = 0.0
-    made_s: float = 0.0
+
+@dataclass
+class _SynthesisSpeed:
+    """How fast the synthesizer works. Its first audio is timed apart, as that also pays for planning or connecting."""
+
+    first_took_s: float = 0.0
+    later_took_s: float = 0.0
+    later_audio_s: float = 0.0
 
     def cushion_s(self, to_come_s: float) -> float:
-        # The next chunk takes up to about twice as long as the first did, and must come before that one ends.
-        for_a_chunk = min(2 * self.first_s, AHEAD_S / 2)
+        """Returns how much sound to buffer before playing, so that the speech still to come leaves no gap."""
+        # The next audio takes up to about twice as long as the first did, and must come before that one ends.
+        next_audio_wait_s = min(2 * self.first_took_s, AHEAD_S / 2)
         # An engine slower than real time needs a start of all that it will lose on the text still to come.
-        loses = self.took_s / self.made_s - 1 if self.made_s > MEASURED_S else 0
-        return min(for_a_chunk + MARGIN * max(loses, 0) * to_come_s, LONGEST_CUSHION_S)
+        loss_per_s = 0.0
+        if self.later_audio_s > MEASURED_S:
+            loss_per_s = max(self.later_took_s / self.later_audio_s - 1, 0)
+        return min(next_audio_wait_s + CUSHION_MARGIN * loss_per_s * to_come_s, LONGEST_CUSHION_S)
 
 
 class Reply:
-    """Synthesizes from the moment that it has text, but is silent until the conductor plays its track.
+    """Synthesizes from the moment that it has text, but is silent until the audio session plays its track.
 
     With no voice, each word counts as said as soon as it is written. So it does once the voice has failed.
+    `skip` is the `chunks_played` of an earlier reply with the same text, which this one takes up.
     """
 
     def __init__(self, jobs: Jobs, voice: Voice | None, eager: bool = False, skip: int = 0) -> None:
-        """`skip` is the `pieces_played` of an earlier reply with the same text, which this one takes up."""
-        self._jobs, self._voice = jobs, voice
-        self._to_skip, self._piece_ends = skip, [0] * skip
+        self._jobs = jobs
+        self._voice = voice
+        self._starts_early = eager and voice is not None and voice.joins
+
+        # The text.
+        self.source = Cancel()  # the job that writes it
         self._chunker = TextChunker(jobs.now, eager)
-        self._starts_early = bool(eager and voice and voice.joins)
-        self.pieces = self._chunker.pieces
-        self._begun = 0  # of the pieces
-        language, languages = (voice.language, voice.languages) if voice else (Settings.lang, ())
-        self._plan = SynthesisPlan(self.pieces, language, languages, self._chunker.clause_breaks)
+        self.pieces = self._chunker.chunks
+        language = voice.language if voice else Settings.lang
+        languages = voice.languages if voice else ()
+        self._plan = SynthesisPlan(self._chunker.chunks, language, languages, self._chunker.clause_breaks)
+        self._chunks_begun = 0
+        self._chunks_to_skip = skip
+
+        # The sound.
         self._synthesizer: Synthesizer | None = None  # once it is loaded
-        self.voice_failed = False
-        self._speed = _Speed()
-        self._synthesis: Cancel | None = None
-        self.source = Cancel()  # the job that writes the text
+        self._synthesis: Cancel | None = None  # the job that works on the current chunk
+        self._speed = _SynthesisSpeed()
         self.track = Track(voice.rate if voice else 1)
+        self._chunk_ends = [0] * skip  # in samples of the track
         self._times = WordTimes(self.track.rate)
+
+        # What has happened.
         self.said: list[str] = []
         self.interrupted = False
+        self.voice_failed = False
         self.error: Exception | None = None
-        self.text_at: float | None = None
-        self.sound_at: float | None = None
-        self.audible_at: float | None = None
+        self.text_at: float | None = None  # when the first chunk was ready for the voice
+        self.sound_at: float | None = None  # when its first audio came
+        self.audible_at: float | None = None  # when that began to play
 
     @property
     def text(self) -> str:
-        """As it was written."""
+        """The text so far, as it was written."""
         return self._chunker.text
 
     def write(self, text: str) -> None:
+        """Appends to the text, and synthesizes what it can."""
         self._chunker.add(text)
         self.advance()
 
     def finish(self, error: Exception | None = None) -> None:
-        self._chunker.is_over, self.error = True, error or self.error
+        """Marks the end of the text. `error` is what cut the writing short, if anything did."""
+        self._chunker.is_complete = True
+        self.error = error or self.error
         self.advance()
 
     def cancel(self) -> None:
-        self.interrupted = self.track.held = self._chunker.is_over = True
+        """Stops the writing, the synthesis and the sound."""
+        self.interrupted = True
+        self.track.held = True
+        self._chunker.is_complete = True
         self._chunker.split()
         self.source.request()
         if self._synthesis:
@@ -112,97 +141,123 @@ class Reply:
         self._plan.cancel.request()
 
     def advance(self) -> None:
-        while self._has_next() and not self._synthesis and self.track.buffered_s < AHEAD_S:
-            passage, self._begun = self._plan[self._begun], self._begun + 1
-            if passage.text and self._to_skip:
-                self._to_skip -= 1
-            elif passage.text:
-                self._begin(passage)
+        """Begins the next chunk if the track is short of sound, and closes the track after the last one."""
+        while self._has_next_chunk() and not self._synthesis and self.track.buffered_s < AHEAD_S:
+            chunk = self._plan[self._chunks_begun]
+            self._chunks_begun += 1
+            if not chunk.text:
+                continue
+            if self._chunks_to_skip:
+                self._chunks_to_skip -= 1
+            else:
+                self._begin_chunk(chunk)
         if self._synthesizer and not self._plan.cancel.requested:
-            self._plan.run_ahead(self._synthesizer, self._begun, self.track.buffered_s + self._times.unvoiced_s)
-        self.track.closed = self._chunker.is_over and self._begun == len(self.pieces) and not self._synthesis
+            due_s = self.track.buffered_s + self._times.unvoiced_s
+            self._plan.run_ahead(self._synthesizer, self._chunks_begun, due_s)
+        all_begun = self._chunker.is_complete and self._chunks_begun == len(self._chunker.chunks)
+        self.track.closed = all_begun and not self._synthesis
 
     def spoken(self, start: int) -> list[str]:
-        """What is said for each piece from that one on."""
+        """Returns the words that the voice is given for each chunk, from the one at `start` on."""
         self._chunker.split()
-        return [self._plan[index].text for index in range(start, len(self.pieces))]
+        return [self._plan[index].text for index in range(start, len(self._chunker.chunks))]
 
     @property
     def unsaid(self) -> str:
-        """What has been written but has not sounded."""
-        return " ".join(filter(None, [*self._times.waiting, *self.spoken(self._begun)]))
+        """The words that have been written but have not sounded."""
+        texts = [*self._times.waiting, *self.spoken(self._chunks_begun)]
+        return " ".join(text for text in texts if text)
 
     @property
     def chunks_played(self) -> int:
-        return bisect_right(self._piece_ends, self.track.played + FADING_S * self.track.rate)
+        """How many chunks have been heard to their end."""
+        return bisect_right(self._chunk_ends, self.track.played + FADING_S * self.track.rate)
 
     @property
     def ends_on_question(self) -> bool:
-        last_word = self.said[-1] if self.said and not self.interrupted else ""
-        return last_word.rstrip("\"'”)").endswith(("?", "？"))
+        if self.interrupted or not self.said:
+            return False
+        return self.said[-1].rstrip("\"'”)").endswith(("?", "？"))
 
     @property
     def closing(self) -> bool:
+        """Whether the reply is playing, and is about to end."""
         return self.track.closed and self.track.played > 0 and self.track.buffered_s < CLOSING_S
 
     def newly_said(self) -> Iterator[Spoke]:
+        """Yields an event for each word that has begun to sound since the last call, and adds it to `said`."""
         track = self.track
         if track.played and self.audible_at is None:
             self.audible_at = self._jobs.now()
-        for word in self._times.due(math.inf if track.finished or not self._voice else track.played):
+        is_all_said = track.finished or not self._voice
+        for word in self._times.newly_started(math.inf if is_all_said else track.played):
             self.said.append(word)
             yield Spoke(word)
 
-    def _has_next(self) -> bool:
-        self._chunker.split(self._begun + PIECES_AHEAD)
+    def _has_next_chunk(self) -> bool:
+        """Cuts more of the text into chunks, and returns whether any has not been begun."""
+        self._chunker.split(self._chunks_begun + SPLIT_AHEAD_CHUNKS)
         if self._starts_early and not self._synthesis:
             self._chunker.cut_early(self.track.buffered_s)
-        return self._begun < len(self.pieces)
+        return self._chunks_begun < len(self._chunker.chunks)
 
-    def _begin(self, passage: PlannedChunk) -> None:
-        trace("synthesizing %d words", len(passage.text.split()))
+    def _begin_chunk(self, chunk: PlannedChunk) -> None:
+        """Starts the job that synthesizes the chunk. With no working voice, the chunk ends at once."""
+        words = chunk.text.split()
+        trace("synthesizing %d words", len(words))
         if self.text_at is None:
             self.text_at = self._jobs.now()
-        self._times.begin(passage.text.split())
-        voice, due_s = self._voice, self.track.buffered_s
+        self._times.begin_chunk(words)
+        voice = self._voice
         if not voice or self.voice_failed:
-            self._times.end(self.track.length)
+            self._times.end_chunk(self.track.length)
             return
+        due_s = self.track.buffered_s
 
-        def synthesize(_: Cancel) -> Iterator[tuple[Speech, float]]:
-            synthesizer, began = voice.synthesizer(), self._jobs.now()
-            passage.speeches(synthesizer, due_s)
-            self._synthesizer = synthesizer  # only now, so that no later piece is asked for first
-            for speech in render(synthesizer, passage, voice.rate, voice.fade_ms):
-                yield speech, self._jobs.now() - began
+        def synthesize(_: Cancel) -> Iterator[_TimedSpeech]:
+            synthesizer = voice.synthesizer()
+            began = self._jobs.now()
+            chunk.speeches(synthesizer, due_s)
+            self._synthesizer = synthesizer  # only now, so that no later chunk is asked for first
+            for speech in render(synthesizer, chunk, voice.rate, voice.fade_ms):
+                yield _TimedSpeech(speech, self._jobs.now() - began)
                 began = self._jobs.now()
 
-        self._synthesis = self._jobs.start("tts", synthesize, self._add, self._piece_done, self._fail)
+        self._synthesis = self._jobs.start("tts", synthesize, self._on_speech, self._on_chunk_done, self._on_failure)
 
-    def _add(self, result: tuple[Speech, float]) -> None:
-        (speech, took_s), track = result, self.track
+    def _on_speech(self, result: _TimedSpeech) -> None:
+        """Adds the speech to the track, and sets how much the track must buffer before it plays."""
+        speech = result.speech
+        self._measure_speed(result)
+        self._times.add(speech, self.track.length)
+        coming = self._chunker.chunks[self._chunks_begun : self._chunks_begun + CUSHION_CHUNKS]
+        coming_s = sum(map(len, coming)) / LETTERS_PER_S
+        self.track.cushion_s = self._speed.cushion_s(self._times.unvoiced_s + coming_s)
+        self.track.add(speech.samples)
+
+    def _measure_speed(self, result: _TimedSpeech) -> None:
         if self.sound_at is None:
-            trace("first sound after %.0f ms", 1000 * took_s)
+            trace("first sound after %.0f ms", 1000 * result.took_s)
             self.sound_at = self._jobs.now()
-            self._speed.first_s = JITTER_S if self._synthesizer and self._synthesizer.is_remote else took_s
+            is_remote = self._synthesizer is not None and self._synthesizer.is_remote
+            self._speed.first_took_s = JITTER_S if is_remote else result.took_s
         else:
-            self._speed.took_s += took_s
-            self._speed.made_s += len(speech.samples) / track.rate
-        self._times.add(speech, track.length)
-        waiting = sum(map(len, self.pieces[self._begun : self._begun + 10])) / LETTERS_PER_S
-        track.cushion_s = self._speed.cushion_s(self._times.unvoiced_s + waiting)
-        track.add(speech.samples)
+            self._speed.later_took_s += result.took_s
+            self._speed.later_audio_s += len(result.speech.samples) / self.track.rate
 
-    def _fail(self, error: Exception) -> None:
-        if not isinstance(error, TalkError):
-            raise error
-        self.error, self.voice_failed, self._synthesis = error, True, None
-        self._plan.cancel.request()
-        self._times.end(self.track.length)
+    def _on_chunk_done(self) -> None:
+        self._synthesis = None
+        self._chunk_ends.append(self.track.length)
+        self._times.end_chunk(self.track.length)
         self.advance()
 
-    def _piece_done(self) -> None:
+    def _on_failure(self, error: Exception) -> None:
+        """Goes on without the voice. An error that is not one for the user is raised instead."""
+        if not isinstance(error, TalkError):
+            raise error
+        self.error = error
+        self.voice_failed = True
         self._synthesis = None
-        self._piece_ends.append(self.track.length)
-        self._times.end(self.track.length)
+        self._plan.cancel.request()
+        self._times.end_chunk(self.track.length)
         self.advance()

@@ -17,15 +17,16 @@ from talk.tts.voices import VoiceInfo
 
 @dataclass(eq=False)
 class ClauseBreak:
-    """Where a clause was cut because the rest was still being written. The texts on both sides of it get the same."""
+    """A place where a clause was cut because the rest was still being written. The chunks on both sides share it."""
 
     next_word: str  # as far as it was written
-    left: dict[object, Any] = field(default_factory=dict)  # by each stage, for itself, to go on in the same breath
+    # What each stage of synthesis keeps, under a key of its own, to go on after the break with no audible edge.
+    carried: dict[object, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Delivery:
-    """How a text is to be said. An engine heeds what it can, and says none of it."""
+    """How a text is to be said. An engine follows what it can, and reads none of it aloud."""
 
     language: str = ""
     tags: tuple[SpeechTag, ...] = ()
@@ -40,11 +41,15 @@ PLAIN = Delivery()
 
 @dataclass(frozen=True)
 class Speech:
+    """A chunk of synthesized audio."""
+
     samples: Samples
     word_starts: tuple[float, ...] = ()  # seconds into this chunk, one for each word of `text.split()` that starts here
 
 
 class Synthesizer(Engine, ABC):
+    """A loaded or connected voice, which turns text into mono audio at `rate`."""
+
     rate: int
     speed = 1.0
     language = ""  # the only one that it speaks, if so
@@ -52,10 +57,10 @@ class Synthesizer(Engine, ABC):
 
     @abstractmethod
     def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
-        """One sentence or clause, in chunks, with no silence before it."""
+        """Returns the speech for one sentence or clause, in chunks, with no silence before it."""
 
     def lookahead(self) -> int:
-        """How many more texts it takes on while it works on one. Each is begun as soon as it is given."""
+        """Returns how many more texts it takes on while it works on one. Each is begun as soon as it is given."""
         return 0
 
 

@@ -8,19 +8,30 @@ import numpy as np
 from talk.audio.samples import Samples, silence
 
 HOP_S = 0.01
-REACH_S = 0.008  # to either side: together, more than a period of the lowest voice
+SEARCH_S = 0.008  # to either side: together, more than a period of the lowest voice
 
 
-def hastened(chunks: Iterable[Samples], factor: float, rate: int) -> Iterator[Samples]:
-    hop, reach = round(HOP_S * rate), round(REACH_S * rate)
-    fade = np.linspace(0, 1, hop, dtype=np.float32)
-    audio, due, follows = silence(reach), float(reach), reach
-    for chunk in chain(chunks, [silence(2 * (hop + reach))]):
-        audio, ready = np.concatenate([audio, chunk]), [silence()]
-        while round(due) + reach + 2 * hop <= len(audio) and follows + 2 * hop <= len(audio):
-            # Near the place that is due, take the one most like what would have followed.
-            earliest, expected = round(due) - reach, audio[follows : follows + 2 * hop]
-            start = earliest + int(np.correlate(audio[earliest : earliest + 2 * (reach + hop)], expected).argmax())
-            ready.append(expected[:hop] * (1 - fade) + audio[start : start + hop] * fade)
-            due, follows = due + hop * factor, start + hop
-        yield np.concatenate(ready)
+def sped_up(chunks: Iterable[Samples], factor: float, rate: int) -> Iterator[Samples]:
+    """Yields the audio `factor` times as fast: one chunk for each that is given, and a last one for the rest."""
+    hop_samples = round(HOP_S * rate)
+    search_samples = round(SEARCH_S * rate)
+    window_samples = 2 * hop_samples
+    fade_in = np.linspace(0, 1, hop_samples, dtype=np.float32)
+    audio = silence(search_samples)  # so that the first search stays within the audio
+    final_padding = silence(window_samples + 2 * search_samples)
+    # Two places in the audio: where the next hop should come from for the speed, and where the last hop ended.
+    target = float(search_samples)
+    continuation = search_samples
+    for chunk in chain(chunks, [final_padding]):
+        audio = np.concatenate([audio, chunk])
+        hops = [silence()]
+        while max(round(target) + search_samples, continuation) + window_samples <= len(audio):
+            # Near the target, take the window that is most like what would have followed.
+            expected = audio[continuation : continuation + window_samples]
+            earliest = round(target) - search_samples
+            candidates = audio[earliest : earliest + 2 * search_samples + window_samples]
+            start = earliest + int(np.correlate(candidates, expected).argmax())
+            hops.append(expected[:hop_samples] * (1 - fade_in) + audio[start : start + hop_samples] * fade_in)
+            target += hop_samples * factor
+            continuation = start + hop_samples
+        yield np.concatenate(hops)

@@ -8,11 +8,17 @@ KOKORO_VOICE = re.compile(r"[a-z][fm]_[a-z]+|.*\.bin")
 
 
 class VoiceInfo(NamedTuple):
+    """One row of `talk voices`."""
+
     name: str
     tone: str
     language: str = "many"
 
 
-def by_tone(voices: str, language: str = "many") -> list[VoiceInfo]:
-    """From "name tone, name tone"."""
-    return [VoiceInfo(name, tone, language) for name, _, tone in (each.partition(" ") for each in voices.split(", "))]
+def parse_voices(listing: str, language: str = "many") -> list[VoiceInfo]:
+    """Returns the voices in a text of the form "name tone, name tone"."""
+    voices = []
+    for entry in listing.split(", "):
+        name, _, tone = entry.partition(" ")
+        voices.append(VoiceInfo(name, tone, language))
+    return voices

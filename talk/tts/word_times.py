@@ -1,76 +1,99 @@
-"""Where in a track each word starts: as the synthesizer says, or else by its share of the piece's letters."""
+"""Finds where in a track each word starts: as the synthesizer says, or else by its share of the chunk's letters."""
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import accumulate
 
 import numpy as np
 
 from talk.tts.synthesizer import Speech
 
-LETTERS_PER_S = 16  # paces a piece until its real length is known
+LETTERS_PER_S = 16  # paces a chunk until its real length is known
 VOICED_LEVEL = 0.01
 PAUSE_LETTERS = 3  # what a comma or a full stop is worth
 
 
-@dataclass
-class _Piece:
-    words: list[str]
-    starts: list[int] = field(default_factory=list)  # the synthesizer's own
-    voiced: tuple[int, int] | None = None  # silence at either end must neither delay nor stretch the words
-    end: int | None = None
-    given: int = 0
+class _Chunk:
+    """The words of one chunk, and what is known of their places. Those are in samples from the start of the track."""
 
-    def __post_init__(self) -> None:
-        sizes = [len(word) + 1 + PAUSE_LETTERS * (word[-1] in ",;:.!?") for word in self.words[:-1]]
-        self.letters = [0, *accumulate([*sizes, len(self.words[-1])])]
+    def __init__(self, words: list[str]) -> None:
+        self.words = words
+        self.letters_before = list(accumulate(map(_letters_with_gap, words[:-1]), initial=0))  # for each word
+        self.total_letters = self.letters_before[-1] + len(words[-1])
+        self.word_starts: list[int] = []  # the synthesizer's own
+        # The first and last loud samples: silence at either end must neither delay nor stretch the words.
+        self.voiced: tuple[int, int] | None = None
+        self.end: int | None = None
+        self.words_reported = 0
 
 
 class WordTimes:
+    """Follows the chunks as they are added to a track, and tells which words have begun to sound."""
+
     def __init__(self, rate: int) -> None:
         self._rate = rate
-        self._pieces: deque[_Piece] = deque()
-        self._latest = _Piece([""])
+        self._chunks: deque[_Chunk] = deque()  # those with words that are still to be reported
+        self._latest = _Chunk([""])
 
-    def begin(self, words: list[str]) -> None:
-        self._latest = _Piece(words)
-        self._pieces.append(self._latest)
+    def begin_chunk(self, words: list[str]) -> None:
+        self._latest = _Chunk(words)
+        self._chunks.append(self._latest)
 
-    def add(self, speech: Speech, at: int) -> None:
-        piece = self._latest
-        piece.starts += [at + round(start_s * self._rate) for start_s in speech.word_starts]
-        if len(loud := np.flatnonzero(np.abs(speech.samples) > VOICED_LEVEL)):
-            piece.voiced = (piece.voiced[0] if piece.voiced else at + int(loud[0]), at + int(loud[-1]))
+    def add(self, speech: Speech, position: int) -> None:
+        """Takes note of speech for the latest chunk, which starts at that sample of the track."""
+        chunk = self._latest
+        chunk.word_starts += [position + round(start_s * self._rate) for start_s in speech.word_starts]
+        loud = np.flatnonzero(np.abs(speech.samples) > VOICED_LEVEL)
+        if len(loud):
+            first_loud = chunk.voiced[0] if chunk.voiced else position + int(loud[0])
+            chunk.voiced = (first_loud, position + int(loud[-1]))
 
-    def end(self, at: int) -> None:
-        self._latest.end = at
+    def end_chunk(self, position: int) -> None:
+        """Takes note that the latest chunk ends at that sample of the track."""
+        self._latest.end = position
 
     @property
     def waiting(self) -> list[str]:
-        return [word for piece in self._pieces for word in piece.words[piece.given :]]
+        """The words that have not been reported as started."""
+        return [word for chunk in self._chunks for word in chunk.words[chunk.words_reported :]]
 
     @property
     def unvoiced_s(self) -> float:
-        """About how much of the latest piece is still to be synthesized."""
-        first, last = self._latest.voiced or (0, 0)
-        return max(self._latest.letters[-1] / LETTERS_PER_S - (last - first) / self._rate, 0)
+        """About how much of the latest chunk is still to be synthesized."""
+        first_loud, last_loud = self._latest.voiced or (0, 0)
+        expected_s = self._latest.total_letters / LETTERS_PER_S
+        voiced_s = (last_loud - first_loud) / self._rate
+        return max(expected_s - voiced_s, 0)
 
-    def due(self, played: float) -> Iterator[str]:
-        """The words that have started since the last call."""
-        while self._pieces and (start := self._next_start(piece := self._pieces[0])) is not None and start < played:
-            piece.given += 1
-            if piece.given == len(piece.words):
-                self._pieces.popleft()
-            yield piece.words[piece.given - 1]
+    def newly_started(self, played_samples: float) -> Iterator[str]:
+        """Yields the words that have started since the last call."""
+        while self._chunks:
+            chunk = self._chunks[0]
+            start = self._next_word_start(chunk)
+            if start is None or start >= played_samples:
+                return
+            word = chunk.words[chunk.words_reported]
+            chunk.words_reported += 1
+            if chunk.words_reported == len(chunk.words):
+                self._chunks.popleft()
+            yield word
 
-    def _next_start(self, piece: _Piece) -> float | None:
-        if piece.given < len(piece.starts):
-            return piece.starts[piece.given]
-        if piece.starts or not piece.voiced:
-            return piece.end
-        first, last = piece.voiced
-        length: float = last - first
-        if piece.end is None:
-            length = max(length, piece.letters[-1] / LETTERS_PER_S * self._rate)
-        return first + length * piece.letters[piece.given] / piece.letters[-1]
+    def _next_word_start(self, chunk: _Chunk) -> float | None:
+        """Returns the sample at which the chunk's first unreported word starts, or None if that is not known yet."""
+        if chunk.words_reported < len(chunk.word_starts):
+            return chunk.word_starts[chunk.words_reported]
+        if chunk.word_starts or not chunk.voiced:  # the synthesizer has not placed this word, or has made no sound
+            return chunk.end
+        first_loud, last_loud = chunk.voiced
+        length_samples: float = last_loud - first_loud
+        if chunk.end is None:
+            length_samples = max(length_samples, chunk.total_letters / LETTERS_PER_S * self._rate)
+        return first_loud + length_samples * chunk.letters_before[chunk.words_reported] / chunk.total_letters
+
+
+def _letters_with_gap(word: str) -> int:
+    """Returns how many letters' time the word takes, with the space or the pause after it."""
+    letters = len(word) + 1
+    if word[-1] in ",;:.!?":
+        letters += PAUSE_LETTERS
+    return letters

@@ -10,7 +10,7 @@ from talk.net.xai import xai_client
 from talk.settings.providers import XaiVoiceSettings
 from talk.tts.remote import HttpSynthesizer, Sound
 from talk.tts.synthesizer import Delivery, VoiceEngine
-from talk.tts.voices import by_tone
+from talk.tts.voices import parse_voices
 from talk.tts.xai_tags import Tagger, with_tags
 
 LANGUAGES = {"ar": "ar-SA", "es": "es-MX", "pt": "pt-BR"} | {
@@ -18,7 +18,7 @@ LANGUAGES = {"ar": "ar-SA", "es": "es-MX", "pt": "pt-BR"} | {
 }
 REGIONS = ("ar-EG", "ar-AE", "es-ES", "pt-PT")
 
-VOICES = by_tone(
+VOICES = parse_voices(
     "eve energetic, ara warm, leo authoritative, rex confident, sal smooth, iris friendly and upbeat, "
     "altair elegant, atlas commanding, carina soft, castor easygoing, celeste compassionate, cosmo curious, "
     "helios upbeat, helix bold, kepler inventive, lumen articulate, luna gentle, lux calm, naksh thoughtful, "

@@ -13,12 +13,13 @@ from talk.stt.recognizer import Transcript
 from talk.text.words import words
 from talk.tts.piper import VOICE_REPO
 from talk.tts.piper import models as piper_models
+from talk.tts.piper.phonemes import phonemes_of
 from talk.tts.piper.synthesis import Piper
-from talk.tts.piper.vocoder import Sound
+from talk.tts.piper.vocoder import ClauseVocoder
 from talk.tts.plan import PlannedChunk, SynthesisPlan
 from talk.tts.render import render
 from talk.tts.synthesizer import PLAIN, ClauseBreak
-from talk.tts.tempo import hastened
+from talk.tts.tempo import sped_up
 from tests.stt.test_whisper import (
     SENTENCE,
 )
@@ -32,7 +33,7 @@ def test_piper_in_chunks_equals_piper_whole(prepared):
     piper._feed["scales"] = scales = np.array([0, 1, 0], np.float32)  # no randomness
     chunks = list(piper.synthesize(SENTENCE))
     streamed = np.concatenate([chunk.samples for chunk in chunks])
-    ids = np.array([piper._voice.phonemes_to_ids(piper._phonemes(SENTENCE))])
+    ids = np.array([piper._voice.phonemes_to_ids(phonemes_of(SENTENCE, piper._voice))])
     original = onnxruntime.InferenceSession(hub.download(VOICE_REPO, name))
     whole = original.run(None, {"input": ids, "input_lengths": np.array([ids.shape[1]]), "scales": scales})[0].ravel()
     assert len(chunks) > 2
@@ -40,21 +41,21 @@ def test_piper_in_chunks_equals_piper_whole(prepared):
 
 
 def test_a_clause_begun_early_runs_on_with_no_click_and_no_word_lost(prepared, whisper):
-    pieces = ["Something was", "a little odd about", "the garden this morning."]
-    script, piper = (
-        SynthesisPlan(pieces, "en", "en", {0: ClauseBreak("a"), 1: ClauseBreak("the")}),
-        engines.synthesizer(BASE)(),
-    )
-    parts = [np.concatenate([each.samples for each in render(piper, script[n], RATE, 6)]) for n in range(3)]
+    chunks = ["Something was", "a little odd about", "the garden this morning."]
+    plan = SynthesisPlan(chunks, "en", "en", {0: ClauseBreak("a"), 1: ClauseBreak("the")})
+    piper = engines.synthesizer(BASE)()
+    parts = [np.concatenate([each.samples for each in render(piper, plan[n], RATE, 6)]) for n in range(3)]
     whole = np.concatenate(parts)
-    assert words(whisper.transcribe(whole, Transcript(), Cancel()).text) == words(" ".join(pieces))
+    assert words(whisper.transcribe(whole, Transcript(), Cancel()).text) == words(" ".join(chunks))
     jerks = np.abs(np.diff(whole, 2))
     for joint in np.cumsum([len(part) for part in parts[:2]]):
         assert jerks[joint - 3 : joint + 3].max() < jerks[joint - 400 : joint + 400].max()
 
 
 def test_each_word_starts_where_it_is_heard(prepared, whisper):
-    text, starts, samples = "We counted 1984 apples in the garden yesterday morning.", [], np.zeros(0, np.float32)
+    text = "We counted 1984 apples in the garden yesterday morning."
+    starts = []
+    samples = np.zeros(0, np.float32)
     for chunk in render(engines.synthesizer(BASE)(), PlannedChunk(text, "", PLAIN), RATE, 6):
         starts += [len(samples) + round(start * RATE) for start in chunk.word_starts]
         samples = np.concatenate([samples, chunk.samples])
@@ -65,7 +66,8 @@ def test_each_word_starts_where_it_is_heard(prepared, whisper):
 
 
 def test_speed_changes_the_length_by_that_factor(prepared, monkeypatch):
-    monkeypatch.setattr(Sound, "to_end", lambda it: [np.ones(it.length * 256, np.float32)])  # the vocoder is slow
+    # The real vocoder is slow.
+    monkeypatch.setattr(ClauseVocoder, "to_end", lambda it: [np.ones(it.planned_frames * 256, np.float32)])
 
     def length(speed):
         piper = Piper(piper_models(BASE)[0].folder, speed, 0)
@@ -79,8 +81,8 @@ def test_speed_changes_the_length_by_that_factor(prepared, monkeypatch):
 
 
 @pytest.mark.parametrize("pitch", [90, 220])
-def test_hastened_sound_keeps_its_pitch_across_chunks(pitch):
+def test_sped_up_sound_keeps_its_pitch_across_chunks(pitch):
     tone = np.sin(2 * np.pi * pitch * np.arange(2 * RATE, dtype=np.float32) / RATE)
-    fast = np.concatenate(list(hastened(np.array_split(tone, 37), 2, RATE)))
+    fast = np.concatenate(list(sped_up(np.array_split(tone, 37), 2, RATE)))
     assert len(fast) == pytest.approx(RATE, rel=0.02)
     assert np.abs(np.fft.rfft(fast, RATE)).argmax() == pytest.approx(pitch, abs=2)
