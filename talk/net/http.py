@@ -3,6 +3,7 @@
 import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from http import HTTPStatus
 from typing import Any
 
 import httpx2
@@ -17,15 +18,24 @@ TOUCH_EVERY_S = 25
 
 
 class HttpClient:
+    """Makes requests to one provider.
+
+    `probe` is a path that costs nothing to get. Not every server has it, unless `has_probe` says so. Without
+    `headers`, the provider's key is sent as a bearer token. Calling `warm` opens a connection and keeps it open.
+    """
+
     def __init__(
         self, provider: Provider, probe: str, headers: Mapping[str, str] | None = None, has_probe: bool = False
     ) -> None:
-        """`probe` is a path that costs nothing to get, though not every server has it."""
-        self.provider, self._probe, self._has_probe = provider, probe, has_probe
+        self.provider = provider
+        self._probe = probe
+        self._has_probe = has_probe
+        if not headers:
+            headers = {"Authorization": f"Bearer {provider.key}"} if provider.key else {}
         try:
             self._client = httpx2.AsyncClient(
-                headers=headers or ({"Authorization": f"Bearer {provider.key}"} if provider.key else {}),
-                verify=provider.tls or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                headers=headers,
+                verify=provider.tls or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # plain HTTP needs no certificates
                 proxy=provider.proxy,
                 trust_env=False,  # the service's environment is that of whoever happened to start it
                 timeout=httpx2.Timeout(None, connect=CONNECT_S),
@@ -39,6 +49,7 @@ class HttpClient:
     async def request(
         self, path: str | None = None, query: object = (), method: str = "POST", **content: Any
     ) -> AsyncIterator[httpx2.Response]:
+        """Sends a request, and gives the response with its body still to be read. A refusal raises a `Fault`."""
         try:
             async with self._client.stream(method, self.provider.address(path, query), **content) as response:
                 if not response.is_success:
@@ -51,19 +62,23 @@ class HttpClient:
             raise Unreachable(str(error)) from None
 
     async def json(self, path: str | None = None, **content: Any) -> Any:
+        """Posts a request, and returns the JSON of its reply. An empty reply gives an empty dictionary."""
         async with self.request(path, **content) as response:
             await response.aread()
             return response.json() if response.content.strip() else {}
 
     async def touch(self) -> bool:
+        """Gets the probe, and returns True if the server answers, even if only to say that it has no such path."""
         try:
             async with self.request(self._probe, method="GET") as response:
                 await response.aread()
         except Fault as fault:
-            if self._has_probe or (fault.kind in ("key", "quota", "busy") and fault.status != 501):
+            is_real_failure = fault.kind in ("key", "quota", "busy") and fault.status != HTTPStatus.NOT_IMPLEMENTED
+            if self._has_probe or is_real_failure:
                 raise
         return True
 
     def check(self) -> str:
+        """Returns the provider's name and host if it answers, and otherwise raises an error that says why not."""
         awaited(self.provider.result(self.touch))
         return self.provider.place

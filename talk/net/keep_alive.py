@@ -9,18 +9,23 @@ from contextlib import suppress
 from talk.net.event_loop import spawn
 
 WARM_S = 300  # after the last sign of a conversation: an agent may work for minutes before it answers
-TOUCH_S = 30
+TOUCH_TIMEOUT_S = 30
 
 
 class KeepAlive:
+    """Calls `touch` every so often until the time is up or a call fails, and then calls `release`."""
+
     def __init__(
-        self, touch: Callable[[], Awaitable[object]], every_s: float, let_go: Callable[[], None] = lambda: None
+        self, touch: Callable[[], Awaitable[object]], every_s: float, release: Callable[[], None] = lambda: None
     ) -> None:
-        self._touch, self._every_s, self._let_go = touch, every_s, let_go
+        self._touch = touch
+        self._every_s = every_s
+        self._release = release
         self._until = 0.0
         self._keeping: Future[None] | None = None
 
     def extend(self) -> None:
+        """Keeps the connection open for `WARM_S` from now."""
         self._until = time.monotonic() + WARM_S
         if not self._keeping or self._keeping.done():
             self._keeping = spawn(self._keep())
@@ -29,7 +34,7 @@ class KeepAlive:
         try:
             with suppress(Exception):  # the turn that needs the connection will say what is wrong with it
                 while time.monotonic() < self._until:
-                    await asyncio.wait_for(self._touch(), TOUCH_S)
+                    await asyncio.wait_for(self._touch(), TOUCH_TIMEOUT_S)
                     await asyncio.sleep(self._every_s)
         finally:
-            self._let_go()
+            self._release()

@@ -1,6 +1,7 @@
 """Audio on the wire. What comes back may be bare PCM or a WAV whatever was asked for, and is cut anywhere."""
 
 import io
+import math
 import struct
 from typing import NamedTuple
 
@@ -10,102 +11,167 @@ import soundfile
 from talk.audio.samples import RATE, Resampler, Samples, resampled, silence
 from talk.net.faults import Garbled
 
-PCM, FLOAT, EXTENSIBLE = 1, 3, 0xFFFE
-PACKED = (b"ID3\x02", b"ID3\x03", b"ID3\x04", b"OggS", b"fLaC")
-LONGEST_HEADER = 2**20
+# WAV's codes for an encoding.
+PCM = 1
+FLOAT = 3
+EXTENSIBLE = 0xFFFE  # the real code is further on in the format chunk
+EXTENSIBLE_CODE_BYTES = slice(24, 26)
+READABLE_BITS = {PCM: (16, 24, 32), FLOAT: (32, 64)}
+LOWEST_RATE = 4000
+HIGHEST_RATE = 384_000
+
+RIFF_HEADER_BYTES = 12
+CHUNK_HEADER = struct.Struct("<4sI")  # its name and its size
+FORMAT_FIELDS = struct.Struct("<HHIIHH")
+LONGEST_HEADER_BYTES = 2**20
+
+SIGNATURE_BYTES = 4
+COMPRESSED_SIGNATURES = (b"ID3\x02", b"ID3\x03", b"ID3\x04", b"OggS", b"fLaC")
+TRAILER_SIGNATURES = (b"LIST", b"id3 ")  # of the metadata after a WAV's samples
 
 
 def pcm_bytes(samples: Samples) -> bytes:
+    """Encodes the samples as bare 16-bit little-endian PCM."""
     return np.round(np.clip(samples, -1, 1) * 32767).astype("<i2").tobytes()
 
 
 def wav_upload(samples: Samples) -> dict[str, tuple[str, bytes, str]]:
+    """Returns the `files` of a form that uploads the samples as a 16-bit WAV."""
     file = io.BytesIO()
     soundfile.write(file, np.clip(samples, -1, 1), RATE, "PCM_16", format="WAV")
     return {"file": ("speech.wav", file.getvalue(), "audio/wav")}
 
 
-class _Layout(NamedTuple):
+class _Format(NamedTuple):
+    """How samples are stored as bytes."""
+
     rate: int
     channels: int = 1
-    width: int = 2
+    sample_bytes: int = 2
     encoding: int = PCM
 
-    def samples(self, data: bytes) -> Samples:
+    @property
+    def stride_bytes(self) -> int:
+        """The size of one sample for each channel."""
+        return self.sample_bytes * self.channels
+
+    def decode(self, data: bytes) -> Samples:
+        """Returns the mono samples in a whole number of strides."""
         if self.encoding == FLOAT:
-            values = np.clip(np.nan_to_num(np.frombuffer(data, f"<f{self.width}")), -1, 1)
+            floats = np.frombuffer(data, f"<f{self.sample_bytes}")
+            values = np.clip(np.nan_to_num(floats), -1, 1)
         else:  # the top two bytes are all that a speaker can tell apart
-            values = np.frombuffer(data, np.uint8).reshape(-1, self.width)[:, -2:].copy().view("<i2") / 32768
-        return np.asarray(values.reshape(-1, self.channels).mean(axis=1), np.float32)
+            top_bytes = np.frombuffer(data, np.uint8).reshape(-1, self.sample_bytes)[:, -2:]
+            values = top_bytes.copy().view("<i2") / 32768
+        mono = values.reshape(-1, self.channels).mean(axis=1)
+        return np.asarray(mono, np.float32)
 
 
 class Decoder:
-    """Gives mono samples at `rate`. Bare PCM is taken to be at `bare_rate`, or else at `rate` already."""
+    """Turns a stream of bytes into mono samples at `rate`.
 
-    def __init__(self, rate: int, bare_rate: int = 0, is_packed: bool = False) -> None:
-        self._rate, self._is_packed = rate, is_packed
-        self._layout = _Layout(bare_rate or rate)
-        self._resample = Resampler(self._layout.rate, rate)
-        self._held = b""
-        self._left: float = 0  # bytes until a header may come. Some servers repeat it; others give a false length
-        self._begun = self._over = False
+    Bare PCM is taken to be at `bare_rate`, or else at `rate` already. Compressed audio is decoded only at its end.
+    """
+
+    def __init__(self, rate: int, bare_rate: int = 0, is_compressed: bool = False) -> None:
+        self._rate = rate
+        self._is_compressed = is_compressed
+        self._format = _Format(bare_rate or rate)
+        self._resample = Resampler(self._format.rate, rate)
+        self._buffer = b""
+        self._bytes_to_header: float = 0  # until one may come. Some servers repeat it; others give a false length
+        self._has_begun = False
+        self._is_streaming = True  # until the bytes prove to be compressed audio or a trailer
 
     def feed(self, data: bytes) -> Samples:
-        self._held += data
-        parts = [silence()]
-        while not self._over and (self._left or self._pass_header()):
-            frame = self._layout.width * self._layout.channels
-            if not (count := int(min(self._left, len(self._held))) // frame * frame):
+        """Returns the samples that can be decoded so far, and keeps the rest of the bytes."""
+        self._buffer += data
+        decoded = [silence()]
+        while self._is_streaming:
+            if not self._bytes_to_header and not self._skip_header():
                 break
-            parts.append(self._resample(self._layout.samples(self._held[:count])))
-            self._held, self._left = self._held[count:], self._left - count
-        return np.concatenate(parts)
+            available_bytes = int(min(self._bytes_to_header, len(self._buffer)))
+            whole_bytes = available_bytes - available_bytes % self._format.stride_bytes
+            if not whole_bytes:
+                break
+            samples = self._format.decode(self._buffer[:whole_bytes])
+            decoded.append(self._resample(samples))
+            self._buffer = self._buffer[whole_bytes:]
+            self._bytes_to_header -= whole_bytes
+        return np.concatenate(decoded)
 
     def finish(self) -> Samples:
-        if self._is_packed and self._held:
+        """Returns the last samples, which for compressed audio are all of them."""
+        if self._is_compressed and self._buffer:
             try:
-                samples, rate = soundfile.read(io.BytesIO(self._held), dtype="float32", always_2d=True)
+                samples, rate = soundfile.read(io.BytesIO(self._buffer), dtype="float32", always_2d=True)
             except soundfile.LibsndfileError:
                 raise Garbled("audio in a format that talk cannot read") from None
             return resampled(samples.mean(axis=1), rate, self._rate)
         return self._resample(silence(), last=True)
 
-    def _pass_header(self) -> bool:
-        """Whether samples come next."""
-        mark = self._held[:4]
-        if len(mark) < 4:
+    def _skip_header(self) -> bool:
+        """Takes any header off the start of the buffer, and returns whether samples come next."""
+        signature = self._buffer[:SIGNATURE_BYTES]
+        if len(signature) < SIGNATURE_BYTES:
             return False
-        if mark == b"RIFF":
-            self._is_packed = False
-            return self._read_wav_header()
-        self._is_packed |= mark in PACKED and not self._begun
-        self._over = self._is_packed or (self._begun and mark in (b"LIST", b"id3 "))
-        self._left, self._begun = float("inf"), True
-        return not self._over
+        if signature == b"RIFF":
+            self._is_compressed = False
+            return self._skip_wav_header()
+        if not self._has_begun and signature in COMPRESSED_SIGNATURES:
+            self._is_compressed = True
+        is_trailer = self._has_begun and signature in TRAILER_SIGNATURES
+        self._is_streaming = not (self._is_compressed or is_trailer)
+        self._bytes_to_header = math.inf
+        self._has_begun = True
+        return self._is_streaming
 
-    def _read_wav_header(self) -> bool:
-        at, held, layout = 12, self._held, None
-        while len(held) >= at + 8:
-            name, size = struct.unpack_from("<4sI", held, at)
-            if name == b"data" and layout:
-                if layout.rate != self._layout.rate:
-                    self._resample = Resampler(layout.rate, self._rate)
-                self._layout, self._held, self._begun = layout, held[at + 8 :], True
-                self._left = size - size % (layout.width * layout.channels)
-                return bool(self._left) or self._pass_header()
-            if name == b"data" or at + size > LONGEST_HEADER:
-                raise Garbled("a damaged WAV header")
-            if name == b"fmt " and len(held) >= at + 8 + size:
-                layout = _layout(held[at + 8 : at + 8 + size])
-            at += 8 + size + size % 2
-        return False
+    def _skip_wav_header(self) -> bool:
+        """Takes a WAV's header off the buffer once all of it has come, and returns whether samples come next."""
+        header = _parse_wav_header(self._buffer)
+        if header is None:
+            return False
+        if header.format.rate != self._format.rate:
+            self._resample = Resampler(header.format.rate, self._rate)
+        self._format = header.format
+        self._buffer = self._buffer[header.header_bytes :]
+        self._bytes_to_header = header.data_bytes - header.data_bytes % header.format.stride_bytes
+        self._has_begun = True
+        if self._bytes_to_header:
+            return True
+        return self._skip_header()  # a streaming server may give no length
 
 
-def _layout(fields: bytes) -> _Layout:
-    encoding, channels, rate, _, _, bits = struct.unpack_from("<HHIIHH", fields.ljust(16, b"\0"))
+class _WavHeader(NamedTuple):
+    format: _Format
+    header_bytes: int
+    data_bytes: int  # as the header claims
+
+
+def _parse_wav_header(data: bytes) -> _WavHeader | None:
+    """Reads the WAV header at the start of the bytes. Returns None if they end before it does."""
+    offset = RIFF_HEADER_BYTES
+    sample_format = None
+    while len(data) >= offset + CHUNK_HEADER.size:
+        name, size = CHUNK_HEADER.unpack_from(data, offset)
+        content_start = offset + CHUNK_HEADER.size
+        content_end = content_start + size
+        if name == b"data" and sample_format:
+            return _WavHeader(sample_format, header_bytes=content_start, data_bytes=size)
+        if name == b"data" or offset + size > LONGEST_HEADER_BYTES:
+            raise Garbled("a damaged WAV header")
+        if name == b"fmt " and len(data) >= content_end:
+            sample_format = _parse_format(data[content_start:content_end])
+        offset = content_end + size % 2  # chunks are padded to an even size
+    return None
+
+
+def _parse_format(content: bytes) -> _Format:
+    """Reads a WAV's format chunk, and raises if its samples cannot be decoded."""
+    encoding, channels, rate, _, _, bits = FORMAT_FIELDS.unpack_from(content.ljust(FORMAT_FIELDS.size, b"\0"))
     if encoding == EXTENSIBLE:
-        encoding = int.from_bytes(fields[24:26], "little")
-    is_known = (encoding == PCM and bits in (16, 24, 32)) or (encoding == FLOAT and bits in (32, 64))
-    if not (is_known and channels and 4000 <= rate <= 384_000):
+        encoding = int.from_bytes(content[EXTENSIBLE_CODE_BYTES], "little")
+    is_readable = bits in READABLE_BITS.get(encoding, ())
+    if not (is_readable and channels and LOWEST_RATE <= rate <= HIGHEST_RATE):
         raise Garbled("a kind of WAV that talk cannot read")
-    return _Layout(rate, channels, bits // 8, encoding)
+    return _Format(rate, channels, bits // 8, encoding)

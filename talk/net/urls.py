@@ -8,7 +8,10 @@ from talk.errors import TalkError
 
 
 def checked_url(url: str, name: str, schemes: tuple[str, ...] = ("http", "https")) -> SplitResult:
-    """The error has the setting's `name` and not its value, which may hold a password."""
+    """Returns the URL's parts, without a final slash or a fragment, and raises if it is not valid.
+
+    The error has the setting's `name` and not its value, which may hold a password.
+    """
     with suppress(ValueError):
         parts = urlsplit(url)
         if parts.scheme in schemes and parts.hostname and parts.port != 0 and " " not in url:
@@ -25,5 +28,5 @@ def is_loopback(url: SplitResult) -> bool:
 
 
 def without_login(url: SplitResult) -> str:
-    """The host and port."""
+    """Returns the host and port, without any user name or password."""
     return url.netloc.rpartition("@")[2]

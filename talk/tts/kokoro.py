@@ -6,6 +6,7 @@ import shutil
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,15 +22,26 @@ from talk.tts.synthesizer import PLAIN, Delivery, Speech, Synthesizer, VoiceEngi
 from talk.tts.voices import KOKORO_VOICE, VoiceInfo
 
 REPO = "onnx-community/Kokoro-82M-v1.0-ONNX"
-# fmt: off
-# By a voice's first letter: eSpeak's name for its language, and the language's default voice.
-LANGUAGES = {
-    "a": ("en-us", "af_heart"), "b": ("en-gb-x-rp", "bf_emma"), "e": ("es", "ef_dora"), "f": ("fr", "ff_siwis"),
-    "h": ("hi", "hf_alpha"), "i": ("it", "if_sara"), "p": ("pt-br", "pf_dora"),
+
+
+class _Accent(NamedTuple):
+    espeak_name: str
+    default_voice: str
+
+
+# By a voice's first letter.
+ACCENTS = {
+    "a": _Accent("en-us", "af_heart"),
+    "b": _Accent("en-gb-x-rp", "bf_emma"),
+    "e": _Accent("es", "ef_dora"),
+    "f": _Accent("fr", "ff_siwis"),
+    "h": _Accent("hi", "hf_alpha"),
+    "i": _Accent("it", "if_sara"),
+    "p": _Accent("pt-br", "pf_dora"),
 }
-# fmt: on
 STYLE_SIZE = 256
-FASTEST = 1.4  # beyond it the model swallows sounds
+PAD_ID = 0
+FASTEST_SPEED = 1.4  # beyond it the model swallows sounds
 NAMES = (
     "af_heart af_alloy af_aoede af_bella af_jessica af_kore af_nicole af_nova af_river af_sarah af_sky am_adam am_echo "
     "am_eric am_fenrir am_liam am_michael am_onyx am_puck am_santa bf_alice bf_emma bf_isabella bf_lily bm_daniel "
@@ -38,34 +50,51 @@ NAMES = (
 )
 
 
+def _default_voice(language: str) -> str:
+    """Returns the name of the language's default voice, or an empty text if it has none."""
+    for accent in ACCENTS.values():
+        if accent.espeak_name[:2] == language:
+            return accent.default_voice
+    return ""
+
+
 def _voice_and_accent(settings: KokoroSettings) -> tuple[str, str]:
-    """Its name or file, and eSpeak's name for its language."""
-    language = language_code(settings.lang)
-    usual = next((voice for code, voice in LANGUAGES.values() if code[:2] == language), "")
-    name = settings.voice or usual
-    if not name:
+    """Returns the chosen voice's name or file, and eSpeak's name for its language."""
+    default = _default_voice(language_code(settings.lang))
+    voice = settings.voice or default
+    if not voice:
         raise TalkError(f"Kokoro has no voice for the language `{settings.lang}`", "Use --tts local.")
-    if not KOKORO_VOICE.fullmatch(name):
-        raise TalkError(f"`{name}` is not a Kokoro voice", "Give a name from `talk voices`, or a .bin file.")
-    letter = Path(name).name[0] if re.match(r"[a-z][fm]_", Path(name).name) else usual[:1]
-    if letter not in LANGUAGES:
-        raise TalkError(f"talk has no phonemes for the language of Kokoro's `{name}`", "See `talk voices`.")
-    return name, LANGUAGES[letter][0]
+    if not KOKORO_VOICE.fullmatch(voice):
+        raise TalkError(f"`{voice}` is not a Kokoro voice", "Give a name from `talk voices`, or a .bin file.")
+    # A file that is not named like Kokoro's own voices is taken to be in the language of the settings.
+    name = Path(voice).name
+    letter = name[0] if re.match(r"[a-z][fm]_", name) else default[:1]
+    if letter not in ACCENTS:
+        raise TalkError(f"talk has no phonemes for the language of Kokoro's `{voice}`", "See `talk voices`.")
+    return voice, ACCENTS[letter].espeak_name
 
 
 def models(settings: KokoroSettings) -> list[Model]:
-    """The voice's style is small and may not exist, so it comes before the model that all voices share."""
+    """Returns the voice's style, and the model that all voices share.
+
+    The style is small and may not exist, so it comes first.
+    """
     name, _ = _voice_and_accent(settings)
-    local = existing_file(user_path(name), "Check the path of the Kokoro voice.") if name.endswith(".bin") else None
+    own_file = None
+    if name.endswith(".bin"):
+        own_file = existing_file(user_path(name), "Check the path of the Kokoro voice.")
 
     def build_style(into: Path, afresh: bool) -> None:
-        shutil.copyfile(local or download(REPO, f"voices/{name}.bin", afresh), into / "style.bin")
+        source = own_file or download(REPO, f"voices/{name}.bin", afresh)
+        shutil.copyfile(source, into / "style.bin")
 
-    style = Model("speaker", name, models_root(settings), build_style, local)
+    style = Model("speaker", name, models_root(settings), build_style, own_file)
     return [style, published_graph("voice", REPO, "onnx/model.onnx", settings)]
 
 
 class Kokoro(Synthesizer):
+    """Speaks with Kokoro's ONNX graph, from eSpeak's phonemes."""
+
     rate = 24_000
 
     def __init__(self, settings: KokoroSettings, folders: Sequence[Path]) -> None:
@@ -73,38 +102,52 @@ class Kokoro(Synthesizer):
 
         from talk.models.onnx_runtime import open_graph
 
-        style_folder, folder = folders
+        style_folder, model_folder = folders
         _, accent = _voice_and_accent(settings)
-        self._graph = open_graph(folder / "model.onnx", settings.threads)
-        self._ids: dict[str, int] = json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]
-        self._styles = np.fromfile(style_folder / "style.bin", "<f4").reshape(
-            -1, 1, STYLE_SIZE
-        )  # one for each length of text
-        # Through Piper, whose lock guards the one eSpeak that they share.
+        self._graph = open_graph(model_folder / "model.onnx", settings.threads)
+        tokenizer = json.loads((model_folder / "tokenizer.json").read_bytes())
+        self._vocabulary: dict[str, int] = tokenizer["model"]["vocab"]
+        # There is a style for each length of text, in phonemes.
+        self._styles = np.fromfile(style_folder / "style.bin", "<f4").reshape(-1, 1, STYLE_SIZE)
+        # eSpeak is reached through Piper, whose lock guards the one instance that they share.
         self._espeak = PiperVoice(self._graph, PiperConfig(0, 1, self.rate, accent, {}, PhonemeType.ESPEAK))
         self.language = language_code(accent)
         self.speed = settings.speed
-        self._own_speed = min(settings.speed, FASTEST)
+        self._model_speed = min(settings.speed, FASTEST_SPEED)
 
     def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
-        return shaped(self._spoken(text, how), self.rate, self.speed / self._own_speed)
+        return shaped(self._generate(text, how), self.rate, speedup=self.speed / self._model_speed)
 
-    def _spoken(self, text: str, how: Delivery) -> Iterator[Speech]:
+    def _generate(self, text: str, how: Delivery) -> Iterator[Speech]:
+        """Yields the text's speech, in several parts only if it is longer than any style allows."""
         from talk.models.onnx_runtime import stoppable
 
-        text = as_read(text) if self.language == "en" else text
-        phonemes = " ".join(map("".join, self._espeak.phonemize(text.replace("[[", "[ ["))))
-        phonemes = phonemes.replace(unicodedata.normalize("NFD", "ç"), "ç")
-        ids = [self._ids[each] for each in phonemes.strip() if each in self._ids]
-        for at in range(0, len(ids), len(self._styles) - 1):
-            part = ids[at : at + len(self._styles) - 1]
+        ids = self._phoneme_ids(text)
+        most_phonemes = len(self._styles) - 1
+        for start in range(0, len(ids), most_phonemes):
+            part = ids[start : start + most_phonemes]
             feed = {
-                "input_ids": np.array([[0, *part, 0]], np.int64),
+                "input_ids": np.array([[PAD_ID, *part, PAD_ID]], np.int64),
                 "style": self._styles[len(part)],
-                "speed": np.array([self._own_speed], np.float32),
+                "speed": np.array([self._model_speed], np.float32),
             }
-            yield Speech(self._graph.run(None, feed, stoppable(how.cancel))[0].reshape(-1))
+            waveform = self._graph.run(None, feed, stoppable(how.cancel))[0]
+            yield Speech(waveform.reshape(-1))
+
+    def _phoneme_ids(self, text: str) -> list[int]:
+        if self.language == "en":
+            text = as_read(text)
+        sentences = self._espeak.phonemize(text.replace("[[", "[ ["))  # Piper reads [[...]] as raw phonemes
+        phonemes = " ".join("".join(sentence) for sentence in sentences)
+        phonemes = phonemes.replace(unicodedata.normalize("NFD", "ç"), "ç")  # Piper splits it, and Kokoro does not
+        return [self._vocabulary[phoneme] for phoneme in phonemes.strip() if phoneme in self._vocabulary]
 
 
-VOICES = [VoiceInfo(name, "female" if name[1] == "f" else "male", LANGUAGES[name[0]][0]) for name in NAMES.split()]
+def _voice_info(name: str) -> VoiceInfo:
+    """Describes a voice by the first two letters of its name, which give its accent and its sex."""
+    tone = "female" if name[1] == "f" else "male"
+    return VoiceInfo(name, tone, ACCENTS[name[0]].espeak_name)
+
+
+VOICES = [_voice_info(name) for name in NAMES.split()]
 ENGINE = VoiceEngine(KokoroSettings, Kokoro, VOICES, models)

@@ -13,7 +13,7 @@ from talk.settings.providers import SpeechServerSettings
 from talk.text.languages import language_code, language_name
 from talk.text.speech_tags import manner
 from talk.tts.openai_presets import PRESETS, Preset
-from talk.tts.remote import HttpSynthesizer, Sound
+from talk.tts.remote import HttpSynthesizer, SpeechStream
 from talk.tts.synthesizer import Delivery, VoiceEngine
 
 ROUTE = "/audio/speech"
@@ -21,6 +21,8 @@ START_POLL_S = 0.25
 
 
 class SpeechServer(HttpSynthesizer):
+    """Speaks through one server's speech route. Its URL may name the server alone, its base or the whole route."""
+
     def __init__(self, settings: SpeechServerSettings, preset: Preset) -> None:
         self._settings = settings
         self._preset = preset
@@ -32,39 +34,41 @@ class SpeechServer(HttpSynthesizer):
         # A hosted service may have any base. A server of one's own always has /v1.
         base = given_base if preset.key_name and given_base else f"{self._root}/v1"
         self._route = base + ROUTE
-        super().__init__(settings, HttpClient(provider, self._root + preset.probe), preset.speeds)
+        client = HttpClient(provider, probe=self._root + preset.probe)
+        super().__init__(settings, client, preset.speeds)
 
     def lookahead(self) -> int:
         return self._preset.lookahead
 
-    async def _speak(self, text: str, how: Delivery) -> Sound:
+    async def _speak(self, text: str, how: Delivery) -> SpeechStream:
         preset = self._preset
         how = replace(how, language=how.language or language_code(self._settings.lang))
         if preset.only_language not in ("", how.language):
             cause = f"{preset.title} speaks only {language_name(preset.only_language).capitalize()}"
             raise TalkError(cause, "List another engine after it in TTS_ENGINE.")
         for part in _even_parts(text, preset.most_words(self._settings)):
-            async with aclosing(super()._speak(part, how)) as sound:
-                async for speech in sound:
+            async with aclosing(super()._speak(part, how)) as speeches:
+                async for speech in speeches:
                     yield speech
 
-    async def _attempt(self, text: str, how: Delivery) -> Sound:
+    async def _attempt(self, text: str, how: Delivery) -> SpeechStream:
         preset = self._preset
         if starter := preset.starter(self._settings):
-            await self._start(starter)
+            await self._ensure_running(starter)
         fields = {
             preset.text_field: text,
             **preset.fields,
             **preset.more_fields(self._settings, how.language, manner(how.tags)),
         }
-        if self._asked_speed != 1:
-            fields["speed"] = self._asked_speed
+        if self._provider_speed != 1:
+            fields["speed"] = self._provider_speed
         request = {name: value for name, value in fields.items() if value}
-        async with aclosing(self._audio(self._route, json=request)) as sound:
-            async for speech in sound:
+        async with aclosing(self._request_audio(self._route, json=request)) as speeches:
+            async for speech in speeches:
                 yield speech
 
-    async def _start(self, program: str) -> None:
+    async def _ensure_running(self, program: str) -> None:
+        """Runs the program that starts the server, unless that is up already, and waits until it answers."""
         if await self._answers():
             return
         try:
@@ -86,11 +90,18 @@ class SpeechServer(HttpSynthesizer):
 
 
 def _even_parts(text: str, most_words: int | None) -> list[str]:
+    """Cuts the text into the fewest parts that have at most so many words each, and makes them about equally long."""
     words = text.split()
     count = math.ceil(len(words) / most_words) if most_words else 1
-    return [" ".join(words[n * len(words) // count : (n + 1) * len(words) // count]) for n in range(count)]
+    parts = []
+    for index in range(count):
+        start = index * len(words) // count
+        end = (index + 1) * len(words) // count
+        parts.append(" ".join(words[start:end]))
+    return parts
 
 
 def engine(preset_name: str) -> VoiceEngine[SpeechServerSettings]:
+    """Returns the voice engine for the server that the preset describes."""
     preset = PRESETS[preset_name]
     return VoiceEngine(SpeechServerSettings, lambda settings, folders: SpeechServer(settings, preset), preset.voices)

@@ -19,11 +19,17 @@ QWEN_VOICES = parse_voices(
     "vivian bright, serena gentle, uncle_fu mellow, ryan dynamic, aiden sunny, ono_anna playful, sohee warm, "
     "eric lively, dylan youthful"
 )
+SUPERTONIC_VOICES = parse_voices(
+    "F1 female, F2 female, F3 female, F4 female, F5 female, M1 male, M2 male, M3 male, M4 male, M5 male"
+)
+SUPERTONIC_STEPS = {"normal": 8, "high": 20}  # by quality
 MLX_STREAMING = {"response_format": "pcm", "stream": True, "streaming_interval": 0.32}
 
 
 class Preset(NamedTuple):
-    title: str
+    """What one kind of server needs in a request, and what it can do."""
+
+    title: str  # for messages
     url: Callable[[SpeechServerSettings], str]
     url_name: str  # its variable
     voices: Sequence[VoiceInfo]
@@ -44,7 +50,10 @@ class Preset(NamedTuple):
 
 
 def _openai_key(settings: SpeechServerSettings) -> str:
-    """Many programs set OPENAI_API_KEY, and a key that OpenAI issued is not for whichever server is named here."""
+    """Returns the key to send.
+
+    Many programs set OPENAI_API_KEY, and a key that OpenAI issued is not for whichever server is named here.
+    """
     if settings.openai_tts_key:
         return settings.openai_tts_key
     try:
@@ -56,11 +65,15 @@ def _openai_key(settings: SpeechServerSettings) -> str:
 
 
 def _qwen_language(language: str) -> str:
+    """Returns the language's name if Qwen3-TTS knows it, and otherwise `auto`."""
     return language_name(language) if language_code(language) in QWEN_LANGUAGES else "auto"
 
 
 def _qwen3_mlx_fields(settings: SpeechServerSettings, language: str, style: str) -> Fields:
-    """With a recording to imitate, another model is needed, and it takes neither a voice nor a style."""
+    """Returns the fields of a request to Qwen3-TTS in mlx-audio.
+
+    With a recording to imitate, another model is needed, and it takes neither a voice nor a style.
+    """
     english = settings.qwen3_mlx_ref_audio_en
     spanish = settings.qwen3_mlx_ref_audio_es
     recording = (spanish or english) if language == "es" else (english or spanish)
@@ -68,17 +81,17 @@ def _qwen3_mlx_fields(settings: SpeechServerSettings, language: str, style: str)
     model = settings.qwen3_mlx_model or f"mlx-community/Qwen3-TTS-12Hz-{kind}-8bit"
     fields = {"model": model, "lang_code": _qwen_language(language)}
     if recording:
-        return fields | {"ref_audio": recording, "ref_text": _words_of(Path(recording))}
+        return fields | {"ref_audio": recording, "ref_text": _transcript_of(Path(recording))}
     return fields | {"voice": settings.voice or "vivian", "instruct": style}
 
 
-def _words_of(recording: Path) -> str:
-    """Without them, the server transcribes the recording first."""
-    words = recording.with_suffix(".txt")
+def _transcript_of(recording: Path) -> str:
+    """Returns the words in the .txt file beside the recording. Without them, the server transcribes it first."""
+    file = recording.with_suffix(".txt")
     try:
-        return words.read_text("utf-8-sig").strip() if words.exists() else ""
+        return file.read_text("utf-8-sig").strip() if file.exists() else ""
     except OSError, UnicodeDecodeError:
-        raise TalkError(f"cannot read {words}", "Save the recording's words there as UTF-8.") from None
+        raise TalkError(f"cannot read {file}", "Save the recording's words there as UTF-8.") from None
 
 
 def _neutts_model(language: str) -> str:
@@ -134,12 +147,12 @@ PRESETS = {
         "Supertonic",
         url=lambda settings: settings.supertonic_url,
         url_name="SUPERTONIC_URL",
-        voices=[VoiceInfo(f"{sex[0].upper()}{n}", sex) for sex in ("female", "male") for n in range(1, 6)],
+        voices=SUPERTONIC_VOICES,
         fields={"model": "supertonic", "response_format": "pcm"},
         more_fields=lambda settings, language, style: {
             "voice": settings.voice.upper(),
             "lang_code": language,
-            "total_steps": settings.supertonic_steps or {"normal": 8, "high": 20}[settings.tts_quality],
+            "total_steps": settings.supertonic_steps or SUPERTONIC_STEPS[settings.tts_quality],
         },
         rate=44_100,
     ),

@@ -16,11 +16,14 @@ from talk.tts.shaping import shaped
 from talk.tts.synthesizer import PLAIN, Delivery, Speech, Synthesizer, VoiceEngine
 from talk.tts.voices import VoiceInfo
 
-ENGLISH = "alba anna azelma charles cosette eponine eve fantine george jane javert jean marius mary michael paul vera"
+ENGLISH_VOICES = (
+    "alba anna azelma charles cosette eponine eve fantine george jane javert jean marius mary michael paul vera"
+)
 DEFAULT_VOICES = {"es": "lola", "fr": "estelle", "de": "juergen", "it": "giovanni", "pt": "rafael", "nl": "daan"}
 
 
 def models(settings: PocketSettings) -> list[Model]:
+    """Returns the model for the language. Building it loads Pocket TTS once, which then downloads its weights."""
     require_extra("pocket_tts", "pocket")
     language = language_code(settings.lang)
     if language not in ("en", *DEFAULT_VOICES):
@@ -34,6 +37,8 @@ def models(settings: PocketSettings) -> list[Model]:
 
 
 class Pocket(Synthesizer):
+    """Speaks in a named voice or, if the voice is an absolute path, in imitation of that recording."""
+
     def __init__(self, settings: PocketSettings, folders: Sequence[Path]) -> None:
         from pocket_tts import TTSModel
 
@@ -42,17 +47,18 @@ class Pocket(Synthesizer):
         self._model = TTSModel.load_model(language_name(self.language))
         self.rate = self._model.sample_rate
         voice = settings.voice or DEFAULT_VOICES.get(self.language, "alba")
+        prompt = Path(voice) if Path(voice).is_absolute() else voice
         try:
-            self._state = self._model.get_state_for_audio_prompt(Path(voice) if Path(voice).is_absolute() else voice)
+            self._state = self._model.get_state_for_audio_prompt(prompt)
         except Exception as error:  # its own, the hub's or an audio library's
             remedy = "See `talk voices`. Imitating a recording needs Kyutai's gated weights."
             raise TalkError(f"Pocket TTS cannot use the voice `{voice}`: {error!s:.200}", remedy) from None
         self._in_use = Lock()  # the model is not thread-safe
 
     def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
-        return shaped(self._spoken(text, how), self.rate, self.speed)
+        return shaped(self._generate(text, how), self.rate, self.speed)
 
-    def _spoken(self, text: str, how: Delivery) -> Iterator[Speech]:
+    def _generate(self, text: str, how: Delivery) -> Iterator[Speech]:
         stop = Event()
         how.cancel.on_request(stop.set)
         with self._in_use:
@@ -66,6 +72,6 @@ class Pocket(Synthesizer):
                     pass
 
 
-VOICES = [VoiceInfo(name, "", "en") for name in ENGLISH.split()]
+VOICES = [VoiceInfo(name, "", "en") for name in ENGLISH_VOICES.split()]
 VOICES += [VoiceInfo(name, "", language) for language, name in DEFAULT_VOICES.items()]
 ENGINE = VoiceEngine(PocketSettings, Pocket, VOICES, models)

@@ -367,7 +367,7 @@ def test_a_tagged_sentence_has_the_same_words_or_goes_plain(tagger, expected, se
 
 
 def test_the_first_sound_does_not_wait_for_a_slow_tagger(serve, monkeypatch):
-    monkeypatch.setattr(xai_tags, "MOMENT_S", 0.05)
+    monkeypatch.setattr(xai_tags, "URGENT_WAIT_S", 0.05)
     server = serve("xai", xai_tag=True, xai_tag_timeout=600)
     server.tagger = lambda text: server.released.wait()
     voice = engines.synthesizer(server.chosen)()

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from talk.errors import TalkError
 from talk.net.faults import Fault, Garbled
 from talk.net.keys import without_key
-from talk.net.pcm import PACKED, Decoder
+from talk.net.pcm import COMPRESSED_SIGNATURES, Decoder
 from talk.tts.registry import chosen_voices
 from tests.support.commands import BASE
 from tests.support.engines import configured
@@ -51,7 +51,7 @@ def test_any_bytes_are_audio_or_are_called_garbled(start, rest):
     try:
         assert np.all(np.abs(np.concatenate([decoder.feed(start + rest), decoder.finish()])) <= 1.5)
     except Garbled:
-        assert (start + rest).startswith((b"RIFF", *PACKED))
+        assert (start + rest).startswith((b"RIFF", *COMPRESSED_SIGNATURES))
 
 
 JSON = st.recursive(
@@ -64,7 +64,7 @@ JSON = st.recursive(
 @given(JSON, st.sampled_from([400, 422, 503]))
 def test_an_error_of_any_shape_is_read_without_the_request_in_it(body, status):
     fault = Fault(status, json.dumps({"detail": [body, {"input": {"message": "my private voice"}}]}))
-    assert "private" not in fault.said
+    assert "private" not in fault.message
     assert (fault.kind == "busy") == (status == 503)
 
 
