@@ -31,7 +31,8 @@ from tests.support.stand_ins import kokoro, parakeet, pocket
 
 TEXT = "All the tests pass now."
 SPEECH = np.full(2 * RATE, 0.1, np.float32)
-VOICES, SERVED_RECOGNIZERS = list(providers.SYNTHESIZERS), list(providers.RECOGNIZERS)
+VOICES = list(providers.SYNTHESIZERS)
+SERVED_RECOGNIZERS = list(providers.RECOGNIZERS)
 KEYED = [name for name, row in (providers.SYNTHESIZERS | providers.RECOGNIZERS).items() if row[3]]
 IN_PROCESS = {
     "piper": lambda *_: {},
@@ -63,13 +64,21 @@ def seconds(voice, speeches):
     return sum(len(each.samples) for each in speeches) / voice.rate
 
 
+def load(server):
+    """Returns the engine that the stand-in serves."""
+    loader = engines.synthesizer if server.name in VOICES else engines.recognizer
+    return loader(server.chosen)()
+
+
 def use(server, cancel=None):
+    """Has the stand-in's engine say the text or transcribe the speech, and returns the result."""
     if server.name in VOICES:
         return say(server.chosen, how=Delivery(cancel=cancel or Cancel()))
     return engines.recognizer(server.chosen)().transcribe(SPEECH, Transcript(), cancel or Cancel())
 
 
 def failure(server):
+    """Returns the message of the error that using the engine must raise."""
     with pytest.raises(TalkError) as raised:
         use(server)
     assert raised.value.remedy
@@ -97,10 +106,11 @@ def test_the_audio_arrives_whole_and_at_its_pitch(name, serve):
 
 
 @every("name", ["piper", "kokoro", "pocket", *VOICES])
-def test_speed_is_heeded_and_no_direction_is_read(name, settings_for, tmp_path, prepared):
-    settings, lengths = settings_for(name, "tts"), []
-    directed = "[warmly, with quiet confidence] All <soft>the tests</soft> [pause] pass <sigh> now. [laughs]"
-    for text, speed in ((TEXT, 1), (directed, 1), (TEXT, 2)):
+def test_speed_is_followed_and_no_speech_tag_is_read(name, settings_for, tmp_path, prepared):
+    settings = settings_for(name, "tts")
+    lengths = []
+    tagged = "[warmly, with quiet confidence] All <soft>the tests</soft> [pause] pass <sigh> now. [laughs]"
+    for text, speed in ((TEXT, 1), (tagged, 1), (TEXT, 2)):
         write_speech(text, tmp_path / "said.wav", configured(settings, speed=speed), EngineCache())
         lengths.append(len(read_audio(tmp_path / "said.wav", RATE)) / RATE)
     assert lengths[0] > 0.5
@@ -127,7 +137,8 @@ def test_audio_is_played_before_the_reply_is_whole(name, serve):
 
 @every("name", VOICES + SERVED_RECOGNIZERS)
 def test_an_interruption_hangs_up_at_once(name, serve):
-    server, cancel = serve(name), Cancel()
+    server = serve(name)
+    cancel = Cancel()
     server.plan = ["stall"]
     with ThreadPoolExecutor() as pool:
         work = pool.submit(use, server, cancel)
@@ -138,18 +149,17 @@ def test_an_interruption_hangs_up_at_once(name, serve):
     assert len(server.requests) == 1
 
 
-@every(
-    "name", [name for name in VOICES + SERVED_RECOGNIZERS if name != "vibevoice-socket"]
-)  # whose address holds the text
+# VibeVoice's socket cannot be opened early, as its address holds the text.
+@every("name", [name for name in VOICES + SERVED_RECOGNIZERS if name != "vibevoice-socket"])
 def test_the_connection_is_there_before_it_is_needed(name, serve):
     server = serve(name)
-    (engines.synthesizer if name in VOICES else engines.recognizer)(server.chosen)()
+    load(server)
     eventually(lambda: server.connections)
     assert not server.requests
 
 
 @every("name", VOICES + SERVED_RECOGNIZERS)
-def test_a_passing_failure_is_retried_and_a_lasting_one_named(name, serve):
+def test_a_transient_failure_is_retried_and_a_lasting_one_named(name, serve):
     server = serve(name)
     server.plan = ["busy", "busy"]
     assert use(server)
@@ -192,10 +202,11 @@ def test_a_silent_server_is_given_up(name, serve):
 
 @every("name", ["supertonic", "elevenlabs", "deepgram"])
 def test_a_server_that_is_not_there_is_named(name, serve):
-    server, setting = serve(name), (providers.SYNTHESIZERS | providers.RECOGNIZERS)[name][1]
-    with socket.socket() as unheeded:
-        unheeded.bind(("127.0.0.1", 0))
-        url = f"http://me:hunter2@127.0.0.1:{unheeded.getsockname()[1]}/?token=hunter2"
+    server = serve(name)
+    setting = (providers.SYNTHESIZERS | providers.RECOGNIZERS)[name][1]
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        url = f"http://me:hunter2@127.0.0.1:{not_listening.getsockname()[1]}/?token=hunter2"
         server.chosen = configured(server.chosen, **{setting: url})
         message = failure(server)
     assert "cannot reach" in message
@@ -205,7 +216,7 @@ def test_a_server_that_is_not_there_is_named(name, serve):
 @every("name", KEYED)
 def test_a_wrong_key_is_named_and_never_shown(name, serve):
     server = serve(name)
-    engine = (engines.synthesizer if name in VOICES else engines.recognizer)(server.chosen)()
+    engine = load(server)
     assert "127.0.0.1" in engine.check()
     assert not server.said
     server.chosen = configured(server.chosen, **{server.key_setting: "wr0ng-and-s3cret"})
@@ -214,7 +225,7 @@ def test_a_wrong_key_is_named_and_never_shown(name, serve):
     assert "_KEY" in message
     assert not any(part in message for part in ("wr0ng", "cret"))
     with pytest.raises(TalkError, match="refused the key"):
-        (engines.synthesizer if name in VOICES else engines.recognizer)(server.chosen)().check()
+        load(server).check()
 
 
 @every("name", KEYED)
@@ -235,7 +246,8 @@ def test_an_unknown_voice_is_named(name, serve):
 @every("name", ["openai", "supertonic", "pocket-server", "remote", "parakeet-server"])
 def test_no_key_goes_to_another_provider(name, serve, monkeypatch):
     keys = ("openai_api_key", "xai_api_key", "gemini_api_key", "elevenlabs_api_key", "deepgram_api_key")
-    server, seen = serve(name, **dict.fromkeys(keys, "sk-theirs"), openai_tts_key="", stt_api_key=""), []
+    server = serve(name, **dict.fromkeys(keys, "sk-theirs"), openai_tts_key="", stt_api_key="")
+    seen = []
     monkeypatch.setenv("OPENAI_API_KEY", "sk-theirs")
     server.authorize = lambda headers: seen.append(str(headers))
     use(server)
@@ -254,8 +266,10 @@ def test_a_key_comes_from_the_keychain_when_none_is_set(serve, monkeypatch):
 
 
 def test_an_engine_stands_in_for_another_only_when_listed(serve, prepared, capsys):
-    first, second = serve("xai"), serve("supertonic")
-    first.plan, both = ["quota"] * 9, configured(first.chosen, supertonic_url=second.chosen.supertonic_url)
+    first = serve("xai")
+    second = serve("supertonic")
+    first.plan = ["quota"] * 9
+    both = configured(first.chosen, supertonic_url=second.chosen.supertonic_url)
     with pytest.raises(TalkError):
         say(both)
     assert not second.requests
@@ -265,17 +279,20 @@ def test_an_engine_stands_in_for_another_only_when_listed(serve, prepared, capsy
     assert (second.said, second.requests[0]["voice"]) == ([TEXT], "F4")
     assert seconds(voice, speeches) == pytest.approx(5 * WORD_S, abs=0.01)
     assert "uses supertonic" in capsys.readouterr().err
-    ear, other = serve("xai-stt"), serve("deepgram")
-    ear.plan, ear.chosen = ["quota"], configured(ear.chosen, **other.settings | {"stt": "xai|deepgram"})
-    assert use(ear).text == HEARD
+    recognizer = serve("xai-stt")
+    other = serve("deepgram")
+    recognizer.plan = ["quota"]
+    recognizer.chosen = configured(recognizer.chosen, **other.settings | {"stt": "xai|deepgram"})
+    assert use(recognizer).text == HEARD
 
 
 def sent(server, text, tmp_path):
+    """Speaks the text into a file, and returns the requests that the server got."""
     write_speech(text, tmp_path / "said.wav", server.chosen, EngineCache())
     return server.requests
 
 
-def test_directions_are_put_in_each_engines_own_syntax(serve, tmp_path):
+def test_speech_tags_are_put_in_each_engines_own_syntax(serve, tmp_path):
     text = "[warmly] Good. <short pause> It <whisper>all works</whisper> [sighs] now."
     xai = [each["text"] for each in sent(serve("xai"), text, tmp_path)]
     assert sorted(xai) == ["Good.", "[pause] It <whisper>all works</whisper> [sigh] now."]
@@ -320,15 +337,17 @@ def test_the_lazy_server_is_started_when_it_does_not_answer(serve, tmp_path):
     starter.chmod(0o700)
     server = serve("qwen", qwen_tts_quality="lazy", qwen_tts_starter=str(starter))
     assert use(server)
-    with socket.socket() as unheeded:
-        unheeded.bind(("127.0.0.1", 0))
-        server.chosen = configured(server.chosen, qwen_tts_url=f"http://127.0.0.1:{unheeded.getsockname()[1]}")
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        server.chosen = configured(server.chosen, qwen_tts_url=f"http://127.0.0.1:{not_listening.getsockname()[1]}")
         assert "did not start the server" in failure(server)
 
 
 def test_xai_works_on_several_sentences_and_keeps_their_order(serve, tmp_path):
-    server, text = serve("xai"), "One. Two two. Three three three."
-    together, answer = threading.Barrier(3), server.answer
+    server = serve("xai")
+    text = "One. Two two. Three three three."
+    together = threading.Barrier(3)
+    answer = server.answer
 
     def first_comes_last(url, fields):
         together.wait(30)
@@ -389,7 +408,8 @@ def test_what_the_recognizers_are_told(serve, tmp_path):
     common = {"words": "kubectl|a<b", "folder": str(tmp_path)}
 
     def asked(name, **more):
-        use(server := serve(name, **common | more))
+        server = serve(name, **common | more)
+        use(server)
         return {field: value for field, value in server.requests[0].items() if field != "file"}
 
     assert asked("xai-stt") == {"filler_words": ["false"], "keyterm": ["kubectl", "a<b"]}

@@ -16,9 +16,7 @@ from talk.net.pcm import COMPRESSED_SIGNATURES, Decoder
 from talk.tts.registry import chosen_voices
 from tests.support.commands import BASE
 from tests.support.engines import configured
-from tests.text.test_languages import (
-    every,
-)
+from tests.text.test_languages import every
 
 
 @given(
@@ -28,8 +26,10 @@ from tests.text.test_languages import (
     st.sampled_from(["once", "repeated", "no length", "trailer"]),
 )
 def test_audio_decodes_however_it_is_cut(kind, channels, size, header):
-    samples, file = np.linspace(-0.9, 0.9, 50, dtype="f"), io.BytesIO()
-    container, is_wav = kind if kind in ("RAW", "FLAC") else "WAV", kind not in ("RAW", "FLAC")
+    samples = np.linspace(-0.9, 0.9, 50, dtype="f")
+    file = io.BytesIO()
+    is_wav = kind not in ("RAW", "FLAC")
+    container = "WAV" if is_wav else kind
     frames = np.stack([samples] * (channels if is_wav else 1), axis=1)
     soundfile.write(file, frames, 24_000, kind if is_wav else "PCM_16", format=container)
     data = file.getvalue()
@@ -37,7 +37,8 @@ def test_audio_decodes_however_it_is_cut(kind, channels, size, header):
         at = data.index(b"data") + 4
         data = data[:at] + bytes(4) + data[at + 4 :]
     elif is_wav and header == "repeated":
-        data, samples = data * 2, np.tile(samples, 2)
+        data = data * 2
+        samples = np.tile(samples, 2)
     elif is_wav and header == "trailer":
         data += b"LIST\x04\0\0\0INFO"
     decoder = Decoder(24_000)

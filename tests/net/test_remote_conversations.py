@@ -40,7 +40,9 @@ serve = stand_ins.serve
 
 
 def staged(*servers):
-    room, settings = Room(echo=0, rate=RATE, paced=False), configured(BASE, audio_archive=False, engine_timeout_s=60)
+    """Returns a simulated room, and the resources for a session in it that uses those servers."""
+    room = Room(echo=0, rate=RATE, paced=False)
+    settings = configured(BASE, audio_archive=False, engine_timeout_s=60)
     for server in servers:
         settings = configured(settings, **server.settings)
     resources = SessionResources.with_engines(settings, room)
@@ -50,7 +52,8 @@ def staged(*servers):
 def converse(clip, *servers, again=0):
     room, resources = staged(*servers)
     chat = ScriptedChat("It all works.")
-    seen, question = [], read_audio(clip(LONG), RATE)
+    seen = []
+    question = read_audio(clip(LONG), RATE)
     loop = Loop(resources, lambda: chat, PlainScreen(), [seen.append])
     user = User(question, None, 0, [question] * again, False)
     room.script = user.script(room, lambda: True, lambda: loop.session.is_idle)
@@ -63,7 +66,8 @@ def variables(server):
 
 
 def test_a_paid_recognizer_gets_the_utterance_once(serve, clip):
-    recognizer, voice = serve("xai-stt"), serve("google")
+    recognizer = serve("xai-stt")
+    voice = serve("google")
     loop, _ = converse(clip, recognizer, voice)
     assert [(each.text, each.reply) for each in loop.reports] == [(HEARD, "It all works.")]
     assert len(recognizer.requests) == 1
@@ -79,7 +83,8 @@ def test_deepgrams_interim_words_reach_the_policy(serve, clip):
 
 
 def test_a_reply_asks_ahead_and_drops_every_request_when_it_is_interrupted(serve):
-    server, jobs = serve("xai"), Jobs()
+    server = serve("xai")
+    jobs = Jobs()
     server.plan = ["stall"] * 9
     reply = Reply(jobs, Voice.of(engines.synthesizer(server.chosen), RATE, server.chosen))
     reply.write("One. Two. Three. Four. Five. Six.")
@@ -91,8 +96,10 @@ def test_a_reply_asks_ahead_and_drops_every_request_when_it_is_interrupted(serve
 
 
 def test_loop_says_what_failed_and_carries_on(serve, clip, capsys):
-    recognizer, voice = serve("remote"), serve("openai")
-    recognizer.plan, voice.plan = ["quota"], ["drop"]
+    recognizer = serve("remote")
+    voice = serve("openai")
+    recognizer.plan = ["quota"]
+    voice.plan = ["drop"]
     loop, _ = converse(clip, recognizer, voice, again=2)
     told = capsys.readouterr().err
     assert "is spent" in told
@@ -102,9 +109,12 @@ def test_loop_says_what_failed_and_carries_on(serve, clip, capsys):
 
 @pytest.mark.parametrize("name", ["xai-stt", "deepgram"])
 def test_speech_that_was_not_recognized_is_kept_whole(name, serve, clip):
-    recognizer, speech, told = serve(name), read_audio(clip(LONG), RATE), []
+    recognizer = serve(name)
+    speech = read_audio(clip(LONG), RATE)
+    told = []
     room, resources = staged(recognizer)
-    recognizer.plan, room.script = ["quota"] * 9, room.say(speech)
+    recognizer.plan = ["quota"] * 9
+    room.script = room.say(speech)
     run_in_process(Request(replace(resources.settings, agent="agent"), "", "turn"), resources, told.append)
     cause, remedy = told[-1].error
     assert "is spent" in cause
@@ -128,7 +138,8 @@ def test_a_flag_reaches_no_cloud_that_the_settings_do_not_name(monkeypatch, tmp_
 
 
 def test_the_service_uses_each_commands_own_engine_and_key(serve, service, tmp_path):
-    server, out = serve("xai"), tmp_path / "said.wav"
+    server = serve("xai")
+    out = tmp_path / "said.wav"
     given = variables(server)
     assert_fails(run("speak", "--tts", "xai", "-o", out, "Hi", **given | {"TTS_ENGINE": ""}), "TTS_ENGINE=xai")
     assert not server.connections
@@ -156,7 +167,8 @@ def test_voices_lists_every_engine():
 
 
 def test_a_voice_can_be_tried_and_a_failure_is_told(serve, room):
-    server, began = serve("google"), room.now
+    server = serve("google")
+    began = room.now
     given = variables(server) | {"TTS_ENGINE": ""}
     tried = room.start("voices", "--try", "sulafat", **given)
     room.sound(began)

@@ -20,9 +20,7 @@ from talk.tts.plan import PlannedChunk, SynthesisPlan
 from talk.tts.render import render
 from talk.tts.synthesizer import PLAIN, ClauseBreak
 from talk.tts.tempo import sped_up
-from tests.stt.test_whisper import (
-    SENTENCE,
-)
+from tests.stt.test_whisper import SENTENCE
 from tests.support import engines
 from tests.support.commands import BASE
 
@@ -30,7 +28,8 @@ from tests.support.commands import BASE
 def test_piper_in_chunks_equals_piper_whole(prepared):
     name = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
     piper = Piper(piper_models(BASE)[0].folder, 1.0, 0)
-    piper._feed["scales"] = scales = np.array([0, 1, 0], np.float32)  # no randomness
+    scales = np.array([0, 1, 0], np.float32)  # no randomness
+    piper._feed["scales"] = scales
     chunks = list(piper.synthesize(SENTENCE))
     streamed = np.concatenate([chunk.samples for chunk in chunks])
     ids = np.array([piper._voice.phonemes_to_ids(phonemes_of(SENTENCE, piper._voice))])
