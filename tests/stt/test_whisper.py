@@ -15,7 +15,8 @@ from talk.models import hub
 from talk.models.cache import EngineCache
 from talk.stt.files import transcribe_file
 from talk.stt.recognizer import Transcript
-from talk.stt.whisper.decoding import continuation, repeated_tail
+from talk.stt.whisper.repetition import repeated_tail
+from talk.stt.whisper.search import continuation
 from talk.text.words import words
 from tests.support import engines
 from tests.support.commands import BASE
@@ -29,8 +30,15 @@ def test_the_mel_filters_are_whispers_own():
 
 
 def test_a_draft_saves_passes_and_changes_no_word(whisper, clip, monkeypatch):
-    audio, passes, step = read_audio(clip(SENTENCE), RATE), [], whisper._step
-    monkeypatch.setattr(whisper, "_step", lambda *given: passes.append(1) or step(*given))
+    audio = read_audio(clip(SENTENCE), RATE)
+    passes = []
+    run_decoder = whisper._model.run_decoder
+
+    def counted(*given):
+        passes.append(1)
+        return run_decoder(*given)
+
+    monkeypatch.setattr(whisper._model, "run_decoder", counted)
     plain = whisper.transcribe(audio, Transcript(), Cancel())
     assert words(plain.text) == words(SENTENCE)
     wrong = Transcript(tokens=(*plain.tokens[:4], 1000, 2000, *plain.tokens[5:]))

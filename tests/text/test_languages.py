@@ -138,8 +138,9 @@ def test_whisper_changes_language_only_on_good_evidence():
     config = {"lang_to_id": {"<|en|>": 0, "<|es|>": 1, "<|cy|>": 2}}
     free, fixed, pair = (LanguageTracker(config, "en", listed, True) for listed in ((), ("en",), ("en", "es")))
     spanish, doubtful, welsh = np.array([[0, 6, 0], [0, 1, 0], [0, 0, 6]], "f")
-    assert [free.rival("en", spanish, 3), free.rival("en", spanish, 1), free.rival("en", doubtful, 3)] == ["es", "", ""]
-    assert fixed.rival("en", spanish, 3) == pair.rival("en", welsh, 3) == ""
+    assert free.other_language("en", spanish, 3) == "es"
+    assert free.other_language("en", spanish, 1) == free.other_language("en", doubtful, 3) == ""
+    assert fixed.other_language("en", spanish, 3) == pair.other_language("en", welsh, 3) == ""
     english = Transcript("Run the tests", 0.7, language="en")
     assert free.prefers(Transcript("Corre las pruebas", 0.8, language="es"), english)
     assert not free.prefers(Transcript("Corre las pruebas", 0.6, language="es"), english)

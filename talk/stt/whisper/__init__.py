@@ -13,26 +13,33 @@ from talk.text.languages import language_code
 
 
 def models(settings: LocalRecognizerSettings) -> list[Model]:
+    """Returns the model that the settings name by its size, its name on the hub or its folder."""
     name = settings.stt_model or "base"
     folder = user_path(name)
-    is_size = re.fullmatch(r"(tiny|base|small|medium|large)([.-][\w-]+)?", name)
-    is_local = not is_size and (folder.is_dir() or folder.is_absolute() or name.startswith("."))
+    is_local = _is_local(name, folder)
     if not is_local and "/" not in name:
         name = f"openai/whisper-{name.removeprefix('whisper-')}"
 
-    def in_folder(file: str) -> Path:
-        return existing_file(
-            folder / file, "Give a Whisper folder in the transformers layout, or a size such as `base`."
-        )
+    def local_file(file_name: str) -> Path:
+        remedy = "Give a Whisper folder in the transformers layout, or a size such as `base`."
+        return existing_file(folder / file_name, remedy)
 
     def build(into: Path, afresh: bool) -> None:
         from talk.stt.whisper import graph
 
-        graph.convert(in_folder if is_local else partial(download, name, afresh=afresh), into)
+        fetch = local_file if is_local else partial(download, name, afresh=afresh)
+        graph.convert(fetch, into)
 
-    return [
-        Model("recognition", name, models_root(settings), build, in_folder("model.safetensors") if is_local else None)
-    ]
+    root = models_root(settings)
+    local_weights = local_file("model.safetensors") if is_local else None
+    return [Model("recognition", name, root, build, local_weights)]
+
+
+def _is_local(name: str, folder: Path) -> bool:
+    """Tells whether the name means a folder. A size such as `base` never does, even if there is one by that name."""
+    if re.fullmatch(r"(tiny|base|small|medium|large)([.-][\w-]+)?", name):
+        return False
+    return folder.is_dir() or folder.is_absolute() or name.startswith(".")
 
 
 def create(settings: LocalRecognizerSettings, inputs: RecognizerInputs) -> Recognizer:

@@ -1,7 +1,8 @@
-"""Whisper, leaning towards the project's terms.
+"""Whisper, biased towards the project's terms.
 
 A prompt that held them all would slow every transcript and put terms where none was said. So speech is transcribed
 as usual, and only where that sounds like a term is the decoder prompted with that one term and asked to choose.
+Each such question is a trial.
 """
 
 import re
@@ -15,58 +16,79 @@ from talk.stt.terms.term import Term
 from talk.stt.terms.vocabulary import NO_EVIDENCE, Guess, Vocabulary
 from talk.stt.whisper.decoding import Decoding, Whisper
 
-TRIALS, TOKENS_FOR_ANOTHER = 3, 5  # for each transcript, and by how much it is new: they bound the time that is added
-SPANS_TRIED = 2  # where a term begins and ends is in doubt too
-_NEXT_WORDS = re.compile(r"\S*(?:\s+\S+){0,2}")
+# These two bound the time that is added to a transcript.
+TRIALS_PER_TRANSCRIPT = 3
+NEW_TOKENS_PER_EXTRA_TRIAL = 5
+SPANS_PER_TRIAL = 2  # where a term begins and ends is in doubt too
+_NEXT_WORDS = re.compile(r"\S*(?:\s+\S+){0,2}")  # the rest of a word, and two more
 
-Tried = dict[tuple[str, ...], list[float]]  # the odds of each set of readings
+TrialScores = dict[tuple[str, ...], list[float]]  # for each trial's readings, their log probabilities
 
 
 class BiasedWhisper(Recognizer):
+    """Transcribes with Whisper, then puts in the terms that the audio supports."""
+
     def __init__(self, whisper: Whisper, terms: Sequence[Term], real_words: Container[str] = ()) -> None:
         self._whisper = whisper
         self._vocabulary = Vocabulary(terms, whisper.has_word, real_words)
-        self._tried: Tried = {}
+        self._trial_scores: TrialScores = {}
 
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
-        # Within one utterance, what the partial transcripts settled is not asked again. A file's pieces come at once.
-        tried = self._tried = self._tried if draft.tokens else {}
-        hearing = self._whisper.hear(audio, draft, cancel)
-        heard = hearing.result
-        trials = TRIALS + max(len(heard.tokens) - len(draft.tokens), 0) // TOKENS_FOR_ANOTHER
-        chosen = self._chosen(hearing, tried, trials)
-        end = max((guess.end for guess in chosen), default=0)
-        alternatives = [
-            (_spelled(text, chosen), odds) for text, odds in heard.alternatives if text[:end] == heard.text[:end]
-        ]
-        return replace(heard, text=_spelled(heard.text, chosen), alternatives=tuple(alternatives))
+        # Within one utterance, what the partial transcripts settled is not asked again.
+        # A file's segments come on several threads at once, so each call holds on to its own dictionary.
+        trial_scores = self._trial_scores if draft.tokens else {}
+        self._trial_scores = trial_scores
 
-    def _chosen(self, hearing: Decoding, tried: Tried, trials: int) -> list[Guess]:
-        chosen: list[Guess] = []
-        waiting = self._vocabulary.guesses(hearing.result.text, hearing.scores)
-        most = len(tried) + trials
+        decoding = self._whisper.hear(audio, draft, cancel)
+        heard = decoding.transcript
+        new_tokens = max(len(heard.tokens) - len(draft.tokens), 0)
+        new_trials = TRIALS_PER_TRANSCRIPT + new_tokens // NEW_TOKENS_PER_EXTRA_TRIAL
+        accepted = self._accepted_guesses(decoding, trial_scores, new_trials)
+
+        last_end = max((guess.end for guess in accepted), default=0)
+        alternatives = tuple(
+            (_respelled(text, accepted), probability)
+            for text, probability in heard.alternatives
+            if text[:last_end] == heard.text[:last_end]
+        )
+        return replace(heard, text=_respelled(heard.text, accepted), alternatives=alternatives)
+
+    def _accepted_guesses(self, decoding: Decoding, trial_scores: TrialScores, new_trials: int) -> list[Guess]:
+        """Tries the guesses, likeliest first, and returns those that pass. No two of them overlap."""
+        accepted: list[Guess] = []
+        waiting = self._vocabulary.guesses(decoding.transcript.text, decoding.scores)
+        most_trials = len(trial_scores) + new_trials
         while waiting:
             first = waiting[0]
-            spans = [each for each in waiting if each.spelling == first.spelling and _overlap(each, first)]
-            best = (
-                first if first.needs == NO_EVIDENCE else _trial(hearing, spans[:SPANS_TRIED], tried, len(tried) < most)
-            )
-            chosen += [best] if best else []
-            waiting = [each for each in waiting if each not in spans and not (best and _overlap(each, best))]
-        return chosen
+            spans = [guess for guess in waiting if guess.spelling == first.spelling and _overlap(guess, first)]
+            best: Guess | None = first
+            if first.needs != NO_EVIDENCE:
+                may_decode = len(trial_scores) < most_trials
+                best = _trial(decoding, spans[:SPANS_PER_TRIAL], trial_scores, may_decode)
+            waiting = [guess for guess in waiting if guess not in spans]
+            if best:
+                accepted.append(best)
+                waiting = [guess for guess in waiting if not _overlap(guess, best)]
+        return accepted
 
 
-def _trial(hearing: Decoding, spans: list[Guess], tried: Tried, has_time: bool) -> Guess | None:
-    """The span, if any, in whose place the recognizer would rather have the term."""
-    text, end = hearing.result.text, max(each.end for each in spans)
-    upto = text[:end] + _NEXT_WORDS.findall(text[end:])[0]
-    readings = (upto, *(_spelled(upto, [each]) for each in spans))
-    if readings not in tried:
-        if not has_time:
+def _trial(decoding: Decoding, spans: list[Guess], trial_scores: TrialScores, may_decode: bool) -> Guess | None:
+    """Returns the span, if any, in whose place the recognizer would rather have the term.
+
+    Unless it `may_decode`, only the scores of an earlier trial can answer.
+    """
+    text = decoding.transcript.text
+    end = max(span.end for span in spans)
+    as_heard = text[:end] + _NEXT_WORDS.findall(text[end:])[0]
+    readings = (as_heard, *(_respelled(as_heard, [span]) for span in spans))
+    if readings not in trial_scores:
+        if not may_decode:
             return None
-        tried[readings] = hearing.odds(f"{spans[0].spelling}.", readings, upto == text)
-    as_heard, *with_term = tried[readings]
-    margin, best = max((odds - as_heard - each.needs, each) for odds, each in zip(with_term, spans, strict=True))
+        hint = f"{spans[0].spelling}."
+        trial_scores[readings] = decoding.score_readings(hint, readings, as_heard == text)
+    heard_score, *term_scores = trial_scores[readings]
+    margins = [score - heard_score - span.needs for score, span in zip(term_scores, spans, strict=True)]
+    margin, best = max(zip(margins, spans, strict=True))
     return best if margin > 0 else None
 
 
@@ -74,7 +96,8 @@ def _overlap(one: Guess, other: Guess) -> bool:
     return one.start < other.end and other.start < one.end
 
 
-def _spelled(text: str, guesses: list[Guess]) -> str:
-    for guess in sorted(guesses, reverse=True):
+def _respelled(text: str, guesses: list[Guess]) -> str:
+    """Returns the text with each guess's term in the place of what was heard."""
+    for guess in sorted(guesses, reverse=True):  # from the end, so that the earlier places stay valid
         text = text[: guess.start] + guess.spelling + text[guess.end :]
     return text

@@ -16,192 +16,199 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
-import onnx
-from onnx import TensorProto, helper, numpy_helper
-from safetensors import safe_open
+from onnx import TensorProto
 
 from talk.models.onnx_runtime import run_once
+from talk.stt.whisper.graph_builder import OMITTED, GraphBuilder
 
-CONTRIB = {"DynamicQuantizeMatMul", "FusedMatMul", "Gelu", "MatMulNBits", "MultiHeadAttention"}
-# Seven bits: on AVX2 the products of unsigned and signed bytes are summed in pairs, and would overflow with eight.
-LARGEST_WEIGHT = 63
-BLOCK = 128  # divides the width of every Whisper size
 SILENT_LEVEL = -0.6  # of the spectrogram, after speech of the usual loudness
-HUSH_STEP = 4  # one frame of the silence is kept for so many, and in the encoder weighs as much
+SILENCE_STRIDE = 4  # one frame of the silence is kept for so many, and in the encoder weighs as much
+MEL_FRAMES_PER_POSITION = 2  # the stride of the encoder's second convolution
+NO_BIAS_OR_MASK = (OMITTED, OMITTED)  # the inputs of MultiHeadAttention that follow the query, key and value
 
-Hush = dict[str, npt.NDArray[np.float32]]
+Config = dict[str, Any]  # the content of the model's `config.json`
+Silence = dict[str, npt.NDArray[np.float32]]  # the keys and values of 30 s of silence, by their names in the graph
 
 
 def convert(fetch: Callable[[str], Path], into: Path) -> None:
+    """Fills the folder with a prepared model. `fetch` gives the path of each published file by its name."""
     for name in ("config.json", "generation_config.json", "tokenizer.json"):
         shutil.copyfile(fetch(name), into / name)
     config = json.loads((into / "config.json").read_bytes())
     weights = fetch("model.safetensors")
-    silence = np.full((1, config["num_mel_bins"], 2 * config["max_source_positions"]), SILENT_LEVEL, np.float32)
-    _encoder(_Graph(weights), config, {}).save(into / "encoder.onnx")
-    hush = run_once(into / "encoder.onnx", {"mel": silence})
-    _encoder(_Graph(weights), config, hush).save(into / "encoder.onnx")
-    later = range(config["decoder_layers"] // 2, config["decoder_layers"])
-    aligned = json.loads((into / "generation_config.json").read_bytes()).get("alignment_heads")
-    aligned = aligned or [[layer, head] for layer in later for head in range(config["decoder_attention_heads"])]
-    _decoder(_Graph(weights), config, aligned).save(into / "decoder.onnx")
+
+    # The encoder is built twice. The first one serves only to work out the silence that the second one stores.
+    encoder_path = into / "encoder.onnx"
+    _encoder(GraphBuilder(weights), config, silence={}).save(encoder_path)
+    window_frames = MEL_FRAMES_PER_POSITION * config["max_source_positions"]
+    silent_mel = np.full((1, config["num_mel_bins"], window_frames), SILENT_LEVEL, np.float32)
+    silence = run_once(encoder_path, {"mel": silent_mel})
+    _encoder(GraphBuilder(weights), config, silence).save(encoder_path)
+
+    _decoder(GraphBuilder(weights), config, _alignment_heads(into, config)).save(into / "decoder.onnx")
 
 
-def _encoder(g: _Graph, config: dict[str, Any], hush: Hush) -> _Graph:
-    """Spectrogram in; out, the keys and values that each layer of the decoder attends to.
+def _alignment_heads(folder: Path, config: Config) -> list[list[int]]:
+    """Returns each layer and head whose attention follows the speech. Failing a list, it is all of the later half."""
+    generation_config = json.loads((folder / "generation_config.json").read_bytes())
+    published: list[list[int]] | None = generation_config.get("alignment_heads")
+    if published:
+        return published
+    later_layers = range(config["decoder_layers"] // 2, config["decoder_layers"])
+    return [[layer, head] for layer in later_layers for head in range(config["decoder_attention_heads"])]
 
-    Without `hush`, its own layers' keys and values come out too: those for silence are the `hush`.
+
+def _encoder(graph: GraphBuilder, config: Config, silence: Silence) -> GraphBuilder:
+    """Builds the graph that turns a spectrogram into the keys and values that each layer of the decoder attends to.
+
+    With an empty `silence`, its own layers' keys and values come out too, so that a run on silence gives them all.
     """
+    x, length = _embed_spectrogram(graph, config)
 
-    def padded(x: str, name: str, axis: int) -> str:
-        if not hush:
-            return g.op("Identity", x, outputs=[name])
-        kept = hush[name].take(range(0, hush[name].shape[axis], HUSH_STEP), axis)
-        end, axes = np.array([kept.shape[axis]], np.int64), np.array([axis], np.int64)
-        beyond = g.op("Slice", kept, g.op("Div", length, np.array([HUSH_STEP], np.int64)), end, axes)
-        return g.op("Concat", x, beyond, axis=axis, outputs=[name])
+    def extend_with_silence(tensor: str, name: str, time_axis: int) -> str:
+        """Appends the stored frames that lie beyond the window to a tensor of keys or values, and names the result."""
+        if not silence:
+            return graph.op("Identity", tensor, outputs=[name])
+        every_frame = silence[name]
+        stored = every_frame.take(range(0, every_frame.shape[time_axis], SILENCE_STRIDE), time_axis)
+        start = graph.op("Div", length, _integers(SILENCE_STRIDE))
+        beyond = graph.op("Slice", stored, start, _integers(stored.shape[time_axis]), _integers(time_axis))
+        return graph.op("Concat", tensor, beyond, axis=time_axis, outputs=[name])
 
-    x = g.input("mel", TensorProto.FLOAT, 1, config["num_mel_bins"], "frames")
-    for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
-        x = g.op("Gelu", g.op("Conv", x, *g.weight_and_bias(name), pads=[1, 1], strides=[stride]))
-    x = g.op("Transpose", x, perm=[0, 2, 1])
-    length = g.op("Shape", x, start=1, end=2)
-    x = g.op("Add", x, g.op("Slice", g.weight("encoder.embed_positions.weight"), np.array([0], np.int64), length))
-    weights = ""
-    for n in range(config["encoder_layers"]):
-        layer = f"encoder.layers.{n}"
-        query, key, value = g.own_qkv(x, layer)
-        key, value = padded(key, f"own_k{n}", 1), padded(value, f"own_v{n}", 1)
-        for name in () if hush else (key, value):
-            g.output(name)
-        weights = weights or _silence_weights(g, query, key)
-        heard = g.op(
-            "MultiHeadAttention", query, key, value, "", "", weights, num_heads=config["encoder_attention_heads"]
-        )
-        x = g.feed_forward(g.op("Add", x, g.linear(heard, f"{layer}.self_attn.out_proj")), layer)
-    x = g.norm(x, "encoder.layer_norm")
-    heads = config["decoder_attention_heads"]
-    by_head = np.array([1, -1, heads, config["d_model"] // heads], np.int64)
-    for n in range(config["decoder_layers"]):
+    heads = config["encoder_attention_heads"]
+    for index in range(config["encoder_layers"]):
+        layer = f"encoder.layers.{index}"
+        query, key, value = graph.self_attention_inputs(x, layer)
+        key = extend_with_silence(key, f"own_k{index}", time_axis=1)
+        value = extend_with_silence(value, f"own_v{index}", time_axis=1)
+        if not silence:
+            graph.output(key)
+            graph.output(value)
+        if index == 0:  # the later layers share it
+            attention_bias = _silence_bias(graph, query, key)
+        attended = graph.op("MultiHeadAttention", query, key, value, *NO_BIAS_OR_MASK, attention_bias, num_heads=heads)
+        x = graph.op("Add", x, graph.linear(attended, f"{layer}.self_attn.out_proj"))
+        x = graph.feed_forward(x, layer)
+    x = graph.layer_norm(x, "encoder.layer_norm")
+
+    for index in range(config["decoder_layers"]):
         for part in "kv":
-            split = g.op("Reshape", g.linear(x, f"decoder.layers.{n}.encoder_attn.{part}_proj"), by_head)
-            g.output(padded(g.op("Transpose", split, perm=[0, 2, 1, 3]), f"audio_{part}{n}", 2))
-    return g
+            projected = graph.linear(x, f"decoder.layers.{index}.encoder_attn.{part}_proj")
+            by_head = _split_heads(graph, projected, config)
+            graph.output(extend_with_silence(by_head, f"audio_{part}{index}", time_axis=2))
+    return graph
 
 
-def _silence_weights(g: _Graph, query: str, key: str) -> str:
-    """The attention bias: nothing for the window's own frames, and the log of `HUSH_STEP` for those after them."""
-    own, every = (g.op("Shape", each, start=1, end=2) for each in (query, key))
-    places = g.op("Range", np.array(0, np.int64), g.op("Squeeze", every), np.array(1, np.int64))
-    row = g.op("Where", g.op("Less", places, own), np.zeros(1, np.float32), np.log([HUSH_STEP], dtype=np.float32))
-    return g.op("Expand", row, g.op("Concat", np.array([1, 1], np.int64), own, every, axis=0))
+def _embed_spectrogram(graph: GraphBuilder, config: Config) -> tuple[str, str]:
+    """Adds the encoder's input, convolutions and positions. Returns the embedded frames, and their number."""
+    x = graph.input("mel", TensorProto.FLOAT, 1, config["num_mel_bins"], "frames")
+    for name, stride in (("encoder.conv1", 1), ("encoder.conv2", MEL_FRAMES_PER_POSITION)):
+        convolved = graph.op("Conv", x, *graph.weight_and_bias(name), pads=[1, 1], strides=[stride])
+        x = graph.op("Gelu", convolved)
+    x = graph.op("Transpose", x, perm=[0, 2, 1])
+    length = _frame_count(graph, x)
+    positions = graph.op("Slice", graph.weight("encoder.embed_positions.weight"), _integers(0), length)
+    return graph.op("Add", x, positions), length
 
 
-def _decoder(g: _Graph, config: dict[str, Any], aligned: list[list[int]]) -> _Graph:
-    """New tokens and the cache in; out, for each token its logits and the frame that it heeds, then the longer cache.
+def _silence_bias(graph: GraphBuilder, query: str, key: str) -> str:
+    """Adds the attention bias: 0 for the window's own frames, and the log of `SILENCE_STRIDE` for those after them."""
+    own_frames = _frame_count(graph, query)
+    all_frames = _frame_count(graph, key)
+    places = graph.op("Range", np.array(0, np.int64), graph.op("Squeeze", all_frames), np.array(1, np.int64))
+    is_own = graph.op("Less", places, own_frames)
+    row = graph.op("Where", is_own, np.zeros(1, np.float32), np.log([SILENCE_STRIDE], dtype=np.float32))
+    shape = graph.op("Concat", _integers(1, 1), own_frames, all_frames, axis=0)
+    return graph.op("Expand", row, shape)
 
-    `aligned` are the layers and heads whose attention follows the speech.
+
+def _decoder(graph: GraphBuilder, config: Config, alignment_heads: list[list[int]]) -> GraphBuilder:
+    """Builds the graph that takes new tokens, the encoded audio and the cache.
+
+    It gives the logits after each new token, the frame that each attends to most, and then the longer cache.
     """
-    heads, width = config["decoder_attention_heads"], config["d_model"]
-    tokens = g.input("tokens", TensorProto.INT64, "beams", "new")
-    positions = g.input("positions", TensorProto.INT64, "new")
-    embedded = g.op("Gather", g.weight("decoder.embed_tokens.weight").astype(np.float16), tokens)
-    placed = g.op("Gather", g.weight("decoder.embed_positions.weight"), positions)
-    x = g.op("Add", g.op("Cast", embedded, to=TensorProto.FLOAT), placed)
-    g.output("logits")
-    g.output("heeded", TensorProto.INT64)
-    attentions = []
-    for n in range(config["decoder_layers"]):
-        layer = f"decoder.layers.{n}"
-        past, audio = (
-            [g.input(f"{of}_{part}{n}", TensorProto.FLOAT, batch, heads, of, width // heads) for part in "kv"]
-            for of, batch in (("past", "beams"), ("audio", "one"))
-        )
-        outputs = [f"said{n}", g.output(f"present_k{n}"), g.output(f"present_v{n}")]
-        inputs = (*g.own_qkv(x, layer), "", "", "", *past)
-        said = g.op("MultiHeadAttention", *inputs, num_heads=heads, unidirectional=1, outputs=outputs)
-        x = g.op("Add", x, g.linear(said, f"{layer}.self_attn.out_proj"))
-        query = g.linear(g.norm(x, f"{layer}.encoder_attn_layer_norm"), f"{layer}.encoder_attn.q_proj")
-        # Every beam attends to the same audio, so they go through as one sequence.
-        query = g.op("Reshape", query, np.array([1, -1, width], np.int64))
-        heard = g.op("Reshape", g.op("MultiHeadAttention", query, *audio, num_heads=heads), g.op("Shape", x))
-        x = g.feed_forward(g.op("Add", x, g.linear(heard, f"{layer}.encoder_attn.out_proj")), layer)
-        if len(chosen := np.array([head for at, head in aligned if at == n], np.int64)):
-            by_head = g.op("Reshape", query, np.array([1, -1, heads, width // heads], np.int64))
-            asked = g.op("Gather", g.op("Transpose", by_head, perm=[0, 2, 1, 3]), chosen, axis=1)
-            keys = g.op("Gather", audio[0], chosen, axis=1)
-            attentions.append(g.op("Softmax", g.op("FusedMatMul", asked, keys, transB=1, alpha=(heads / width) ** 0.5)))
-    attention = g.op("ReduceMean", g.op("Concat", *attentions, axis=1), axes=[0, 1], keepdims=0)
-    g.op("ArgMax", attention, axis=1, keepdims=0, outputs=["heeded"])
-    g.fine_linear(g.norm(x, "decoder.layer_norm"), "decoder.embed_tokens", "logits")
-    return g
+    x = _embed_tokens(graph)
+    logits = graph.output("logits")
+    attended_frames = graph.output("heeded", TensorProto.INT64)  # the name that prepared models have for it
+    alignments = []
+    for index in range(config["decoder_layers"]):
+        past = _key_and_value_inputs(graph, config, "past", index, batch="beams")
+        audio_keys, audio_values = _key_and_value_inputs(graph, config, "audio", index, batch="one")
+        x = _causal_self_attention(graph, config, x, index, past)
+        x, query = _cross_attention(graph, config, x, index, audio_keys, audio_values)
+        x = graph.feed_forward(x, f"decoder.layers.{index}")
+        heads = [head for layer, head in alignment_heads if layer == index]
+        if heads:
+            alignments.append(_attention_weights(graph, config, query, audio_keys, heads))
+
+    all_alignments = graph.op("Concat", *alignments, axis=1)
+    mean_alignment = graph.op("ReduceMean", all_alignments, axes=[0, 1], keepdims=0)
+    graph.op("ArgMax", mean_alignment, axis=1, keepdims=0, outputs=[attended_frames])
+    x = graph.layer_norm(x, "decoder.layer_norm")
+    graph.finely_quantized_linear(x, "decoder.embed_tokens", logits)
+    return graph
 
 
-class _Graph:
-    def __init__(self, weights: Path) -> None:
-        self._weights: Any = safe_open(weights, "numpy")
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        self._model = helper.make_model(helper.make_graph([], "whisper", [], []), opset_imports=opsets, ir_version=9)
-        self._graph = self._model.graph
+def _embed_tokens(graph: GraphBuilder) -> str:
+    """Adds the decoder's inputs for the new tokens and their positions, and returns their embeddings."""
+    tokens = graph.input("tokens", TensorProto.INT64, "beams", "new")
+    positions = graph.input("positions", TensorProto.INT64, "new")
+    of_tokens = graph.op("Gather", graph.weight("decoder.embed_tokens.weight").astype(np.float16), tokens)
+    of_positions = graph.op("Gather", graph.weight("decoder.embed_positions.weight"), positions)
+    return graph.op("Add", graph.op("Cast", of_tokens, to=TensorProto.FLOAT), of_positions)
 
-    def save(self, path: Path) -> None:
-        onnx.save(self._model, path)
 
-    def input(self, name: str, kind: int, *shape: int | str) -> str:
-        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
-        return name
+def _key_and_value_inputs(graph: GraphBuilder, config: Config, source: str, index: int, batch: str) -> list[str]:
+    """Declares one decoder layer's inputs for the keys and the values of the `past` tokens, or of the `audio`."""
+    heads = config["decoder_attention_heads"]
+    shape = (batch, heads, source, config["d_model"] // heads)
+    return [graph.input(f"{source}_{part}{index}", TensorProto.FLOAT, *shape) for part in "kv"]
 
-    def output(self, name: str, kind: int = TensorProto.FLOAT) -> str:
-        self._graph.output.append(helper.make_tensor_value_info(name, kind, None))
-        return name
 
-    def op(
-        self, kind: str, *inputs: str | npt.NDArray[Any], outputs: list[str] | None = None, **attributes: Any
-    ) -> str:
-        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-        outputs = outputs or [f"value{len(self._graph.node)}"]
-        domain = "com.microsoft" if kind in CONTRIB else ""
-        self._graph.node.append(helper.make_node(kind, names, outputs, domain=domain, **attributes))
-        return outputs[0]
+def _causal_self_attention(graph: GraphBuilder, config: Config, x: str, index: int, past: list[str]) -> str:
+    """Adds a decoder layer's attention to the tokens so far, and the outputs for its longer cache."""
+    layer = f"decoder.layers.{index}"
+    outputs = [f"said{index}", graph.output(f"present_k{index}"), graph.output(f"present_v{index}")]
+    attention_bias = OMITTED
+    inputs = (*graph.self_attention_inputs(x, layer), *NO_BIAS_OR_MASK, attention_bias, *past)
+    heads = config["decoder_attention_heads"]
+    attended = graph.op("MultiHeadAttention", *inputs, num_heads=heads, unidirectional=1, outputs=outputs)
+    return graph.op("Add", x, graph.linear(attended, f"{layer}.self_attn.out_proj"))
 
-    def _constant(self, array: npt.NDArray[Any]) -> str:
-        name = f"constant{len(self._graph.initializer)}"
-        self._graph.initializer.append(numpy_helper.from_array(array, name))
-        return name
 
-    def weight(self, name: str) -> npt.NDArray[np.float32]:
-        return np.asarray(self._weights.get_tensor(f"model.{name}"), np.float32)
+def _cross_attention(
+    graph: GraphBuilder, config: Config, x: str, index: int, keys: str, values: str
+) -> tuple[str, str]:
+    """Adds a decoder layer's attention to the audio. Returns the result, and the query that it used."""
+    layer = f"decoder.layers.{index}"
+    normalized = graph.layer_norm(x, f"{layer}.encoder_attn_layer_norm")
+    query = graph.linear(normalized, f"{layer}.encoder_attn.q_proj")
+    # Every beam attends to the same audio, so they go through as one sequence.
+    query = graph.op("Reshape", query, _integers(1, -1, config["d_model"]))
+    attended = graph.op("MultiHeadAttention", query, keys, values, num_heads=config["decoder_attention_heads"])
+    by_beam = graph.op("Reshape", attended, graph.op("Shape", x))
+    return graph.op("Add", x, graph.linear(by_beam, f"{layer}.encoder_attn.out_proj")), query
 
-    def weight_and_bias(self, name: str) -> list[npt.NDArray[np.float32]]:
-        has_bias = f"model.{name}.bias" in self._weights.keys()  # noqa: SIM118 (not a dict)
-        return [self.weight(f"{name}.{part}") for part in ("weight", "bias")[: 1 + has_bias]]
 
-    def norm(self, x: str, name: str) -> str:
-        return self.op("LayerNormalization", x, *self.weight_and_bias(name))
+def _attention_weights(graph: GraphBuilder, config: Config, query: str, keys: str, heads: list[int]) -> str:
+    """Adds a second computation of how much these heads attend to each frame of the audio."""
+    head_queries = graph.op("Gather", _split_heads(graph, query, config), _integers(*heads), axis=1)
+    head_keys = graph.op("Gather", keys, _integers(*heads), axis=1)
+    scale = (config["decoder_attention_heads"] / config["d_model"]) ** 0.5
+    return graph.op("Softmax", graph.op("FusedMatMul", head_queries, head_keys, transB=1, alpha=scale))
 
-    def linear(self, x: str, name: str) -> str:
-        weight, *bias = self.weight_and_bias(name)
-        scale = np.maximum(np.maximum(weight.max(axis=1), -weight.min(axis=1)), 1e-9) / LARGEST_WEIGHT
-        weight /= scale[:, None]
-        rounded = np.rint(weight, out=weight).astype(np.int8)
-        return self.op("DynamicQuantizeMatMul", x, rounded.T, scale, "", *bias)
 
-    def fine_linear(self, x: str, name: str, output: str) -> None:
-        """With a scale for each block of inputs. The output layer's rounding is what most often changes a word."""
-        weight = self.weight(f"{name}.weight")
-        rows, width = weight.shape
-        blocks = weight.reshape(rows, -1, BLOCK)
-        scale = np.maximum(np.abs(blocks).max(axis=2, keepdims=True), 1e-9) / 127
-        rounded = (np.rint(blocks / scale) + 128).astype(np.uint8)
-        sizes = {"K": width, "N": rows, "bits": 8, "block_size": BLOCK, "accuracy_level": 4}  # 4: in int8
-        self.op("MatMulNBits", x, rounded, scale.ravel(), outputs=[output], **sizes)
+def _split_heads(graph: GraphBuilder, x: str, config: Config) -> str:
+    """Reshapes (1, time, width) to (1, head, time, width of a head), for the decoder's heads."""
+    heads = config["decoder_attention_heads"]
+    split = graph.op("Reshape", x, _integers(1, -1, heads, config["d_model"] // heads))
+    return graph.op("Transpose", split, perm=[0, 2, 1, 3])
 
-    def own_qkv(self, x: str, layer: str) -> list[str]:
-        normed = self.norm(x, f"{layer}.self_attn_layer_norm")
-        return [self.linear(normed, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
 
-    def feed_forward(self, x: str, layer: str) -> str:
-        wide = self.op("Gelu", self.linear(self.norm(x, f"{layer}.final_layer_norm"), f"{layer}.fc1"))
-        # This one stays in floats: a few of its inputs are so large that eight bits leave nothing for the rest.
-        weight, bias = self.weight_and_bias(f"{layer}.fc2")
-        return self.op("Add", x, self.op("Add", self.op("MatMul", wide, weight.T), bias))
+def _frame_count(graph: GraphBuilder, x: str) -> str:
+    """Adds a node for the number of frames in a tensor of the shape (1, time, width)."""
+    return graph.op("Shape", x, start=1, end=2)
+
+
+def _integers(*values: int) -> npt.NDArray[np.int64]:
+    return np.array(values, np.int64)

@@ -1,0 +1,111 @@
+"""Writes an ONNX graph node by node, from the layers in Whisper's published weights."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+from safetensors import safe_open
+
+# These are onnxruntime's own, and not in the ONNX standard.
+CONTRIB_OPERATORS = {"DynamicQuantizeMatMul", "FusedMatMul", "Gelu", "MatMulNBits", "MultiHeadAttention"}
+OMITTED = ""  # stands for an optional input of an operator that is not given
+
+# Seven bits: on AVX2 the products of unsigned and signed bytes are summed in pairs, and would overflow with eight.
+LARGEST_7_BIT_WEIGHT = 63
+LARGEST_8_BIT_WEIGHT = 127
+UINT8_ZERO_POINT = 128
+WEIGHTS_PER_SCALE = 128  # divides the width of every Whisper size
+COMPUTE_IN_INT8 = 4  # an `accuracy_level` of MatMulNBits
+LEAST_PEAK = 1e-9  # so that weights which are all zero do not get a scale of zero
+
+
+class GraphBuilder:
+    """A graph under construction. Its methods add nodes, and take and return values by their names in the graph."""
+
+    def __init__(self, weights: Path) -> None:
+        self._weights: Any = safe_open(weights, "numpy")
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+        self._model = helper.make_model(helper.make_graph([], "whisper", [], []), opset_imports=opsets, ir_version=9)
+        self._graph = self._model.graph
+
+    def save(self, path: Path) -> None:
+        onnx.save(self._model, path)
+
+    def input(self, name: str, element_type: int, *shape: int | str) -> str:
+        """Declares an input of the graph. A dimension that is given as a name may have any size."""
+        self._graph.input.append(helper.make_tensor_value_info(name, element_type, shape))
+        return name
+
+    def output(self, name: str, element_type: int = TensorProto.FLOAT) -> str:
+        """Declares the value of that name to be the graph's next output."""
+        self._graph.output.append(helper.make_tensor_value_info(name, element_type, None))
+        return name
+
+    def op(
+        self, operator: str, *inputs: str | npt.NDArray[Any], outputs: list[str] | None = None, **attributes: Any
+    ) -> str:
+        """Adds a node and returns its first output. An input that is an array is stored as a constant."""
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        outputs = outputs or [f"value{len(self._graph.node)}"]
+        domain = "com.microsoft" if operator in CONTRIB_OPERATORS else ""
+        self._graph.node.append(helper.make_node(operator, names, outputs, domain=domain, **attributes))
+        return outputs[0]
+
+    def _constant(self, array: npt.NDArray[Any]) -> str:
+        name = f"constant{len(self._graph.initializer)}"
+        self._graph.initializer.append(numpy_helper.from_array(array, name))
+        return name
+
+    def weight(self, name: str) -> npt.NDArray[np.float32]:
+        """Reads one tensor from the published weights."""
+        return np.asarray(self._weights.get_tensor(f"model.{name}"), np.float32)
+
+    def weight_and_bias(self, name: str) -> list[npt.NDArray[np.float32]]:
+        """Reads a layer's weight, and its bias if it has one."""
+        tensors = [self.weight(f"{name}.weight")]
+        if f"model.{name}.bias" in self._weights.keys():  # noqa: SIM118 (not a dict)
+            tensors.append(self.weight(f"{name}.bias"))
+        return tensors
+
+    def layer_norm(self, x: str, name: str) -> str:
+        return self.op("LayerNormalization", x, *self.weight_and_bias(name))
+
+    def linear(self, x: str, name: str) -> str:
+        """Adds a linear layer whose weights are quantized to seven bits, with a scale for each output."""
+        weight, *bias = self.weight_and_bias(name)
+        peaks = np.maximum(weight.max(axis=1), -weight.min(axis=1))
+        scales = np.maximum(peaks, LEAST_PEAK) / LARGEST_7_BIT_WEIGHT
+        weight /= scales[:, None]
+        quantized = np.rint(weight, out=weight).astype(np.int8)
+        return self.op("DynamicQuantizeMatMul", x, quantized.T, scales, OMITTED, *bias)
+
+    def finely_quantized_linear(self, x: str, name: str, output: str) -> None:
+        """Adds a linear layer with weights of eight bits, and a scale for each group of inputs to each output.
+
+        It is for the output layer, whose rounding is what most often changes a word.
+        """
+        weight = self.weight(f"{name}.weight")
+        rows, width = weight.shape
+        groups = weight.reshape(rows, -1, WEIGHTS_PER_SCALE)
+        peaks = np.abs(groups).max(axis=2, keepdims=True)
+        scales = np.maximum(peaks, LEAST_PEAK) / LARGEST_8_BIT_WEIGHT
+        quantized = (np.rint(groups / scales) + UINT8_ZERO_POINT).astype(np.uint8)
+        layout = {"K": width, "N": rows, "bits": 8, "block_size": WEIGHTS_PER_SCALE, "accuracy_level": COMPUTE_IN_INT8}
+        self.op("MatMulNBits", x, quantized, scales.ravel(), outputs=[output], **layout)
+
+    def self_attention_inputs(self, x: str, layer: str) -> list[str]:
+        """Adds the projections of a layer's self-attention, and returns its query, key and value."""
+        normalized = self.layer_norm(x, f"{layer}.self_attn_layer_norm")
+        return [self.linear(normalized, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
+
+    def feed_forward(self, x: str, layer: str) -> str:
+        """Adds a layer's feed-forward network, with its residual connection."""
+        normalized = self.layer_norm(x, f"{layer}.final_layer_norm")
+        hidden = self.op("Gelu", self.linear(normalized, f"{layer}.fc1"))
+        # This one stays in floats: a few of its inputs are so large that eight bits leave nothing for the rest.
+        weight, bias = self.weight_and_bias(f"{layer}.fc2")
+        projected = self.op("Add", self.op("MatMul", hidden, weight.T), bias)
+        return self.op("Add", x, projected)

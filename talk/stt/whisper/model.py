@@ -1,0 +1,111 @@
+"""Whisper's two graphs, its tokenizer and its special tokens, loaded from a prepared folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+from tokenizers import Tokenizer
+
+from talk.audio.mel import log_mel
+from talk.audio.samples import Samples
+from talk.models.onnx_runtime import open_graph
+
+TOKEN_SPACE = "Ġ"  # how the tokenizer's vocabulary writes a leading space
+
+Feed = dict[str, Samples]  # the inputs of a graph, by name
+
+
+@dataclass
+class Run:
+    """What all the passes share that decode one segment in one language."""
+
+    options: Any  # onnxruntime's, through which a pass is cancelled
+    prompt: list[int]
+    language_logits: Samples | None = None  # those after the first token, which say what language this is
+
+
+class DecoderOutput(NamedTuple):
+    """What one pass of the decoder gives."""
+
+    logits: Samples  # by beam, new token and vocabulary
+    attended_frames: npt.NDArray[np.int64]  # by beam and new token, the encoder's frame that was attended to most
+    cache: Feed  # the keys and values of all the tokens so far, named as the next pass takes them
+
+
+class WhisperModel:
+    """Runs single passes of the encoder and the decoder, and turns text into tokens and back."""
+
+    def __init__(self, folder: Path, config: dict[str, Any], prompt_length: int, threads: int) -> None:
+        """`config` is the content of the model's `generation_config.json`."""
+        self.hint_token: int = config.get("prev_sot_token_id", config["no_timestamps_token_id"] - 2)
+        self.end_token: int = config["eos_token_id"]  # the tokens above it are all special
+        self.most_tokens: int = config["max_length"] - prompt_length
+        self._suppressed = [token for token in config["suppress_tokens"] if token < self.end_token]
+        only_at_start = [token for token in config["begin_suppress_tokens"] if token < self.end_token]
+        self._suppressed_at_start = self._suppressed + only_at_start
+        self._encoder = open_graph(folder / "encoder.onnx", threads)
+        self._decoder = open_graph(folder / "decoder.onnx", threads)
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        self._mel_bands: int = self._encoder.get_inputs()[0].shape[1]
+        self._encoder_outputs = [output.name for output in self._encoder.get_outputs()]
+        self._empty_cache = {
+            tensor.name: np.zeros((1, tensor.shape[1], 0, tensor.shape[3]), np.float32)
+            for tensor in self._decoder.get_inputs()
+            if tensor.name.startswith("past")
+        }
+
+    def encode_audio(self, audio: Samples, window_frames: int, run: Run) -> Feed:
+        """Runs the encoder. Returns the feed for the decoder's first pass: the encoded audio and an empty cache."""
+        spectrogram = log_mel(audio, window_frames, self._mel_bands)
+        encoded = self._encoder.run(None, {"mel": spectrogram}, run.options)
+        return dict(zip(self._encoder_outputs, encoded, strict=True)) | self._empty_cache
+
+    def run_decoder(self, feed: Feed, tokens: list[list[int]], cached: int, run: Run) -> DecoderOutput:
+        """Runs one pass on each beam's new tokens. `cached` tokens come before them, and are in the feed's cache."""
+        new_inputs = {
+            "tokens": np.array(tokens, np.int64),
+            "positions": cached + np.arange(len(tokens[0]), dtype=np.int64),
+        }
+        logits, attended_frames, *cache = self._decoder.run(None, feed | new_inputs, run.options)
+        if run.language_logits is None:
+            run.language_logits = logits[0, 0].copy()
+        return DecoderOutput(
+            logits[:, :, : self.end_token + 1],
+            attended_frames.reshape(len(tokens), -1),
+            dict(zip(self._empty_cache, cache, strict=True)),
+        )
+
+    def allowed_scores(self, logits: Samples, is_first_token: bool) -> Samples:
+        """Turns logits, in place, into log probabilities among the tokens that may be said."""
+        suppressed = self._suppressed_at_start if is_first_token else self._suppressed
+        logits[..., suppressed] = -np.inf
+        return log_softmax(logits)
+
+    def tokenize(self, text: str) -> list[int]:
+        """Returns the tokens of the text after a space. Text that spells a special token is not obeyed."""
+        encoding = self._tokenizer.encode(f" {text}", add_special_tokens=False)
+        return [token for token in encoding.ids if token < self.end_token]
+
+    def text_of(self, tokens: list[int]) -> str:
+        text: str = self._tokenizer.decode(tokens)
+        return text
+
+    def has_word(self, word: str) -> bool:
+        """Tells whether the word is common enough to have a token to itself."""
+        if word.isascii():  # each encoding lets go of the GIL for a moment, and a run of those starves the speaker
+            return self._tokenizer.token_to_id(f"{TOKEN_SPACE}{word}") is not None
+        return len(self.tokenize(word)) == 1
+
+
+def with_cache(feed: Feed, cache: Feed, token_count: int) -> Feed:
+    """Returns the feed with the cache of only the first so many tokens."""
+    return feed | {name: layer[:, :, :token_count] for name, layer in cache.items()}
+
+
+def log_softmax(logits: Samples) -> Samples:
+    """Turns logits into log probabilities, in place."""
+    logits -= logits.max(axis=-1, keepdims=True)
+    logits -= np.log(np.exp(logits).sum(axis=-1, keepdims=True))
+    return logits
