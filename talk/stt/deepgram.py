@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from websockets.asyncio.client import ClientConnection
 
@@ -21,35 +21,32 @@ from talk.settings.providers import DeepgramSettings
 from talk.stt.recognizer import Recognizer, RecognizerEngine, RecognizerInputs, Transcript
 from talk.text.languages import only_language
 
-KEEP_ALIVE, FINALIZE, CLOSE = (json.dumps({"type": name}) for name in ("KeepAlive", "Finalize", "CloseStream"))
-LEAD = RATE // 50  # samples of silence on a new socket, since KeepAlive holds only one that has had audio
-FRAME = RATE // 4
+KEEP_ALIVE = json.dumps({"type": "KeepAlive"})
+FINALIZE = json.dumps({"type": "Finalize"})
+CLOSE = json.dumps({"type": "CloseStream"})
+LEAD_SAMPLES = RATE // 50  # of silence on a new socket, since KeepAlive holds only one that has had audio
+CHUNK_SAMPLES = RATE // 4
 FINALIZE_S = 0.8  # an answer to Finalize is not promised; one to CloseStream is
-COVERED_S = 0.05
+END_TOLERANCE_S = 0.05  # a result that ends this near to the end of the audio covers it all
 TERM_BYTES = 500  # the limit is 500 tokens, and no token is under a byte
 
 
+class _Result(NamedTuple):
+    """What Deepgram heard in one span of the audio."""
+
+    text: str
+    confidence: float
+
+
 class Deepgram(Recognizer):
+    """Recognizes speech over WebSockets, as it arrives or a segment at a time."""
+
     def __init__(self, settings: DeepgramSettings, inputs: RecognizerInputs) -> None:
         key = required_key(settings.deepgram_api_key, "DEEPGRAM_API_KEY")
         self._provider = Provider(settings, "Deepgram", settings.deepgram_url, "DEEPGRAM_URL", key, "DEEPGRAM_API_KEY")
-        terms = [term for term in inputs.terms if not {",", ":"} & set(term)]
-        sizes = accumulate(len(term.encode()) + 1 for term in terms)
-        query = {
-            "model": settings.deepgram_model,
-            "encoding": "linear16",
-            "sample_rate": RATE,
-            "channels": 1,
-            "interim_results": "true",
-            "punctuate": "true",
-            "endpointing": "false",  # the turn policy decides
-            "language": only_language(settings.languages) or "multi",
-            "keyterm" if settings.deepgram_model.startswith("nova-3") else "keywords": [
-                term for term, size in zip(terms, sizes, strict=True) if size <= TERM_BYTES
-            ],
-        }
-        url, headers = self._provider.address(query=query, socket=True), {"Authorization": f"Token {key}"}
-        self._sockets = WebSocketPool(self._provider, url, headers, pcm_bytes(silence(LEAD)), KEEP_ALIVE)
+        url = self._provider.address(query=_query(settings, inputs.terms), socket=True)
+        headers = {"Authorization": f"Token {key}"}
+        self._sockets = WebSocketPool(self._provider, url, headers, pcm_bytes(silence(LEAD_SAMPLES)), KEEP_ALIVE)
 
     def warm(self) -> None:
         self._sockets.warm()
@@ -75,11 +72,38 @@ class Deepgram(Recognizer):
         return self._provider.place
 
 
+def _query(settings: DeepgramSettings, terms: Sequence[str]) -> dict[str, Any]:
+    """Returns the parameters of the socket's address."""
+    terms_parameter = "keyterm" if settings.deepgram_model.startswith("nova-3") else "keywords"
+    return {
+        "model": settings.deepgram_model,
+        "encoding": "linear16",
+        "sample_rate": RATE,
+        "channels": 1,
+        "interim_results": "true",
+        "punctuate": "true",
+        "endpointing": "false",  # the turn policy decides
+        "language": only_language(settings.languages) or "multi",
+        terms_parameter: _sendable_terms(terms),
+    }
+
+
+def _sendable_terms(terms: Sequence[str]) -> list[str]:
+    """Returns as many of the first terms as fit the limit, less those with a comma or a colon."""
+    allowed = [term for term in terms if "," not in term and ":" not in term]
+    totals_bytes = accumulate(len(term.encode()) + 1 for term in allowed)
+    return [term for term, total_bytes in zip(allowed, totals_bytes, strict=True) if total_bytes <= TERM_BYTES]
+
+
 class _Utterance:
-    """Usually one stream. Another takes over if the speech goes on after that was ended to get its last words."""
+    """Recognizes one utterance as it arrives.
+
+    That usually takes one stream. Another takes over if the speech goes on after that was ended to get its last words.
+    """
 
     def __init__(self, sockets: WebSocketPool, provider: Provider) -> None:
-        self._sockets, self._provider = sockets, provider
+        self._sockets = sockets
+        self._provider = provider
         self._streams: list[_Stream] = []
 
     def add(self, audio: Samples) -> None:
@@ -89,7 +113,11 @@ class _Utterance:
         return awaited(self._words(final), cancel)
 
     def close(self) -> None:
-        loop().call_soon_threadsafe(lambda: [stream.task.cancel() for stream in self._streams])
+        loop().call_soon_threadsafe(self._close)
+
+    def _close(self) -> None:
+        for stream in self._streams:
+            stream.task.cancel()
 
     def _add(self, audio: Samples) -> None:
         if not self._streams or self._streams[-1].is_ending:
@@ -101,7 +129,7 @@ class _Utterance:
             async with asyncio.timeout(self._provider.timeout_s):
                 for stream in self._streams:
                     if stream.task.done():
-                        stream.task.result()
+                        stream.task.result()  # raises its failure, if it had one
                     elif final:
                         await stream.settle()
         except Exception as error:
@@ -110,32 +138,34 @@ class _Utterance:
 
 
 class _Stream:
-    """One socket. All of it runs on the network's thread."""
+    """Sends audio through one socket, and collects the results. All of it runs on the network's thread."""
 
     def __init__(self, sockets: WebSocketPool) -> None:
-        self._finals: list[tuple[str, float]] = []
-        self._interim: list[tuple[str, float]] = []
+        self._finals: list[_Result] = []
+        self._interim: list[_Result] = []  # at most one, for the audio after the final results
         self._outbox: asyncio.Queue[Frame] = asyncio.Queue()
-        self._sent_s = self._finalized_s = LEAD / RATE
-        self._unanswered = 0
-        self._settled = asyncio.Event()
+        self._sent_s = LEAD_SAMPLES / RATE
+        self._finalized_s = self._sent_s  # how much had been sent at the last Finalize
+        self._unanswered_finalizes = 0
+        self._settled = asyncio.Event()  # set while no more results are to come for the audio so far
         self.is_ending = False
         self.task = asyncio.create_task(self._run(sockets))
         self.task.add_done_callback(lambda _: self._settled.set())
 
     @property
-    def results(self) -> list[tuple[str, float]]:
+    def results(self) -> list[_Result]:
         return self._finals + self._interim
 
     def add(self, audio: Samples) -> None:
-        for at in range(0, len(audio), FRAME):
-            self._outbox.put_nowait(pcm_bytes(audio[at : at + FRAME]))
+        for start in range(0, len(audio), CHUNK_SAMPLES):
+            self._outbox.put_nowait(pcm_bytes(audio[start : start + CHUNK_SAMPLES]))
             self._settled.clear()
         self._sent_s += len(audio) / RATE
 
     async def settle(self) -> None:
+        """Waits for final results on all the audio so far. If asking does not bring them, it ends the stream."""
         if not (self.is_ending or self._settled.is_set()):
-            self._unanswered += 1
+            self._unanswered_finalizes += 1
             self._finalized_s = self._sent_s
             self._outbox.put_nowait(FINALIZE)
             with suppress(TimeoutError):
@@ -144,19 +174,21 @@ class _Stream:
             await self.end()
 
     async def end(self) -> None:
+        """Closes the stream, and waits for its last results."""
         if not self.is_ending:
             self.is_ending = True
             self._outbox.put_nowait(CLOSE)
         await asyncio.shield(self.task)
 
     async def _run(self, sockets: WebSocketPool) -> None:
+        """Holds a socket and reads its messages, until the server has confirmed the end of the stream."""
         async with sockets.taken() as socket:
             sender = asyncio.create_task(self._send(socket))
             try:
                 async for frame in received(socket):
                     message = json.loads(frame)
                     if message["type"] == "Results":
-                        self._take(message)
+                        self._take_result(message)
                     elif message["type"] == "Error":
                         raise Fault(400, json.dumps({"error": message.get("description") or message}))
                     elif message["type"] == "Metadata" and self.is_ending:
@@ -167,6 +199,7 @@ class _Stream:
             raise ConnectionError
 
     async def _send(self, socket: ClientConnection) -> None:
+        """Sends whatever comes into the outbox, and keeps the socket alive while nothing does."""
         while True:
             try:
                 async with asyncio.timeout(TOUCH_EVERY_S):
@@ -175,23 +208,34 @@ class _Stream:
                 frame = KEEP_ALIVE
             await send(socket, frame)
 
-    def _take(self, message: dict[str, Any]) -> None:
+    def _take_result(self, message: dict[str, Any]) -> None:
+        """Stores a result. An interim one replaces the last interim one; a final one covers only its own span."""
         best = message["channel"]["alternatives"][0]
         text = str(best["transcript"]).strip()
-        self._interim = [(text, float(best.get("confidence", 1)))] if text else []
-        if message.get("is_final"):  # it covers only its own span
-            self._finals, self._interim = self.results, []
-            answers = bool(message.get("from_finalize"))
-            self._unanswered -= answers
-            is_last_answer = answers and not self._unanswered and self._finalized_s == self._sent_s
-            if is_last_answer or message.get("start", 0) + message.get("duration", 0) >= self._sent_s - COVERED_S:
-                self._settled.set()
+        self._interim = [_Result(text, float(best.get("confidence", 1)))] if text else []
+        if not message.get("is_final"):
+            return
+        self._finals = self.results
+        self._interim = []
+
+        answers_last_finalize = False
+        if message.get("from_finalize"):
+            self._unanswered_finalizes -= 1
+            answers_last_finalize = self._unanswered_finalizes == 0 and self._finalized_s == self._sent_s
+        if answers_last_finalize or self._reaches_end(message):
+            self._settled.set()
+
+    def _reaches_end(self, message: dict[str, Any]) -> bool:
+        """Tells whether the result's span runs to the end of the audio that has been sent."""
+        end_s: float = message.get("start", 0) + message.get("duration", 0)
+        return end_s >= self._sent_s - END_TOLERANCE_S
 
 
 def _joined(streams: Sequence[_Stream]) -> Transcript:
+    """Makes one transcript of all the streams' results, with their mean confidence."""
     results = [result for stream in streams for result in stream.results]
-    confidence = sum(confidence for _, confidence in results) / len(results) if results else 1.0
-    return Transcript(" ".join(text for text, _ in results), confidence)
+    confidence = sum(result.confidence for result in results) / len(results) if results else 1.0
+    return Transcript(" ".join(result.text for result in results), confidence)
 
 
 ENGINE = RecognizerEngine(DeepgramSettings, Deepgram)

@@ -16,12 +16,13 @@ def recognizer_loader(settings: Settings, cache: EngineCache, is_for_files: bool
     """Gets any model onto the disk now. The function returned loads the recognizer, once."""
     loaders = {choice.name: choice_loader(choice, cache, is_for_files) for choice in chosen_recognizers(settings)}
     if len(loaders) == 1:
-        return loaders.popitem()[1]
+        (only_loader,) = loaders.values()
+        return only_loader
     return once(lambda: FallbackRecognizer(loaders))
 
 
 def choice_loader(choice: RecognizerChoice, cache: EngineCache, is_for_files: bool = False) -> Callable[[], Recognizer]:
-    """The same for just one of the recognizers that are listed."""
+    """Gets one listed recognizer's model onto the disk now. The function returned loads that recognizer, once."""
     if choice.entry.where != "in process":
         return once(lambda: _connect(choice, cache))
     engine = choice.entry.engine()
@@ -36,13 +37,14 @@ def choice_loader(choice: RecognizerChoice, cache: EngineCache, is_for_files: bo
 
 
 def recognizer_models(choice: RecognizerChoice) -> list[Model]:
-    """Those that must be on the disk for it."""
+    """Returns the models that must be on the disk for this recognizer."""
     if choice.entry.where != "in process":
         return []
     return choice.entry.engine().models(choice.settings)
 
 
 def _connect(choice: RecognizerChoice, cache: EngineCache) -> Recognizer:
+    """Returns a recognizer that is behind a socket, and has it begin to connect."""
     engine = choice.entry.engine()
     settings = choice.settings.part(engine.settings)
     inputs = RecognizerInputs(terms=_terms_to_send(choice))
@@ -52,7 +54,7 @@ def _connect(choice: RecognizerChoice, cache: EngineCache) -> Recognizer:
 
 
 def _terms_to_send(choice: RecognizerChoice) -> tuple[str, ...]:
-    """The names found in the repository stay on this machine, unless the user shares them."""
+    """Returns the terms for a server. Names from the repository stay on this machine unless the user shares them."""
     from talk.stt.terms.sources import gather
 
     if choice.entry.where != "cloud":

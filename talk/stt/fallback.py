@@ -8,6 +8,8 @@ from talk.stt.recognizer import RecognitionStream, Recognizer, Transcript
 
 
 class FallbackRecognizer(Fallback[Recognizer], Recognizer):
+    """Transcribes with the first listed recognizer that works."""
+
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
         while True:
             name = self._names()[0]

@@ -21,18 +21,24 @@ from talk.stt.registry import recognizes_in_process
 from talk.stt.segmenter import Segmenter, SegmentLengths
 from talk.stt.skip_recovery import transcribe_segment
 
-CUTS = SegmentLengths(19, 28, 29)  # as long as can be, for their context
-MANY_PIECES = 8  # of fewer, too many would run alone on one core: the first and the last always do
+SEGMENT_LENGTHS = SegmentLengths(shortest_s=19, longest_s=28, due_s=29)  # as long as can be, for their context
+# Of fewer segments, too many would run alone on one core: the first and the last always do.
+FEWEST_PARALLEL_SEGMENTS = 8
 
 
 def transcribe_file(
     path: Path, settings: Settings, cache: EngineCache, give_way: Callable[[], None] | None = None
 ) -> str:
-    """With `give_way`, the file shares the machine with a conversation: it is called before each segment."""
-    segments = _pieces(read_blocks(path, RATE), VoiceActivityDetector(settings.vad_threshold))
-    first_segments = list(islice(segments, MANY_PIECES))  # a bad file is thus named before any model is fetched
+    """Returns the text of a recording.
+
+    With `give_way`, the file shares the machine with a conversation: it is called before each segment.
+    """
+    segments = _segments(read_blocks(path, RATE), VoiceActivityDetector(settings.vad_threshold))
+    # These are read now, so that a bad file is named before any model is fetched.
+    first_segments = list(islice(segments, FEWEST_PARALLEL_SEGMENTS))
+    is_long = len(first_segments) == FEWEST_PARALLEL_SEGMENTS
     workers = 1
-    if len(first_segments) == MANY_PIECES and not give_way and recognizes_in_process(settings):
+    if is_long and not give_way and recognizes_in_process(settings):
         from talk.models.onnx_runtime import thread_count
 
         # A segment for each core is quicker than all the cores on one.
@@ -44,42 +50,53 @@ def transcribe_file(
 
 
 def _transcribed(
-    pieces: Iterable[list[AudioFrame]], recognizer: Recognizer, workers: int, give_way: Callable[[], None] | None
+    segments: Iterable[list[AudioFrame]], recognizer: Recognizer, workers: int, give_way: Callable[[], None] | None
 ) -> Iterator[Transcript]:
-    pool, cancel, latest = ThreadPoolExecutor(workers), Cancel(), None
+    """Yields the segments' transcripts in order, while so many threads work on those that follow."""
+    pool = ThreadPoolExecutor(workers)
+    cancel = Cancel()
     under_way: deque[Future[Transcript]] = deque()
+    latest: Transcript | None = None
     try:
-        for piece in pieces:
-            # The first piece shows the language, which a short one could not tell for itself.
-            waits = workers == 1 or not latest or len(piece) * FRAME_S < CUTS.earliest_s
-            while len(under_way) > (0 if waits else workers):
-                yield (latest := under_way.popleft().result())
+        for segment in segments:
+            # The first segment shows the language, which a short one could not tell for itself.
+            is_short = len(segment) * FRAME_S < SEGMENT_LENGTHS.shortest_s
+            waits_for_all = workers == 1 or latest is None or is_short
+            most_under_way = 0 if waits_for_all else workers
+            while len(under_way) > most_under_way:
+                latest = under_way.popleft().result()
+                yield latest
             if give_way:
                 give_way()
             draft = Transcript(language=latest.language if latest else "")
-            under_way.append(pool.submit(copy_context().run, transcribe_segment, piece, recognizer, draft, cancel))
-        yield from (each.result() for each in under_way)
+            under_way.append(pool.submit(copy_context().run, transcribe_segment, segment, recognizer, draft, cancel))
+        for future in under_way:
+            yield future.result()
     finally:
         cancel.request()
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _pieces(audio: Iterable[Samples], detector: VoiceActivityDetector) -> Iterator[list[AudioFrame]]:
-    pieces = Segmenter(CUTS)
-    for count, frame in enumerate(_frames(audio), 1):
-        detector.voiced(frame)
-        pieces.add(AudioFrame(count * FRAME_S, frame, detector.in_speech, detector.probability, gain=detector.gain))
-        if pieces.is_due:
-            yield (piece := pieces.first())
-            pieces.drop(len(piece))
-    if pieces.has_voice:
-        yield pieces.frames
+def _segments(audio: Iterable[Samples], detector: VoiceActivityDetector) -> Iterator[list[AudioFrame]]:
+    """Finds the speech in the audio, and cuts it into segments."""
+    segmenter = Segmenter(SEGMENT_LENGTHS)
+    for count, samples in enumerate(_frames(audio), 1):
+        detector.voiced(samples)  # which updates what is read from it below
+        frame = AudioFrame(count * FRAME_S, samples, detector.in_speech, detector.probability, gain=detector.gain)
+        segmenter.add(frame)
+        if segmenter.is_due:
+            segment = segmenter.first_segment()
+            yield segment
+            segmenter.drop(len(segment))
+    if segmenter.has_voice:
+        yield segmenter.frames
 
 
 def _frames(audio: Iterable[Samples]) -> Iterator[Samples]:
+    """Cuts chunks of any length into the detector's frames."""
     samples = Fifo()
-    for piece in audio:
-        samples.put(piece)
+    for chunk in audio:
+        samples.put(chunk)
         while len(samples) >= FRAME:
             yield samples.take(FRAME)
     yield samples.take(FRAME)

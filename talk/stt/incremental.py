@@ -11,49 +11,62 @@ from talk.errors import TalkError
 from talk.log import trace
 from talk.stt.recognizer import RecognitionStream, Recognizer, Transcript
 from talk.stt.segmenter import Segmenter, SegmentLengths
-from talk.stt.skip_recovery import is_only_noise, joined, transcribe_segment, transcribe_without_skips
+from talk.stt.skip_recovery import is_only_noise, joined_audio, transcribe_segment, transcribe_without_skips
 from talk.stt.spool import Spool
 from talk.turn.events import Words
 
-CUTS = SegmentLengths(11, 17, 20)  # longer pieces would give Whisper more context, but more to do after the last word
+# Longer segments would give Whisper more context, but more to do after the last word.
+SEGMENT_LENGTHS = SegmentLengths(shortest_s=11, longest_s=17, due_s=20)
 
 
 class IncrementalTranscript:
-    """`add` belongs to the session's thread and the rest to the recognizer's."""
+    """The transcript of one utterance. The session's thread calls `add`, and the recognizer's thread the rest.
+
+    A recognizer that has a stream is given the frames as they come. Any other transcribes the open segment anew each
+    time, and the segments before that are settled: their text is fixed, and their audio goes to the spool.
+    """
 
     def __init__(self, lead: Iterable[AudioFrame]) -> None:
+        """`lead` are the frames from before the utterance was noticed."""
         self._arrived = deque(lead)
-        self._pieces = Segmenter(CUTS)
-        self._upto = 0.0
-        self._settled = ""
+        self._segmenter = Segmenter(SEGMENT_LENGTHS)
+        self._spool = Spool()
+        self._last_frame_at = 0.0
+        self._is_closed = False
+
+        self._settled_text = ""
         self._draft = Transcript()
-        self._earlier = Spool()
-        self._following: RecognitionStream | None = None
-        self._followed = 0  # of the frames
-        self._may_follow = True
-        self._closed, self._settling = False, Cancel()
-        self._words = Words("", 0.0)
+        self._cancel_settling = Cancel()
+
+        self._stream: RecognitionStream | None = None
+        self._may_stream = True
+        self._streamed_frames = 0  # of those that the segmenter holds
+        self._streamed_words = Words("", 0.0)
 
     def add(self, frame: AudioFrame) -> None:
         self._arrived.append(frame)
 
     def audio(self) -> Samples:
-        return joined(self._pieces.frames)
+        """Returns the audio that is not yet settled."""
+        return joined_audio(self._segmenter.frames)
 
     def whole_audio(self) -> Samples:
-        """For when the recognizer has failed, and its thread is at rest."""
+        """Returns all the audio. It is for when the recognizer has failed, and its thread is at rest."""
         self._take_arrivals()
-        return joined([*self._earlier, *self._pieces.frames])
+        return joined_audio([*self._spool, *self._segmenter.frames])
 
     def close(self) -> None:
-        self._closed = True
-        self._settling.request()
-        self._earlier.clear()
-        if self._following:
-            self._following.close()
+        self._is_closed = True
+        self._cancel_settling.request()
+        self._spool.clear()
+        if self._stream:
+            self._stream.close()
 
     def transcribe(self, recognizer: Recognizer, cancel: Cancel, paused: bool = True) -> Words:
-        """Whatever goes wrong is a `TalkError`, so that the session hears the user out and keeps the audio."""
+        """Returns the words so far. If the user has `paused` they may be the last, so they get more care.
+
+        Whatever goes wrong is a `TalkError`, so that the session hears the user out and keeps the audio.
+        """
         try:
             return self._latest_words(recognizer, cancel, paused)
         except TalkError:
@@ -65,62 +78,81 @@ class IncrementalTranscript:
             raise TalkError(f"the recognizer failed: {error!r:.300}", remedy) from error
 
     def _latest_words(self, recognizer: Recognizer, cancel: Cancel, paused: bool) -> Words:
-        if self._may_follow and not self._following:
-            self._following = recognizer.open_stream()
-            self._may_follow = self._following is not None
-        if self._following:
+        """Asks the recognizer's stream if it has one that works, and otherwise gives it the audio in segments."""
+        if self._may_stream and not self._stream:
+            self._stream = recognizer.open_stream()
+            self._may_stream = self._stream is not None
+        if not self._stream:
+            return self._words_from_segments(recognizer, cancel, paused)
+        if self._may_stream:
             try:
-                self._words = self._follow(self._following, cancel, paused) if self._may_follow else self._words
-            except TalkError:  # the audio is all here, and is sent whole at each pause from now on
-                self._following.close()
-                self._may_follow, self._pieces.frames = False, [*self._earlier, *self._pieces.frames]
-                self._earlier.clear()
-            if self._may_follow or not paused:
-                return self._words
-        return self._transcribe(recognizer, cancel, paused)
+                self._streamed_words = self._words_from_stream(self._stream, cancel, paused)
+            except TalkError:
+                self._give_up_streaming(self._stream)
+        if self._may_stream or not paused:
+            return self._streamed_words
+        return self._words_from_segments(recognizer, cancel, paused)
 
-    def _follow(self, following: RecognitionStream, cancel: Cancel, paused: bool) -> Words:
+    def _words_from_stream(self, stream: RecognitionStream, cancel: Cancel, paused: bool) -> Words:
         self._take_arrivals()
-        following.add(joined(self._pieces.frames[self._followed :]))
-        if self._pieces.is_due:
-            self._let_go(len(self._pieces.frames) - self._pieces.shortest)
-        self._followed = len(self._pieces.frames)
-        if self._closed:  # meanwhile, by the session's thread
-            following.close()
-        heard = following.words(paused, cancel)
+        segmenter = self._segmenter
+        stream.add(joined_audio(segmenter.frames[self._streamed_frames :]))
+        if segmenter.is_due:
+            self._move_to_spool(len(segmenter.frames) - segmenter.shortest_frames)
+        self._streamed_frames = len(segmenter.frames)
+        if self._is_closed:  # meanwhile, by the session's thread
+            stream.close()
+        heard = stream.words(paused, cancel)
         # Interim words lag, so they must not seem to take in the last voice.
-        upto = self._upto if paused else next((each.at for each in reversed(self._pieces.frames) if each.voiced), 0.0)
+        upto = self._last_frame_at if paused else self._last_voice_at()
         return Words(heard.text, upto, heard.confidence)
 
-    def _transcribe(self, recognizer: Recognizer, cancel: Cancel, paused: bool) -> Words:
+    def _last_voice_at(self) -> float:
+        return next((frame.at for frame in reversed(self._segmenter.frames) if frame.voiced), 0.0)
+
+    def _give_up_streaming(self, stream: RecognitionStream) -> None:
+        """Takes all the audio back from the spool. From now on it is sent whole, at each pause."""
+        stream.close()
+        self._may_stream = False
+        self._segmenter.frames = [*self._spool, *self._segmenter.frames]
+        self._spool.clear()
+
+    def _words_from_segments(self, recognizer: Recognizer, cancel: Cancel, paused: bool) -> Words:
         # The next pause cancels this job but not its settling, or a slow machine would only fall further behind.
-        self._settling = Cancel()
-        self._settle(recognizer, cancel if self._closed else self._settling)
-        if cancel.requested or not self._pieces.has_voice:
-            return Words(self._settled, self._upto)
+        self._cancel_settling = Cancel()
+        self._settle(recognizer, cancel if self._is_closed else self._cancel_settling)
+        if cancel.requested or not self._segmenter.has_voice:
+            return Words(self._settled_text, self._last_frame_at)
+
         if paused:
-            latest = transcribe_without_skips(self._pieces.frames, recognizer, self._draft, cancel)
+            latest = transcribe_without_skips(self._segmenter.frames, recognizer, self._draft, cancel)
         else:
             latest = recognizer.transcribe(self.audio(), self._draft, cancel)
         self._draft = latest
-        if not self._settled:
-            return Words(latest.text, self._upto, latest.confidence, latest.alternatives)
-        text = self._settled if is_only_noise(latest, self._pieces.frames) else f"{self._settled} {latest.text}".strip()
-        return Words(text, self._upto, alternatives=latest.alternatives)
+        if not self._settled_text:
+            return Words(latest.text, self._last_frame_at, latest.confidence, latest.alternatives)
+        text = self._settled_text
+        if not is_only_noise(latest, self._segmenter.frames):
+            text = f"{text} {latest.text}".strip()
+        return Words(text, self._last_frame_at, alternatives=latest.alternatives)
 
     def _settle(self, recognizer: Recognizer, cancel: Cancel) -> None:
+        """Transcribes each segment that is due for the last time, and spools its audio."""
         self._take_arrivals()
-        while self._pieces.is_due:
-            heard = transcribe_segment(piece := self._pieces.first(), recognizer, self._draft, cancel)
-            self._settled = f"{self._settled} {heard.text}".strip()
+        while self._segmenter.is_due:
+            segment = self._segmenter.first_segment()
+            heard = transcribe_segment(segment, recognizer, self._draft, cancel)
+            self._settled_text = f"{self._settled_text} {heard.text}".strip()
             self._draft = Transcript(language=heard.language)
-            self._let_go(len(piece))
+            self._move_to_spool(len(segment))
 
-    def _let_go(self, count: int) -> None:
-        self._earlier.put(self._pieces.frames[:count])
-        self._pieces.drop(count)
+    def _move_to_spool(self, frame_count: int) -> None:
+        self._spool.put(self._segmenter.frames[:frame_count])
+        self._segmenter.drop(frame_count)
 
     def _take_arrivals(self) -> None:
+        """Moves the frames that the session's thread has added into the segmenter."""
         while self._arrived:
-            self._pieces.add(frame := self._arrived.popleft())
-            self._upto = frame.at
+            frame = self._arrived.popleft()
+            self._segmenter.add(frame)
+            self._last_frame_at = frame.at

@@ -19,6 +19,8 @@ SHORT_S = 2.5  # of audio, with the quiet around it: too little to tell a langua
 
 
 class OpenAIRecognizer(UploadRecognizer):
+    """Uploads to a server's transcription route. Short audio is taken to be in the last transcript's language."""
+
     def __init__(self, client: HttpClient, route: str, model: str, languages: Sequence[str], terms: Sequence[str]):
         super().__init__(client, route)
         self._model = model
@@ -31,14 +33,17 @@ class OpenAIRecognizer(UploadRecognizer):
         self._last_language = language_of(heard.text, self._languages) or self._last_language
         return heard
 
-    def _fields(self, seconds: float) -> dict[str, object]:
-        language = only_language(self._languages) or (self._last_language if seconds < SHORT_S else "")
+    def _fields(self, duration_s: float) -> dict[str, object]:
+        language = only_language(self._languages)
+        if not language and duration_s < SHORT_S:
+            language = self._last_language
         fields: dict[str, object] = {"model": self._model, "response_format": "json"}
         if not self._model.startswith("gpt-transcribe"):
             return fields | {"language": language, "prompt": ", ".join(self._terms)}
         return fields | {
             "languages[]": [language] if language else listed_languages(self._languages),
-            "keywords[]": [term for term in self._terms if not {"<", ">"} & set(term)],  # those fail the request
+            # An angle bracket would fail the request.
+            "keywords[]": [term for term in self._terms if "<" not in term and ">" not in term],
         }
 
 
@@ -58,9 +63,12 @@ def _create_own_server(settings: OpenAIRecognizerSettings, inputs: RecognizerInp
 
 
 def _route(provider: Provider) -> str:
-    """The user may give the server alone, its base such as `/v1`, or the whole route."""
+    """Returns the path to post to. The user may give the server alone, its base such as `/v1`, or the whole route."""
     path = provider.url.path
-    return f"{path or '/v1'}{ROUTE}" if re.fullmatch(r"|.*/v\d+", path) else path
+    if not path:
+        return f"/v1{ROUTE}"
+    is_base = re.fullmatch(r".*/v\d+", path)
+    return f"{path}{ROUTE}" if is_base else path
 
 
 REMOTE = RecognizerEngine(OpenAIRecognizerSettings, _create_remote)

@@ -15,13 +15,16 @@ from talk.settings.engines import RecognizerSettings, TermSettings
 
 @dataclass(frozen=True)
 class Transcript:
+    """The text that a recognizer heard, with whatever else its engine can tell about it."""
+
     text: str = ""
     confidence: float = 1.0  # the geometric mean of the tokens' probabilities
     tokens: tuple[int, ...] = ()
     # The text with other last words that it may have had, and the probability of each.
     alternatives: tuple[tuple[str, float], ...] = ()
     language: str = ""  # where the engine tells
-    token_times: tuple[float, ...] = ()  # likewise: about how many seconds in each word, or part of one, was heard
+    # Where the engine tells, about how many seconds into the audio each word, or part of one, was heard.
+    token_times: tuple[float, ...] = ()
 
 
 class RecognitionStream(Protocol):
@@ -30,22 +33,24 @@ class RecognitionStream(Protocol):
     def add(self, audio: Samples) -> None: ...
 
     def words(self, final: bool, cancel: Cancel) -> Transcript:
-        """So far. Unless `final`, they come at once and may lag behind the audio."""
+        """Returns the words so far. Unless `final`, they come at once and may lag behind the audio."""
 
     def close(self) -> None: ...
 
 
 class Recognizer(Engine, ABC):
+    """Turns speech into text."""
+
     @abstractmethod
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
-        """The words in at most 30 s of 16 kHz speech. `draft`, an earlier result for the same speech, saves time."""
+        """Transcribes at most 30 s of 16 kHz speech. `draft`, an earlier result for the same speech, saves time."""
 
     def open_stream(self) -> RecognitionStream | None:
-        """For an engine that can recognize speech while it arrives."""
+        """Begins an utterance, if the engine can recognize speech while it arrives."""
         return None
 
     def with_terms(self, settings: TermSettings) -> Recognizer:
-        """The same model, leaning towards one command's terms, if the engine can do that."""
+        """Returns the same model biased towards one command's terms, if the engine can do that."""
         return self
 
 
@@ -66,5 +71,7 @@ class RecognizerEngine[S: RecognizerSettings](NamedTuple):
 
 
 class TurnDetector(Protocol):
+    """Judges by the sound alone whether the user has finished."""
+
     def completeness(self, audio: Samples) -> float:
-        """How finished the end of this 16 kHz speech sounds, from 0 to 1."""
+        """Returns how finished the end of this 16 kHz speech sounds, from 0 to 1."""

@@ -17,6 +17,8 @@ Schedule = Literal["often", "streaming", "pauses"]
 
 
 class RecognizerEntry(NamedTuple):
+    """What is known of a recognizer without importing it, and the function that does import it."""
+
     engine: Callable[[], RecognizerEngine[Any]]
     where: Where
     schedule: Schedule = "often"
@@ -80,11 +82,12 @@ class RecognizerChoice(NamedTuple):
 
 
 def chosen_recognizers(settings: Settings) -> list[RecognizerChoice]:
-    """In the order in which they are tried."""
+    """Returns the recognizers that the settings list, in the order in which they are tried."""
     choices = []
     for name in dict.fromkeys(settings.stt or ["local"]):
-        model_is_anothers = "remote" in settings.stt and name != "remote"
-        own_settings = replace(settings, stt_model="") if model_is_anothers else settings
+        # Where `remote` is listed, `stt_model` names its model and not this one's.
+        model_is_for_remote = "remote" in settings.stt and name != "remote"
+        own_settings = replace(settings, stt_model="") if model_is_for_remote else settings
         if name == "local":
             name = _local_recognizer(own_settings)
         if name not in RECOGNIZERS:
@@ -95,15 +98,19 @@ def chosen_recognizers(settings: Settings) -> list[RecognizerChoice]:
 
 
 def _local_recognizer(settings: Settings) -> str:
+    """Returns the name of the recognizer that `local` stands for."""
     if settings.stt_url:
         return "server"
     model = settings.stt_model
-    is_parakeet = "parakeet" in Path(model).name.lower() or (model and Path(model, "vocab.txt").is_file())
-    return "parakeet" if is_parakeet else "whisper"
+    if "parakeet" in Path(model).name.lower():
+        return "parakeet"
+    if model and Path(model, "vocab.txt").is_file():  # a folder as onnx-asr exports it
+        return "parakeet"
+    return "whisper"
 
 
 def recognition_schedule(settings: Settings) -> Schedule:
-    """The first one's, unless a later one that charges for each upload might have to stand in for it."""
+    """Returns the first recognizer's schedule, unless a later one that charges for each upload might stand in."""
     schedules = [choice.entry.schedule for choice in chosen_recognizers(settings)]
     if schedules[0] == "often" and set(schedules) != {"often"}:
         return "pauses"

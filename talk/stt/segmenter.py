@@ -1,4 +1,4 @@
-"""Speech of any length, less its long silences, cut at pauses into pieces that a recognizer can take."""
+"""Speech of any length, less its long silences, cut at pauses into segments that a recognizer can take."""
 
 from collections import deque
 from typing import NamedTuple
@@ -10,43 +10,58 @@ from talk.audio.samples import FRAME_S, rms
 
 LEAD_FRAMES = 14  # kept from before the detector notices speech
 TRAIL_FRAMES = 26  # and after; the middle of a longer silence is left out
-PAUSE_FRAMES = 9
+PAUSE_FRAMES = 9  # the length of the quiet stretch that is sought for a cut
+LOUDNESS_WEIGHT = 10  # in that search, of a frame's RMS level against the detector's verdict
 
 
 class SegmentLengths(NamedTuple):
-    earliest_s: float
-    latest_s: float
-    due_s: float  # of speech, at which it is cut
+    """The bounds on a segment's length, and how much speech must have gathered before one is cut off."""
+
+    shortest_s: float
+    longest_s: float
+    due_s: float
 
 
 class Segmenter:
-    def __init__(self, cuts: SegmentLengths) -> None:
-        self.shortest, self._longest, self._due = (round(seconds / FRAME_S) for seconds in cuts)
+    """Gathers frames of speech. Whenever it `is_due`, its owner takes the `first_segment` and drops those frames."""
+
+    def __init__(self, lengths: SegmentLengths) -> None:
+        self.shortest_frames = round(lengths.shortest_s / FRAME_S)
+        self._longest_frames = round(lengths.longest_s / FRAME_S)
+        self._due_frames = round(lengths.due_s / FRAME_S)
         self.frames: list[AudioFrame] = []
-        self._waiting: deque[AudioFrame] = deque(maxlen=LEAD_FRAMES)
-        self._trail = 0
+        self._lead: deque[AudioFrame] = deque(maxlen=LEAD_FRAMES)  # the latest silence, kept only if speech follows
+        self._trail_frames_left = 0
 
     @property
     def is_due(self) -> bool:
-        return len(self.frames) > self._due
+        return len(self.frames) > self._due_frames
 
     @property
     def has_voice(self) -> bool:
         return any(frame.voiced for frame in self.frames)
 
     def add(self, frame: AudioFrame) -> None:
-        self._trail = TRAIL_FRAMES if frame.voiced else self._trail - 1
-        if self._trail < 0 or not (self.frames or frame.voiced):
-            self._waiting.append(frame)
+        """Keeps the frame if it is speech, or turns out to lie just before or after speech."""
+        if frame.voiced:
+            self._trail_frames_left = TRAIL_FRAMES
         else:
-            self.frames += [*self._waiting, frame]
-            self._waiting.clear()
+            self._trail_frames_left -= 1
+        trails_speech = bool(self.frames) and self._trail_frames_left >= 0
+        if frame.voiced or trails_speech:
+            self.frames += [*self._lead, frame]
+            self._lead.clear()
+        else:
+            self._lead.append(frame)
 
-    def first(self) -> list[AudioFrame]:
-        """Up to the middle of the quietest stretch at which it may be cut."""
-        busy = [frame.voiced + 10 * rms(frame.audio) for frame in self.frames[self.shortest : self._longest]]
-        quietest = int(np.convolve(busy, np.ones(PAUSE_FRAMES), "valid").argmin())
-        return self.frames[: self.shortest + quietest + PAUSE_FRAMES // 2]
+    def first_segment(self) -> list[AudioFrame]:
+        """Returns the frames up to the middle of the quietest stretch at which they may be cut."""
+        candidates = self.frames[self.shortest_frames : self._longest_frames]
+        activity = [frame.voiced + LOUDNESS_WEIGHT * rms(frame.audio) for frame in candidates]
+        activity_by_stretch = np.convolve(activity, np.ones(PAUSE_FRAMES), "valid")
+        quietest_start = self.shortest_frames + int(activity_by_stretch.argmin())
+        return self.frames[: quietest_start + PAUSE_FRAMES // 2]
 
     def drop(self, count: int) -> None:
+        """Forgets the first so many frames."""
         self.frames = self.frames[count:]

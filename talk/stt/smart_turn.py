@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from talk.audio.mel import log_mel
+from talk.audio.mel import HOP, log_mel
 from talk.audio.samples import RATE, Samples
 from talk.models.cache import EngineCache
 from talk.models.sources import download, existing_file
@@ -17,10 +17,12 @@ from talk.stt.recognizer import TurnDetector
 
 REPO = "pipecat-ai/smart-turn-v3"
 GRAPH = "smart-turn-v3.2-cpu.onnx"
-WINDOW_S = 8
+WINDOW_SAMPLES = 8 * RATE
+VARIANCE_FLOOR = 1e-7  # so that silence can be normalized
 
 
 def models(settings: SmartTurnSettings) -> list[Model]:
+    """Returns the published model or the user's own, or none if Smart Turn is turned off."""
     if not settings.smart_turn:
         return []
     local = None
@@ -34,7 +36,7 @@ def models(settings: SmartTurnSettings) -> list[Model]:
 
 
 def turn_detector_loader(settings: SmartTurnSettings, cache: EngineCache) -> Callable[[], TurnDetector] | None:
-    """None where it is turned off, or cannot be had."""
+    """Returns a function that loads the detector, or None if it is turned off or cannot be had."""
     model = cache.first_available(models(settings), "the words alone will end each turn")
     if not model:
         return None
@@ -42,13 +44,16 @@ def turn_detector_loader(settings: SmartTurnSettings, cache: EngineCache) -> Cal
 
 
 class SmartTurn:
+    """Runs the model on the last 8 s of the speech."""
+
     def __init__(self, folder: Path, threads: int) -> None:
         from talk.models.onnx_runtime import open_graph
 
         self._model = open_graph(folder / "model.onnx", threads)
 
     def completeness(self, audio: Samples) -> float:
-        audio = audio[-WINDOW_S * RATE :]
-        audio = np.pad(audio, (WINDOW_S * RATE - len(audio), 0))
-        audio = (audio - audio.mean()) / np.sqrt(audio.var() + 1e-7)
-        return float(self._model.run(None, {"input_features": log_mel(audio, WINDOW_S * 100)})[0].item())
+        tail = audio[-WINDOW_SAMPLES:]
+        window = np.pad(tail, (WINDOW_SAMPLES - len(tail), 0))
+        normalized = (window - window.mean()) / np.sqrt(window.var() + VARIANCE_FLOOR)
+        outputs = self._model.run(None, {"input_features": log_mel(normalized, WINDOW_SAMPLES // HOP)})
+        return float(outputs[0].item())

@@ -10,10 +10,15 @@ from talk.net.http import HttpClient
 from talk.net.pcm import wav_upload
 from talk.stt.recognizer import Recognizer, Transcript
 
+WAIT_PER_AUDIO_S = 0.5  # is added to the timeout for each second of audio
+
 
 class UploadRecognizer(Recognizer):
-    def __init__(self, web: HttpClient, path: str | None = None) -> None:
-        self._http, self._path = web, path
+    """Posts the audio in a form. A subclass supplies the form's other fields."""
+
+    def __init__(self, client: HttpClient, path: str | None = None) -> None:
+        self._http = client
+        self._path = path
 
     def warm(self) -> None:
         self._http.warm()
@@ -22,11 +27,12 @@ class UploadRecognizer(Recognizer):
         return self._http.check()
 
     @abstractmethod
-    def _fields(self, seconds: float) -> dict[str, object]:
-        """Of the form, for so much audio. Empty ones are left out."""
+    def _fields(self, duration_s: float) -> dict[str, object]:
+        """Returns the form's fields for audio of that length. Empty ones are left out."""
 
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
-        fields = {name: value for name, value in self._fields(len(audio) / RATE).items() if value}
+        duration_s = len(audio) / RATE
+        fields = {name: value for name, value in self._fields(duration_s).items() if value}
         file = wav_upload(audio)
 
         async def attempt() -> str:
@@ -38,4 +44,5 @@ class UploadRecognizer(Recognizer):
             return " ".join(reply["text"].split())
 
         self.warm()
-        return Transcript(awaited(self._http.provider.result(attempt, extra_s=len(audio) / RATE / 2), cancel))
+        request = self._http.provider.result(attempt, extra_s=duration_s * WAIT_PER_AUDIO_S)
+        return Transcript(awaited(request, cancel))

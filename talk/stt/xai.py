@@ -6,23 +6,27 @@ from talk.stt.recognizer import RecognizerEngine, RecognizerInputs
 from talk.stt.upload import UploadRecognizer
 from talk.text.languages import only_language
 
-MOST_TERMS, LONGEST_TERM = 100, 50
+MOST_TERMS = 100
+LONGEST_TERM_CHARACTERS = 50
 
 
 class XaiRecognizer(UploadRecognizer):
+    """Uploads to xAI, with the same form for every utterance."""
+
     def __init__(self, settings: XaiRecognizerSettings, inputs: RecognizerInputs) -> None:
         super().__init__(xai_client(settings, settings.xai_stt_url, "XAI_STT_URL"))
-        language, gate = settings.xai_stt_language or only_language(settings.languages), settings.xai_stt_vad_threshold
+        language = settings.xai_stt_language or only_language(settings.languages)
+        vad_threshold = settings.xai_stt_vad_threshold
         self._form: dict[str, object] = {
             "model": settings.xai_stt_model,
             "language": language,
             "format": "true" if language else "",  # without a language it is refused
             "filler_words": str(settings.xai_stt_filler_words).lower(),
-            "vad_threshold": "" if gate is None else f"{gate:g}",
-            "keyterm": [term for term in inputs.terms if len(term) <= LONGEST_TERM][:MOST_TERMS],
+            "vad_threshold": "" if vad_threshold is None else f"{vad_threshold:g}",
+            "keyterm": [term for term in inputs.terms if len(term) <= LONGEST_TERM_CHARACTERS][:MOST_TERMS],
         }
 
-    def _fields(self, seconds: float) -> dict[str, object]:
+    def _fields(self, duration_s: float) -> dict[str, object]:
         return self._form
 
 
