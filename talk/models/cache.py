@@ -16,6 +16,8 @@ CAPACITY = {"voice": 3, "recognition": 2, "connection": 8}
 
 
 class EngineCache:
+    """Holds the most recently used engines of each role."""
+
     def __init__(self, may_download: bool = True) -> None:
         """The service may not download. It leaves that to the command, which can show progress and be cancelled."""
         self._may_download = may_download
@@ -45,11 +47,14 @@ class EngineCache:
         return self._loader(role, (folders, key), load)
 
     def remote[T](self, create: Callable[[], T], key: Hashable) -> T:
-        """The engine for that key, with whatever connections it has open."""
+        """Returns the engine for that key, with whatever connections it has open."""
         return self._loader("connection", key, create)()
 
     def first_available(self, models: Sequence[Model], otherwise: str, pull: str = "talk models pull") -> Model | None:
-        """The best model that the hub offers, prepared. A refusal is told once, with what happens `otherwise`."""
+        """Prepares and returns the first of the models that can be had, if any.
+
+        A refusal is told once, with what happens `otherwise` and the `pull` command that asks again.
+        """
         for model in models:
             if model.refused or (model.optional and model.put_off):
                 continue
@@ -66,11 +71,12 @@ class EngineCache:
         return None
 
     def _loader[T](self, role: str, key: Hashable, load: Callable[[], T]) -> Callable[[], T]:
-        """The loader that is already here under that key, or else a new one. The least recently used makes way."""
+        """Returns the loader that is already here under that key, or a new one. The least recently used makes way."""
         with self._lock:
             loaders = self._loaders[role]
             loader: Callable[[], T] = loaders.pop(key, None) or once(load)
-            loaders[key] = loader
+            loaders[key] = loader  # it is now the last in order
             if len(loaders) > CAPACITY.get(role, 1):
-                del loaders[next(iter(loaders))]
+                least_recent = next(iter(loaders))
+                del loaders[least_recent]
         return loader

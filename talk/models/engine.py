@@ -6,11 +6,11 @@ Where = Literal["in process", "own server", "cloud"]
 
 
 class Engine:
-    """An engine behind a socket overrides both methods."""
+    """The base of every recognizer and voice engine. One that is behind a socket overrides both methods."""
 
     def warm(self) -> None:
         """Has a connection ready for the next few minutes. Returns at once."""
 
     def check(self) -> str:
-        """For `talk status`: asks the server something that costs nothing, and says where that server is."""
+        """Asks the server something that costs nothing, and says where that server is. `talk status` uses it."""
         return ""

@@ -7,23 +7,26 @@ from talk.errors import TalkError
 from talk.models.engine import Engine
 from talk.notices import notice
 
-REST_S = 60  # for one that has failed, so that not every sentence waits for it to fail again
+RETRY_AFTER_S = 60  # for one that has failed, so that not every sentence waits for it to fail again
 
 
 class Fallback[T: Engine](Engine):
+    """Keeps track of which listed engines have failed lately. A subclass does the work with the first of the rest."""
+
     def __init__(self, loaders: Mapping[str, Callable[[], T]]) -> None:
         self._loaders = loaders
-        self._rests_until: dict[str, float] = {}
-        self._first()
+        self._retry_at: dict[str, float] = {}
+        self._first()  # loads it now
 
     def warm(self) -> None:
         self._first().warm()
 
     def _names(self) -> list[str]:
-        """The last never rests, and its failure is the one that is raised."""
-        return [name for name in self._loaders if time.monotonic() >= self._rests_until.get(name, 0)]
+        """Returns the names of the engines that have not failed lately. The last listed is always among them."""
+        return [name for name in self._loaders if time.monotonic() >= self._retry_at.get(name, 0)]
 
     def _first(self) -> T:
+        """Returns the first engine that loads, of those that have not failed lately."""
         while True:
             name = self._names()[0]
             try:
@@ -32,9 +35,11 @@ class Fallback[T: Engine](Engine):
                 self._pass_over(name, error)
 
     def _pass_over(self, name: str, error: TalkError) -> None:
+        """Sets a failed engine aside for a while, and tells the user. The last one's failure is raised instead."""
         order = list(self._loaders)
         if name == order[-1]:
             raise error
         if name in self._names():
-            notice(f"{error} Meanwhile talk uses {order[order.index(name) + 1]}, which is listed next.")
-        self._rests_until[name] = time.monotonic() + REST_S
+            next_name = order[order.index(name) + 1]
+            notice(f"{error} Meanwhile talk uses {next_name}, which is listed next.")
+        self._retry_at[name] = time.monotonic() + RETRY_AFTER_S

@@ -11,15 +11,21 @@ from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from talk.errors import ModelRefused, TalkError
 from talk.models.revisions import REVISIONS
 
+REFUSAL_STATUSES = (401, 403, 404)
+
 constants.HF_HUB_DISABLE_TELEMETRY = True
 
 
 def download(repo: str, name: str, afresh: bool = False, into: Path | None = None, pinned: bool = True) -> Path:
-    """The file, from the hub's own cache where that has it. `into` is for files too large to keep twice."""
+    """Returns the file's path, from the hub's own cache where that has it, unless it is wanted `afresh`.
+
+    `into` is a folder for files too large to keep twice. If `pinned`, a built-in model comes from its known commit.
+    """
     revision = REVISIONS.get(repo) if pinned else None
-    cached = None if afresh or into else huggingface_hub.try_to_load_from_cache(repo, name, revision=revision)
-    if isinstance(cached, str):
-        return Path(cached)
+    if not afresh and not into:
+        cached = huggingface_hub.try_to_load_from_cache(repo, name, revision=revision)
+        if isinstance(cached, str):
+            return Path(cached)
     with _explained(f"{repo}/{name}"):
         # Unlike the download, this does not spend half a minute retrying when there is no network.
         huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(repo, name, revision=revision))
@@ -34,17 +40,21 @@ def file_names(repo: str) -> list[str]:
 
 @contextmanager
 def _explained(repo: str) -> Iterator[None]:
+    """Turns a failure of the hub or the network into a `TalkError` with a remedy."""
     try:
         yield
     except HFValidationError:
         raise TalkError(f"`{repo}` is neither a path that exists nor a hub name", "Check its spelling.") from None
     except Exception as error:
-        cause = error if isinstance(error, HfHubHTTPError) else error.__cause__ or error
-        if isinstance(cause, HfHubHTTPError) and (status := cause.response.status_code) in (401, 403, 404):
+        cause: BaseException = error
+        if error.__cause__ and not isinstance(error, HfHubHTTPError):
+            cause = error.__cause__
+        if isinstance(cause, HfHubHTTPError) and cause.response.status_code in REFUSAL_STATUSES:
+            status = cause.response.status_code
             remedy = "Check the name, or download the model elsewhere and give its path."
             raise ModelRefused(f"the model hub does not offer {repo} here (HTTP {status})", remedy) from None
         if isinstance(cause, OSError) and cause.errno:  # the disk, not the network
             raise
         remedy = "Each model needs the network once: connect, then run `talk models pull`."
-        said = str(cause).partition("\n")[0] or type(cause).__name__
-        raise TalkError(f"cannot download {repo}: {said}", remedy) from None
+        reason = str(cause).partition("\n")[0] or type(cause).__name__
+        raise TalkError(f"cannot download {repo}: {reason}", remedy) from None

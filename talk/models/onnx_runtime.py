@@ -10,35 +10,39 @@ import onnxruntime
 from talk.cancel import Cancel
 
 PROVIDERS = ["CPUExecutionProvider"]
+MOST_DEFAULT_THREADS = 4  # more gain little on models this small, and starve the rest of the machine
+LOG_ONLY_FATAL = 4
 
 onnxruntime.disable_telemetry_events()
-_open: WeakValueDictionary[object, Any] = WeakValueDictionary()
+_open_graphs: WeakValueDictionary[object, Any] = WeakValueDictionary()
 
 
 def thread_count(threads: int) -> int:
-    """More than four gains little on models this small, and starves the rest of the machine."""
-    return threads or min(os.process_cpu_count() or 1, 4)
+    """Returns the number of threads that is set, or for 0 one that suits the machine."""
+    return threads or min(os.process_cpu_count() or 1, MOST_DEFAULT_THREADS)
 
 
 def open_graph(path: Path, threads: int, shared: bool = True) -> Any:
-    """Engines that differ only in their options share one copy of a graph, for as long as any of them lives."""
+    """Loads a graph. Engines that differ only in their options share one copy, for as long as any of them lives."""
     if not shared:
         return _load(path, threads)
     key = (path, path.stat().st_mtime_ns, threads)
-    graph = _open.get(key) or _load(path, threads)
-    _open[key] = graph
+    graph = _open_graphs.get(key) or _load(path, threads)
+    _open_graphs[key] = graph
     return graph
 
 
 def run_once(path: Path, feed: dict[str, Any]) -> dict[str, Any]:
-    graph = _load(path, 0)
-    return dict(zip((each.name for each in graph.get_outputs()), graph.run(None, feed), strict=True))
+    """Loads a graph for a single run, and returns its outputs by name."""
+    graph = _load(path, threads=0)
+    names = [output.name for output in graph.get_outputs()]
+    return dict(zip(names, graph.run(None, feed), strict=True))
 
 
 def stoppable(cancel: Cancel) -> Any:
-    """Options for runs that break off when they are cancelled."""
+    """Returns the options for runs that break off when they are cancelled."""
     run = onnxruntime.RunOptions()
-    run.log_severity_level = 4  # a cancelled run is not an error
+    run.log_severity_level = LOG_ONLY_FATAL  # a cancelled run is not an error
     cancel.on_request(lambda: setattr(run, "terminate", True))
     return run
 
@@ -48,6 +52,7 @@ def _load(path: Path, threads: int) -> Any:
 
 
 def session_options(threads: int) -> Any:
+    """Returns the options with which every graph is loaded."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = thread_count(threads)
     # Otherwise a model's threads keep spinning after its run, on the cores that the next model needs.
@@ -57,7 +62,7 @@ def session_options(threads: int) -> Any:
 
 
 def save_simplified(graph: bytes, path: Path) -> None:
-    """Fold constants once, in a way that suits any processor, so that every later load is quick."""
+    """Saves the graph with its constants folded in a way that suits any processor, so that later loads are quick."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     options.optimized_model_filepath = str(path)

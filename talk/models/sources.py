@@ -11,13 +11,14 @@ from talk.settings.engines import ModelSettings
 
 
 def download(repo: str, name: str, afresh: bool, into: Path | None = None, pinned: bool = True) -> Path:
+    """Calls `hub.download`, and imports the hub's library only now."""
     from talk.models import hub
 
     return hub.download(repo, name, afresh, into, pinned)
 
 
 def published_graph(role: str, repo: str, graph: str, settings: ModelSettings) -> Model:
-    """An ONNX graph and its tokenizer, used as they are on the hub."""
+    """Describes a model that is an ONNX graph and its tokenizer, used as they are on the hub."""
 
     def build(into: Path, afresh: bool) -> None:
         shutil.copyfile(download(repo, "tokenizer.json", afresh), into / "tokenizer.json")
@@ -27,12 +28,14 @@ def published_graph(role: str, repo: str, graph: str, settings: ModelSettings) -
 
 
 def existing_file(path: Path, remedy: str) -> Path:
+    """Returns the path if it is a file, and otherwise raises an error with that remedy."""
     if not path.is_file():
         raise TalkError(f"there is no file {path}", remedy)
     return path
 
 
 def require_extra(module: str, extra: str) -> None:
+    """Raises an error that says how to install the extra, unless its module is there."""
     if not find_spec(module):
         remedy = f"In talk's folder, run: {sys.executable} -m pip install '.[{extra}]'"
         raise TalkError(f"talk was installed without its `{extra}` extra", remedy)

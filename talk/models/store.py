@@ -17,7 +17,8 @@ from talk.notices import notice
 from talk.paths import user_folder, user_path
 from talk.settings.engines import ModelSettings
 
-# Else 1. Raise a role's when its converter's output changes, so that old folders are passed over.
+# The version of each role's folders, which is 1 unless it is listed.
+# Raise a role's when its converter's output changes, so that old folders are passed over.
 LAYOUTS = {"voice": 3, "recognition": 2}
 CHECKSUMS = "checksums.json"
 PUT_OFF_S = 900  # before an optional model that could not be got is tried again
@@ -25,22 +26,28 @@ PUT_OFF_S = 900  # before an optional model that could not be got is tried again
 
 @dataclass(frozen=True)
 class Model:
+    """Says where a model is stored and how it is built, and prepares it on request."""
+
     role: str
     name: str  # a hub name, a voice's name or a path
     root: Path
     build: Callable[[Path, bool], None]  # fills a folder; with True it distrusts earlier downloads
-    local_file: Path | None = None
-    optional: bool = False
+    local_file: Path | None = None  # the file that identifies a model of the user's own
+    optional: bool = False  # talk goes on without it if it cannot be got
 
     @property
     def folder(self) -> Path:
         name = self.name
         if self.local_file:  # so that another file by the same name, or a new version, is prepared anew
-            stamp = f"{self.local_file.resolve()} {self.local_file.stat().st_mtime_ns}".encode()
-            name = f"{Path(name).name}-{hashlib.sha256(stamp).hexdigest()[:8]}"
-        return self.root / f"{re.sub(r'[^A-Za-z0-9_.-]+', '--', name)}.{self.role}.v{LAYOUTS.get(self.role, 1)}"
+            identity = f"{self.local_file.resolve()} {self.local_file.stat().st_mtime_ns}"
+            digest = hashlib.sha256(identity.encode()).hexdigest()
+            name = f"{Path(name).name}-{digest[:8]}"
+        safe_name = re.sub(r"[^A-Za-z0-9_.-]+", "--", name)
+        version = LAYOUTS.get(self.role, 1)
+        return self.root / f"{safe_name}.{self.role}.v{version}"
 
     def _beside(self, suffix: str) -> Path:
+        """Returns the path next to the model's folder that has the same name with this suffix."""
         return self.folder.with_name(f"{self.folder.name}.{suffix}")
 
     @property
@@ -49,34 +56,41 @@ class Model:
 
     @property
     def refused(self) -> bool:
+        """Tells whether the model is missing because the hub has refused it."""
         return not self.ready and self._beside("refused").exists()
 
     @property
     def put_off(self) -> bool:
+        """Tells whether getting the model failed too recently to try again."""
         try:
-            return not self.ready and abs(time.time() - self._beside("failed").stat().st_mtime) < PUT_OFF_S
+            if self.ready:
+                return False
+            failed_at = self._beside("failed").stat().st_mtime
         except OSError:
             return False
+        return abs(time.time() - failed_at) < PUT_OFF_S
 
     def mark(self, outcome: Literal["refused", "failed"]) -> None:
+        """Records, for later runs, why the model could not be got."""
         with suppress(OSError):  # in a read-only folder it is merely asked for again
             self._beside(outcome).touch()
 
     def state(self) -> str:
-        """ready, damaged, refused or missing. Reads the whole model."""
+        """Returns "ready", "damaged", "refused" or "missing". It reads the whole model to tell."""
         if not self.ready:
             return "refused" if self.refused else "missing"
         try:
-            return (
-                "ready" if json.loads((self.folder / CHECKSUMS).read_bytes()) == _checksums(self.folder) else "damaged"
-            )
+            recorded = json.loads((self.folder / CHECKSUMS).read_bytes())
         except ValueError:
             return "damaged"
+        return "ready" if recorded == _checksums(self.folder) else "damaged"
 
     def size(self) -> int:
+        """Returns the bytes that the model takes on the disk."""
         return sum(file.stat().st_size for file in self.folder.glob("*") if file.is_file())
 
     def prepare(self, afresh: bool = False, may_download: bool = True) -> Path:
+        """Builds the model unless it is ready, or in any case if `afresh`. Returns its folder."""
         if self.ready and not afresh:
             return self.folder
         try:
@@ -84,7 +98,7 @@ class Model:
             self._beside("lock").touch()  # where this fails, the service's command could do no better
             if not may_download:
                 raise ModelMissing(f"the {self.role} model {self.name} is missing", "Run `talk models pull`.")
-            with self._turn():
+            with self._locked():
                 if afresh or not self.ready:  # another first run may have done it meanwhile
                     self._build(afresh)
         except ModelRefused:
@@ -96,7 +110,8 @@ class Model:
         return self.folder
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _locked(self) -> Iterator[None]:
+        """Holds the model's lock, and says so if it must wait for another process first."""
         from filelock import FileLock, Timeout
 
         lock = FileLock(self._beside("lock"))
@@ -109,6 +124,7 @@ class Model:
             yield
 
     def _build(self, afresh: bool) -> None:
+        """Builds the model in a temporary folder, which then takes the place of the real one."""
         notice(f"getting the {self.role} model {self.name} (once)")
         partial = self._beside("partial")
         shutil.rmtree(partial, ignore_errors=True)  # left by a run that was killed
@@ -124,6 +140,7 @@ class Model:
             self._beside(outcome).unlink(missing_ok=True)
 
     def _fill(self, partial: Path, afresh: bool) -> None:
+        """Has the engine fill the folder, adds the checksums, and waits until the disk has it all."""
         try:
             self.build(partial, afresh)
         except TalkError, OSError:
