@@ -9,6 +9,9 @@ import urllib.request
 
 import pytest
 
+from talk.assistant.chat.openai import OpenAIChat
+from talk.cancel import Cancel
+from talk.settings import Settings
 from tests.support.chat import REPLIES
 from tests.support.commands import TALK, assert_fails, run
 
@@ -62,6 +65,38 @@ def test_the_request_carries_the_settings_and_no_other_key(chat):
     assert keyed["Authorization"] == "Bearer ours"
     assert (request["model"], request["max_tokens"], request["seed"]) == ("mine", 9, 4)
     assert [message["content"] for message in request["messages"]] == ["Rhyme.", "hi"]
+
+
+@pytest.mark.parametrize("key", ["", "ours"])
+def test_what_the_environment_holds_for_openai_is_neither_sent_nor_removed(key, chat, monkeypatch):
+    seen = []
+
+    class Recording(chat.RequestHandlerClass):
+        def do_GET(self):
+            seen.append(self.headers)
+            super().do_GET()
+
+        def do_POST(self):
+            seen.append(self.headers)
+            super().do_POST()
+
+    chat.RequestHandlerClass = Recording
+    variables = dict.fromkeys(("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"), "secret")
+    headers = (" X-Team ", "x-team", "authorization", "Content-Type", "User-Agent", "openai-project")
+    variables["OPENAI_CUSTOM_HEADERS"] = "\n".join(f"{name}: secret" for name in headers)
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+
+    model = OpenAIChat(chat.url, key, "", Settings())
+    assert "".join(model.reply([{"role": "user", "content": "hi"}], Cancel()))
+
+    listing, request = seen
+    for sent in (listing, request):
+        assert "secret" not in str(sent)
+        assert sent.get_all("Authorization") == [f"Bearer {key or 'none'}"]
+        assert not any(name in sent for name in ("OpenAI-Organization", "OpenAI-Project", "X-Team"))
+    assert request["Content-Type"] == "application/json"
+    assert {name: os.environ[name] for name in variables} == variables
 
 
 def test_thinking_and_escape_sequences_are_not_shown(chat):

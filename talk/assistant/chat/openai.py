@@ -2,15 +2,14 @@
 
 import json
 import math
-import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
-from urllib.parse import parse_qsl
 
 import openai
 
+from talk.assistant.chat.openai_client import OPENAI_HOST, make_client
 from talk.assistant.chat.protocol import Message, Schema, ToolCall, ToolsRefused
 from talk.cancel import Cancel
 from talk.errors import TalkError
@@ -19,7 +18,6 @@ from talk.net.urls import checked_url, is_loopback, without_login
 from talk.settings.assistant import ChatSettings
 from talk.text.thinking import WithoutThinking
 
-TIMEOUT = openai.Timeout(120, connect=5)  # a local server may load its model on the first request
 CHECK_TIMEOUT_S = 10
 FEWEST_FOR_TOOLS = 550e6  # parameters. Qwen3-0.6B calls tools; smaller models recite them
 
@@ -30,25 +28,14 @@ class OpenAIChat:
         self._place = f"the chat server at {host.scheme}://{without_login(host)}{host.path}"
         self._key = key = checked_key(key.strip(), "the chat key")
         is_local = is_loopback(host)
-        if host.hostname != "api.openai.com":
-            # The library sends these to whichever server it is pointed at.
-            for variable in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS", "OPENAI_ADMIN_KEY"):
-                os.environ.pop(variable, None)
-        self._client = openai.OpenAI(
-            base_url=host._replace(query="").geturl().removesuffix("/chat/completions"),
-            default_query=dict(parse_qsl(host.query)),
-            api_key=key or "none",
-            timeout=TIMEOUT,
-            max_retries=0 if is_local else 1,
-            http_client=openai.DefaultHttpxClient(trust_env=not is_local),  # loopback must not go through a proxy
-        )
+        self._client = make_client(host, key)
         self._create = self._client.chat.completions.create  # its imports would otherwise delay the first reply
         listed = self._listed_models()
         if not (model or listed):
             raise TalkError(f"{self._place} lists no models", "Check that the URL ends in /v1, or give --chat-model.")
         self.model = model or next(iter(listed))
         self.calls_tools = (listed.get(self.model) or _size_by_name(self.model)) >= FEWEST_FOR_TOOLS
-        limit = "max_completion_tokens" if host.hostname == "api.openai.com" else "max_tokens"
+        limit = "max_completion_tokens" if host.hostname == OPENAI_HOST else "max_tokens"
         self._options: dict[str, Any] = {"model": self.model, limit: settings.max_reply}
         if settings.seed is not None:
             self._options["seed"] = settings.seed
