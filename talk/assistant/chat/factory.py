@@ -14,6 +14,7 @@ from talk.paths import user_path
 from talk.settings.assistant import ChatSettings
 
 CHAT_MODELS = ("unsloth/Qwen3-1.7B-GGUF:Q4_K_M", "HuggingFaceTB/SmolLM2-135M-Instruct")
+DEFAULT_QUANTIZATION = "Q4_K_M"
 
 
 def chat_loader(settings: ChatSettings, cache: EngineCache) -> Callable[[], Chat]:
@@ -39,15 +40,16 @@ def chat_loader(settings: ChatSettings, cache: EngineCache) -> Callable[[], Chat
 
 
 def chat_file(settings: ChatSettings) -> Path | None:
-    """The user's own GGUF file, which is used where it lies."""
+    """Returns the user's own GGUF file, which is used where it lies, or None if --chat does not name a file."""
     path = user_path(settings.chat)
-    if path.is_file() or (path.suffix == ".gguf" and ":" not in settings.chat[2:]):
+    is_hub_name = ":" in settings.chat[2:]  # an earlier colon is a Windows drive's
+    if path.is_file() or (path.suffix == ".gguf" and not is_hub_name):
         return existing_file(path, "Give --chat a GGUF file, or a hub name such as owner/repo.")
     return None
 
 
 def chat_models(settings: ChatSettings) -> list[Model]:
-    """The models that loop may host, best first."""
+    """Returns the models that `talk loop` may host, best first."""
     if settings.chat_url or chat_file(settings):
         return []
     names = [settings.chat] if settings.chat else CHAT_MODELS
@@ -55,6 +57,7 @@ def chat_models(settings: ChatSettings) -> list[Model]:
 
 
 def _build_chat(name: str, into: Path, afresh: bool) -> None:
+    """Downloads `owner/repo[:part of a file name]` as model.gguf, converting it if the repository has no GGUF."""
     from talk.models import hub
 
     repo, _, wanted = name.partition(":")
@@ -64,7 +67,8 @@ def _build_chat(name: str, into: Path, afresh: bool) -> None:
 
         gguf_conversion.convert(partial(download, repo, afresh=afresh), into / "model.gguf")
         return
-    matching = [file for file in files if (wanted or "Q4_K_M").lower() in file.lower()]
+    matching = [file for file in files if (wanted or DEFAULT_QUANTIZATION).lower() in file.lower()]
     if wanted and not matching:
         raise TalkError(f"{repo} has no GGUF file with `{wanted}` in its name", f"It has: {', '.join(files)}.")
-    download(repo, (matching or files)[0], afresh, into).replace(into / "model.gguf")
+    chosen = matching[0] if matching else files[0]
+    download(repo, chosen, afresh, into).replace(into / "model.gguf")

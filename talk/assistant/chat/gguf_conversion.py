@@ -14,35 +14,43 @@ QUANTIZATION = gguf.GGMLQuantizationType.Q8_0
 
 
 def convert(fetch: Callable[[str], Path], path: Path) -> None:
-    config, tokenizer, tokenizer_config = (
-        json.loads(fetch(f"{name}.json").read_bytes()) for name in ("config", "tokenizer", "tokenizer_config")
-    )
-    steps = [step["type"] for step in (tokenizer["pre_tokenizer"] or {}).get("pretokenizers", [])]
+    """Writes the model to `path`. `fetch` takes the name of a file in the model's repository and downloads it."""
+    config = json.loads(fetch("config.json").read_bytes())
+    tokenizer = json.loads(fetch("tokenizer.json").read_bytes())
+    tokenizer_config = json.loads(fetch("tokenizer_config.json").read_bytes())
+    pre_tokenizer = tokenizer["pre_tokenizer"] or {}
+    steps = [step["type"] for step in pre_tokenizer.get("pretokenizers", [])]
     if config["model_type"] != "llama" or config.get("rope_scaling") or steps != ["Digits", "ByteLevel"]:
         raise ValueError("it has no GGUF file, and only the SmolLM2 family can be converted")
     writer = gguf.GGUFWriter(path, "llama")
     _describe_model(writer, config)
     _describe_tokenizer(writer, config, tokenizer)
     writer.add_chat_template(tokenizer_config["chat_template"])
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, tensor in deserialize(fetch("model.safetensors").read_bytes()):  # type: ignore[no-untyped-call]
-        weight = _floats(tensor)
-        if count := heads.get(name.split(".")[-2]):
-            # llama.cpp rotates neighbouring dimensions; transformers pairs each half of a head with the other.
-            weight = weight.reshape(count, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
-        target = names.get_name(name, try_suffixes=(".weight",)) or name
-        if weight.ndim == 1:
-            writer.add_tensor(target, weight)
-        else:
-            writer.add_tensor(target, gguf.quantize(weight, QUANTIZATION), raw_dtype=QUANTIZATION)
+    _add_tensors(writer, config, fetch("model.safetensors"))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
 
 
-def _floats(tensor: dict[str, Any]) -> npt.NDArray[Any]:
+def _add_tensors(writer: gguf.GGUFWriter, config: dict[str, Any], safetensors_file: Path) -> None:
+    """Adds the weights under llama.cpp's names, with the matrices quantized."""
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    for name, tensor in deserialize(safetensors_file.read_bytes()):  # type: ignore[no-untyped-call]
+        weight = _as_floats(tensor)
+        layer_name = name.split(".")[-2]
+        if head_count := heads.get(layer_name):
+            # llama.cpp rotates neighbouring dimensions; transformers pairs each half of a head with the other.
+            weight = weight.reshape(head_count, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
+        target = names.get_name(name, try_suffixes=(".weight",)) or name
+        if weight.ndim == 1:
+            writer.add_tensor(target, weight)
+        else:
+            writer.add_tensor(target, gguf.quantize(weight, QUANTIZATION), raw_dtype=QUANTIZATION)
+
+
+def _as_floats(tensor: dict[str, Any]) -> npt.NDArray[Any]:
     stored = gguf.GGMLQuantizationType[tensor["dtype"]]
     return gguf.dequantize(np.frombuffer(tensor["data"], np.uint8), stored).reshape(tensor["shape"])
 

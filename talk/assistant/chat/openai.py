@@ -19,37 +19,46 @@ from talk.settings.assistant import ChatSettings
 from talk.text.thinking import WithoutThinking
 
 CHECK_TIMEOUT_S = 10
-FEWEST_FOR_TOOLS = 550e6  # parameters. Qwen3-0.6B calls tools; smaller models recite them
+FEWEST_PARAMETERS_FOR_TOOLS = 550e6  # Qwen3-0.6B calls tools; smaller models recite them
+FEWEST_PLAUSIBLE_PARAMETERS = 1e7  # "1M" in a model's name is the length of its context
+TOOLS_REFUSED_STATUSES = (400, 404, 422, 500)
 
 
 class OpenAIChat:
+    """A chat model on a server. With an empty `model`, it uses the first one that the server lists."""
+
     def __init__(self, url: str, key: str, model: str, settings: ChatSettings) -> None:
-        host = checked_url(url, "--chat-url")
-        self._place = f"the chat server at {host.scheme}://{without_login(host)}{host.path}"
-        self._key = key = checked_key(key.strip(), "the chat key")
-        is_local = is_loopback(host)
-        self._client = make_client(host, key)
+        address = checked_url(url, "--chat-url")
+        self._description = f"the chat server at {address.scheme}://{without_login(address)}{address.path}"
+        self._key = checked_key(key.strip(), "the chat key")
+        self._client = make_client(address, self._key)
         self._create = self._client.chat.completions.create  # its imports would otherwise delay the first reply
+
         listed = self._listed_models()
         if not (model or listed):
-            raise TalkError(f"{self._place} lists no models", "Check that the URL ends in /v1, or give --chat-model.")
+            remedy = "Check that the URL ends in /v1, or give --chat-model."
+            raise TalkError(f"{self._description} lists no models", remedy)
         self.model = model or next(iter(listed))
-        self.calls_tools = (listed.get(self.model) or _size_by_name(self.model)) >= FEWEST_FOR_TOOLS
-        limit = "max_completion_tokens" if host.hostname == OPENAI_HOST else "max_tokens"
-        self._options: dict[str, Any] = {"model": self.model, limit: settings.max_reply}
+        parameters = listed.get(self.model) or _parameters_by_name(self.model)
+        self.calls_tools = parameters >= FEWEST_PARAMETERS_FOR_TOOLS
+
+        limit_name = "max_completion_tokens" if address.hostname == OPENAI_HOST else "max_tokens"
+        self._options: dict[str, Any] = {"model": self.model, limit_name: settings.max_reply}
         if settings.seed is not None:
             self._options["seed"] = settings.seed
-        self._extra_body: dict[str, Any] = {"chat_template_kwargs": {"enable_thinking": False}} if is_local else {}
+        self._extra_body: dict[str, Any] = {}
+        if is_loopback(address):
+            self._extra_body["chat_template_kwargs"] = {"enable_thinking": False}
 
     def _listed_models(self) -> dict[str, float]:
-        """With their sizes, where the server tells. Asking also finds out now whether the server is there."""
-        with self._explained():
+        """Returns each model's number of parameters, or 0 if untold. Asking also shows now if the server is there."""
+        with self._explaining_errors():
             try:
                 models = self._client.models.list(timeout=CHECK_TIMEOUT_S).data
-                return {each.id: float((getattr(each, "meta", None) or {}).get("n_params") or 0) for each in models}
-            except (openai.APIStatusError, AttributeError, TypeError, ValueError) as error:
-                if isinstance(error, openai.AuthenticationError):
-                    raise
+                return {model.id: _listed_parameters(model) for model in models}
+            except openai.AuthenticationError:
+                raise
+            except openai.APIStatusError, AttributeError, TypeError, ValueError:
                 return {}  # not every server has a list
 
     def reply(self, messages: Sequence[Message], cancel: Cancel) -> Iterator[str]:
@@ -59,61 +68,91 @@ class OpenAIChat:
         thinking = WithoutThinking()
         calls: dict[tuple[int, str], ToolCall] = {}
         # Leaving the block closes the connection, which is what tells the server to stop.
-        with self._explained(), self._open(messages, tools) as stream:
+        with self._explaining_errors(), self._open_stream(messages, tools) as stream:
             for chunk in stream:
                 if cancel.requested:
                     return
-                if delta := chunk.choices and chunk.choices[0].delta:
-                    if delta.content:
-                        yield thinking.feed(delta.content)
-                    for part in delta.tool_calls or ():
-                        _gather(calls, part)
+                delta = chunk.choices[0].delta if chunk.choices else None
+                if not delta:
+                    continue
+                if delta.content:
+                    yield thinking.feed(delta.content)
+                for part in delta.tool_calls or ():
+                    _add_call_part(calls, part)
         yield thinking.finish()
         yield from calls.values()
 
-    def _open(self, messages: Sequence[Message], tools: Sequence[Schema]) -> Any:
+    def _open_stream(self, messages: Sequence[Message], tools: Sequence[Schema]) -> Any:
+        """Sends the request and returns the reply's stream. Raises `ToolsRefused` if the server objects to tools."""
         first, *rest = messages
         if first["role"] == "system" and re.search(r"qwen3(?![.\d])", self.model, re.IGNORECASE):
-            # Its own switch, for servers that do not get or do not heed the template's.
+            # This is Qwen3's own switch, for servers that do not get the template's or that ignore it.
             first = {**first, "content": f"{first['content']} /no_think"}
-        # As extra body the schemas are sent as they are. The library would walk through them for every request.
-        body = self._extra_body | ({"tools": tools} if tools else {})
+        body = dict(self._extra_body)
+        if tools:
+            # As extra body the schemas are sent as they are. The library would walk through them for every request.
+            body["tools"] = tools
         try:
             return self._create(messages=cast(Any, [first, *rest]), stream=True, extra_body=body, **self._options)
         except openai.APIStatusError as error:
-            if tools and error.status_code in (400, 404, 422, 500) and re.search("tool|function", str(error), re.I):
+            mentions_tools = re.search("tool|function", str(error), re.IGNORECASE)
+            if tools and mentions_tools and error.status_code in TOOLS_REFUSED_STATUSES:
                 self.calls_tools = False
                 raise ToolsRefused from None
             raise
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explaining_errors(self) -> Iterator[None]:
+        """Turns the libraries' errors into messages for the user, which never show the key."""
         try:
             yield
         except ToolsRefused:
             raise
         except openai.AuthenticationError:
-            raise TalkError(f"{self._place} refused the key", "Set TALK_CHAT_API_KEY or --chat-api-key.") from None
+            raise TalkError(
+                f"{self._description} refused the key", "Set TALK_CHAT_API_KEY or --chat-api-key."
+            ) from None
         except openai.APIConnectionError as error:
-            cause = f"cannot reach {self._place}: {error.__cause__ or error}"
+            cause = f"cannot reach {self._description}: {error.__cause__ or error}"
             raise TalkError(cause, "Start it or correct --chat-url; without that flag talk hosts a model.") from None
         except Exception as error:  # a stream that breaks raises the HTTP library's own errors
-            said = str(error).replace(self._key, "[key]") if self._key else str(error)
-            raise TalkError(f"{self._place} failed: {said:.200}", "Check --chat-model and the server's log.") from None
+            message = str(error)
+            if self._key:
+                message = message.replace(self._key, "[key]")
+            remedy = "Check --chat-model and the server's log."
+            raise TalkError(f"{self._description} failed: {message:.200}", remedy) from None
 
 
-def _gather(calls: dict[tuple[int, str], ToolCall], part: Any) -> None:
-    """A call comes in parts that share an index. Some servers give every call the same one, but an id of its own."""
+def _add_call_part(calls: dict[tuple[int, str], ToolCall], part: Any) -> None:
+    """Adds one streamed part to the call that it belongs to, in `calls`, which is keyed by index and id.
+
+    A call's parts share an index. Some servers give every call the same index, but an id of its own.
+    """
     key = (part.index, part.id)
     if not part.id:
-        key = next((each for each in reversed(calls) if each[0] == part.index), key)
+        with_same_index = (known for known in reversed(calls) if known[0] == part.index)
+        key = next(with_same_index, key)
     call = calls.get(key, ToolCall("", "", part.id or ""))
-    name, arguments = (part.function.name, part.function.arguments or "") if part.function else ("", "")
-    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-    calls[key] = ToolCall(call.name or name or "", call.arguments + text, call.id)
+    name = ""
+    arguments = ""
+    if part.function:
+        name = part.function.name or ""
+        arguments = part.function.arguments or ""
+    if not isinstance(arguments, str):
+        arguments = json.dumps(arguments)
+    calls[key] = ToolCall(call.name or name, call.arguments + arguments, call.id)
 
 
-def _size_by_name(model: str) -> float:
+def _listed_parameters(model: object) -> float:
+    metadata = getattr(model, "meta", None) or {}
+    return float(metadata.get("n_params") or 0)
+
+
+def _parameters_by_name(model: str) -> float:
+    """Returns the number of parameters that a name such as "qwen3-0.6b" tells, or infinity if it tells none."""
     size = re.search(r"(?<![a-z\d.])(\d+(?:\.\d+)?)([mb])(?![a-z\d])", model.lower())
-    parameters = float(size[1]) * {"m": 1e6, "b": 1e9}[size[2]] if size else math.inf
-    return parameters if parameters >= 1e7 else math.inf  # "1M" is the length of a context
+    if not size:
+        return math.inf
+    number, suffix = size.groups()
+    parameters = float(number) * {"m": 1e6, "b": 1e9}[suffix]
+    return parameters if parameters >= FEWEST_PLAUSIBLE_PARAMETERS else math.inf

@@ -11,10 +11,12 @@ Schema = dict[str, Any]
 
 
 class Chat(Protocol):
+    """A chat model that writes text."""
+
     model: str
 
     def reply(self, messages: Sequence[Message], cancel: Cancel) -> Iterator[str]:
-        """The reply's text as it is written."""
+        """Yields the reply's text as it is written."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class ToolsRefused(Exception):
 
 @runtime_checkable
 class ToolChat(Chat, Protocol):
+    """A chat model that can also call tools, as long as `calls_tools` is true."""
+
     calls_tools: bool
 
     def act(self, messages: Sequence[Message], tools: Sequence[Schema], cancel: Cancel) -> Iterator[str | ToolCall]:
-        """The reply's text as it is written, then its calls."""
+        """Yields the reply's text as it is written, and then its tool calls."""

@@ -10,9 +10,10 @@ from typing import Any
 
 from talk.assistant.chat.protocol import ToolCall
 
-CALLS = {"<tool_call>": "</tool_call>", "<function=": "</function>"}
-BLOCKS = CALLS | {"<tool_response>": "</tool_response>", "<tools>": "</tools>"}
-TAGS = (*BLOCKS, *BLOCKS.values(), "</think>")
+# Each opening tag, with its closing tag.
+CALL_ELEMENTS = {"<tool_call>": "</tool_call>", "<function=": "</function>"}
+ELEMENTS = CALL_ELEMENTS | {"<tool_response>": "</tool_response>", "<tools>": "</tools>"}
+TAGS = (*ELEMENTS, *ELEMENTS.values(), "</think>")
 
 _TAG = re.compile("|".join(TAGS))
 _LONGEST_TAG = max(map(len, TAGS))
@@ -21,49 +22,71 @@ _PARAMETER = re.compile(r"<parameter=([^<>]*)>(.*?)(?=</?parameter|</function>|\
 
 
 def without_markup(stream: Iterable[str | ToolCall]) -> Iterator[str | ToolCall]:
-    """The text as it comes, then the calls. Where the server has parsed calls itself, those alone count."""
-    unread, opened = "", ""
-    parsed: list[ToolCall] = []
-    written: list[ToolCall] = []
+    """Yields the text as it comes, and then the calls. If the server has parsed calls itself, those alone count."""
+    unread = ""
+    open_tag = ""  # of the element that `unread` is inside, if any
+    parsed_calls: list[ToolCall] = []
+    written_calls: list[ToolCall] = []
     for item in stream:
         if isinstance(item, ToolCall):
-            parsed.append(item)
+            parsed_calls.append(item)
             continue
-        searched, unread = max(len(unread) - _LONGEST_TAG, 0), unread + item
-        # A block also ends where the next one opens, as models forget the closing tag.
-        while tag := (re.compile(f"{BLOCKS[opened]}|{opened}") if opened else _TAG).search(unread, searched):
-            before, unread, searched = unread[: tag.start()], unread[tag.end() :], 0
-            if opened in CALLS:
-                written.append(_call(opened, before))
-            elif not opened:
+        search_from = max(len(unread) - _LONGEST_TAG, 0)
+        unread += item
+        while tag := _next_tag(unread, search_from, open_tag):
+            before = unread[: tag.start()]
+            unread = unread[tag.end() :]
+            search_from = 0
+            if open_tag in CALL_ELEMENTS:
+                written_calls.append(_read_call(open_tag, before))
+            elif not open_tag:
                 yield f"{before} "
-            opened = tag[0] if tag[0] in BLOCKS else ""
-        if not opened:
-            start = unread.rfind("<")
-            clear = start if start >= 0 and any(tag.startswith(unread[start:]) for tag in TAGS) else len(unread)
-            yield unread[:clear]
-            unread = unread[clear:]
-    if opened in CALLS:
-        written.append(_call(opened, unread))
-    yield from parsed or written
+            open_tag = tag[0] if tag[0] in ELEMENTS else ""
+        if not open_tag:
+            text, unread = _split_off_partial_tag(unread)
+            yield text
+    if open_tag in CALL_ELEMENTS:
+        written_calls.append(_read_call(open_tag, unread))
+    yield from parsed_calls or written_calls
 
 
-def _call(opened: str, body: str) -> ToolCall:
-    if function := _FUNCTION.search(opened + body):
-        arguments = {name.strip(): value.strip() for name, value in _PARAMETER.findall(body)}
-        return ToolCall(function[1].strip(), json.dumps(arguments))
-    call = read_object(body[body.find("{") : body.rfind("}") + 1])
+def _next_tag(text: str, start: int, open_tag: str) -> re.Match[str] | None:
+    """Finds the tag that ends the open element, or any tag if none is open."""
+    if not open_tag:
+        return _TAG.search(text, start)
+    # An element also ends where the next one opens, as models forget the closing tag.
+    return re.compile(f"{ELEMENTS[open_tag]}|{open_tag}").search(text, start)
+
+
+def _split_off_partial_tag(text: str) -> tuple[str, str]:
+    """Returns the text that is safe to speak, and an ending such as "<tool" that may yet become a tag."""
+    start = text.rfind("<")
+    if start >= 0 and any(tag.startswith(text[start:]) for tag in TAGS):
+        return text[:start], text[start:]
+    return text, ""
+
+
+def _read_call(open_tag: str, body: str) -> ToolCall:
+    """Reads a call that is written as XML or as JSON. One that cannot be read gets an empty name."""
+    if function := _FUNCTION.search(open_tag + body):
+        parameters = {name.strip(): value.strip() for name, value in _PARAMETER.findall(body)}
+        return ToolCall(function[1].strip(), json.dumps(parameters))
+    within_braces = body[body.find("{") : body.rfind("}") + 1]
+    call = read_object(within_braces)
     if not call or not isinstance(call.get("name"), str):
         return ToolCall("", body.strip())
-    given = call.get("arguments", call.get("parameters")) or {}
-    return ToolCall(call["name"], given if isinstance(given, str) else json.dumps(given))
+    arguments = call.get("arguments", call.get("parameters")) or {}
+    if not isinstance(arguments, str):
+        arguments = json.dumps(arguments)
+    return ToolCall(call["name"], arguments)
 
 
 def read_object(text: str) -> dict[str, Any] | None:
-    """JSON, or the Python spelling of it that some models were trained on. None if it is neither."""
+    """Reads a JSON object, or the Python spelling that some models were trained on. Returns None if it is neither."""
     for read in (json.loads, ast.literal_eval):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            if isinstance(value := read(text.strip() or "{}"), dict):
-                return dict(json.loads(json.dumps(value)))
+            value = read(text.strip() or "{}")
+            if isinstance(value, dict):
+                return dict(json.loads(json.dumps(value)))  # leaves only what JSON can hold
     return None
