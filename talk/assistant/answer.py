@@ -20,33 +20,41 @@ class Answer:
     def __init__(
         self, text: str, reply: Reply, jobs: Jobs, assistant: Assistant, on_tool: Callable[[str], None]
     ) -> None:
-        self.text, self.reply = text, reply
-        self._jobs, self._assistant, self._on_tool = jobs, assistant, on_tool
+        self.text = text
+        self.reply = reply
         self.sources: list[str] = []
-        self._open = text  # the part of the turn that no errand has dealt with
-        self._steps: list[Message] = []
-        self._errand: BuiltinCommand | None = None
+        self._jobs = jobs
+        self._assistant = assistant
+        self._on_tool = on_tool
+        self._request = text  # the part of the turn that no built-in command has dealt with
+        self._steps: list[Message] = []  # the tool calls so far, and their results
         self._undo: Callable[[], None] | None = None
         self._rounds = 0
-        self._released = False
-        self._ask()
+        self._is_released = False
+        self._start_round()
 
     def release(self) -> None:
-        self._released = True
-        self._act()
+        """Lets the answer run its command or tools, now that the turn is over."""
+        self._is_released = True
+        self._act_if_due()
 
     def record(self) -> None:
-        self._assistant.record(Exchange(self._open, " ".join(self.reply.said), self._steps), self._errand)
+        """Adds the turn to the history, with as much of the reply as was spoken."""
+        exchange = Exchange(self._request, " ".join(self.reply.said), self._steps)
+        self._assistant.record(exchange, self._command)
 
     def take_back(self) -> None:
-        """The user was only going on, so the whole turn will come again, and must not set its timer twice."""
+        """Undoes its actions. The user was only going on, so the turn will come again and must not act twice."""
         if self._undo:
             self._undo()
 
-    def _ask(self) -> None:
-        self._written, self._errand, self._due = "", None, False
+    def _start_round(self) -> None:
+        """Asks the assistant, on another thread, for what comes next."""
+        self._written = ""
+        self._command: BuiltinCommand | None = None
+        self._action_is_due = False
         self._calls: list[ToolCall] = []
-        work = partial(self._assistant.respond, self._open, tuple(self._steps))
+        work = partial(self._assistant.respond, self._request, tuple(self._steps))
         self.reply.source = self._jobs.start(None, work, self._take, self._round_over, self.reply.finish)
 
     def _take(self, item: str | ToolCall | BuiltinCommand | Sources) -> None:
@@ -57,40 +65,42 @@ class Answer:
             case ToolCall():
                 self._calls.append(item)
             case BuiltinCommand():
-                self._errand = item
+                self._command = item
             case Sources():
                 self.sources = item.places
 
     def _round_over(self) -> None:
-        if self._calls or self._errand:
+        if self._calls or self._command:
             self.reply.write(" ")  # lets a last sentence go to the voice
-            self._due = True
-            self._act()
+            self._action_is_due = True
+            self._act_if_due()
         else:
             self.reply.finish()
 
-    def _act(self) -> None:
-        if not (self._released and self._due):
+    def _act_if_due(self) -> None:
+        """Runs the round's command or tool calls, once the round is over and the answer has been released."""
+        if not (self._is_released and self._action_is_due):
             return
-        self._due = False
+        self._action_is_due = False
         try:
-            self._undo = self._undo or self._assistant.checkpoint()
-            if self._errand:
-                self._run_errand(self._errand)
+            if self._undo is None:
+                self._undo = self._assistant.checkpoint()
+            if self._command:
+                self._run_command(self._command)
             else:
                 self._run_calls()
         except TalkError as error:
             self.reply.write("I could not do that.")
             self.reply.finish(error)
 
-    def _run_errand(self, errand: BuiltinCommand) -> None:
-        if errand.name != "ask_length":
-            self._on_tool(errand.name)
-        self.reply.write(f"{errand.run()} ")
-        self._assistant.forget_in_history(errand.forgets)
-        if errand.rest:
-            self._open = errand.rest
-            self._ask()
+    def _run_command(self, command: BuiltinCommand) -> None:
+        if command.name != "ask_length":
+            self._on_tool(command.name)
+        self.reply.write(f"{command.run()} ")
+        self._assistant.forget_in_history(command.forgets)
+        if command.rest:
+            self._request = command.rest
+            self._start_round()
         else:
             self.reply.finish()
 
@@ -101,4 +111,4 @@ class Answer:
         for call in self._calls:
             self._on_tool(call.name)
         self._steps += self._assistant.toolbox.run(self._calls, self._written.strip())
-        self._ask()
+        self._start_round()

@@ -1,4 +1,4 @@
-"""Puts the three memories into one prompt, and gets a turn its answer: from an errand, or else the chat model."""
+"""Builds the prompt from facts, history and knowledge, and answers a turn by a built-in command or the chat model."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -27,6 +27,8 @@ PASSAGES_HEADING = "Passages from my files, to use if they help:"
 
 @dataclass(frozen=True)
 class Sources:
+    """Where the passages that the chat model was shown come from."""
+
     places: list[str]
 
 
@@ -40,6 +42,8 @@ def history_file() -> Path:
 
 
 class Assistant:
+    """Holds what lasts from turn to turn: the history, the facts, the timers and the knowledge."""
+
     def __init__(
         self,
         settings: AssistantSettings,
@@ -48,12 +52,16 @@ class Assistant:
         now: Callable[[], float],
         stores: bool,
     ) -> None:
-        """`stores`: it saves the history. A simulation's must not replace the user's own."""
-        self._settings, self._chat, self._stores = settings, chat, stores
-        self.history, self.facts, self.timers = History(settings.history), user_facts(settings), Timers(now)
+        """It saves the history only if `stores` is true, as a simulation's must not replace the user's own."""
+        self._settings = settings
+        self._chat = chat
+        self._stores = stores
+        self.history = History(settings.history)
+        self.facts = user_facts(settings)
+        self.timers = Timers(now)
         self.toolbox = Toolbox(Tools(self.timers))
-        self._errands = BuiltinCommands(judge, self.facts, self.timers)
-        self._last_errand: BuiltinCommand | None = None
+        self._commands = BuiltinCommands(judge, self.facts, self.timers)
+        self._last_command: BuiltinCommand | None = None
         self.facts.all()  # a bad file is told of now, not at the first turn
         if settings.resume_history:
             self.history.load(history_file())
@@ -66,19 +74,24 @@ class Assistant:
     def respond(
         self, text: str, steps: Sequence[Message], cancel: Cancel
     ) -> Iterator[str | ToolCall | BuiltinCommand | Sources]:
-        """Runs off the session's thread, perhaps before the turn is over, and so changes nothing."""
-        chat, tool_chat = self._chat(), self._tool_chat()
-        if not steps and (
-            errand := self._errands.find(text, self._last_errand, self._settings.tools and not tool_chat)
-        ):
-            yield errand
-            return
+        """Yields the built-in command that the turn asks for, or else the sources and the chat model's text and calls.
+
+        `steps` are this turn's tool calls and results so far. This runs off the session's thread, perhaps before the
+        turn is over, and so changes nothing.
+        """
+        chat = self._chat()
+        tool_chat = self._tool_chat()
+        if not steps:
+            as_tool = self._settings.tools and not tool_chat
+            if command := self._commands.find(text, self._last_command, as_tool):
+                yield command
+                return
         passages = self._knowledge.search(text) if self._knowledge else []
         yield Sources([passage.source for passage in passages])
         # What changes least comes first, so that a server's prefix cache holds. Passages change with every turn.
         quoted = "".join(f"[{passage.source}]\n{passage.text}\n\n" for passage in passages)
         preface = f"{PASSAGES_HEADING}\n\n{quoted}" if quoted else ""
-        messages = self._system() + self.history.messages(text, steps, bool(tool_chat), preface)
+        messages = self._system_messages() + self.history.messages(text, steps, bool(tool_chat), preface)
         if not tool_chat:
             yield from (each for each in without_markup(chat.reply(messages, cancel)) if isinstance(each, str))
             return
@@ -91,13 +104,14 @@ class Assistant:
         """Does now what the first turn would wait for: the schemas, and a hosted model's reading of its prompt."""
         tool_chat = self._tool_chat()
         if tool_chat and self.toolbox.schemas and not self._settings.chat_url:
-            messages = self._system() + self.history.messages("Hello.")
+            messages = self._system_messages() + self.history.messages("Hello.")
             next(tool_chat.act(messages, self.toolbox.schemas, cancel), None)
         yield
 
     def checkpoint(self) -> Callable[[], None]:
-        """The function returned undoes what has been done to the timers and the facts since now."""
-        running, restore_facts = self.timers.running, self.facts.checkpoint()
+        """Returns a function that puts the timers and the facts back as they are now."""
+        running = self.timers.running
+        restore_facts = self.facts.checkpoint()
 
         def undo() -> None:
             self.timers.running = running
@@ -105,30 +119,37 @@ class Assistant:
 
         return undo
 
-    def record(self, exchange: Exchange, errand: BuiltinCommand | None = None) -> None:
-        self._last_errand = errand
-        if not (errand and errand.is_private):
+    def record(self, exchange: Exchange, command: BuiltinCommand | None = None) -> None:
+        """Adds the exchange to the history, unless the command that answered it is private."""
+        self._last_command = command
+        if not (command and command.is_private):
             self.history.add(exchange)
 
     def forget_in_history(self, facts: Sequence[str]) -> None:
-        """A reply that repeated a fact would go on telling it to the chat server, also after `--resume`."""
+        """Drops the exchanges that repeat a fact, or they would go on telling the server, also after `--resume`."""
 
-        def tells_one(text: str) -> bool:
+        def repeats_a_fact(text: str) -> bool:
             return any(gives_away(text, fact) for fact in facts)
 
-        self.history.drop(tells_one)
+        self.history.drop(repeats_a_fact)
         if self._stores and facts:
-            forget_in_file(history_file(), tells_one)
+            forget_in_file(history_file(), repeats_a_fact)
 
     def save(self) -> None:
         if self._stores and self.history.exchanges:
             self.history.save(history_file())
 
     def _tool_chat(self) -> ToolChat | None:
+        """Returns the chat model if it is to be shown the tools, and otherwise None."""
         chat = self._chat()
         return chat if self._settings.tools and isinstance(chat, ToolChat) and chat.calls_tools else None
 
-    def _system(self) -> list[Message]:
-        facts = "".join(f"\n- {fact}" for fact in self.facts.all())
-        content = "\n\n".join(filter(None, [self._settings.system, facts and FACTS_HEADING + facts]))
-        return [{"role": "system", "content": content}] if content else []
+    def _system_messages(self) -> list[Message]:
+        paragraphs = []
+        if self._settings.system:
+            paragraphs.append(self._settings.system)
+        if facts := self.facts.all():
+            paragraphs.append(FACTS_HEADING + "".join(f"\n- {fact}" for fact in facts))
+        if not paragraphs:
+            return []
+        return [{"role": "system", "content": "\n\n".join(paragraphs)}]

@@ -13,22 +13,22 @@ from talk.assistant.tools import Tools
 from talk.text.words import WORD, words
 from talk.turn.end_of_turn import SENTENCE_END, WordJudge, without_preamble
 
-MOST_PLAIN_WORDS = 24
+MOST_TIMER_REQUEST_WORDS = 24
 # Talk about timers, as against asking for one.
-_NOT_PLAIN = re.compile(
+_ABOUT_TIMERS = re.compile(
     r"^(how|why|what|where|when|who|which|is|are|was|did|does|do i|should)\b"
     r"|^(explain|write|show|tell me (how|about|why))\b"
     r"|^(\S+ ){0,3}(don't|not|never|didn't|if|yesterday)\b"
     r"|\b(code|function|script|python|javascript|java)\b"
     r"|^(he|she|they|it|my|i have|(i|we)('ve| have| already| just)* (set|started|made|had))\b"
 )
-_CALLS_OFF = re.compile(r"(cancel|stop|abort)( (it|that|this|them|all|both))*( please)?|never mind|forget (about )?it")
+_CANCELS = re.compile(r"(cancel|stop|abort)( (it|that|this|them|all|both))*( please)?|never mind|forget (about )?it")
 _LABEL = re.compile(
     r"\b(?:timer|alarm|countdown|me)\b.*?\b(?:called|named|for (?:the|my)|to(?! go off)) "
-    r"(.+?)( (for|in|after|please))*$"
-    r"|\b(?:an?|the|my) (?!(?:new|quick|second|another|short|kitchen) )(\w+) timer\b"
+    r"(?P<after_noun>.+?)( (for|in|after|please))*$"
+    r"|\b(?:an?|the|my) (?!(?:new|quick|second|another|short|kitchen) )(?P<before_noun>\w+) timer\b"
 )
-_FILLS_A_PAUSE = frozenset(words("for make it about just please thanks say let's um uh oh okay ok maybe set a timer"))
+_FILLER_WORDS = frozenset(words("for make it about just please thanks say let's um uh oh okay ok maybe set a timer"))
 _REMEMBER = re.compile(r"(remember|(don't|do not) forget|make a note(?= that))( that| this)? ")
 _REMEMBER_THAT = re.compile(r"(\W*\w.*[.!,]) +(?:so |please )*remember (?:that|this|it)(?:,? please)?\W*", re.I)
 _CORRECTION = re.compile(r"\b(?:no|actually|sorry|i mean|make (?:it|that))\b", re.IGNORECASE)
@@ -38,10 +38,17 @@ _EVERYTHING = re.compile(
     r"(everything|it all|all( of)?( the| my| your)?( facts)?|the facts|what you know|me)"
     r"( (that )?(you know|you remember|i('ve| have)? (ever )?told you))?( about me)?( please)?"
 )
+_LAST_FACT = ("it", "all about it", "that", "this", "please", "what i just said", "what i just told you")
+# "Forget the tests, let's deploy" is a figure of speech.
+_FIGURE_OF_SPEECH = re.compile(r"^(?>.*?forget).*\w[,;.!?] +(?!please)\w|\b(and|for now)\b", re.IGNORECASE)
+_POLITE_REQUEST = re.compile(r"\W*(\w+\W+){0,2}(can|could|will|would) you", re.IGNORECASE)
+_LEADING_SYMBOLS = "\"'“‘$€£(/~@"  # these belong to the word that follows them
 
 
 @dataclass(frozen=True)
 class BuiltinCommand:
+    """A request that has been recognized. Nothing happens until `run` is called."""
+
     name: str
     run: Callable[[], str]  # returns what to say
     fact: str = ""  # the one that it stores
@@ -50,78 +57,108 @@ class BuiltinCommand:
 
     @property
     def is_private(self) -> bool:
-        """Whether it stays out of the history, where a forgotten fact would live on."""
+        """Tells whether it stays out of the history, where a forgotten fact would live on."""
         return self.name in ("remember", "forget")
 
 
 class BuiltinCommands:
-    """Finding an errand changes nothing, so it is safe on a turn that may yet go on. `last` is the turn before's."""
+    """Recognizes the built-in commands. Finding one changes nothing, so it is safe on a turn that may yet go on."""
 
     def __init__(self, judge: WordJudge, facts: Facts, timers: Timers) -> None:
-        self._judge, self._facts, self._timers, self._tools = judge, facts, timers, Tools(timers)
+        self._judge = judge
+        self._facts = facts
+        self._timers = timers
+        self._tools = Tools(timers)
 
     def find(self, text: str, last: BuiltinCommand | None, as_tool: bool) -> BuiltinCommand | None:
-        """`as_tool`: stand in for a chat model that cannot call tools."""
+        """Returns the command that the turn asks for, or None if the turn is for the chat model.
 
-        def within(part: str) -> BuiltinCommand | None:
-            errand = self._on_running_timer(part) or self._on_facts(part, last)
-            return errand or (self._as_tool(part, last) if as_tool else None)
+        `last` is the previous turn's command. With `as_tool`, commands also stand in for the tools of a chat model
+        that cannot call them. The turn's last sentence may be a request of its own.
+        """
 
-        *earlier, tail = SENTENCE_END.split(text)
-        head = " ".join(earlier)
-        if not (head and self._is_request(tail)) or _CORRECTION.match(tail):
-            return within(text)
-        if errand := within(head):
-            return within(text) if errand.name == "ask_length" else replace(errand, rest=tail)
-        return None if self._is_request(head) else within(tail)
+        def find_in(part: str) -> BuiltinCommand | None:
+            command = self._running_timer_command(part) or self._facts_command(part, last)
+            if command is None and as_tool:
+                return self._tool_command(part, last)
+            return command
+
+        *earlier, last_sentence = SENTENCE_END.split(text)
+        beginning = " ".join(earlier)
+        ends_in_new_request = beginning and self._is_request(last_sentence) and not _CORRECTION.match(last_sentence)
+        if not ends_in_new_request:
+            return find_in(text)
+        if command := find_in(beginning):
+            if command.name == "ask_length":  # the length may be in the last sentence
+                return find_in(text)
+            return replace(command, rest=last_sentence)
+        if self._is_request(beginning):
+            return None
+        return find_in(last_sentence)
 
     def _is_request(self, text: str) -> bool:
+        if self._judge(text).intent not in ("statement", "incomplete", "chit-chat"):
+            return True
         said = without_preamble(text)
-        asks = self._judge(text).intent not in ("statement", "incomplete", "chit-chat")
-        return asks or bool(_FORGET.match(said) or (_REMEMBER.match(said) and said.split()[2:]))
+        if _FORGET.match(said):
+            return True
+        return bool(_REMEMBER.match(said)) and len(said.split()) > 2
 
-    def _on_running_timer(self, text: str) -> BuiltinCommand | None:
-        """These never wait on a model, or depend on one."""
+    def _running_timer_command(self, text: str) -> BuiltinCommand | None:
+        """Finds a request to cancel or check a running timer. These never wait on a model, or depend on one."""
         if not self._timers.running:
             return None
-        if _CALLS_OFF.fullmatch(without_preamble(text)):
+        if _CANCELS.fullmatch(without_preamble(text)):
             return BuiltinCommand("cancel_timer", partial(self._tools.cancel_timer, text))
-        return self._as_tool(text, None) if self._judge.intent_of(text) in ("cancel-timer", "time-left") else None
+        if self._judge.intent_of(text) in ("cancel-timer", "time-left"):
+            return self._tool_command(text, None)
+        return None
 
-    def _as_tool(self, text: str, last: BuiltinCommand | None) -> BuiltinCommand | None:
-        intent, said, length = self._judge.intent_of(text), without_preamble(text), _length(text)
+    def _tool_command(self, text: str, last: BuiltinCommand | None) -> BuiltinCommand | None:
+        """Finds a request that a chat model would answer by calling a tool."""
+        intent = self._judge.intent_of(text)
         if intent == "cancel-timer":
             return BuiltinCommand("cancel_timer", partial(self._tools.cancel_timer, text))
         if intent == "time-left":
             return BuiltinCommand("check_timers", self._tools.check_timers)
         if intent == "time":
             return BuiltinCommand("get_time", self._tools.get_time)
-        answers = last and last.name == "ask_length" and length and set(words(length[1])) <= _FILLS_A_PAUSE
-        plain = intent == "timer" and len(said.split()) <= MOST_PLAIN_WORDS and not _NOT_PLAIN.search(said)
-        if length and (answers or plain):
-            label = _LABEL.search(length[1])
-            return BuiltinCommand(
-                "set_timer", partial(self._tools.set_timer, length[0], label[1] or label[4] if label else "")
-            )
-        return BuiltinCommand("ask_length", lambda: "For how long?") if plain else None
+        wants_timer = intent == "timer" and _is_plain_timer_request(text)
+        if duration := _corrected_duration(text):
+            seconds, other_words = duration
+            was_asked = last is not None and last.name == "ask_length"
+            is_answer = was_asked and set(words(other_words)) <= _FILLER_WORDS
+            if wants_timer or is_answer:
+                return BuiltinCommand("set_timer", partial(self._tools.set_timer, seconds, _timer_label(other_words)))
+        if wants_timer:
+            return BuiltinCommand("ask_length", lambda: "For how long?")
+        return None
 
-    def _on_facts(self, text: str, last: BuiltinCommand | None) -> BuiltinCommand | None:
-        if afterwards := _REMEMBER_THAT.fullmatch(text):
-            text = f"Remember that {afterwards[1].rstrip(',')}"
+    def _facts_command(self, text: str, last: BuiltinCommand | None) -> BuiltinCommand | None:
+        """Finds a request to remember or to forget something."""
+        if fact_first := _REMEMBER_THAT.fullmatch(text):  # "I like tea. Remember that."
+            text = f"Remember that {fact_first[1].rstrip(',')}"
         said = without_preamble(text)
-        if (opening := _REMEMBER.match(said)) and (fact := _stated(text, said[opening.end() :], opening[0])):
-            return BuiltinCommand("remember", partial(self._remember, fact), fact)
-        if not (opening := _FORGET.match(said)) or self._judge.intent_of(text) == "cancel-timer":
+        if opening := _REMEMBER.match(said):
+            fact = _stated_fact(text, opening[0], said[opening.end() :])
+            if fact:
+                return BuiltinCommand("remember", partial(self._remember, fact), fact)
+        opening = _FORGET.match(said)
+        if not opening or self._judge.intent_of(text) == "cancel-timer":
             return None
         topic = said[opening.end() :].removesuffix(" please")
+        return self._forget_command(text, topic, last)
+
+    def _forget_command(self, text: str, topic: str, last: BuiltinCommand | None) -> BuiltinCommand | None:
+        """Returns the command for "forget `topic`", or None if the text does not mean any stored fact."""
         if _EVERYTHING.fullmatch(topic):
             return BuiltinCommand("forget", partial(self._forget, None), forgets=self._facts.listed())
-        if topic in ("it", "all about it", "that", "this", "please", "what i just said", "what i just told you"):
+        if topic in _LAST_FACT:
             return self._forgetting([last.fact]) if last and last.fact else None
         found = self._facts.about(topic)
-        # "Forget the tests, let's deploy" is a figure of speech.
-        is_figure = re.search(r"^(?>.*?forget).*\w[,;.!?] +(?!please)\w|\b(and|for now)\b", text, re.IGNORECASE)
-        return self._forgetting(found) if found or not is_figure else None
+        if not found and _FIGURE_OF_SPEECH.search(text):
+            return None
+        return self._forgetting(found)
 
     def _forgetting(self, facts: list[str]) -> BuiltinCommand:
         return BuiltinCommand("forget", partial(self._forget, facts), forgets=facts)
@@ -131,30 +168,56 @@ class BuiltinCommands:
         return "I will remember that."
 
     def _forget(self, facts: list[str] | None) -> str:
+        """Forgets those facts, or with None all of them, and returns what to say."""
         if facts == []:
             return "I have no fact like that to forget."
         self._facts.forget(facts)
         if facts is None:
             return "I have forgotten every fact."
-        return f"I have forgotten {len(facts)} facts." if facts[1:] else "I have forgotten that."
+        return f"I have forgotten {len(facts)} facts." if len(facts) > 1 else "I have forgotten that."
 
 
-def _length(text: str) -> tuple[float, str] | None:
-    """A correction counts: "five minutes, no, ten"."""
-    first, *corrections = _CORRECTION.split(text)
-    if not (length := find_duration(first)):
-        return find_duration(text)
-    unit = in_words(length[0]).split()[1]
-    corrected = corrections and find_duration(f"{corrections[-1]} {unit}")
-    return (corrected[0], length[1]) if corrected else length
+def _is_plain_timer_request(text: str) -> bool:
+    """Returns whether a text about a timer is short, and asks for one rather than talks about one."""
+    said = without_preamble(text)
+    return len(said.split()) <= MOST_TIMER_REQUEST_WORDS and not _ABOUT_TIMERS.search(said)
 
 
-def _stated(text: str, rest: str, opening: str) -> str:
-    """The fact as it was written, if `rest` is one. "Remember when we met?" is a question."""
-    asks = text.rstrip().endswith("?") and not re.match(r"\W*(\w+\W+){0,2}(can|could|will|would) you", text, re.I)
-    if asks or " " not in rest or (not opening.endswith(("that ", "this ")) and _RECALLS.match(rest)):
+def _timer_label(text: str) -> str:
+    label = _LABEL.search(text)
+    if not label:
         return ""
-    first = list(WORD.finditer(text))[-len(rest.split())]
-    start = len(text[: first.start()].rstrip("\"'“‘$€£(/~@"))
-    fact = " ".join(re.sub(r"(, please[.?!]*|\?)$", ".", text[start:].strip(), flags=re.IGNORECASE).split())
-    return f"Remember {fact}" if rest.startswith("to ") else fact[0].upper() + fact[1:]
+    return label["after_noun"] or label["before_noun"]
+
+
+def _corrected_duration(text: str) -> tuple[float, str] | None:
+    """Does what `find_duration` does, but follows a correction such as "five minutes, no, ten"."""
+    first, *corrections = _CORRECTION.split(text)
+    duration = find_duration(first)
+    if not duration:
+        return find_duration(text)
+    seconds, other_words = duration
+    if corrections:
+        unit = in_words(seconds).split()[1]  # a correction may leave it out
+        if corrected := find_duration(f"{corrections[-1]} {unit}"):
+            seconds, _ = corrected
+    return seconds, other_words
+
+
+def _stated_fact(text: str, opening: str, rest: str) -> str:
+    """Returns the fact as it is written in `text`, or "" if there is none, as in "Remember when we met?".
+
+    `opening` is the text's "remember that" or its like, and `rest` is the normalized words after it.
+    """
+    is_question = text.rstrip().endswith("?") and not _POLITE_REQUEST.match(text)
+    asks_to_recall = not opening.endswith(("that ", "this ")) and _RECALLS.match(rest)
+    if is_question or asks_to_recall or " " not in rest:
+        return ""
+    written_words = list(WORD.finditer(text))
+    first_word = written_words[-len(rest.split())]
+    start = len(text[: first_word.start()].rstrip(_LEADING_SYMBOLS))
+    sentence = re.sub(r"(, please[.?!]*|\?)$", ".", text[start:].strip(), flags=re.IGNORECASE)
+    fact = " ".join(sentence.split())
+    if rest.startswith("to "):
+        return f"Remember {fact}"
+    return fact[0].upper() + fact[1:]

@@ -1,4 +1,4 @@
-"""`loop`: the conductor with a chat model on the other side."""
+"""Runs `talk loop`: answers each turn of an audio session with the assistant, and keeps the screen up to date."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -14,6 +14,7 @@ from talk.assistant.ui.activity import Activity
 from talk.assistant.ui.captions import Captions
 from talk.assistant.ui.keys import KeyHandler
 from talk.assistant.ui.protocol import Key, Screen, State
+from talk.cancel import Cancel
 from talk.errors import TalkError
 from talk.session import events as session_events
 from talk.session.audio_session import AudioSession, Observer
@@ -24,8 +25,12 @@ from talk.turn import events as turn_events
 from talk.turn.barge_in import only_silences
 from talk.turn.timing import Timing
 
+MOST_REPORTS = 1000
+
 
 class Loop:
+    """One conversation between the user and the assistant. All of it runs on the session's thread."""
+
     def __init__(
         self, resources: SessionResources, chat: Callable[[], Chat], screen: Screen, observers: Sequence[Observer] = ()
     ) -> None:
@@ -43,29 +48,33 @@ class Loop:
         self._captions = Captions(resources, screen.word)
         self._speculation: Answer | None = None
         self._answering: Answer | None = None
-        self._coming = self._report = TurnReport()  # of the turn being heard, and of the one being answered
-        self._closed = (0.0, 0.0)
+        self._next_report = TurnReport()  # of the turn that is being heard
+        self._report = self._next_report  # of the turn that is being answered
+        self._closing_quiet_s = 0.0  # the silence that ended that turn
+        self._closed_at = 0.0
         self._held_at: float | None = None
-        self._rejoins = self._was_cut = self._unsaved = False
+        self._rejoins = False  # the user cut the reply only to go on with the same turn
+        self._was_cut = False
+        self._save_has_failed = False
         self._ending: str | None = None
-        self.reports: deque[TurnReport] = deque(maxlen=1000)
+        self.reports: deque[TurnReport] = deque(maxlen=MOST_REPORTS)
         self.failed = False
 
     @property
     def at_rest(self) -> bool:
-        """Whether nothing more will happen until the user speaks or types."""
-        return self.session.is_idle and not (
-            self.session.is_typing or self._controls.lines or self._assistant.timers.running
-        )
+        """Tells whether nothing more will happen until the user speaks or types."""
+        has_pending_work = self.session.is_typing or self._controls.lines or self._assistant.timers.running
+        return self.session.is_idle and not has_pending_work
 
     def run(self, keyboard: bool = True, done: Callable[[], bool] = lambda: False) -> str:
-        """Converse until there is a reason to stop, and return it."""
+        """Converses until there is a reason to stop, and returns that reason."""
         with self._screen.opened(self._post_key), self.session as session:
             session.load_engines(self._chat)
             if keyboard and not self._screen.reads_keys:
                 session.read_keyboard()
             if resumed := len(self._assistant.history.exchanges):
-                self._screen.notice(f"carrying on after {resumed} earlier turn{'s' * (resumed != 1)}")
+                turns = "turn" if resumed == 1 else "turns"
+                self._screen.notice(f"carrying on after {resumed} earlier {turns}")
             for event in session:
                 self._handle(event)
                 self._take_floor()
@@ -76,6 +85,7 @@ class Loop:
         return self._ending or self._controls.ending or "done"
 
     def _post_key(self, key: Key | str) -> None:
+        """Hands a key or a typed line from any thread to the session's."""
         self._resources.jobs.post(partial(self._controls.press, key))
 
     def _handle(self, event: session_events.SessionEvent) -> None:
@@ -83,22 +93,17 @@ class Loop:
         match event:
             case session_events.Ready():
                 self._greet()
-            case turn_events.Consult(text, verdict):
-                self._resources.jobs.start(
-                    None,
-                    lambda cancel: [has_detail(self._chat(), text, verdict.detail, verdict.candidates, cancel)],
-                    lambda answer: self.session.tell(turn_events.Opinion(text, answer)),
-                    on_error=lambda _: self.session.tell(turn_events.Opinion(text, None)),
-                )
+            case turn_events.Consult():
+                self._consult(event)
             case turn_events.Speculate(text) if text:
-                self._coming.started += 1
-                self._speculation = self._ask(text)
+                self._next_report.started += 1
+                self._speculation = self._start_answer(text)
             case session_events.RecognitionFailed(error):
                 self.failed = True
                 self._screen.flash(State.ERROR)
                 self._screen.notice(str(error))
             case turn_events.Abandon() | turn_events.Discard():
-                self._abandon()
+                self._abandon_speculation()
             case turn_events.EndTurn():
                 self._answer(event)
             case turn_events.Hold() | turn_events.Resume() if self.session.is_announcing:  # which has no report
@@ -112,7 +117,7 @@ class Loop:
             case turn_events.Interrupt(rejoins):
                 self._rejoins = rejoins
             case session_events.ReplyOver(reply):
-                self._record(reply)
+                self._end_reply(reply)
             case turn_events.TimedOut() if not self._assistant.timers.running:
                 self.session.raise_if_microphone_is_silent(self._resources.settings.idle_timeout_s)
                 self._ending = "silence"
@@ -121,12 +126,26 @@ class Loop:
                 self._controls.lines.clear()
                 self.session.cut_reply()
 
+    def _consult(self, question: turn_events.Consult) -> None:
+        """Asks the chat model whether the turn has the detail that it needs, and tells the turn policy."""
+        verdict = question.verdict
+
+        def ask(cancel: Cancel) -> list[bool | None]:
+            return [has_detail(self._chat(), question.text, verdict.detail, verdict.candidates, cancel)]
+
+        def tell(answer: bool | None) -> None:
+            self.session.tell(turn_events.Opinion(question.text, answer))
+
+        self._resources.jobs.start(None, ask, tell, on_error=lambda _: tell(None))
+
     def _take_floor(self) -> None:
-        """For a timer that has ended or a line that waits, once nobody is speaking."""
+        """Announces the timers that have ended and answers the typed lines, once nobody is speaking."""
         if self.session.is_busy:
             return
-        if self.session.is_idle and (ended := self._assistant.timers.take_ended()):
-            self._announce(" ".join(f"Your {timer} is done." for timer in ended))
+        if self.session.is_idle:
+            ended = self._assistant.timers.take_ended()
+            if ended:
+                self._announce(" ".join(f"Your {timer} is done." for timer in ended))
         while self._controls.lines and not self.session.is_busy:
             text, stops = split_stop(self._controls.lines.popleft(), self._resources.settings.stop_phrases)
             self._answer(turn_events.EndTurn(text, "typing", ends_session=stops))
@@ -151,29 +170,31 @@ class Loop:
         self._screen.status(self._activity.status())
 
     def _greet(self) -> None:
+        """Tells the user that the loop is ready, and warms the chat model up."""
         if hint := self._controls.hint():
             self._screen.notice(f"ready: {hint}")
         if self.session.is_idle:
-            self._resources.jobs.start(
-                None, self._assistant.warm_up, on_error=lambda _: None
-            )  # a turn will tell of any fault
+            # A fault is ignored here, as the first turn will report it.
+            self._resources.jobs.start(None, self._assistant.warm_up, on_error=lambda _: None)
             if self._resources.audio.mic_rate and not self.session.is_muted:
                 self.session.cue()
 
-    def _ask(self, text: str) -> Answer:
-        return Answer(text, self.session.new_reply(eager=True), self._resources.jobs, self._assistant, self._acting)
+    def _start_answer(self, text: str) -> Answer:
+        reply = self.session.new_reply(eager=True)
+        return Answer(text, reply, self._resources.jobs, self._assistant, self._note_tool)
 
-    def _acting(self, tool: str) -> None:
+    def _note_tool(self, tool: str) -> None:
         self._report.tools.append(tool)
         self._screen.flash(State.ACTING, tool)
 
-    def _abandon(self) -> None:
+    def _abandon_speculation(self) -> None:
         if self._speculation:
-            self._coming.abandoned += 1
+            self._next_report.abandoned += 1
             self._speculation.reply.cancel()
             self._speculation = None
 
     def _answer(self, turn: turn_events.EndTurn) -> None:
+        """Answers a turn that has ended, with the speculative answer if that was for the same words."""
         if turn.ends_session:
             self._ending = "stop phrase"
             self._controls.lines.clear()
@@ -181,31 +202,49 @@ class Loop:
         if turn.text:
             self._screen.user(turn.text)
             self._screen.flash(State.CAPTURED)
-        was_cut, self._was_cut = self._was_cut, False
+        was_cut = self._was_cut
+        self._was_cut = False
         if not turn.text or (was_cut and only_silences(turn.text)):
-            self._abandon()
+            self._abandon_speculation()
             self._assistant.record(Exchange(turn.text))
             return
         if self._speculation and self._speculation.text != turn.text:
-            self._abandon()
-        report = self._report = self._coming
-        report.text, report.closed_by = turn.text, turn.closed_by
-        report.speculation = "adopted" if self._speculation else "abandoned" if report.started else "none"
-        answer = self._answering = self._speculation or self._ask(turn.text)
-        self._coming, self._speculation = TurnReport(), None
+            self._abandon_speculation()
+        self._begin_report(turn)
+        answer = self._speculation or self._start_answer(turn.text)
+        self._answering = answer
+        self._speculation = None
         self._say(answer.reply, turn.quiet_s)
         answer.release()
 
+    def _begin_report(self, turn: turn_events.EndTurn) -> None:
+        """Makes the report of the turn that was being heard the current one."""
+        report = self._next_report
+        report.text = turn.text
+        report.closed_by = turn.closed_by
+        if self._speculation:
+            report.speculation = "adopted"
+        elif report.started:
+            report.speculation = "abandoned"
+        else:
+            report.speculation = "none"
+        self._report = report
+        self._next_report = TurnReport()
+
     def _announce(self, text: str) -> None:
+        """Says something that answers no turn."""
         if not self._resources.audio.speaker_rate:
             self.session.cue()  # the terminal's bell
-        reply, self._report, self._answering = self.session.new_reply(), TurnReport(closed_by=UNASKED), None
+        reply = self.session.new_reply()
+        self._report = TurnReport(closed_by=UNASKED)
+        self._answering = None
         reply.write(text)
         reply.finish()
         self._say(reply)
 
     def _say(self, reply: Reply, quiet_s: float = 0.0) -> None:
-        self._closed = (quiet_s, self._resources.jobs.now())
+        self._closing_quiet_s = quiet_s
+        self._closed_at = self._resources.jobs.now()
         self._screen.replying()
         self.session.say(reply, may_rejoin=self._answering is not None)
 
@@ -214,31 +253,48 @@ class Loop:
             self._report.held_s += self._resources.jobs.now() - self._held_at
             self._held_at = None
 
-    def _record(self, reply: Reply) -> None:
+    def _end_reply(self, reply: Reply) -> None:
+        """Reports, stores and shows a reply that has been played out or cut."""
         self._end_hold()
         self._captions.advance(reply, to_end=True)
-        report, audio = self._report, self._resources.audio
-        report.reply = " ".join(reply.said if reply.interrupted else reply.text.split())
-        report.unspoken, report.interrupts = reply.unsaid, int(reply.interrupted)
-        report.sources = self._answering.sources if self._answering else []
-        report.gaps = reply.track.gaps + self.session.take_underruns()
+        self._complete_report(reply)
         if reply.ends_on_question:
             self.session.expect_answer()
-        report.time_stages(reply, *self._closed, audio.latency_s)
-        self._remember(reply)
-        self._rejoins, self._was_cut = False, reply.interrupted
-        self.reports.append(report)
-        self._screen.turn(report)
+        self._update_history(reply)
+        self._rejoins = False
+        self._was_cut = reply.interrupted
+        self.reports.append(self._report)
+        self._screen.turn(self._report)
         self.failed = reply.error is not None
-        self._screen.flash(State.ERROR if self.failed else State.INTERRUPTED if reply.interrupted else State.COMPLETE)
+        self._show_outcome(reply)
+
+    def _complete_report(self, reply: Reply) -> None:
+        report = self._report
+        reply_words = reply.said if reply.interrupted else reply.text.split()
+        report.reply = " ".join(reply_words)
+        report.unspoken = reply.unsaid
+        report.interrupts = int(reply.interrupted)
+        report.sources = self._answering.sources if self._answering else []
+        report.gaps = reply.track.gaps + self.session.take_underruns()
+        report.time_stages(reply, self._closing_quiet_s, self._closed_at, self._resources.audio.latency_s)
+
+    def _show_outcome(self, reply: Reply) -> None:
+        """Shows how the reply ended. An error that is not meant for the user is raised."""
+        if self.failed:
+            self._screen.flash(State.ERROR)
+        elif reply.interrupted:
+            self._screen.flash(State.INTERRUPTED)
+        else:
+            self._screen.flash(State.COMPLETE)
+
         if isinstance(reply.error, TalkError):
             self._screen.notice(str(reply.error))
         elif reply.error:
             raise reply.error
-        elif not (reply.said or reply.interrupted or report.tools):
+        elif not (reply.said or reply.interrupted or self._report.tools):
             self._screen.notice("the chat model's reply had nothing to say; if it thinks first, raise --max-reply")
 
-    def _remember(self, reply: Reply) -> None:
+    def _update_history(self, reply: Reply) -> None:
         try:
             if not self._answering:
                 self._assistant.history.add_announcement(" ".join(reply.said))
@@ -248,6 +304,6 @@ class Loop:
                 self._answering.record()
             self._assistant.save()
         except TalkError as error:  # the conversation matters more than its record
-            if not self._unsaved:
+            if not self._save_has_failed:
                 self._screen.notice(str(error))
-            self._unsaved = True
+            self._save_has_failed = True

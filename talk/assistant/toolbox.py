@@ -14,37 +14,48 @@ from talk.errors import TalkError
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
+CALL_ID_CHARACTERS = 9
+
 
 class Toolbox:
     """Each public method of `tools` is a tool."""
 
     def __init__(self, tools: object) -> None:
-        self._functions = {name: each for name, each in inspect.getmembers(tools, inspect.ismethod) if name[0] != "_"}
+        methods = inspect.getmembers(tools, inspect.ismethod)
+        self._functions = {name: method for name, method in methods if not name.startswith("_")}
 
     @cached_property
-    def _parameters(self) -> dict[str, type[BaseModel]]:
-        return {name: _parameters(function) for name, function in self._functions.items()}
+    def _parameter_models(self) -> dict[str, type[BaseModel]]:
+        return {name: _parameter_model(function) for name, function in self._functions.items()}
 
     @cached_property
     def schemas(self) -> list[Schema]:
-        described = [
-            {"name": name, "description": inspect.getdoc(function), "parameters": _schema(self._parameters[name])}
-            for name, function in self._functions.items()
-        ]
-        return [{"type": "function", "function": each} for each in described]
+        """Describes the tools in the form that a chat server takes."""
+        schemas = []
+        for name, function in self._functions.items():
+            parameters = _short_schema(self._parameter_models[name])
+            described = {"name": name, "description": inspect.getdoc(function), "parameters": parameters}
+            schemas.append({"type": "function", "function": described})
+        return schemas
 
     def run(self, calls: list[ToolCall], said: str) -> list[Message]:
-        """The model's message, then the result of each call. A mistake is a result too, for the model to correct."""
-        made, results = [], []
+        """Runs the calls, and returns the model's own message followed by the result of each.
+
+        A mistake is a result too, for the model to correct. `said` is the text that came with the calls.
+        """
+        tool_calls = []
+        results = []
         for call in calls:
-            arguments, identity = read_object(call.arguments), call.id or uuid4().hex[:9]
+            arguments = read_object(call.arguments)
+            call_id = call.id or uuid4().hex[:CALL_ID_CHARACTERS]
             # Servers parse the calls in a history, and refuse all of it if one is not JSON.
             function = {"name": call.name or "unknown", "arguments": json.dumps(arguments or {}, default=str)}
-            made.append({"id": identity, "type": "function", "function": function})
-            results.append({"role": "tool", "tool_call_id": identity, "content": self._result(call, arguments)})
-        return [{"role": "assistant", "content": said, "tool_calls": made}, *results]
+            tool_calls.append({"id": call_id, "type": "function", "function": function})
+            results.append({"role": "tool", "tool_call_id": call_id, "content": self._run_call(call, arguments)})
+        return [{"role": "assistant", "content": said, "tool_calls": tool_calls}, *results]
 
-    def _result(self, call: ToolCall, arguments: dict[str, Any] | None) -> str:
+    def _run_call(self, call: ToolCall, arguments: dict[str, Any] | None) -> str:
+        """Checks and runs one call, and returns its result or what was wrong with it."""
         from pydantic import ValidationError
 
         if arguments is None or not call.name:
@@ -55,9 +66,9 @@ class Toolbox:
             return f"Error: there is no tool {call.name:.60}. The tools are {', '.join(self._functions)}."
         given = {str(name): value for name, value in arguments.items() if value is not None}
         try:
-            checked = self._parameters[call.name].model_validate(given)
+            checked = self._parameter_models[call.name].model_validate(given)
         except ValidationError as error:
-            faults = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+            faults = "; ".join(_describe_fault(fault["loc"], fault["msg"]) for fault in error.errors())
             return f"Error: {faults:.400}. Call {call.name} again with that corrected."
         try:
             return str(self._functions[call.name](**dict(checked)))
@@ -65,19 +76,25 @@ class Toolbox:
             return f"Error: {error}"
 
 
-def _parameters(function: Callable[..., object]) -> type[BaseModel]:
+def _describe_fault(location: tuple[int | str, ...], message: str) -> str:
+    path = ".".join(map(str, location))
+    return f"{path}: {message}"
+
+
+def _parameter_model(function: Callable[..., object]) -> type[BaseModel]:
+    """Returns a pydantic model with a field for each of the function's parameters."""
     from pydantic import ConfigDict, create_model  # slow to import, so not before the microphone is open
 
     types = get_type_hints(function, include_extras=True)
-    fields: dict[str, Any] = {
-        name: (types[name], ... if each.default is each.empty else each.default)
-        for name, each in inspect.signature(function).parameters.items()
-    }
+    fields: dict[str, Any] = {}
+    for name, parameter in inspect.signature(function).parameters.items():
+        is_required = parameter.default is parameter.empty
+        fields[name] = (types[name], ... if is_required else parameter.default)
     return create_model(function.__name__, __config__=ConfigDict(extra="forbid"), **fields)
 
 
-def _schema(model: type[BaseModel]) -> Schema:
-    """Without what only lengthens the prompt."""
+def _short_schema(model: type[BaseModel]) -> Schema:
+    """Returns the model's JSON schema, without what only lengthens the prompt."""
     schema = model.model_json_schema()
     for part in (schema, *schema["properties"].values()):
         for key in ("title", "default", "additionalProperties"):

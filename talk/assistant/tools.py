@@ -39,21 +39,29 @@ class Tools:
         if not chosen:
             return "There is no such timer, so I have cancelled none." if self._timers.running else NO_TIMER
         self._timers.drop(chosen)
-        return f"I have cancelled {len(chosen)} timers." if chosen[1:] else f"I have cancelled the {chosen[0]}."
+        if len(chosen) > 1:
+            return f"I have cancelled {len(chosen)} timers."
+        return f"I have cancelled the {chosen[0]}."
 
     def check_timers(self) -> str:
         """Tell how long each timer has left."""
-        timers = self._timers
-        told = [f"The {each} has {in_words(math.ceil(timers.left_s(each)))} left." for each in timers.running]
-        return " ".join(told) or NO_TIMER
+        sentences = []
+        for timer in self._timers.running:
+            left_s = math.ceil(self._timers.left_s(timer))
+            sentences.append(f"The {timer} has {in_words(left_s)} left.")
+        return " ".join(sentences) or NO_TIMER
 
     def get_time(self) -> str:
         """Tell the local time and date."""
         now = datetime.now()
-        return f"It is {now.hour % 12 or 12}:{now:%M %p} on {now:%A, %B} {now.day}, {now.year}."
+        hour = now.hour % 12 or 12
+        return f"It is {hour}:{now:%M %p} on {now:%A, %B} {now.day}, {now.year}."
 
     def _named(self, which: str) -> list[Timer]:
-        """Only a timer that fits all that was said about it: cancelling another would go unnoticed until too late."""
+        """Returns the timers that `which` means: the next to end of those that fit, or all if it asks for several.
+
+        A timer must fit all that was said, as cancelling another would go unnoticed until too late.
+        """
         fitting = self._timers.running
         if length := find_duration(which):
             seconds, which = length
@@ -65,11 +73,12 @@ class Tools:
 
 
 def _about_timer(said: list[str]) -> list[str]:
-    """The words from the timer's article on, so that no list is needed of all the ways to ask."""
-    noun = next((n for n, word in enumerate(said) if word in _NOUNS), 0)
-    article = max((n for n, word in enumerate(said[:noun]) if word in _ARTICLES), default=0)
-    return said[article:]
+    """Returns the words from the timer's article on, so that no list is needed of all the ways to ask."""
+    noun_at = next((index for index, word in enumerate(said) if word in _NOUNS), 0)
+    article_at = max((index for index, word in enumerate(said[:noun_at]) if word in _ARTICLES), default=0)
+    return said[article_at:]
 
 
 def _label_words(said: list[str]) -> set[str]:
+    """Returns the words that could be part of a timer's label, in the singular."""
     return {word.removesuffix("s") for word in said if word not in _NO_LABEL}

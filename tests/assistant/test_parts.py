@@ -1,4 +1,4 @@
-"""The assistant's parts: lengths of time, markup, errands, tools and the three memories."""
+"""The assistant's parts: lengths of time, markup, built-in commands, tools and the three memories."""
 
 import json
 import stat
@@ -113,10 +113,10 @@ def facts(tmp_path):
 
 @pytest.fixture
 def ask(facts):
-    errands, last = BuiltinCommands(JUDGE, facts, Timers(lambda: 0.0)), [None]
+    commands, last = BuiltinCommands(JUDGE, facts, Timers(lambda: 0.0)), [None]
 
     def ask(text):
-        last[0] = errands.find(text, last[0], as_tool=True)
+        last[0] = commands.find(text, last[0], as_tool=True)
         return last[0] and f"{last[0].run()} {last[0].rest}".strip()
 
     return ask
@@ -193,11 +193,11 @@ def test_remembering_and_forgetting(ask, facts):
 
 
 @given(st.sampled_from(["Remember that ", "forget ", "set a timer for ", "cancel ", ""]), st.text(max_size=30))
-def test_any_text_is_an_errand_or_not(opening, text):
-    errand = BuiltinCommands(JUDGE, Facts(documents.Path("absent")), Timers(lambda: 0.0)).find(
+def test_any_text_is_a_command_or_not(opening, text):
+    command = BuiltinCommands(JUDGE, Facts(documents.Path("absent")), Timers(lambda: 0.0)).find(
         opening + text, None, True
     )
-    assert errand is None or errand.name != "remember" or errand.fact
+    assert command is None or command.name != "remember" or command.fact
 
 
 def test_the_facts_file_is_the_users_to_edit(facts):

@@ -18,9 +18,10 @@ HEADING = "# What `talk loop` remembers: one fact to a line, as a sentence or as
 _NAMED = re.compile(r"([^=]+)=")
 _STATED = re.compile(r"(?:my|our|the) (.+?) (?:is|are) ")
 # Things of which there is one at a time. "My sister is a doctor" must not replace "my sister is called Ann".
-_SINGLE = re.compile(
+_SINGLE_VALUED = re.compile(
     r"\bfavorite\b|\b(name|nickname|age|birthday|address|email|number|code|password|city|job|zone|language|size)$"
 )
+_WORD_ENDING = re.compile(r"(?<=\w\w\w)('s|s|ing|ed|es|e)$")
 _FILLER = frozenset(
     words(
         "a about all am an and anything are at called do does everything fact facts for have i i'm in is it know me my "
@@ -30,46 +31,57 @@ _FILLER = frozenset(
 
 
 class Facts:
+    """The user's facts file. The user may edit it at any time, so nothing is cached."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
     def all(self) -> list[str]:
-        return self._checked(self._lines(), f"Take some out of {self.path}.")
+        """Returns the facts for a prompt, and raises if they are too long for one."""
+        return self._checked_facts(self._lines(), f"Take some out of {self.path}.")
 
     def listed(self) -> list[str]:
-        """However many there are, so that too many can still be forgotten."""
+        """Returns the facts however long they are, so that too many can still be forgotten."""
         return _facts(self._lines())
 
     def remember(self, *facts: str) -> None:
-        """A new value takes the place of the old."""
+        """Adds the facts. A new value takes the place of the old."""
         lines = self._lines()
         for fact in facts:
             fact = _tidy(fact).lstrip("# ")
-            lines = [line for line in lines if not (_is_fact(line) and _replaces(fact, line))] + [fact]
-        self._checked(lines, "Have some forgotten first, or put the text in a file for --knowledge.")
+            lines = [line for line in lines if not (_is_fact(line) and _replaces(fact, line))]
+            lines.append(fact)
+        self._checked_facts(lines, "Have some forgotten first, or put the text in a file for --knowledge.")
         self._write(lines)
 
     def about(self, topic: str) -> list[str]:
-        """The facts on just that subject, or else all that have each of its telling words."""
-        wanted = _telling(topic)
-        found = [fact for fact in _facts(self._lines()) if wanted and wanted <= _telling(fact)]
-        return [fact for fact in found if _telling(_subject(fact)) == wanted] or found
+        """Returns the facts whose subject is just that topic, or else all that have each of its keywords."""
+        wanted = _keywords(topic)
+        found = [fact for fact in _facts(self._lines()) if wanted and wanted <= _keywords(fact)]
+        on_subject = [fact for fact in found if _keywords(_subject(fact)) == wanted]
+        return on_subject or found
 
     def forget(self, facts: Sequence[str] | None = None) -> None:
-        """Those, or all. The user's comments stay."""
+        """Removes those facts, or with None all of them. The user's comments stay."""
         unwanted = _facts(self._lines()) if facts is None else facts
         self._write([line for line in self._lines() if _tidy(line) not in unwanted])
 
     def checkpoint(self) -> Callable[[], None]:
+        """Returns a function that puts the file back as it is now."""
         lines = self._lines()
-        return lambda: None if self._lines() == lines else self._write(lines)
+
+        def restore() -> None:
+            if self._lines() != lines:
+                self._write(lines)
+
+        return restore
 
     def _lines(self) -> list[str]:
         if not self.path.exists():
             return [HEADING]
         return read_text(self.path, MOST_FILE_BYTES).rstrip("\n").split("\n")
 
-    def _checked(self, lines: list[str], remedy: str) -> list[str]:
+    def _checked_facts(self, lines: list[str], remedy: str) -> list[str]:
         facts = _facts(lines)
         if sum(map(len, facts)) > MOST_CHARACTERS:
             raise TalkError(f"the facts come to more than {MOST_CHARACTERS:,} characters", remedy)
@@ -80,9 +92,11 @@ class Facts:
 
 
 def gives_away(text: str, fact: str) -> bool:
-    """Whether the text has most of the fact's value: "Rex", for "my dog is called Rex"."""
-    value = _telling(fact) - _telling(_subject(fact)) or _telling(fact)
-    found = value & _telling(text)
+    """Returns whether the text has most of the fact's value: "Rex", for "my dog is called Rex"."""
+    value = _keywords(fact) - _keywords(_subject(fact))
+    if not value:
+        value = _keywords(fact)
+    found = value & _keywords(text)
     return bool(found) and 2 * len(found) >= len(value)
 
 
@@ -98,23 +112,29 @@ def _facts(lines: list[str]) -> list[str]:
     return [_tidy(line) for line in lines if _is_fact(line)]
 
 
-def _plain(text: str) -> str:
-    """A recognizer may write "favourite colour" one day and "favorite color" the next."""
+def _normalized(text: str) -> str:
+    """Returns the words in one spelling, as a recognizer may write "colour" one day and "color" the next."""
     return re.sub(r"(?<=\w\w\w)our", "or", " ".join(words(text)))
 
 
 def _subject(fact: str) -> str:
+    """Returns what the fact is about, such as "name" for "My name is Ann" or "name = Ann". It may be empty."""
     if named := _NAMED.match(fact):
-        return _plain(named[1]).removeprefix("my ")
-    stated = _STATED.match(_plain(fact))
+        return _normalized(named[1]).removeprefix("my ")
+    stated = _STATED.match(_normalized(fact))
     return stated[1] if stated else ""
 
 
 def _replaces(new: str, old: str) -> bool:
+    """Returns whether the new fact repeats the old one, or gives another value to something that has only one."""
+    if words(new) == words(old):
+        return True
     subject = _subject(new)
-    single = _NAMED.match(new) or _NAMED.match(old) or _SINGLE.search(subject)
-    return words(new) == words(old) or bool(subject and single and subject == _subject(old))
+    if not subject or subject != _subject(old):
+        return False
+    return bool(_NAMED.match(new) or _NAMED.match(old) or _SINGLE_VALUED.search(subject))
 
 
-def _telling(text: str) -> set[str]:
-    return {re.sub(r"(?<=\w\w\w)('s|s|ing|ed|es|e)$", "", word) for word in _plain(text).split() if word not in _FILLER}
+def _keywords(text: str) -> set[str]:
+    """Returns the stems of the text's words, without those that say nothing about its topic."""
+    return {_WORD_ENDING.sub("", word) for word in _normalized(text).split() if word not in _FILLER}

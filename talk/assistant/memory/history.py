@@ -13,13 +13,16 @@ from talk.assistant.memory.storage import write_private
 from talk.errors import TalkError
 
 VERSION = 1
-CHARACTERS_EACH = 400  # on average; by default that leaves room for a reply in the hosted model's context
+CHARACTERS_PER_MESSAGE = 400  # on average; by default that leaves space for a reply in the hosted model's context
+FEWEST_BUDGETED_MESSAGES = 10  # a shorter history still gets the characters of this many
 # Of the cap, once it is passed. Dropping one exchange each turn would void a server's prefix cache each turn.
-KEPT = 0.6
+KEPT_SHARE = 0.6
 
 
 @dataclass(frozen=True)
 class Exchange:
+    """One turn of the user's, with the assistant's reply to it."""
+
     user: str
     assistant: str = ""
     steps: list[Message] = field(default_factory=list)  # tool calls and their results, which come between the two
@@ -30,52 +33,56 @@ class Exchange:
 
 
 class History:
-    """`most` counts the message that is being answered too."""
+    """The latest exchanges, within a cap on their messages and characters."""
 
-    def __init__(self, most: int) -> None:
-        self._most, self._most_characters = most, CHARACTERS_EACH * max(most, 10)
+    def __init__(self, most_messages: int) -> None:
+        """`most_messages` counts the message that is being answered too."""
+        self._most_messages = most_messages
+        self._most_characters = CHARACTERS_PER_MESSAGE * max(most_messages, FEWEST_BUDGETED_MESSAGES)
         self.exchanges: list[Exchange] = []
         self._unanswered: list[str] = []  # joined to the next turn, as some chat templates want the roles to alternate
 
     def add(self, exchange: Exchange) -> None:
+        """Adds the exchange. A turn that got no reply is kept aside, and joined to the next."""
         if exchange.assistant or exchange.steps:
-            joined = replace(exchange, user=" ".join([*self._unanswered, exchange.user]))
+            joined = replace(exchange, user=self._after_unanswered(exchange.user))
             self._keep([*self.exchanges, joined])
             self._unanswered = []
-        elif exchange.user and self._most:
+        elif exchange.user and self._most_messages:
             unanswered = [*self._unanswered, exchange.user]
             while sum(map(len, unanswered)) > self._most_characters:  # perhaps the very reason for no answer
                 del unanswered[0]
             self._unanswered = unanswered
 
-    def add_announcement(self, remark: str) -> None:
-        """Something that the assistant said unasked."""
-        if self.exchanges and remark:
+    def add_announcement(self, text: str) -> None:
+        """Appends something that the assistant said unasked to its last reply."""
+        if self.exchanges and text:
             *earlier, last = self.exchanges
-            self._keep([*earlier, replace(last, assistant=f"{last.assistant} {remark}".strip())])
+            self._keep([*earlier, replace(last, assistant=f"{last.assistant} {text}".strip())])
 
     def drop(self, is_unwanted: Callable[[str], bool]) -> None:
-        """Every exchange that has such a message."""
+        """Drops every exchange, and every unanswered turn, that has an unwanted message."""
         self._unanswered = [text for text in self._unanswered if not is_unwanted(text)]
-        self.exchanges = [
-            exchange
-            for exchange in self.exchanges
-            if not any(is_unwanted(message["content"]) for message in exchange.messages())
-        ]
+        self.exchanges = [exchange for exchange in self.exchanges if not _has_message(exchange, is_unwanted)]
 
     def messages(
         self, user: str, steps: Sequence[Message] = (), tools: bool = True, preface: str = ""
     ) -> list[Message]:
-        """For answering `user`. Without `tools`, earlier calls are left out."""
-        latest = [_message("user", preface + " ".join([*self._unanswered, user])), *steps]
-        earlier = _newest(self.exchanges, self._most - len(latest), self._most_characters)
-        return [message for exchange in earlier for message in exchange.messages(tools)] + latest
+        """Returns the messages for answering `user`, with `preface` in front of that turn and `steps` after it.
+
+        Without `tools`, the tool calls of earlier exchanges are left out.
+        """
+        latest = [_message("user", preface + self._after_unanswered(user)), *steps]
+        exchanges = _newest(self.exchanges, self._most_messages - len(latest), self._most_characters)
+        earlier = [message for exchange in exchanges for message in exchange.messages(tools)]
+        return earlier + latest
 
     def save(self, path: Path) -> None:
         content = {"version": VERSION, "exchanges": [asdict(exchange) for exchange in self.exchanges]}
         write_private(path, json.dumps(content, ensure_ascii=False, indent=1))
 
     def load(self, path: Path) -> None:
+        """Takes the exchanges from a saved history, if the file exists."""
         try:
             content = json.loads(path.read_bytes())
             exchanges = [Exchange(**each) for each in content["exchanges"]]
@@ -89,15 +96,20 @@ class History:
             raise TalkError(cause, "Start a new one by leaving out --resume.") from None
         self._keep(exchanges)
 
+    def _after_unanswered(self, text: str) -> str:
+        return " ".join([*self._unanswered, text])
+
     def _keep(self, exchanges: list[Exchange]) -> None:
-        fitting = _newest(exchanges, self._most - 1, self._most_characters)
+        """Keeps them all if they fit the cap, and otherwise only the newest, to well below the cap."""
+        fitting = _newest(exchanges, self._most_messages - 1, self._most_characters)
         if len(fitting) < len(exchanges):
-            fitting = _newest(fitting, KEPT * self._most, KEPT * self._most_characters) or fitting[-1:]
+            trimmed = _newest(fitting, KEPT_SHARE * self._most_messages, KEPT_SHARE * self._most_characters)
+            fitting = trimmed or fitting[-1:]
         self.exchanges = fitting
 
 
 def forget_in_file(path: Path, is_unwanted: Callable[[str], bool]) -> None:
-    """The file may hold an earlier run's conversation, which is not in memory."""
+    """Drops unwanted exchanges from the saved history, which may be an earlier run's and not in memory."""
     stored = History(sys.maxsize)
     with suppress(TalkError):  # nothing in it could be resumed
         stored.load(path)
@@ -106,12 +118,17 @@ def forget_in_file(path: Path, is_unwanted: Callable[[str], bool]) -> None:
         stored.save(path)
 
 
-def _newest(exchanges: list[Exchange], messages: float, characters: float) -> list[Exchange]:
-    """As many whole exchanges as fit, so that a tool's call and its result never part."""
+def _has_message(exchange: Exchange, matches: Callable[[str], bool]) -> bool:
+    return any(matches(message["content"]) for message in exchange.messages())
+
+
+def _newest(exchanges: list[Exchange], messages_left: float, characters_left: float) -> list[Exchange]:
+    """Returns as many of the newest exchanges as fit. They stay whole, so a tool call never loses its result."""
     for start in reversed(range(len(exchanges))):
-        each = exchanges[start].messages()
-        messages, characters = messages - len(each), characters - sum(len(message["content"]) for message in each)
-        if messages < 0 or characters < 0:
+        messages = exchanges[start].messages()
+        messages_left -= len(messages)
+        characters_left -= sum(len(message["content"]) for message in messages)
+        if messages_left < 0 or characters_left < 0:
             return exchanges[start + 1 :]
     return exchanges
 

@@ -1,4 +1,4 @@
-"""Reading and writing the assistant's text files, with failures put in the user's terms."""
+"""Writes the assistant's text files, with failures put in the user's terms."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from talk.fs import private_folder, write_atomic
 
 
 def write_private(path: Path, text: str) -> None:
+    """Replaces the file in one step, and leaves it readable by its owner alone."""
     try:
         path = path.resolve()  # a link, as into a folder of dotfiles, stays a link
         private_folder(path.parent)
