@@ -1,4 +1,4 @@
-"""The Signal Rail's frames, and the row around them."""
+"""The Signal Rail's cells, and the row around them."""
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -42,15 +42,15 @@ def test_snapshots():
     for line in SNAPSHOTS.splitlines():
         state, age, level, progress = line.split()[:4]
         moment = rail.Moment(State[state], int(age), 25, int(level), 7, None if progress == "-" else float(progress))
-        assert f"{line[:-27]}[{''.join(rail.ASCII_GLYPHS[cell] for cell in rail.frame(moment))}]" == line
+        assert f"{line[:-27]}[{''.join(rail.ASCII_GLYPHS[cell] for cell in rail.draw(moment))}]" == line
     assert {line.split()[0] for line in SNAPSHOTS.splitlines()} == set(State.__members__)
 
 
 @given(st.sampled_from(list(ZONES)), st.integers(0, 999), st.sampled_from(rail.WIDTHS), st.integers(1, 4))
 def test_each_activity_keeps_to_its_zone(state, age, cells, level):
     moment = rail.Moment(state, age, cells, level)
-    lit = [place for place, cell in enumerate(rail.frame(moment)) if cell is not rail.Cell.TRACK]
-    assert {(place >= moment.side) + (place >= moment.output) for place in lit} == {ZONES[state]}
+    lit = [place for place, cell in enumerate(rail.draw(moment)) if cell is not rail.Cell.TRACK]
+    assert {(place >= moment.side_width) + (place >= moment.output_start) for place in lit} == {ZONES[state]}
 
 
 def test_the_level_rises_by_two_and_falls_by_one():

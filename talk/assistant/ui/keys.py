@@ -12,26 +12,34 @@ from talk.turn import events as turn_events
 
 
 class KeyHandler:
+    """Acts on keys at once, and queues typed lines for the loop to answer."""
+
     def __init__(self, resources: SessionResources, session: AudioSession, timers: Timers, screen: Screen) -> None:
-        self._session, self._timers, self._screen = session, timers, screen
+        self._session = session
+        self._timers = timers
+        self._screen = screen
         self._has_mic = resources.audio.mic_rate > 0
         self._push_to_talk = resources.settings.push_to_talk and self._has_mic
         self.lines: deque[str] = deque()  # typed turns, not yet answered
-        self._has_typed = self._has_words = self._mutes_again = self._input_over = self._quit = False
+        self._has_typed = False
+        self._has_words = False  # the turn under way has a transcript
+        self._mutes_again = False  # the microphone is open for this one turn
+        self._input_over = False
+        self._quit = False
 
     @property
     def ending(self) -> str | None:
-        """Piped input may have set a timer, which is then waited for."""
-        over = self._quit or (self._input_over and not self._timers.running)
-        return "end of input" if over and not self.lines else None
+        """Returns the reason to end the loop, if there is one. A timer that piped input has set is waited for."""
+        is_over = self._quit or (self._input_over and not self._timers.running)
+        return "end of input" if is_over and not self.lines else None
 
     def hint(self) -> str:
+        """Returns the instructions to show at the start."""
         if not self._has_mic:
             return ""
         if not self._screen.reads_keys:
-            return (
-                f"{'press Enter to talk and again to finish' if self._push_to_talk else 'speak or type'}; Ctrl-C quits"
-            )
+            how = "press Enter to talk and again to finish" if self._push_to_talk else "speak or type"
+            return f"{how}; Ctrl-C quits"
         how = "Ctrl-T starts and ends a turn" if self._push_to_talk else "speak or type; Ctrl-T holds the turn"
         return f"{how}, Ctrl-O mutes, Ctrl-C quits"
 
@@ -61,10 +69,11 @@ class KeyHandler:
                 self.lines.append(key)
             case Key.ENTER:
                 self._enter()
-            case Key.TYPING | Key.CLEARED:
-                if key is Key.TYPING:
-                    session.cut_reply()
-                session.tell(turn_events.Typing(key is Key.TYPING))
+            case Key.TYPING:
+                session.cut_reply()
+                session.tell(turn_events.Typing(True))
+            case Key.CLEARED:
+                session.tell(turn_events.Typing(False))
             case Key.HUSH:
                 session.cut_reply()
             case Key.TALK | Key.MUTE if not self._has_mic:
@@ -79,6 +88,7 @@ class KeyHandler:
                 session.cut_reply()
 
     def _enter(self) -> None:
+        """Handles Enter on an empty line, which does whatever is most pressing."""
         session = self._session
         if self._push_to_talk:
             self._talk()
@@ -93,6 +103,7 @@ class KeyHandler:
             session.tell(turn_events.Sent())
 
     def _talk(self) -> None:
+        """Starts or ends a turn that is held open by key."""
         if self._session.is_muted and not self._session.is_typing:  # it opens the microphone for one turn
             self._set_muted(False)
             self._mutes_again = True

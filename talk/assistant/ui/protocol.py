@@ -10,6 +10,8 @@ from talk.assistant.turn_report import TurnReport
 
 
 class State(Enum):
+    """What the Signal Rail shows the loop to be doing."""
+
     IDLE = auto()
     LISTENING = auto()
     CAPTURED = auto()
@@ -25,6 +27,8 @@ class State(Enum):
 
 @dataclass(frozen=True)
 class Status:
+    """All that the status row shows at one moment."""
+
     state: State = State.IDLE
     tag: str = ""  # a word for why, such as MUTED
     detail: str = ""
@@ -33,7 +37,7 @@ class Status:
 
 
 class Key(Enum):
-    """A typed line comes as a string."""
+    """What a key press means to the loop. A whole typed line comes as a string instead."""
 
     ENTER = auto()  # on an empty line
     TYPING = auto()  # the line has its first character
@@ -48,26 +52,33 @@ OnKey = Callable[[Key | str], None]
 
 
 class Screen(Protocol):
+    """Shows the conversation, and perhaps reads the keys."""
+
     reads_keys: bool  # or else the loop reads lines from standard input
 
     def opened(self, on_key: OnKey) -> AbstractContextManager[object]:
-        """`on_key` may be called from any thread."""
+        """Returns the context in which the screen is in use. It may call `on_key` from any thread."""
 
-    def status(self, status: Status) -> None: ...
+    def status(self, status: Status) -> None:
+        """Shows what the loop is doing now."""
 
     def flash(self, state: State, detail: str = "") -> None:
-        """Something that is over in an instant, but should be seen."""
+        """Shows for a moment something that is over in an instant, but should be seen."""
 
     def live(self, text: str) -> None:
-        """The transcript so far; empty to clear it."""
+        """Shows the transcript so far. An empty text clears it."""
 
-    def user(self, text: str) -> None: ...
+    def user(self, text: str) -> None:
+        """Shows the user's finished turn."""
 
     def replying(self) -> None:
-        """Words may follow, and then `turn` will."""
+        """Begins a reply. Words may follow, and then `turn` will."""
 
-    def word(self, word: str) -> None: ...
+    def word(self, word: str) -> None:
+        """Shows the reply's next word."""
 
-    def turn(self, report: TurnReport) -> None: ...
+    def turn(self, report: TurnReport) -> None:
+        """Ends the reply, and shows its report."""
 
-    def notice(self, message: str) -> None: ...
+    def notice(self, message: str) -> None:
+        """Shows a message from talk itself."""

@@ -22,23 +22,29 @@ if TYPE_CHECKING:
 
 MARK = "❯"
 INTERRUPTED = "[interrupted]"
-HINTED_TURNS = 2
+HINTED_TURNS = 2  # spoken turns for which the live transcript comes with a hint about the keys
 
 
 def choose_screen(settings: ScreenSettings, as_json: bool) -> Screen:
+    """Returns the screen that suits the settings and the standard output."""
     if as_json:
         return JsonScreen()
     # Traces and the libraries' messages go straight to the terminal, and would break up the live rows.
     traces = settings.debug and sys.stderr.isatty()
     draws = sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown")
-    return TerminalScreen(settings) if draws and not (traces or in_background()) else PlainScreen(settings.eager_text)
+    if draws and not (traces or in_background()):
+        return TerminalScreen(settings)
+    return PlainScreen(settings.eager_text)
 
 
 class PlainScreen:
+    """Prints the transcript as plain lines, and the reports to standard error."""
+
     reads_keys = False
 
     def __init__(self, eager: bool = False) -> None:
-        self._eager, self._space = eager, ""
+        self._eager = eager
+        self._space = ""  # goes before the next word
 
     def opened(self, on_key: OnKey) -> AbstractContextManager[object]:
         return nullcontext()
@@ -64,9 +70,12 @@ class PlainScreen:
             self._space = " "
 
     def turn(self, report: TurnReport) -> None:
-        print(("" if self._eager else printable(report.reply)) + f" {INTERRUPTED}" * report.interrupts, flush=True)
+        line = "" if self._eager else printable(report.reply)
+        if report.interrupts:
+            line += f" {INTERRUPTED}"
+        print(line, flush=True)
         if report.sources:
-            print(_sources(report), file=sys.stderr, flush=True)
+            print(_sources_line(report), file=sys.stderr, flush=True)
         if report.closed_by != UNASKED:
             print(report, file=sys.stderr, flush=True)
 
@@ -75,6 +84,8 @@ class PlainScreen:
 
 
 class JsonScreen(PlainScreen):
+    """Prints one JSON object for each turn, and no transcript."""
+
     def user(self, text: str) -> None:
         pass
 
@@ -84,14 +95,16 @@ class JsonScreen(PlainScreen):
 
 
 class TerminalScreen:
+    """Shows the transcript above the live rows: the reply, the prompt and the Signal Rail."""
+
     def __init__(self, settings: ScreenSettings) -> None:
-        from talk.assistant.ui.status_row import (
-            StatusRow,  # prompt_toolkit is slow to import, and a pipe does without it
-        )
+        # prompt_toolkit is slow to import, and a pipe does without it.
+        from talk.assistant.ui.status_row import StatusRow
 
         self._settings = settings
-        self._row, self._mark = StatusRow(self._settings.rail_ascii), _mark(self._settings.prompt_color)
-        self._reports = self._settings.turn_report or not sys.stderr.isatty()
+        self._row = StatusRow(settings.rail_ascii)
+        self._mark = _styled_mark(settings.prompt_color)
+        self._prints_reports = settings.turn_report or not sys.stderr.isatty()
         self._spoken_turns = 0
         self._has_suggested = False
         self.reads_keys = is_terminal()
@@ -105,17 +118,15 @@ class TerminalScreen:
 
         with ExitStack() as stack:
             keys = create_input() if self.reads_keys else stack.enter_context(create_pipe_input())
-            terminal = self._terminal = Terminal(keys, create_output(), self._mark, self._row, on_key)
+            terminal = Terminal(keys, create_output(), self._mark, self._row, on_key)
             terminal.hints = self.reads_keys
-            # These would end the process on the spot, and leave the terminal raw.
-            for number in (getattr(signal, name) for name in ("SIGHUP", "SIGQUIT") if hasattr(signal, name)):
-                if signal.getsignal(number) is signal.SIG_DFL:
-                    signal.signal(number, lambda number, _: sys.exit(128 + number))
-                    stack.callback(signal.signal, number, signal.SIG_DFL)
+            self._terminal = terminal
+            _exit_cleanly_on_signals(stack)
             stack.push(lambda _, error, __: terminal.stop(fatal=isinstance(error, Exception)))
             terminal.start()
             if sys.stderr.isatty():
-                stack.enter_context(redirect_stderr(_Lines(lambda line: terminal.print("dim", line), terminal.bell)))
+                stderr = _StderrLines(lambda line: terminal.print("dim", line), terminal.bell)
+                stack.enter_context(redirect_stderr(stderr))
             yield
 
     def status(self, status: Status) -> None:
@@ -125,11 +136,14 @@ class TerminalScreen:
         self._row.flash(Status(state, detail=detail))
 
     def live(self, text: str) -> None:
-        self._has_suggested |= bool(text)
+        if text:
+            self._has_suggested = True
         self._terminal.suggest(printable(text))
 
     def user(self, text: str) -> None:
-        self._spoken_turns, self._has_suggested = self._spoken_turns + self._has_suggested, False
+        if self._has_suggested:
+            self._spoken_turns += 1
+        self._has_suggested = False
         self._terminal.hints = self.reads_keys and self._spoken_turns < HINTED_TURNS
         self._terminal.print("", printable(text), marked=True)
 
@@ -145,8 +159,8 @@ class TerminalScreen:
             self._terminal.add_words("dim", printable(f"{rest} {INTERRUPTED}"))
         self._terminal.end_reply()
         if report.sources:
-            self._terminal.print("dim", _sources(report))
-        if self._reports and report.closed_by != UNASKED:
+            self._terminal.print("dim", _sources_line(report))
+        if self._prints_reports and report.closed_by != UNASKED:
             print(report, file=sys.stderr, flush=True)
         self._terminal.print()
 
@@ -154,12 +168,14 @@ class TerminalScreen:
         notice(message)
 
 
-class _Lines(io.StringIO):
+class _StderrLines(io.StringIO):
     """Stands in for standard error, so that whatever writes there is printed above the live rows."""
 
     def __init__(self, on_line: Callable[[str], None], on_bell: Callable[[], None]) -> None:
         super().__init__()
-        self._on_line, self._on_bell, self._unfinished = on_line, on_bell, ""
+        self._on_line = on_line
+        self._on_bell = on_bell
+        self._unfinished = ""
 
     def isatty(self) -> bool:
         return True
@@ -174,12 +190,27 @@ class _Lines(io.StringIO):
         return len(text)
 
 
-def _mark(colour: str) -> StyleAndTextTuples:
+def _exit_cleanly_on_signals(stack: ExitStack) -> None:
+    """Turns signals that would end the process on the spot, with the terminal raw, into `SystemExit`.
+
+    The stack puts their default handling back.
+    """
+    for name in ("SIGHUP", "SIGQUIT"):
+        number = getattr(signal, name, None)
+        if number is not None and signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+            stack.callback(signal.signal, number, signal.SIG_DFL)
+
+
+def _styled_mark(colour: str) -> StyleAndTextTuples:
+    """Returns the prompt's mark in the colour, which is a name or the parameters of an ANSI style."""
     from prompt_toolkit.formatted_text import ANSI, to_formatted_text
 
+    if os.environ.get("NO_COLOR"):
+        return to_formatted_text(MARK)
     parameters = f"1;{COLOURS[colour]}" if colour in COLOURS else colour
-    return to_formatted_text(MARK if os.environ.get("NO_COLOR") else ANSI(f"\x1b[{parameters}m{MARK}\x1b[0m"))
+    return to_formatted_text(ANSI(f"\x1b[{parameters}m{MARK}\x1b[0m"))
 
 
-def _sources(report: TurnReport) -> str:
+def _sources_line(report: TurnReport) -> str:
     return printable(f"[sources] {', '.join(report.sources)}")
