@@ -174,7 +174,7 @@ class Assistant(PlainScreen):
         self.errors.append(message)
 
     def _rest(self) -> Story:
-        yield from _until(self.agents, lambda: self.loop.at_rest)
+        yield from _until(self.agents, lambda: self.loop.is_at_rest)
         yield from self.agents.wait(0.1)
 
     def asks(self, words: str, reply: str = "Done.") -> Story:
@@ -184,13 +184,13 @@ class Assistant(PlainScreen):
 
     def types(self, words: str) -> Story:
         self._reply = "Done."
-        self.loop._post_key(words)
+        self.loop.post_key(words)
         yield from self.agents.wait(0.1)
         yield from self._rest()
 
     def interrupts(self, words: str) -> Story:
         self._reply = LONG
-        self.loop._post_key("Tell me more.")
+        self.loop.post_key("Tell me more.")
         yield from self.agents.wait(self._dice.uniform(0.3, 2.5))
         yield from self.asks(words)
 

@@ -92,7 +92,7 @@ class BusLoop:
 
     def _poll(self) -> bool:
         """Looks for messages once. True when the command has been answered."""
-        found = list(islice(self._reader.glance(), MOST_AT_ONCE)) if self._session.wants_microphone else []
+        found = list(islice(self._reader.poll(), MOST_AT_ONCE)) if self._session.wants_microphone else []
         if self._waiter_path.read_bytes() != self._token:
             self._deliver(Outcome("replaced"), [])
             return True
@@ -100,7 +100,7 @@ class BusLoop:
             if self._stops.news():
                 self._tell(events.Stopped(*last_stop()))
             return self._respond_if_due([], [])
-        with self._reader.alone():
+        with self._reader.exclusive():
             found = [unread for unread in found if self._reader.is_unread(unread)]
             return self._respond_if_due(found, self._hear(found))
 
@@ -152,7 +152,7 @@ class BusLoop:
                 passed.clear()
 
     def _mention_missing_relay(self) -> None:
-        if self._relay and not self._relay.is_there():
+        if self._relay and not self._relay.is_running():
             notice(NO_RELAY)
             self._relay = None  # once is enough
 

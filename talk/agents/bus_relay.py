@@ -148,7 +148,7 @@ class BusRelay:
         with using_bus(self._root):
             while not cancel.requested:
                 presence.show()
-                for unread in reader.glance():
+                for unread in reader.poll():
                     message = unread.message
                     if len(message.text) > MOST_CHARACTERS:
                         notice(f"{unread.name} on the bus is over {MOST_CHARACTERS:,} characters, and is not spoken.")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from talk.audio.files import read_blocks
+from talk.audio.files import read_chunks
 from talk.audio.player import Track
 from talk.notices import notice
 from talk.session import events as session_events
@@ -20,7 +20,7 @@ def play_files(files: Sequence[Path], settings: Settings) -> None:
     audio, absent = find_audio(settings, mic=False)
     if absent:
         raise absent["speaker"]
-    chunks = (chunk for file in files for chunk in read_blocks(file, audio.speaker_rate))
+    chunks = (chunk for file in files for chunk in read_chunks(file, audio.speaker_rate))
     with AudioSession(SessionResources(settings, audio), Timing.for_listen(settings)) as session:
         reply = session.new_reply()
         reply.track = Track(audio.speaker_rate)

@@ -44,7 +44,7 @@ class Recorder:
 
     def __exit__(self, *_: object) -> None:
         self.settle()
-        if advice := self.cut_off():
+        if advice := self.take_cut_off_advice():
             with suppress(OSError):  # the terminal may have gone
                 notice(advice)
         self._writer.shutdown()
@@ -54,7 +54,7 @@ class Recorder:
         if settings.audio_archive:
             self._submit(partial(_recover, user_path(settings.audio_dir)))
 
-    def cut_off(self) -> str:
+    def take_cut_off_advice(self) -> str:
         """Returns advice on where the audio is, if the devices last closed in the middle of a turn, and only once."""
         recording = self._cut_off
         self._cut_off = None

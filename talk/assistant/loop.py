@@ -9,7 +9,7 @@ from talk.assistant.assistant import Assistant
 from talk.assistant.chat.detail_check import has_detail
 from talk.assistant.chat.protocol import Chat
 from talk.assistant.memory.history import Exchange
-from talk.assistant.turn_report import UNASKED, TurnReport
+from talk.assistant.turn_report import CLOSED_BY_TIMER, TurnReport
 from talk.assistant.ui.activity import Activity
 from talk.assistant.ui.captions import Captions
 from talk.assistant.ui.keys import KeyHandler
@@ -61,14 +61,14 @@ class Loop:
         self.failed = False
 
     @property
-    def at_rest(self) -> bool:
+    def is_at_rest(self) -> bool:
         """Tells whether nothing more will happen until the user speaks or types."""
         has_pending_work = self.session.is_typing or self._controls.lines or self._assistant.timers.running
         return self.session.is_idle and not has_pending_work
 
     def run(self, keyboard: bool = True, done: Callable[[], bool] = lambda: False) -> str:
         """Converses until there is a reason to stop, and returns that reason."""
-        with self._screen.opened(self._post_key), self.session as session:
+        with self._screen.opened(self.post_key), self.session as session:
             session.load_engines(self._chat)
             if keyboard and not self._screen.reads_keys:
                 session.read_keyboard()
@@ -84,7 +84,7 @@ class Loop:
             session.drain()
         return self._ending or self._controls.ending or "done"
 
-    def _post_key(self, key: Key | str) -> None:
+    def post_key(self, key: Key | str) -> None:
         """Hands a key or a typed line from any thread to the session's."""
         self._resources.jobs.post(partial(self._controls.press, key))
 
@@ -236,7 +236,7 @@ class Loop:
         if not self._resources.audio.speaker_rate:
             self.session.cue()  # the terminal's bell
         reply = self.session.new_reply()
-        self._report = TurnReport(closed_by=UNASKED)
+        self._report = TurnReport(closed_by=CLOSED_BY_TIMER)
         self._answering = None
         reply.write(text)
         reply.finish()

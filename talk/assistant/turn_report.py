@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from talk.tts.reply import Reply
 
-UNASKED = "timer"  # the `closed_by` of an announcement, which answers no turn
+CLOSED_BY_TIMER = "timer"  # the `closed_by` of an announcement, which answers no turn
 
 
 @dataclass

@@ -38,7 +38,7 @@ def read_cue_sound(settings: CueSettings) -> Samples:
         name = "Tink.aiff"
     if settings.beep or not (settings.ready_cue and name):
         return silence()
-    from talk.audio.files import read_blocks
+    from talk.audio.files import read_chunks
 
     path = SYSTEM_SOUNDS / name
     if not path.is_file():
@@ -46,7 +46,7 @@ def read_cue_sound(settings: CueSettings) -> Samples:
     if path.exists() and not path.is_file():
         raise TalkError(f"the cue {path} is not a plain file", "Set TALK_READY_SOUND to an audio file.")
     sound = silence()
-    for chunk in read_blocks(path, SOUND_RATE):
+    for chunk in read_chunks(path, SOUND_RATE):
         sound = np.concatenate([sound, chunk])
         if len(sound) > LONGEST_SOUND_S * SOUND_RATE:
             raise TalkError(f"the cue {path} is over {LONGEST_SOUND_S} s long", "Give a shorter sound.")

@@ -48,7 +48,7 @@ class _InOrder(soundfile.SoundFile):  # type: ignore[misc]
         return False
 
 
-def read_blocks(path: Path, rate: int) -> Iterator[Samples]:
+def read_chunks(path: Path, rate: int) -> Iterator[Samples]:
     """Yields the file as mono at `rate`, about a second at a time.
 
     Of a damaged file it yields what there is, with a notice.
@@ -153,7 +153,7 @@ def _has_unread_end(path: Path, read_samples: int) -> bool:
 
 def read_audio(path: Path, rate: int) -> Samples:
     """Returns the whole file as mono at `rate`."""
-    return np.concatenate(list(read_blocks(path, rate)))
+    return np.concatenate(list(read_chunks(path, rate)))
 
 
 def check_output(path: Path) -> None:

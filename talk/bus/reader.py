@@ -70,7 +70,7 @@ class Reader:
             self.marks.add(day, *skipped)
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
+    def exclusive(self) -> Iterator[None]:
         """Keeps the agent's other commands from reading meanwhile, so that each message is printed by only one."""
         with locked(self.marks.folder / "lock", READER_PATIENCE_S):
             self.marks.refresh()
@@ -100,7 +100,7 @@ class Reader:
         if passed_over:
             notice(f"passed over {passed_over} old messages; `talk bus tail {passed_over}` may show them.")
 
-    def glance(self) -> Iterator[Unread]:
+    def poll(self) -> Iterator[Unread]:
         """Yields the unread messages if there is a sign of news or a poll is due, and otherwise sleeps a moment.
 
         It is cheap enough to call again and again.

@@ -23,7 +23,7 @@ class RelayPresence:
             self._touched_at = time.monotonic()
             self._path.touch(PRIVATE)
 
-    def is_there(self) -> bool:
+    def is_running(self) -> bool:
         """Tells whether a relay has touched the file lately."""
         try:
             return abs(time.time() - self._path.stat().st_mtime) < GONE_AFTER_S

@@ -59,7 +59,7 @@ def read(settings: Settings, as_json: bool) -> None:
     last_author = None
     with on_bus(settings):
         reader = open_reader(identified(settings, find_caller()))
-        with reader.alone():
+        with reader.exclusive():
             for unread in reader.unread():
                 _print_unread(unread.message, last_author, as_json)
                 reader.mark(unread)

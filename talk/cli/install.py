@@ -83,7 +83,7 @@ def _setup_hints(hosts: list[Host], dry_run: bool) -> list[str]:
 
     hints: list[str] = []
     try:
-        hints += [f"{conflict}." for host in hosts for conflict in skill.rivals(host)]
+        hints += [f"{conflict}." for host in hosts for conflict in skill.conflicts(host)]
         if not dry_run and not launcher.on_path():
             hints.append(f"`talk` is not on PATH, where agents look for it. {launcher.path_advice()}")
         if hosts and _lacks_speech_models():

@@ -52,7 +52,7 @@ class AecProbe:
         frame = self._recent_frames[-1]
         level = max(rms(each.audio) for each in self._recent_frames)
         self._report(
-            f"hold (res={level:.4f} echo-left={frame.missed:.4f} floor={self._floor:.4f} "
+            f"hold (res={level:.4f} echo-left={frame.residual_echo_rms:.4f} floor={self._floor:.4f} "
             f"voice={frame.probability:.2f}); if nobody spoke, set --barge-floor above res"
         )
 

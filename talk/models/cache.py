@@ -56,7 +56,7 @@ class EngineCache:
         A refusal is told once, with what happens `otherwise` and the `pull` command that asks again.
         """
         for model in models:
-            if model.refused or (model.optional and model.put_off):
+            if model.refused or (model.optional and model.failed_recently):
                 continue
             try:
                 model.prepare(may_download=self._may_download)

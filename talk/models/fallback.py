@@ -32,9 +32,9 @@ class Fallback[T: Engine](Engine):
             try:
                 return self._loaders[name]()
             except TalkError as error:
-                self._pass_over(name, error)
+                self._set_aside(name, error)
 
-    def _pass_over(self, name: str, error: TalkError) -> None:
+    def _set_aside(self, name: str, error: TalkError) -> None:
         """Sets a failed engine aside for a while, and tells the user. The last one's failure is raised instead."""
         order = list(self._loaders)
         if name == order[-1]:

@@ -60,7 +60,7 @@ class Model:
         return not self.ready and self._beside("refused").exists()
 
     @property
-    def put_off(self) -> bool:
+    def failed_recently(self) -> bool:
         """Tells whether getting the model failed too recently to try again."""
         try:
             if self.ready:

@@ -12,7 +12,7 @@ from talk.net.faults import Fault
 from talk.net.keep_alive import KeepAlive
 from talk.net.provider import CONNECT_S, Provider, Unreachable
 
-Frame = str | bytes
+Message = str | bytes
 
 TOUCH_EVERY_S = 4
 CONNECTION_LOST = 1006  # the close code for a connection that ended with no closing frame
@@ -46,14 +46,14 @@ async def open_socket(provider: Provider, url: str, headers: Mapping[str, str] |
         raise Unreachable(str(error)) from None
 
 
-async def send(socket: ClientConnection, *frames: Frame) -> None:
+async def send(socket: ClientConnection, *frames: Message) -> None:
     """Sends the frames in order, and does not raise if the socket has closed."""
     with suppress(ConnectionClosed):  # the reason is among what has been received
         for frame in frames:
             await socket.send(frame)
 
 
-async def received(socket: ClientConnection) -> AsyncGenerator[Frame]:
+async def received(socket: ClientConnection) -> AsyncGenerator[Message]:
     """Yields frames until the socket closes in good order. Raises `Fault` if the server closes it with an error."""
     try:
         async for frame in socket:
@@ -71,7 +71,7 @@ class WebSocketPool:
     spare and keeps it open.
     """
 
-    def __init__(self, provider: Provider, url: str, headers: Mapping[str, str], hello: Frame, idle: Frame) -> None:
+    def __init__(self, provider: Provider, url: str, headers: Mapping[str, str], hello: Message, idle: Message) -> None:
         self._provider = provider
         self._url = url
         self._headers = headers

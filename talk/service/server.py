@@ -177,7 +177,7 @@ class Server:
             self._fail_everyone(error)
 
     def _devices_closed(self, resources: SessionResources) -> None:
-        self._recorder.cut_off()  # if a turn was, that was meant, as by `talk stop`
+        self._recorder.take_cut_off_advice()  # if a turn was, that was meant, as by `talk stop`
         self._device_list_is_current = resources.audio.follows_system
         self.note_use()
         process.tidy()
@@ -185,7 +185,7 @@ class Server:
     def _fail_everyone(self, error: Exception) -> None:
         with suppress(Exception):  # the error at hand says more than a second one from the same device would
             self._loop.close_devices()
-        if advice := self._recorder.cut_off():
+        if advice := self._recorder.take_cut_off_advice():
             self.dispatcher.commands.notify(None, advice)
         self.dispatcher.devices_lost(error)
 

@@ -329,7 +329,7 @@ class AudioSession:
             if self._capture:
                 self._capture.ignore(arbiter.deaf_s)
         if self._capture and (not self._is_microphone_open or "microphone" in self._resources.audio.lost_s):
-            self._take_frames(self._capture.blanks(passed_s))
+            self._take_frames(self._capture.silent_frames(passed_s))
         if self._reply:
             self._reply.track.waiting = not self.claim_floor(self._speaker_name)
             self._tell_played(self._reply)

@@ -16,7 +16,7 @@ from talk.net.faults import Fault
 from talk.net.keys import required_key
 from talk.net.pcm import pcm_bytes
 from talk.net.provider import Provider
-from talk.net.websocket import TOUCH_EVERY_S, Frame, WebSocketPool, received, send
+from talk.net.websocket import TOUCH_EVERY_S, Message, WebSocketPool, received, send
 from talk.settings.providers import DeepgramSettings
 from talk.stt.recognizer import Recognizer, RecognizerEngine, RecognizerInputs, Transcript
 from talk.text.languages import only_language
@@ -143,7 +143,7 @@ class _Stream:
     def __init__(self, sockets: WebSocketPool) -> None:
         self._finals: list[_Result] = []
         self._interim: list[_Result] = []  # at most one, for the audio after the final results
-        self._outbox: asyncio.Queue[Frame] = asyncio.Queue()
+        self._outbox: asyncio.Queue[Message] = asyncio.Queue()
         self._sent_s = LEAD_SAMPLES / RATE
         self._finalized_s = self._sent_s  # how much had been sent at the last Finalize
         self._unanswered_finalizes = 0

@@ -16,7 +16,7 @@ class FallbackRecognizer(Fallback[Recognizer], Recognizer):
             try:
                 return self._loaders[name]().transcribe(audio, draft, cancel)
             except TalkError as error:
-                self._pass_over(name, error)
+                self._set_aside(name, error)
 
     def open_stream(self) -> RecognitionStream | None:
         return self._first().open_stream()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from talk.audio.capture.pipeline import AudioFrame
 from talk.audio.capture.vad import VoiceActivityDetector
-from talk.audio.files import read_blocks
+from talk.audio.files import read_chunks
 from talk.audio.samples import FRAME, FRAME_S, RATE, Fifo, Samples
 from talk.cancel import Cancel
 from talk.models.cache import EngineCache
@@ -33,7 +33,7 @@ def transcribe_file(
 
     With `give_way`, the file shares the machine with a conversation: it is called before each segment.
     """
-    segments = _segments(read_blocks(path, RATE), VoiceActivityDetector(settings.vad_threshold))
+    segments = _segments(read_chunks(path, RATE), VoiceActivityDetector(settings.vad_threshold))
     # These are read now, so that a bad file is named before any model is fetched.
     first_segments = list(islice(segments, FEWEST_PARALLEL_SEGMENTS))
     is_long = len(first_segments) == FEWEST_PARALLEL_SEGMENTS

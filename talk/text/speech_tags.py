@@ -153,7 +153,7 @@ def runs(text: str, tags: Sequence[SpeechTag]) -> Iterator[tuple[list[str], list
         yield sounds, styles, " ".join(words[start:end])
 
 
-def manner(tags: Sequence[SpeechTag]) -> str:
+def style_instruction(tags: Sequence[SpeechTag]) -> str:
     """Returns the styles as one instruction, for an engine that takes one for each request."""
     return ", ".join(dict.fromkeys(tag.name for tag in tags if tag.until is not None))
 

@@ -50,4 +50,4 @@ class FallbackSynthesizer(Fallback[Synthesizer], Synthesizer):
             except TalkError as error:
                 if has_sounded:  # the next would say those words again
                     raise
-                self._pass_over(name, error)
+                self._set_aside(name, error)

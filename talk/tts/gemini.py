@@ -16,7 +16,7 @@ from talk.net.keys import required_key
 from talk.net.pcm import Decoder
 from talk.net.provider import Provider
 from talk.settings.providers import GeminiSettings
-from talk.text.speech_tags import manner, runs
+from talk.text.speech_tags import runs, style_instruction
 from talk.tts.remote import HttpSynthesizer, SpeechStream
 from talk.tts.synthesizer import Delivery, Speech, VoiceEngine
 from talk.tts.voices import parse_voices
@@ -87,7 +87,7 @@ class Gemini(HttpSynthesizer):
             if words:
                 marked_up.append(words)
         part: dict[str, Any] = {"text": " ".join(marked_up)}
-        styles = [style for style in (self._standing_style, manner(how.tags)) if style]
+        styles = [style for style in (self._standing_style, style_instruction(how.tags)) if style]
         if styles:
             part["speechMetadata"] = {"style": ", ".join(styles)}
         return part

@@ -11,7 +11,7 @@ from talk.net.http import HttpClient
 from talk.net.provider import Provider, Unreachable
 from talk.settings.providers import SpeechServerSettings
 from talk.text.languages import language_code, language_name
-from talk.text.speech_tags import manner
+from talk.text.speech_tags import style_instruction
 from talk.tts.openai_presets import PRESETS, Preset
 from talk.tts.remote import HttpSynthesizer, SpeechStream
 from talk.tts.synthesizer import Delivery, VoiceEngine
@@ -58,7 +58,7 @@ class SpeechServer(HttpSynthesizer):
         fields = {
             preset.text_field: text,
             **preset.fields,
-            **preset.more_fields(self._settings, how.language, manner(how.tags)),
+            **preset.more_fields(self._settings, how.language, style_instruction(how.tags)),
         }
         if self._provider_speed != 1:
             fields["speed"] = self._provider_speed

@@ -89,7 +89,7 @@ class Reply:
         # The text.
         self.source = Cancel()  # the job that writes it
         self._chunker = TextChunker(jobs.now, eager)
-        self.pieces = self._chunker.chunks
+        self.chunks = self._chunker.chunks
         language = voice.language if voice else Settings.lang
         languages = voice.languages if voice else ()
         self._plan = SynthesisPlan(self._chunker.chunks, language, languages, self._chunker.clause_breaks)

@@ -149,4 +149,4 @@ def test_a_clause_that_is_written_quickly_begins_before_its_end_and_never_runs_d
     [("Several lengthy phrases arrived quietly.", 0.5), ("Version 2.4 of `talk` arrived quietly.", 0.02)],
 )
 def test_a_clause_waits_for_its_end_if_it_comes_slowly_or_is_not_plain_words(text, word_s):
-    assert written_slowly(text, word_s)[0].pieces == [text]
+    assert written_slowly(text, word_s)[0].chunks == [text]

@@ -187,15 +187,15 @@ def test_the_ready_delay_ignores_the_microphone(staged, voice):
 
 def test_a_long_text_is_synthesized_only_a_little_ahead(staged):
     class Hum(Synthesizer):
-        rate, pieces = RATE, 0
+        rate, chunks = RATE, 0
 
         def synthesize(self, text, how):
-            assert self.pieces < room.now + 8
-            self.pieces += 1
+            assert self.chunks < room.now + 8
+            self.chunks += 1
             yield Speech(np.full(RATE, 0.1, np.float32))
 
     room, resources = staged()
     room.mic_rate, hum = 0, Hum()
     room._echo_of = lambda played: 0
     result = exchange(replace(resources, synthesizer=lambda: hum), "Another sentence. " * 60)
-    assert (result.outcome, result.gaps, hum.pieces) == ("spoken", 0, 60)
+    assert (result.outcome, result.gaps, hum.chunks) == ("spoken", 0, 60)

@@ -114,7 +114,9 @@ def test_frames_that_wait_for_hindsight_all_come_out_in_order_and_are_not_ignore
     if ending == "restart":
         pipeline.restart(RATE, RATE)
     frames += (
-        pipeline.blanks(24.5 * FRAME_S) if ending == "closing" else pipeline.frames(AudioBlock(quiet, quiet, False))
+        pipeline.silent_frames(24.5 * FRAME_S)
+        if ending == "closing"
+        else pipeline.frames(AudioBlock(quiet, quiet, False))
     )
     assert [round(frame.at / FRAME_S) for frame in frames] == list(range(1, 41))
     assert rms(np.concatenate([frame.audio for frame in frames[:16]]) - near) < 0.4 * rms(near)
@@ -338,4 +340,4 @@ def test_a_long_interruption_does_not_cost_the_canceller_what_it_has_learnt(clip
     played = np.concatenate([far[: int(4.3 * RATE)], np.zeros(3 * RATE, np.float32), far[: 2 * RATE]])
     after = [frame for frame in heard_in(Room(0.35, 120, RATE, False), played, near) if frame.at > 7]
     assert not any(frame.voiced for frame in after)
-    assert max(frame.missed for frame in after) < 0.01
+    assert max(frame.residual_echo_rms for frame in after) < 0.01

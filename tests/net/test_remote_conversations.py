@@ -57,7 +57,7 @@ def converse(clip, *servers, again=0):
     loop = Loop(resources, lambda: chat, PlainScreen(), [seen.append])
     user = User(question, None, 0, [question] * again, False)
     room.script = user.script(room, lambda: True, lambda: loop.session.is_idle)
-    loop.run(keyboard=False, done=lambda: room.finished and loop.at_rest)
+    loop.run(keyboard=False, done=lambda: room.finished and loop.is_at_rest)
     return loop, seen
 
 

@@ -51,7 +51,7 @@ class Credulous:
     def has_word(self, word):
         return word in PLAIN.split()
 
-    def hear(self, *_):
+    def decode(self, *_):
         return Decoding(Transcript(self.text, tokens=(1,)), [-0.5] * len(self.text), self.odds)
 
     def odds(self, hint, readings, whole):

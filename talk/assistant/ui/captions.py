@@ -36,4 +36,4 @@ class Captions:
         if self._eager:
             for word in " ".join(reply.spoken(self._chunks_shown)).split():
                 self._show(word)
-            self._chunks_shown = 0 if to_end else len(reply.pieces)
+            self._chunks_shown = 0 if to_end else len(reply.chunks)

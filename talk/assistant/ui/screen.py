@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from talk.assistant.turn_report import UNASKED, TurnReport
+from talk.assistant.turn_report import CLOSED_BY_TIMER, TurnReport
 from talk.assistant.ui.protocol import OnKey, Screen, State, Status
 from talk.notices import notice, printable
 from talk.session.keyboard import in_background, is_terminal
@@ -76,7 +76,7 @@ class PlainScreen:
         print(line, flush=True)
         if report.sources:
             print(_sources_line(report), file=sys.stderr, flush=True)
-        if report.closed_by != UNASKED:
+        if report.closed_by != CLOSED_BY_TIMER:
             print(report, file=sys.stderr, flush=True)
 
     def notice(self, message: str) -> None:
@@ -90,7 +90,7 @@ class JsonScreen(PlainScreen):
         pass
 
     def turn(self, report: TurnReport) -> None:
-        outcome = "timer" if report.closed_by == UNASKED else "turn"
+        outcome = "timer" if report.closed_by == CLOSED_BY_TIMER else "turn"
         print(json.dumps({"outcome": outcome, **asdict(report)}, ensure_ascii=False), flush=True)
 
 
@@ -160,7 +160,7 @@ class TerminalScreen:
         self._terminal.end_reply()
         if report.sources:
             self._terminal.print("dim", _sources_line(report))
-        if self._prints_reports and report.closed_by != UNASKED:
+        if self._prints_reports and report.closed_by != CLOSED_BY_TIMER:
             print(report, file=sys.stderr, flush=True)
         self._terminal.print()
 

@@ -52,7 +52,7 @@ class Cleaned:
     audio: Samples
     may_be_user: bool = True
     echo_due: bool = False  # speech from the speaker may be reaching the microphone in this frame
-    missed: float = 0.0  # the RMS that the linear model has lately left of the echo
+    residual_echo_rms: float = 0.0  # the RMS that the linear model has lately left of the echo
 
 
 @dataclass(frozen=True)
@@ -189,8 +189,8 @@ class EchoCanceller:
         nearby_echoes = self._path.predict()
         residual = frame.mic - nearby_echoes[1]
         if self._speech_may_echo:
-            missed = float(np.percentile(self._misses, MISS_PERCENTILE))
-            cleaned = self._choose_output(frame, residual, nearby_echoes, missed)
+            residual_echo_rms = float(np.percentile(self._misses, MISS_PERCENTILE))
+            cleaned = self._choose_output(frame, residual, nearby_echoes, residual_echo_rms)
         else:
             # A cue is no speech, so the detector can be left to pass over it, and the user's first word stays whole.
             cleaned = Cleaned(residual)
@@ -213,19 +213,21 @@ class EchoCanceller:
             index = len(echoes) - len(self._undecided)
             frame = self._undecided.popleft()
             reverberating = echoes[max(index - REVERB_FRAMES, 0) : index + 2]
-            missed = max(noise, FIRST_FIT_MISS_SHARE * float(levels(reverberating).max()))
+            residual_echo_rms = max(noise, FIRST_FIT_MISS_SHARE * float(levels(reverberating).max()))
             residual = frame.mic - echoes[index]
             nearby_echoes = echoes[max(index - 1, 0) : index + 2]
-            self._decided.append(self._choose_output(frame, residual, nearby_echoes, missed))
+            self._decided.append(self._choose_output(frame, residual, nearby_echoes, residual_echo_rms))
 
-    def _choose_output(self, frame: _Frame, residual: Samples, nearby_echoes: Samples, missed: float) -> Cleaned:
+    def _choose_output(
+        self, frame: _Frame, residual: Samples, nearby_echoes: Samples, residual_echo_rms: float
+    ) -> Cleaned:
         """Decides whether the frame may hold the user, and whether to give out the residual or AEC3's output.
 
-        `nearby_echoes` is the model's echo in this frame and its neighbours, and `missed` the RMS that it may leave.
+        `nearby_echoes` is the model's echo in this frame and its neighbours, of which it may leave `residual_echo_rms`.
         """
         level = rms(residual)
         is_unexplained = _unexplained_rms(frame.mic, nearby_echoes) > UNEXPLAINED_SHARE * level
-        stands_out = is_unexplained and level > VOICE_MARGIN * missed
+        stands_out = is_unexplained and level > VOICE_MARGIN * residual_echo_rms
         survives_aec3 = is_unexplained and rms(frame.suppressed) > SURVIVING_SHARE * level
 
         is_user = stands_out or (survives_aec3 and level > HARMLESS_RMS)
@@ -236,12 +238,14 @@ class EchoCanceller:
         else:
             self._misses.append(level)
 
-        residual_is_clean = missed < HARMLESS_RMS and (level < VOICE_MARGIN * HARMLESS_RMS or survives_aec3)
+        residual_is_clean = residual_echo_rms < HARMLESS_RMS and (level < VOICE_MARGIN * HARMLESS_RMS or survives_aec3)
         # Until it too knows the room, AEC3 leaves nothing of a word's softer sounds.
         aec3_would_mute_user = (is_unexplained or user_lingers) and not self._knows_room
         prefers_residual = stands_out or not frame.echo_due or residual_is_clean or aec3_would_mute_user
         audio = residual if prefers_residual else frame.suppressed
-        return Cleaned(audio, may_be_user=stands_out or survives_aec3, echo_due=frame.echo_due, missed=missed)
+        return Cleaned(
+            audio, may_be_user=stands_out or survives_aec3, echo_due=frame.echo_due, residual_echo_rms=residual_echo_rms
+        )
 
     def _fit_if_due(self, is_urgent: bool) -> None:
         """Fits the model every so many frames: more often in a sweep, or while it leaves an audible echo."""

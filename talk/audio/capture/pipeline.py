@@ -25,7 +25,7 @@ class AudioFrame:
     voiced: bool
     probability: float = 1.0  # of speech, by the detector
     echo_due: bool = False  # speech from the speaker may be reaching the microphone
-    missed: float = 0.0  # the RMS that the canceller has lately left of the echo
+    residual_echo_rms: float = 0.0  # the RMS that the canceller has lately left of the echo
     delay_s: float | None = None  # of the echo, if one has been found
     gain: float = 1.0  # that would bring a faint source up to an ordinary one
 
@@ -86,7 +86,7 @@ class CapturePipeline:
         """Has the frames of the next so many seconds come out as silence."""
         self._ignored_until = max(self._ignored_until, self._now + seconds)
 
-    def blanks(self, seconds: float) -> Iterator[AudioFrame]:
+    def silent_frames(self, seconds: float) -> Iterator[AudioFrame]:
         """Yields silent frames while the microphone is closed, so that a turn under way comes to its end."""
         yield from map(self._detect, self.canceller.flush())
         blank_s = self._leftover_blank_s + min(seconds, MOST_BLANKS_S)
@@ -155,7 +155,7 @@ class CapturePipeline:
             voiced,
             probability=detector.probability,
             echo_due=cleaned.echo_due,
-            missed=cleaned.missed,
+            residual_echo_rms=cleaned.residual_echo_rms,
             delay_s=self.canceller.delay_s,
             gain=detector.gain,
         )

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from talk.assistant.assistant import user_facts
 from talk.assistant.chat.factory import chat_loader
 from talk.assistant.loop import Loop
-from talk.assistant.turn_report import UNASKED
+from talk.assistant.turn_report import CLOSED_BY_TIMER
 from talk.assistant.ui.protocol import Screen
 from talk.audio.files import audio_writer, read_audio
 from talk.diagnostics.sim.room import Room
@@ -79,14 +79,14 @@ class Simulation:
         with ExitStack() as stack:
             if self.tape:
                 room.tape = stack.enter_context(audio_writer(self.tape, room.mic_rate))
-            loop.run(keyboard=False, done=lambda: room.finished and loop.at_rest)
+            loop.run(keyboard=False, done=lambda: room.finished and loop.is_at_rest)
         print(_summary(loop, room, user), file=sys.stderr)
         return int(loop.failed)
 
 
 def _summary(loop: Loop, room: Room, user: User) -> str:
     """Returns the `[sim]` line, which totals the turns' reports."""
-    turns = sum(report.closed_by != UNASKED for report in loop.reports)
+    turns = sum(report.closed_by != CLOSED_BY_TIMER for report in loop.reports)
     holds = sum(report.holds for report in loop.reports)
     interrupts = sum(report.interrupts for report in loop.reports)
     gaps = sum(report.gaps for report in loop.reports)

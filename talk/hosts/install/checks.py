@@ -43,7 +43,7 @@ def _check_host(host: Host) -> str:
     else:
         notes = [f"skill in {host.skills} differs from this talk's (`talk install`)"]
     notes += [_describe_extra(host, part) for part in PART_TITLES if host.name in EXTRAS[part]]
-    notes += skill.rivals(host)
+    notes += skill.conflicts(host)
     if host.name in LOGIN_SHELL_HOSTS:
         problem = launcher.login_shell_problem()
         if problem:

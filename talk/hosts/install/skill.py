@@ -23,7 +23,7 @@ def is_foreign(skills: Path) -> bool:
     return text is not None and not is_ours(text)
 
 
-def rivals(host: Host) -> list[str]:
+def conflicts(host: Host) -> list[str]:
     """Returns a warning for each other `talk` skill that the host might choose over ours."""
     return [
         f"{host.title} also finds another project's `talk` skill in {skills}, and may choose that one"

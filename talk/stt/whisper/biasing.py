@@ -39,7 +39,7 @@ class BiasedWhisper(Recognizer):
         trial_scores = self._trial_scores if draft.tokens else {}
         self._trial_scores = trial_scores
 
-        decoding = self._whisper.hear(audio, draft, cancel)
+        decoding = self._whisper.decode(audio, draft, cancel)
         heard = decoding.transcript
         new_tokens = max(len(heard.tokens) - len(draft.tokens), 0)
         new_trials = TRIALS_PER_TRANSCRIPT + new_tokens // NEW_TOKENS_PER_EXTRA_TRIAL

@@ -52,7 +52,7 @@ class Whisper(Recognizer):
         self._model = WhisperModel(folder, config, prompt_length, threads)
 
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
-        return self.hear(audio, draft, cancel).transcript
+        return self.decode(audio, draft, cancel).transcript
 
     def with_terms(self, settings: TermSettings) -> Recognizer:
         terms = gather(settings)
@@ -67,7 +67,7 @@ class Whisper(Recognizer):
         """Tells whether the word is common enough to have a token to itself."""
         return self._model.has_word(word)
 
-    def hear(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Decoding:
+    def decode(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Decoding:
         """Decodes the audio in the expected language, and in another too if it sounds like that. Returns the better."""
         tracker = self._language_tracker
         language = draft.language or tracker.expected()
