@@ -15,7 +15,7 @@ from talk.notices import notice
 from talk.session import events as session_events
 from talk.session.audio_session import AudioSession, Observer
 from talk.session.resources import SessionResources
-from talk.text.phrases import MUTE
+from talk.text.control_words import MUTE
 from talk.text.stop_phrases import split_phrase
 from talk.tts.reply import Reply
 from talk.turn import events as turn_events

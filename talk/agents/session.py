@@ -445,7 +445,7 @@ class AgentSession:
         """For a hook, which cannot wait for a turn that stays open for long, as it does until an end phrase."""
         if not tick.words_so_far or self._replies.is_speaking(number):
             return False
-        from talk.text.phrases import halts, refuses
+        from talk.text.control_words import halts, refuses
 
         wants = self._commands[number].request.wants
         return (wants == "kept" and halts(tick.words_so_far)) or (wants == "fresh" and refuses(tick.words_so_far))

@@ -9,6 +9,7 @@ GREETINGS = frozenset({"hey", "hi", "hello", "ok", "okay", "and", "now", "so", "
 # After a name these make it the sentence's subject: "Iris said that it works".
 ABOUT = frozenset({"is", "was", "has", "had", "said", "says", "thinks", "wrote", "told", "wants", "needs", "and"})
 LONG_NAME_CONSONANTS = 3  # from which on the vowels may be misheard
+_LONG_VOWEL = re.compile(r"(?<![aeiou])[aeiou](?=[^aeiouy]e$)")  # a silent e lengthens it: "Kate" is not "cat"
 
 
 def without_address(text: str, name: str) -> str | None:
@@ -37,7 +38,8 @@ def without_address(text: str, name: str) -> str | None:
 def _key(said: list[str]) -> str:
     """Returns the phonetic key of the words run together, since "Open Code" and "OpenCode" are the same name."""
     spelling = "".join(said)
-    return phonetic_key(spelling) or spelling  # the rules leave nothing of a name such as "H"
+    key = phonetic_key(_LONG_VOWEL.sub(r"\g<0>e", spelling))
+    return key or spelling  # the rules leave nothing of a name such as "H"
 
 
 def _is_opening_address(heard_key: str, name_key: str, after: str) -> bool:

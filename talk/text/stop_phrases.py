@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from talk.text.phrases import plain
+from talk.text.control_words import plain
 from talk.text.words import words
 
 # fmt: off

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from talk.text.phrases import CANCEL, CORRECT, MURMUR, OBJECT, SILENCE, any_of, plain
+from talk.text.control_words import CANCEL, CORRECT, MURMUR, OBJECT, SILENCE, any_of, plain
 from talk.text.words import WORD, words
 
 COMMANDS = re.compile(rf"\b({any_of(SILENCE + CANCEL + OBJECT + CORRECT)})(?!\w)")

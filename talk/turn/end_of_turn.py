@@ -6,7 +6,7 @@ from copy import replace
 from dataclasses import dataclass
 from typing import Protocol
 
-from talk.text.phrases import plain
+from talk.text.control_words import plain
 from talk.text.words import words
 from talk.turn import grammar
 

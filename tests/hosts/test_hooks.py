@@ -18,7 +18,7 @@ from talk.hosts.hooks.permission_prompt import read_back
 from talk.hosts.hooks.repeated_reply import is_same_reply
 from talk.settings import Settings
 from talk.text.addressing import without_address
-from talk.text.phrases import halts
+from talk.text.control_words import halts
 from talk.text.words import words
 from tests.support.commands import assert_fails, eventually, run
 from tests.support.engines import configured

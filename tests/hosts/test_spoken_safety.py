@@ -53,7 +53,7 @@ def test_a_stop_in_any_language_blocks_the_call_whatever_the_settings(tmp_path):
 
 
 def test_every_word_that_silences_a_reply_blocks_a_call():
-    from talk.text.phrases import CANCEL, OBJECT, SILENCE, halts
+    from talk.text.control_words import CANCEL, OBJECT, SILENCE, halts
     from talk.turn.barge_in import opens_with_command
 
     for phrase in (*SILENCE, *CANCEL, *OBJECT):

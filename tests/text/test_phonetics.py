@@ -21,3 +21,9 @@ def test_the_letters_c_and_z_stay_apart():
 
 def test_a_name_of_silent_letters_can_be_called():
     assert without_address("H, run the tests.", "h") == "run the tests."
+
+
+@pytest.mark.parametrize(("name", "text"), [("cline", "Clean the build folder."), ("kate", "Cat the log file.")])
+def test_a_verb_with_another_vowel_is_not_a_name(name, text):
+    assert without_address(text, name) is None
+    assert without_address(f"{name} {text}", name) == text

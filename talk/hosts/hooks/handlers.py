@@ -18,7 +18,7 @@ from talk.hosts.hooks.permission_prompt import Prompt, read_back
 from talk.hosts.hooks.repeated_reply import is_same_reply
 from talk.service import client
 from talk.settings import Settings
-from talk.text.phrases import halts, refuses
+from talk.text.control_words import halts, refuses
 from talk.text.words import words
 from talk.turn.barge_in import is_backchannel
 
