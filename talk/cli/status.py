@@ -12,7 +12,6 @@ import click
 from talk.cli import output
 from talk.cli.options import DEVICES, MODELS, with_settings
 from talk.errors import TalkError
-from talk.models.cache import EngineCache
 from talk.paths import settings_file
 from talk.settings import SPECS, Settings
 from talk.settings.variables import unknown_variables
@@ -159,6 +158,7 @@ def _name_if_ready(model: Model) -> str:
 
 def _check_recognizers(settings: Settings) -> str:
     """Loads each recognizer, and has any that keeps no model here check itself."""
+    from talk.models.cache import EngineCache
     from talk.stt.factory import choice_loader, recognizer_models
     from talk.stt.registry import chosen_recognizers
 
@@ -177,6 +177,7 @@ def _check_recognizers(settings: Settings) -> str:
 
 def _check_voices(settings: Settings) -> str:
     """Loads each synthesizer, and has any that keeps no model here check itself."""
+    from talk.models.cache import EngineCache
     from talk.tts.factory import choice_loader, voice_models
     from talk.tts.registry import chosen_voices
 
@@ -198,6 +199,7 @@ def _check_voices(settings: Settings) -> str:
 
 def _check_end_of_turn(settings: Settings) -> str:
     """Reads the intents, and loads Smart Turn if its model is here."""
+    from talk.models.cache import EngineCache
     from talk.session.intents_file import load_judge
     from talk.stt import smart_turn
 
@@ -213,6 +215,7 @@ def _check_end_of_turn(settings: Settings) -> str:
 def _check_chat(settings: Settings) -> str:
     """Loads the hosted chat model if it is here, or else reaches the server that the settings name."""
     from talk.assistant.chat.factory import chat_loader, chat_models
+    from talk.models.cache import EngineCache
 
     hosted = chat_models(settings)
     if not hosted:

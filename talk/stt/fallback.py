@@ -1,10 +1,14 @@
 """Several recognizers that the user has listed, as one."""
 
-from talk.audio.samples import Samples
+from typing import TYPE_CHECKING
+
 from talk.cancel import Cancel
 from talk.errors import TalkError
 from talk.models.fallback import Fallback
 from talk.stt.recognizer import RecognitionStream, Recognizer, Transcript
+
+if TYPE_CHECKING:  # listing the models needs no numpy
+    from talk.audio.samples import Samples
 
 
 class FallbackRecognizer(Fallback[Recognizer], Recognizer):

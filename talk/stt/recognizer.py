@@ -4,13 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from talk.audio.samples import Samples
 from talk.cancel import Cancel
 from talk.models.engine import Engine
 from talk.models.store import Model
 from talk.settings.engines import RecognizerSettings, TermSettings
+
+if TYPE_CHECKING:  # listing the models needs no numpy
+    from talk.audio.samples import Samples
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,6 @@ from talk.once import once
 from talk.settings import Settings
 from talk.text.language_detection import languages_in
 from talk.text.languages import language_code, only_language
-from talk.tts.fallback import FallbackSynthesizer
-from talk.tts.multilingual import MultilingualSynthesizer
 from talk.tts.registry import VoiceChoice, chosen_voices
 from talk.tts.synthesizer import Synthesizer
 
@@ -28,6 +26,8 @@ def synthesizer_loader(settings: Settings, cache: EngineCache, text: str = "") -
     if len(loaders) == 1:
         (only_loader,) = loaders.values()
         return only_loader
+    from talk.tts.fallback import FallbackSynthesizer
+
     return once(lambda: FallbackSynthesizer(loaders))
 
 
@@ -44,6 +44,8 @@ def choice_loader(choice: VoiceChoice, cache: EngineCache, text: str = "") -> Ca
     loader_for = functools.cache(lambda language: _other_language_loader(choice.in_language(language), cache))
     for language in languages_in(text, settings.languages) - {usual_language, voice_language}:
         loader_for(language)  # which puts its voice on the disk
+    from talk.tts.multilingual import MultilingualSynthesizer
+
     return once(lambda: MultilingualSynthesizer(load_usual(), usual_language, loader_for))
 
 

@@ -4,15 +4,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from talk.audio.samples import Samples
 from talk.cancel import NEVER, Cancel
 from talk.models.engine import Engine
 from talk.models.store import Model
 from talk.settings.engines import VoiceSettings
 from talk.text.speech_tags import SpeechTag
 from talk.tts.voices import VoiceInfo
+
+if TYPE_CHECKING:  # listing the models needs no numpy
+    from talk.audio.samples import Samples
 
 
 @dataclass(eq=False)

@@ -52,9 +52,20 @@ def test_bash_completes_commands_flags_choices_and_files(tmp_path, typed, offere
     assert subprocess.check_output(["bash", "-c", script], text=True).strip() == offered
 
 
+def imports_of(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "talk", *arguments]
+    report = subprocess.run(command, text=True, capture_output=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "click" in imported
+    return imported
+
+
 def test_help_imports_nothing_heavy():
-    code = "import sys, talk.cli; print(*{'numpy', 'onnxruntime', 'openai', 'rich', 'yaml'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+    assert not imports_of("--help") & {"numpy", "onnxruntime", "openai", "rich", "yaml"}
+
+
+def test_the_list_of_models_imports_no_engine():
+    assert not imports_of("models", "list") & {"numpy", "onnxruntime", "openai"}
 
 
 def test_the_wheel_runs_outside_the_checkout(tmp_path, prepared, chat):

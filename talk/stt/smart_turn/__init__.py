@@ -4,10 +4,6 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
-from talk.audio.mel import HOP, log_mel
-from talk.audio.samples import RATE, Samples
 from talk.models.cache import EngineCache
 from talk.models.sources import download, existing_file
 from talk.models.store import Model, models_root
@@ -17,8 +13,6 @@ from talk.stt.recognizer import TurnDetector
 
 REPO = "pipecat-ai/smart-turn-v3"
 GRAPH = "smart-turn-v3.2-cpu.onnx"
-WINDOW_SAMPLES = 8 * RATE
-VARIANCE_FLOOR = 1e-7  # so that silence can be normalized
 
 
 def models(settings: SmartTurnSettings) -> list[Model]:
@@ -40,20 +34,6 @@ def turn_detector_loader(settings: SmartTurnSettings, cache: EngineCache) -> Cal
     model = cache.first_available(models(settings), "the words alone will end each turn")
     if not model:
         return None
+    from talk.stt.smart_turn.detector import SmartTurn
+
     return cache.local([model], lambda folders: SmartTurn(folders[0], settings.threads), settings.threads)
-
-
-class SmartTurn:
-    """Runs the model on the last 8 s of the speech."""
-
-    def __init__(self, folder: Path, threads: int) -> None:
-        from talk.models.onnx_runtime import open_graph
-
-        self._model = open_graph(folder / "model.onnx", threads)
-
-    def completeness(self, audio: Samples) -> float:
-        tail = audio[-WINDOW_SAMPLES:]
-        window = np.pad(tail, (WINDOW_SAMPLES - len(tail), 0))
-        normalized = (window - window.mean()) / np.sqrt(window.var() + VARIANCE_FLOOR)
-        outputs = self._model.run(None, {"input_features": log_mel(normalized, WINDOW_SAMPLES // HOP)})
-        return float(outputs[0].item())
