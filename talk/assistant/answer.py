@@ -28,7 +28,7 @@ class Answer:
         self._on_tool = on_tool
         self._request = text  # the part of the turn that no built-in command has dealt with
         self._steps: list[Message] = []  # the tool calls so far, and their results
-        self._undo: Callable[[], None] | None = None
+        self._undo_log = assistant.new_undo_log()
         self._rounds = 0
         self._is_released = False
         self._start_round()
@@ -38,15 +38,28 @@ class Answer:
         self._is_released = True
         self._act_if_due()
 
-    def record(self) -> None:
-        """Adds the turn to the history, with as much of the reply as was spoken."""
+    def record(self, is_talked_over: bool) -> None:
+        """Adds the turn to the history, with as much of the reply as was spoken, and saves that.
+
+        A user who is talking over the reply may be about to call off what the turn did.
+        """
         exchange = Exchange(self._request, " ".join(self.reply.said), self._steps)
-        self._assistant.record(exchange, self._command)
+        may_be_called_off = is_talked_over and self._can_be_called_off()
+        with self._undo_log.recording():
+            self._assistant.record(exchange, self._command)
+            if may_be_called_off:
+                self._assistant.talked_over = self._undo_log
+            self._assistant.save()
 
     def take_back(self) -> None:
-        """Undoes its actions. The user was only going on, so the turn will come again and must not act twice."""
-        if self._undo:
-            self._undo()
+        """Undoes all that it did. The user was only going on, so the turn will come again and must not act twice."""
+        self._undo_log.undo()
+
+    def _can_be_called_off(self) -> bool:
+        if self._command and self._command.name == "undo":  # a second "don't" only insists on the first
+            return False
+        has_asked = any("?" in word for word in self.reply.said)  # "no, don't" would be the answer
+        return self._undo_log.has_changes and not has_asked
 
     def _start_round(self) -> None:
         """Asks the assistant, on another thread, for what comes next."""
@@ -83,12 +96,11 @@ class Answer:
             return
         self._action_is_due = False
         try:
-            if self._undo is None:
-                self._undo = self._assistant.checkpoint()
-            if self._command:
-                self._run_command(self._command)
-            else:
-                self._run_calls()
+            with self._undo_log.recording():
+                if self._command:
+                    self._run_command(self._command)
+                else:
+                    self._run_calls()
         except TalkError as error:
             self.reply.write("I could not do that.")
             self.reply.finish(error)

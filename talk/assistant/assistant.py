@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from talk.assistant.builtin_commands import BuiltinCommand, BuiltinCommands
+from talk.assistant.builtin_commands import BuiltinCommand, BuiltinCommands, undo_command
 from talk.assistant.chat.protocol import Chat, Message, ToolCall, ToolChat, ToolsRefused
 from talk.assistant.chat.tool_markup import without_markup
 from talk.assistant.memory.facts import Facts, gives_away
-from talk.assistant.memory.history import Exchange, History, forget_in_file
+from talk.assistant.memory.history import Exchange, History, forget_in_file, read_exchanges, write_exchanges
 from talk.assistant.timers import Timers
 from talk.assistant.toolbox import Toolbox
 from talk.assistant.tools import Tools
+from talk.assistant.undo import Store, UndoLog
 from talk.cancel import Cancel
 from talk.paths import user_folder, user_path
 from talk.settings.assistant import AssistantSettings
@@ -62,6 +64,7 @@ class Assistant:
         self.toolbox = Toolbox(Tools(self.timers))
         self._commands = BuiltinCommands(judge, self.facts, self.timers)
         self._last_command: BuiltinCommand | None = None
+        self.talked_over: UndoLog | None = None  # of the last turn, if it acted and the user spoke over its reply
         self.facts.all()  # a bad file is told of now, not at the first turn
         if settings.resume_history:
             self.history.load(history_file())
@@ -83,7 +86,8 @@ class Assistant:
         tool_chat = self._tool_chat()
         if not steps:
             as_tool = self._settings.tools and not tool_chat
-            if command := self._commands.find(text, self._last_command, as_tool):
+            command = undo_command(text, self.talked_over) or self._commands.find(text, self._last_command, as_tool)
+            if command:
                 yield command
                 return
         passages = self._knowledge.search(text) if self._knowledge else []
@@ -108,20 +112,23 @@ class Assistant:
             next(tool_chat.act(messages, self.toolbox.schemas, cancel), None)
         yield
 
-    def checkpoint(self) -> Callable[[], None]:
-        """Returns a function that puts the timers and the facts back as they are now."""
-        running = self.timers.running
-        restore_facts = self.facts.checkpoint()
-
-        def undo() -> None:
-            self.timers.running = running
-            restore_facts()
-
-        return undo
+    def new_undo_log(self) -> UndoLog:
+        """Returns an empty log over all that a turn can change. A new tool's state belongs in this list."""
+        stores: list[Store[Any]] = [
+            Store(lambda: self.timers.running, self.timers.set_running),
+            Store(self.facts.lines, self.facts.write),
+            Store(lambda: self.history.exchanges, partial(setattr, self.history, "exchanges")),
+            Store(lambda: self.history.unanswered, partial(setattr, self.history, "unanswered")),
+        ]
+        if self._stores:
+            path = history_file()
+            stores.append(Store(partial(read_exchanges, path), partial(write_exchanges, path)))
+        return UndoLog(stores)
 
     def record(self, exchange: Exchange, command: BuiltinCommand | None = None) -> None:
         """Adds the exchange to the history, unless the command that answered it is private."""
         self._last_command = command
+        self.talked_over = None
         if not (command and command.is_private):
             self.history.add(exchange)
 

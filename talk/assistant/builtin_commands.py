@@ -10,6 +10,7 @@ from talk.assistant.durations import find_duration, in_words
 from talk.assistant.memory.facts import Facts
 from talk.assistant.timers import Timers
 from talk.assistant.tools import Tools
+from talk.assistant.undo import UndoLog
 from talk.text.words import WORD, words
 from talk.turn.end_of_turn import SENTENCE_END, WordJudge, without_preamble
 
@@ -22,7 +23,14 @@ _ABOUT_TIMERS = re.compile(
     r"|\b(code|function|script|python|javascript|java)\b"
     r"|^(he|she|they|it|my|i have|(i|we)('ve| have| already| just)* (set|started|made|had))\b"
 )
-_CANCELS = re.compile(r"(cancel|stop|abort)( (it|that|this|them|all|both))*( please)?|never mind|forget (about )?it")
+_CANCELS = re.compile(
+    r"(cancel|stop|abort)( (it|that|this|them|all|both))*( please)?|never mind|forget (about )?it"
+    r"|(cancel|stop|abort) (the|my|that) (timer|alarm|countdown) (for|called|named)( \S+){1,4}"
+)
+_HESITATION = r"(no|wait|oh|sorry|actually|stop|hold on|hang on|please)"
+_CALLS_OFF = re.compile(
+    rf"({_HESITATION} )*((don't|do not)( do (it|that))?|undo( it| that)?|never mind|no wait|wait no)( {_HESITATION})*"
+)
 _LABEL = re.compile(
     r"\b(?:timer|alarm|countdown|me)\b.*?\b(?:called|named|for (?:the|my)|to(?! go off)) "
     r"(?P<after_noun>.+?)( (for|in|after|please))*$"
@@ -57,8 +65,8 @@ class BuiltinCommand:
 
     @property
     def is_private(self) -> bool:
-        """Tells whether it stays out of the history, where a forgotten fact would live on."""
-        return self.name in ("remember", "forget")
+        """Tells whether it stays out of the history, where a forgotten fact or an undone turn would live on."""
+        return self.name in ("remember", "forget", "undo")
 
 
 class BuiltinCommands:
@@ -175,6 +183,18 @@ class BuiltinCommands:
         if facts is None:
             return "I have forgotten every fact."
         return f"I have forgotten {len(facts)} facts." if len(facts) > 1 else "I have forgotten that."
+
+
+def undo_command(text: str, last_turn: UndoLog | None) -> BuiltinCommand | None:
+    """Returns the command that undoes the last turn, if the text only calls that off, as "no wait, don't" does."""
+    if not last_turn or not _CALLS_OFF.fullmatch(" ".join(words(text))):
+        return None
+
+    def undo() -> str:
+        last_turn.undo()
+        return "I have undone that."
+
+    return BuiltinCommand("undo", undo)
 
 
 def _is_plain_timer_request(text: str) -> bool:

@@ -102,8 +102,11 @@ class Loop:
                 self.failed = True
                 self._screen.flash(State.ERROR)
                 self._screen.notice(str(error))
-            case turn_events.Abandon() | turn_events.Discard():
+            case turn_events.Abandon():
                 self._abandon_speculation()
+            case turn_events.Discard():
+                self._abandon_speculation()
+                self._assistant.talked_over = None
             case turn_events.EndTurn():
                 self._answer(event)
             case turn_events.Hold() | turn_events.Resume() if self.session.is_announcing:  # which has no report
@@ -298,12 +301,12 @@ class Loop:
         try:
             if not self._answering:
                 self._assistant.history.add_announcement(" ".join(reply.said))
+                self._assistant.save()
             elif self._rejoins:
                 self._answering.take_back()
             else:
-                self._answering.record()
-            self._assistant.save()
+                self._answering.record(is_talked_over=not self.session.is_idle)
         except TalkError as error:  # the conversation matters more than its record
-            if not self._save_has_failed:
+            if self._rejoins or not self._save_has_failed:  # a failed undo is told of every time
                 self._screen.notice(str(error))
             self._save_has_failed = True

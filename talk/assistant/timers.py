@@ -36,8 +36,11 @@ class Timers:
             raise TalkError(f"there are {MOST_TIMERS} timers running already", "Cancel one first.")
         label = " ".join(label.split())[:MOST_LABEL_CHARACTERS]
         timer = Timer(self._now() + seconds, seconds, label)
-        self.running = sorted([*self.running, timer], key=lambda each: each.ends_at)
+        self.set_running([*self.running, timer])
         return timer
+
+    def set_running(self, timers: Iterable[Timer]) -> None:
+        self.running = sorted(timers, key=lambda each: each.ends_at)
 
     def left_s(self, timer: Timer) -> float:
         return max(timer.ends_at - self._now(), 0)

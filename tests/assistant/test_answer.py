@@ -6,6 +6,7 @@ import pytest
 from talk.assistant.answer import Answer
 from talk.assistant.assistant import Assistant
 from talk.assistant.chat.protocol import ToolCall
+from talk.assistant.memory.history import Exchange
 from talk.jobs import Jobs
 from talk.session.intents_file import load_judge
 from talk.settings import Settings
@@ -113,6 +114,37 @@ def test_nothing_is_done_before_the_turn_closes_and_all_is_undone_if_it_goes_on(
     assert (len(assistant.timers.running) + len(assistant.facts.all()), answer.reply.track.closed) == (1, True)
     answer.take_back()
     assert not (assistant.timers.running or assistant.facts.all())
+
+
+@pytest.mark.parametrize("text", ["Time my egg.", "Forget everything."])
+def test_an_abandoned_speculation_does_nothing(text):
+    clock, assistant, answer = speculated(text, Caller())
+    assistant.facts.remember("I like eggs.")
+    answer.reply.cancel()
+    clock.step()
+    assert (assistant.timers.running, assistant.facts.all()) == ([], ["I like eggs."])
+
+
+def test_a_turn_that_got_no_reply_comes_back_with_its_fact():
+    clock, assistant, _ = speculated("Hello.", Caller())
+    assistant.facts.remember("My dog is called Rex.")
+    assistant.record(Exchange("Where is Rex?"))
+    answer = Answer("Forget my dog.", Reply(clock, None), clock, assistant, lambda _: None)
+    answer.release()
+    clock.step()
+    assert assistant.history.messages("Well?")[0]["content"] == "Well?"
+    answer.take_back()
+    assert assistant.history.messages("Well?")[0]["content"] == "Where is Rex? Well?"
+
+
+@pytest.mark.parametrize(("said", "can_be_called_off"), [("Done.", True), ("Done. Shall I set another?", False)])
+def test_a_no_that_answers_a_question_calls_nothing_off(said, can_be_called_off):
+    clock, assistant, answer = speculated("Time my egg.", Caller())
+    answer.release()
+    clock.step()
+    answer.reply.said = said.split()
+    answer.record(is_talked_over=True)
+    assert bool(assistant.talked_over) == can_be_called_off
 
 
 def test_a_model_that_only_ever_calls_is_stopped():

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from talk.assistant.memory.storage import write_private
@@ -38,57 +38,48 @@ class Facts:
 
     def all(self) -> list[str]:
         """Returns the facts for a prompt, and raises if they are too long for one."""
-        return self._checked_facts(self._lines(), f"Take some out of {self.path}.")
+        return self._checked_facts(self.lines(), f"Take some out of {self.path}.")
 
     def listed(self) -> list[str]:
         """Returns the facts however long they are, so that too many can still be forgotten."""
-        return _facts(self._lines())
+        return _facts(self.lines())
 
     def remember(self, *facts: str) -> None:
         """Adds the facts. A new value takes the place of the old."""
-        lines = self._lines()
+        lines = self.lines()
         for fact in facts:
             fact = _tidy(fact).lstrip("# ")
             lines = [line for line in lines if not (_is_fact(line) and _replaces(fact, line))]
             lines.append(fact)
         self._checked_facts(lines, "Have some forgotten first, or put the text in a file for --knowledge.")
-        self._write(lines)
+        self.write(lines)
 
     def about(self, topic: str) -> list[str]:
         """Returns the facts whose subject is just that topic, or else all that have each of its keywords."""
         wanted = _keywords(topic)
-        found = [fact for fact in _facts(self._lines()) if wanted and wanted <= _keywords(fact)]
+        found = [fact for fact in _facts(self.lines()) if wanted and wanted <= _keywords(fact)]
         on_subject = [fact for fact in found if _keywords(_subject(fact)) == wanted]
         return on_subject or found
 
     def forget(self, facts: Sequence[str] | None = None) -> None:
         """Removes those facts, or with None all of them. The user's comments stay."""
-        unwanted = _facts(self._lines()) if facts is None else facts
-        self._write([line for line in self._lines() if _tidy(line) not in unwanted])
+        unwanted = _facts(self.lines()) if facts is None else facts
+        self.write([line for line in self.lines() if _tidy(line) not in unwanted])
 
-    def checkpoint(self) -> Callable[[], None]:
-        """Returns a function that puts the file back as it is now."""
-        lines = self._lines()
-
-        def restore() -> None:
-            if self._lines() != lines:
-                self._write(lines)
-
-        return restore
-
-    def _lines(self) -> list[str]:
+    def lines(self) -> list[str]:
+        """Returns the file's lines, comments included."""
         if not self.path.exists():
             return [HEADING]
         return read_text(self.path, MOST_FILE_BYTES).rstrip("\n").split("\n")
+
+    def write(self, lines: list[str]) -> None:
+        write_private(self.path, "".join(f"{line}\n" for line in lines))
 
     def _checked_facts(self, lines: list[str], remedy: str) -> list[str]:
         facts = _facts(lines)
         if sum(map(len, facts)) > MOST_CHARACTERS:
             raise TalkError(f"the facts come to more than {MOST_CHARACTERS:,} characters", remedy)
         return facts
-
-    def _write(self, lines: list[str]) -> None:
-        write_private(self.path, "".join(f"{line}\n" for line in lines))
 
 
 def gives_away(text: str, fact: str) -> bool:

@@ -1,9 +1,7 @@
 """The conversation as the chat model sees it: only what was really said and heard."""
 
 import json
-import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from copy import replace
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -40,19 +38,19 @@ class History:
         self._most_messages = most_messages
         self._most_characters = CHARACTERS_PER_MESSAGE * max(most_messages, FEWEST_BUDGETED_MESSAGES)
         self.exchanges: list[Exchange] = []
-        self._unanswered: list[str] = []  # joined to the next turn, as some chat templates want the roles to alternate
+        self.unanswered: list[str] = []  # joined to the next turn, as some chat templates want the roles to alternate
 
     def add(self, exchange: Exchange) -> None:
         """Adds the exchange. A turn that got no reply is kept aside, and joined to the next."""
         if exchange.assistant or exchange.steps:
             joined = replace(exchange, user=self._after_unanswered(exchange.user))
             self._keep([*self.exchanges, joined])
-            self._unanswered = []
+            self.unanswered = []
         elif exchange.user and self._most_messages:
-            unanswered = [*self._unanswered, exchange.user]
+            unanswered = [*self.unanswered, exchange.user]
             while sum(map(len, unanswered)) > self._most_characters:  # perhaps the very reason for no answer
                 del unanswered[0]
-            self._unanswered = unanswered
+            self.unanswered = unanswered
 
     def add_announcement(self, text: str) -> None:
         """Appends something that the assistant said unasked to its last reply."""
@@ -62,7 +60,7 @@ class History:
 
     def drop(self, is_unwanted: Callable[[str], bool]) -> None:
         """Drops every exchange, and every unanswered turn, that has an unwanted message."""
-        self._unanswered = [text for text in self._unanswered if not is_unwanted(text)]
+        self.unanswered = [text for text in self.unanswered if not is_unwanted(text)]
         self.exchanges = [exchange for exchange in self.exchanges if not _has_message(exchange, is_unwanted)]
 
     def messages(
@@ -78,26 +76,14 @@ class History:
         return earlier + latest
 
     def save(self, path: Path) -> None:
-        content = {"version": VERSION, "exchanges": [asdict(exchange) for exchange in self.exchanges]}
-        write_private(path, json.dumps(content, ensure_ascii=False, indent=1))
+        write_exchanges(path, self.exchanges)
 
     def load(self, path: Path) -> None:
         """Takes the exchanges from a saved history, if the file exists."""
-        try:
-            content = json.loads(path.read_bytes())
-            exchanges = [Exchange(**each) for each in content["exchanges"]]
-            messages = [message for exchange in exchanges for message in exchange.messages()]
-            if content["version"] != VERSION or not all(isinstance(each["content"], str) for each in messages):
-                raise ValueError
-        except FileNotFoundError:
-            return
-        except OSError, ValueError, TypeError, KeyError:
-            cause = f"{path} is not a conversation that this version of talk can read"
-            raise TalkError(cause, "Start a new one by leaving out --resume.") from None
-        self._keep(exchanges)
+        self._keep(read_exchanges(path))
 
     def _after_unanswered(self, text: str) -> str:
-        return " ".join([*self._unanswered, text])
+        return " ".join([*self.unanswered, text])
 
     def _keep(self, exchanges: list[Exchange]) -> None:
         """Keeps them all if they fit the cap, and otherwise only the newest, to well below the cap."""
@@ -108,14 +94,35 @@ class History:
         self.exchanges = fitting
 
 
+def read_exchanges(path: Path) -> list[Exchange]:
+    """Returns the exchanges of a saved history, or none if the file does not exist."""
+    try:
+        content = json.loads(path.read_bytes())
+        exchanges = [Exchange(**each) for each in content["exchanges"]]
+        messages = [message for exchange in exchanges for message in exchange.messages()]
+        if content["version"] != VERSION or not all(isinstance(each["content"], str) for each in messages):
+            raise ValueError
+    except FileNotFoundError:
+        return []
+    except OSError, ValueError, TypeError, KeyError:
+        cause = f"{path} is not a conversation that this version of talk can read"
+        raise TalkError(cause, "Start a new one by leaving out --resume.") from None
+    return exchanges
+
+
+def write_exchanges(path: Path, exchanges: Sequence[Exchange]) -> None:
+    content = {"version": VERSION, "exchanges": [asdict(exchange) for exchange in exchanges]}
+    write_private(path, json.dumps(content, ensure_ascii=False, indent=1))
+
+
 def forget_in_file(path: Path, is_unwanted: Callable[[str], bool]) -> None:
     """Drops unwanted exchanges from the saved history, which may be an earlier run's and not in memory."""
-    stored = History(sys.maxsize)
-    with suppress(TalkError):  # nothing in it could be resumed
-        stored.load(path)
-    if stored.exchanges:
-        stored.drop(is_unwanted)
-        stored.save(path)
+    try:
+        stored = read_exchanges(path)
+    except TalkError:  # nothing in it could be resumed
+        return
+    if stored:
+        write_exchanges(path, [exchange for exchange in stored if not _has_message(exchange, is_unwanted)])
 
 
 def _has_message(exchange: Exchange, matches: Callable[[str], bool]) -> bool:
