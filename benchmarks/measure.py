@@ -31,6 +31,7 @@ from tests.support.chat import REPLIES, Chat
 from tests.support.room import RATE, Room, load
 
 Result = dict[str, float]
+REPLY_WITHIN_S = 10  # of a turn's end, or it was missed
 STORY = (
     "The release went out on Tuesday and most people upgraded within a day. Two of them reported slow start times, "
     "which we traced to a large cache that was rebuilt on every launch. The fix is small and it is ready for review. "
@@ -97,7 +98,8 @@ def words(text: str) -> list[str]:
 def spread(seconds: list[float]) -> Result:
     if not seconds:
         sys.exit("nothing to time: the program never responded")
-    return {"median_ms": round(1000 * np.median(seconds)), "worst_ms": round(1000 * max(seconds)), "n": len(seconds)}
+    figures = {"median_ms": np.median(seconds), "mean_ms": np.mean(seconds), "worst_ms": max(seconds)}
+    return {name: round(1000 * value) for name, value in figures.items()} | {"n": len(seconds)}
 
 
 def replies(trial: Trial, kind: str) -> Result:
@@ -105,7 +107,7 @@ def replies(trial: Trial, kind: str) -> Result:
     with trial.conversation() as chat:
         for text, audio in trial.turns(kind):
             said = room.say(audio)
-            began = room.first_sound(said.start)
+            began = room.first_sound(said.start, timeout=said.end - said.start + REPLY_WITHIN_S)
             if began is None:
                 missed += 1
                 continue
@@ -113,14 +115,14 @@ def replies(trial: Trial, kind: str) -> Result:
                 cut_off += 1
             else:
                 waits.append(began - said.end)
-            room.last_sound(room.now, quiet=1.2 if began > said.end else 3)
+            room.last_sound(room.now, quiet=1.2 if began > said.end else 6)  # a second reply may follow an early one
             split += began > said.end and len(chat.heard[-1].split()) < 0.7 * len(text.replace("|", "").split())
             print(f"{began - said.end:6.2f} s  {text}  ->  {chat.heard[-1]}")
     return {**spread(waits), "cut_off": cut_off, "split": split, "missed": missed}
 
 
 def latency(trial: Trial) -> Result:
-    """The user's last sound to the reply's first, on complete requests."""
+    """The user's last sound to the reply's first, on complete requests. `cut_off`: it began too soon."""
     return replies(trial, "request")
 
 
@@ -188,7 +190,7 @@ def backchannel(trial: Trial) -> Result:
 
 def transcripts(trial: Trial, clips: list[tuple[str, np.ndarray]]) -> Result:
     """Run the command once per clip, after one run that only warms up."""
-    room, waits, cut_off, kept = trial.room, [], 0, 0
+    room, waits, cut_off, kept, printed_words = trial.room, [], 0, 0, 0
     for n, (text, audio) in enumerate([clips[0], *clips]):
         with trial.running(stdout=subprocess.PIPE) as process:
             trial.await_microphone(process)
@@ -201,17 +203,18 @@ def transcripts(trial: Trial, clips: list[tuple[str, np.ndarray]]) -> Result:
         printed = process.stdout.read().decode().strip()
         if n:
             cut_off += early
+            printed_words += len(words(printed))
             waits += [] if early else [waited]
             matcher = SequenceMatcher(None, words(text), words(printed), autojunk=False)
             kept += sum(block.size for block in matcher.get_matching_blocks())
             print(f"{'early' if early else f'{waited:.2f} s':>8}  {text}  ->  {printed}")
-    if not kept:
+    result = {**spread(waits), "cut_off": cut_off}
+    spoken = sum(len(words(text)) for text, _ in clips)
+    if not (kept if spoken else printed_words):
         sys.exit("the program printed none of the words, so its times mean nothing; see --log")
-    return {
-        **spread(waits),
-        "cut_off": cut_off,
-        "words_kept": round(kept / sum(len(words(text)) for text, _ in clips), 3),
-    }
+    if spoken:  # the recordings come with transcripts
+        result["words_kept"] = round(kept / spoken, 3)
+    return result
 
 
 def listen(trial: Trial) -> Result:
