@@ -18,7 +18,7 @@ from talk.assistant.undo import Store, UndoLog
 from talk.cancel import Cancel
 from talk.paths import user_folder, user_path
 from talk.settings.assistant import AssistantSettings
-from talk.turn.end_of_turn import WordJudge
+from talk.turn.intents import Intents
 
 if TYPE_CHECKING:
     from talk.assistant.knowledge.search import Knowledge
@@ -50,7 +50,7 @@ class Assistant:
         self,
         settings: AssistantSettings,
         chat: Callable[[], Chat],
-        judge: WordJudge,
+        intents: Intents,
         now: Callable[[], float],
         stores: bool,
     ) -> None:
@@ -62,7 +62,7 @@ class Assistant:
         self.facts = user_facts(settings)
         self.timers = Timers(now)
         self.toolbox = Toolbox(Tools(self.timers))
-        self._commands = BuiltinCommands(judge, self.facts, self.timers)
+        self._commands = BuiltinCommands(intents, self.facts, self.timers)
         self._last_command: BuiltinCommand | None = None
         self.talked_over: UndoLog | None = None  # of the last turn, if it acted and the user spoke over its reply
         self.facts.all()  # a bad file is told of now, not at the first turn

@@ -12,7 +12,7 @@ from talk.assistant.timers import Timers
 from talk.assistant.tools import Tools
 from talk.assistant.undo import UndoLog
 from talk.text.words import WORD, words
-from talk.turn.end_of_turn import SENTENCE_END, WordJudge, without_preamble
+from talk.turn.intents import SENTENCE_END, STATEMENT, Intents, without_preamble
 
 MOST_TIMER_REQUEST_WORDS = 24
 # Talk about timers, as against asking for one.
@@ -72,8 +72,8 @@ class BuiltinCommand:
 class BuiltinCommands:
     """Recognizes the built-in commands. Finding one changes nothing, so it is safe on a turn that may yet go on."""
 
-    def __init__(self, judge: WordJudge, facts: Facts, timers: Timers) -> None:
-        self._judge = judge
+    def __init__(self, intents: Intents, facts: Facts, timers: Timers) -> None:
+        self._intents = intents
         self._facts = facts
         self._timers = timers
         self._tools = Tools(timers)
@@ -105,7 +105,9 @@ class BuiltinCommands:
         return find_in(last_sentence)
 
     def _is_request(self, text: str) -> bool:
-        if self._judge(text).intent not in ("statement", "incomplete", "chit-chat"):
+        intent = self._intents.in_last_sentence(text).intent
+        is_question = text.endswith("?") and len(words(text)) > 1
+        if is_question or intent not in (STATEMENT, "chit-chat"):
             return True
         said = without_preamble(text)
         if _FORGET.match(said):
@@ -118,13 +120,13 @@ class BuiltinCommands:
             return None
         if _CANCELS.fullmatch(without_preamble(text)):
             return BuiltinCommand("cancel_timer", partial(self._tools.cancel_timer, text))
-        if self._judge.intent_of(text) in ("cancel-timer", "time-left"):
+        if self._intents.intent_of(text) in ("cancel-timer", "time-left"):
             return self._tool_command(text, None)
         return None
 
     def _tool_command(self, text: str, last: BuiltinCommand | None) -> BuiltinCommand | None:
         """Finds a request that a chat model would answer by calling a tool."""
-        intent = self._judge.intent_of(text)
+        intent = self._intents.intent_of(text)
         if intent == "cancel-timer":
             return BuiltinCommand("cancel_timer", partial(self._tools.cancel_timer, text))
         if intent == "time-left":
@@ -152,7 +154,7 @@ class BuiltinCommands:
             if fact:
                 return BuiltinCommand("remember", partial(self._remember, fact), fact)
         opening = _FORGET.match(said)
-        if not opening or self._judge.intent_of(text) == "cancel-timer":
+        if not opening or self._intents.intent_of(text) == "cancel-timer":
             return None
         topic = said[opening.end() :].removesuffix(" please")
         return self._forget_command(text, topic, last)

@@ -41,7 +41,7 @@ class Loop:
         timing = Timing.for_loop(settings)
         self.session = AudioSession(resources, timing, observers, is_long_lived=True, consults=settings.chat_judge)
         self._assistant = Assistant(
-            settings, chat, self.session.judge, resources.jobs.now, stores=resources.audio.is_real
+            settings, chat, self.session.intents, resources.jobs.now, stores=resources.audio.is_real
         )
         self._activity = Activity(resources, self.session, self._assistant.timers)
         self._controls = KeyHandler(resources, self.session, self._assistant.timers, screen)
@@ -131,10 +131,10 @@ class Loop:
 
     def _consult(self, question: turn_events.Consult) -> None:
         """Asks the chat model whether the turn has the detail that it needs, and tells the turn policy."""
-        verdict = question.verdict
+        request = question.request
 
         def ask(cancel: Cancel) -> list[bool | None]:
-            return [has_detail(self._chat(), question.text, verdict.detail, verdict.candidates, cancel)]
+            return [has_detail(self._chat(), question.text, request.detail, request.candidates, cancel)]
 
         def tell(answer: bool | None) -> None:
             self.session.tell(turn_events.Opinion(question.text, answer))
@@ -202,6 +202,8 @@ class Loop:
             self._ending = "stop phrase"
             self._controls.lines.clear()
         self._screen.live("")
+        if turn.closed_by == turn_events.THINKING:
+            self.session.signal("heard")
         if turn.text:
             self._screen.user(turn.text)
             self._screen.flash(State.CAPTURED)

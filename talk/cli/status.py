@@ -200,10 +200,10 @@ def _check_voices(settings: Settings) -> str:
 def _check_end_of_turn(settings: Settings) -> str:
     """Reads the intents, and loads Smart Turn if its model is here."""
     from talk.models.cache import EngineCache
-    from talk.session.intents_file import load_judge
+    from talk.session.intents_file import load_intents
     from talk.stt import smart_turn
 
-    load_judge(settings)
+    load_intents(settings)
     on_disk = [_name_if_ready(model) for model in smart_turn.models(settings) if model.ready]
     if not on_disk:
         return "the words alone, without Smart Turn"

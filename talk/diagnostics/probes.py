@@ -78,9 +78,10 @@ class EouProbe:
             case e.Begin():
                 self._evidence.clear()
             case e.Judged(text, verdict, window_s):
-                needs = f" missing={verdict.detail}" if verdict.detail and not verdict.candidates else ""
+                request = verdict.request
+                needs = f" missing={request.detail}" if request.lacks_detail else ""
                 ending = text[-QUOTED_CHARACTERS:]
-                self._note(f'p={verdict.complete:.2f} intent={verdict.intent}{needs} wait={window_s:.2f}s "{ending}"')
+                self._note(f'p={verdict.complete:.2f} intent={request.intent}{needs} wait={window_s:.2f}s "{ending}"')
             case e.TurnProbability(complete):
                 self._note(f"tone={complete:.2f}")
             case e.EndTurn(closed_by=reason):

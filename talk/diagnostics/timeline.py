@@ -139,7 +139,7 @@ def _fixed_timeouts(turn: _Turn) -> list[float]:
 def _judgement_table(turn: _Turn) -> str:
     began = turn.levels[0].at
     rows = "".join(
-        f"<tr><td>{at - began:.2f} s<td>{escape(judged.verdict.intent)}<td>{judged.verdict.complete:.2f}"
+        f"<tr><td>{at - began:.2f} s<td>{escape(judged.verdict.request.intent)}<td>{judged.verdict.complete:.2f}"
         f"<td>{judged.window_s:.2f} s<td>{escape(judged.text[-ROW_CHARACTERS:])}"
         for at, judged in turn.judgements
     )

@@ -16,13 +16,16 @@ from talk.log import trace
 from talk.session import controls, events
 from talk.session.device_monitor import DeviceMonitor, MicrophoneSilence
 from talk.session.keyboard import typed_lines
+from talk.session.patience_file import load_patience, store_patience
 from talk.session.resources import SessionResources
 from talk.session.speaker_arbiter import SpeakerArbiter
 from talk.session.transcriber import Recognition, Transcriber
 from talk.session.user_files import read_user_files
+from talk.session.weights_file import load_weights
 from talk.stt.registry import recognition_schedule
 from talk.tts.reply import Reply, Voice
 from talk.turn import events as turn_events
+from talk.turn.end_of_turn import EndOfTurnModel
 from talk.turn.policy import Policy
 from talk.turn.timing import Timing
 
@@ -54,12 +57,18 @@ class AudioSession:
         settings = resources.settings
         audio = resources.audio
         files = resources.files or read_user_files(settings)
-        self.judge = files.judge
+        self.intents = files.intents
         self._resources = resources
         self._jobs = resources.jobs
         self._observers = observers
-        has_turn_detector = resources.turn_detector is not None
-        self._policy = Policy(settings, _for_recognizer(timing, resources), files.judge, has_turn_detector, consults)
+        self._policy = Policy(
+            settings,
+            _for_recognizer(timing, resources),
+            EndOfTurnModel(load_weights(settings.lang), files.intents),
+            has_turn_detector=resources.turn_detector is not None,
+            consults=consults,
+            patience=load_patience() if audio.is_real else 1.0,
+        )
         self._capture = CapturePipeline(audio.mic_rate, audio.speaker_rate, settings) if audio.mic_rate else None
         patience_s = LOOP_PATIENCE_S if is_long_lived else COMMAND_PATIENCE_S
         self._device_monitor = DeviceMonitor(resources, self._capture, patience_s)
@@ -301,6 +310,8 @@ class AudioSession:
                 self._reply.track.held = isinstance(action, turn_events.Hold)
             case turn_events.Interrupt():
                 self.cut_reply()
+            case turn_events.Adapted(patience) if self._resources.audio.is_real:
+                store_patience(patience)
 
     def _recognized(self, result: Recognition) -> None:
         trace("%s", result)
@@ -367,7 +378,9 @@ class AudioSession:
         if should_be_open:
             self._is_running = False
             self._capture.restart(audio.mic_rate, audio.speaker_rate)
-        elif self._is_announcing:  # it is about a microphone that nobody wants any more
+            return
+        self.tell(turn_events.MicrophoneClosed())
+        if self._is_announcing:  # it is about a microphone that nobody wants any more
             self.cut_reply()
 
     def _offer_announcement(self) -> None:

@@ -1,4 +1,4 @@
-"""Reads the intents that the word judge knows: the user's own, then the built-in ones."""
+"""Reads the intents that the end of a turn is judged with: the user's own, then the built-in ones."""
 
 import re
 import unicodedata
@@ -11,9 +11,10 @@ from talk.paths import settings_file, user_path
 from talk.settings import Settings
 from talk.settings.yaml_file import read_mapping, unknown_key
 from talk.text.languages import language_code
-from talk.turn import end_of_turn
+from talk.turn.intents import Intent, Intents, Pattern
 
-BUILT_IN = Path(end_of_turn.__file__).with_name("intents.yaml")
+BUILT_IN = Path(__file__).parent.parent / "turn/intents.yaml"
+GENERAL = ("chit-chat", "question", "task")  # the built-in intents that name only a kind of sentence
 KEYS = ("when", "needs")
 LONGEST_SEARCH_S = 0.25
 
@@ -43,15 +44,15 @@ class _UserPattern:
             return []
 
 
-def load_judge(settings: Settings) -> end_of_turn.WordJudge:
-    """Builds the word judge. An intent of the user's replaces a built-in one of the same name."""
+def load_intents(settings: Settings) -> Intents:
+    """An intent of the user's replaces a built-in one of the same name. The patterns are for English alone."""
     intents = _users_intents(settings)
     for name, intent in _built_in().items():
         intents.setdefault(name, intent)
-    return end_of_turn.WordJudge(list(intents.values()), language_code(settings.lang))
+    return Intents(list(intents.values()) if language_code(settings.lang) == "en" else [])
 
 
-def _users_intents(settings: Settings) -> dict[str, end_of_turn.Intent]:
+def _users_intents(settings: Settings) -> dict[str, Intent]:
     """Reads the file that the settings name, or else the one beside the settings file, if it is there."""
     if settings.intents:
         return _read(user_path(settings.intents))
@@ -60,15 +61,15 @@ def _users_intents(settings: Settings) -> dict[str, end_of_turn.Intent]:
 
 
 @cache  # the service would otherwise parse them for each command
-def _built_in() -> dict[str, end_of_turn.Intent]:
+def _built_in() -> dict[str, Intent]:
     return _read(BUILT_IN)
 
 
-def _read(path: Path) -> dict[str, end_of_turn.Intent]:
+def _read(path: Path) -> dict[str, Intent]:
     return {name: _intent(name, body, path) for name, body in read_mapping(path).items()}
 
 
-def _intent(name: str, body: object, path: Path) -> end_of_turn.Intent:
+def _intent(name: str, body: object, path: Path) -> Intent:
     """Checks and compiles one entry of an intents file."""
     source = f"the intent `{name}` in {path}"
     if not isinstance(body, dict):
@@ -81,10 +82,10 @@ def _intent(name: str, body: object, path: Path) -> end_of_turn.Intent:
     is_built_in = path == BUILT_IN
     when = _patterns(body.get("when"), source, is_built_in)
     details = {detail: _patterns(given, source, is_built_in) for detail, given in needs.items()}
-    return end_of_turn.Intent(name, when, details)
+    return Intent(name, when, details, is_general=is_built_in and name in GENERAL)
 
 
-def _patterns(given: object, source: str, is_built_in: bool) -> list[end_of_turn.Pattern]:
+def _patterns(given: object, source: str, is_built_in: bool) -> list[Pattern]:
     """Compiles one pattern or a list of them. The user's own get a limit on their time."""
     listed = given if isinstance(given, list) else [given]
     if not all(each and isinstance(each, str) for each in listed):

@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 from talk.audio.cues import read_cue_sound
 from talk.audio.samples import Samples, silence
-from talk.session.intents_file import load_judge
+from talk.session.intents_file import load_intents
 from talk.settings import Settings
-from talk.turn.end_of_turn import WordJudge
+from talk.turn.intents import Intents
 
 
 class UserFiles(NamedTuple):
-    """The word judge with the user's intents, and the sound of their cue."""
+    """The intents with the user's own, and the sound of their cue."""
 
-    judge: WordJudge
+    intents: Intents
     cue_sound: Samples
 
 
 def read_user_files(settings: Settings) -> UserFiles:
     cue_sound = silence() if settings.silent else read_cue_sound(settings)
-    return UserFiles(load_judge(settings), cue_sound)
+    return UserFiles(load_intents(settings), cue_sound)

@@ -130,11 +130,10 @@ class IncrementalTranscript:
             latest = recognizer.transcribe(self.audio(), self._draft, cancel)
         self._draft = latest
         if not self._settled_text:
-            return Words(latest.text, self._last_frame_at, latest.confidence, latest.alternatives)
-        text = self._settled_text
-        if not is_only_noise(latest, self._segmenter.frames):
-            text = f"{text} {latest.text}".strip()
-        return Words(text, self._last_frame_at, alternatives=latest.alternatives)
+            return Words(latest.text, self._last_frame_at, latest.confidence, latest.sentence_end)
+        if is_only_noise(latest, self._segmenter.frames):
+            return Words(self._settled_text, self._last_frame_at)
+        return Words(f"{self._settled_text} {latest.text}", self._last_frame_at, sentence_end=latest.sentence_end)
 
     def _settle(self, recognizer: Recognizer, cancel: Cancel) -> None:
         """Transcribes each segment that is due for the last time, and spools its audio."""

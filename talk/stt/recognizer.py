@@ -22,8 +22,7 @@ class Transcript:
     text: str = ""
     confidence: float = 1.0  # the geometric mean of the tokens' probabilities
     tokens: tuple[int, ...] = ()
-    # The text with other last words that it may have had, and the probability of each.
-    alternatives: tuple[tuple[str, float], ...] = ()
+    sentence_end: float | None = None  # where the engine tells, the probability that the last word ended a sentence
     language: str = ""  # where the engine tells
     # Where the engine tells, about how many seconds into the audio each word, or part of one, was heard.
     token_times: tuple[float, ...] = ()

@@ -40,7 +40,7 @@ def transcribe_without_skips(
     # Short of a missing sentence the whole is better, since each side has the other for context.
     if recovered_words < FEWEST_SKIPPED_WORDS:
         return whole
-    return replace(whole, text=text, alternatives=sides[-1].alternatives)
+    return replace(whole, text=text, sentence_end=sides[-1].sentence_end)
 
 
 def transcribe_segment(

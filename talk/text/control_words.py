@@ -29,6 +29,23 @@ DENY = _listed("deny, denied, refuse, refused, reject, rejected, decline, nah, n
 MUTE = _listed(
     "mute, mute yourself, mute the microphone, mute microphone, mute the mic, mute mic, mute the mike, mewt, nute"
 )
+# They ask for time to think.
+THINK = _listed(
+    "let me think, lemme think, let me see, let me check, let me look, let me have a look, let me take a look, "
+    "hold on, hang on, bear with me, just a moment, just a second, just a sec, just a minute, one moment, one sec, "
+    "give me a moment, give me a second, give me a sec, give me a minute, give me one second, give me one minute, "
+    "un momento, déjame pensar, déjame ver, einen Moment, Moment mal, lass mich überlegen, lass mich nachdenken, "
+    "un instant, laisse-moi réfléchir, un attimo, fammi pensare, um momento, deixa eu pensar, минутку, дай подумать, "
+    "让我想想, 我想一下, 稍等, ちょっと待って, 考えさせて, 잠깐만요, 잠시만요"
+)
+# So do these, but only as a clause of their own: "sleep for one second" is an instruction.
+THINK_ALONE = _listed("one second, wait a moment, wait a second, wait a sec, wait a minute, I'm thinking, let's see")
+# They may follow a request for time.
+THINK_TAIL = _listed(
+    "please, here, um, uh, hmm, first, again, about it, about that, about this, it over, a bit, a little, "
+    "a moment, a second, a sec, a minute, for a moment, for a second, for a sec, for a minute, for a bit, "
+    "por favor, bitte"
+)
 # They only show that the user is following. The English ones vary too much in spelling for a list.
 MURMUR = _listed(
     "sí, vale, claro, ajá, bueno, de acuerdo, entiendo, ja, genau, oui, ouais, d'accord, sim, tá, certo, да, ага, "
@@ -58,6 +75,10 @@ _NAME = rf"(?:\w+ (?=(?:{any_of(SILENCE)})$))?"  # as in "Claude wait"
 _HARMLESS = r" (?:problem|worries|rush|hurry|forget|worry)\b"  # as in "no problem"
 _HALTS = re.compile(rf"{_LEAD_INS}{_NAME}(?:{any_of(SILENCE + CANCEL + OBJECT)})(?!\w)(?!{_HARMLESS})")
 _DENIES = re.compile(rf"{_LEAD_INS}(?:i )?(?:{any_of(DENY)})(?!\w)")
+_FREE = r"(?<!\bto )(?<!\bfor )(?<!\bafter )(?<!\bin )(?<!n't )(?<!\bnot )"  # unlike "tell it to hold on"
+_TAIL = rf"(?: (?:{any_of(THINK_TAIL)}))*"
+_ENDS_ON_THINK = re.compile(rf"(?:{_LEAD_INS}(?:{any_of(THINK_ALONE)})|(?:.* )?{_FREE}(?:{any_of(THINK)})){_TAIL}")
+_LAST_CHARACTERS = 200  # which hold any request for time that ends a text
 
 
 def halts(text: str) -> bool:
@@ -71,3 +92,10 @@ def halts(text: str) -> bool:
 def refuses(text: str) -> bool:
     """Returns whether the text turns down a permission prompt."""
     return halts(text) or bool(_DENIES.match(plain(text)))
+
+
+def asks_for_time(text: str) -> bool:
+    """Returns whether the text ends on "let me think", "hold on" or the like."""
+    clauses = map(plain, _CLAUSE_END.split(text[-_LAST_CHARACTERS:]))
+    spoken = [clause for clause in clauses if clause and not re.fullmatch(_TAIL, f" {clause}")]
+    return bool(spoken and _ENDS_ON_THINK.fullmatch(spoken[-1]))

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from talk.turn.end_of_turn import Verdict
+from talk.turn.intents import Request
 
 FAILURE = "failure"
+THINKING = "thinking"  # what closes a turn that ended on a request for time
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Words:
     text: str
     upto: float
     confidence: float = 1.0
-    alternatives: tuple[tuple[str, float], ...] = ()
+    sentence_end: float | None = None  # the recognizer's probability that the last word ended a sentence
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,11 @@ class ReplyEnded:
     """The reply is over."""
 
 
+@dataclass(frozen=True)
+class MicrophoneClosed:
+    """From now on the frames are silent, whatever the user says."""
+
+
 Event = (
     Frame
     | Words
@@ -102,6 +109,7 @@ Event = (
     | Spoke
     | Closing
     | ReplyEnded
+    | MicrophoneClosed
 )
 
 
@@ -128,10 +136,10 @@ class Judged:
 
 @dataclass(frozen=True)
 class Consult:
-    """Ask the chat model whether one of the verdict's candidates is the detail that the request needs."""
+    """Ask the chat model whether one of the request's candidates is the detail that it needs."""
 
     text: str
-    verdict: Verdict
+    request: Request
 
 
 @dataclass(frozen=True)
@@ -185,6 +193,13 @@ class TimedOut:
     """Nobody has spoken for as long as the idle timeout."""
 
 
+@dataclass(frozen=True)
+class Adapted:
+    """The factor on this user's waits has changed. Keep it for the next session."""
+
+    patience: float
+
+
 Action = (
     Begin
     | Transcribe
@@ -198,4 +213,5 @@ Action = (
     | Resume
     | Interrupt
     | TimedOut
+    | Adapted
 )

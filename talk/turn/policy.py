@@ -1,7 +1,8 @@
 """The turn policy: every decision on who has the floor, for listen, speak and loop alike.
 
 Voice opens an utterance. Over a reply it first holds the reply, and its words then interrupt it or let it resume.
-With the floor its own, the utterance becomes a turn once the quiet has lasted as long as its words call for.
+With the floor its own, the utterance becomes a turn once the quiet has lasted long enough. The likelier the turn
+is to be over, the less that is.
 """
 
 import math
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 from copy import replace
 
 from talk.settings.turn import TurnSettings
+from talk.text.control_words import asks_for_time
 from talk.text.stop_phrases import split_stop
 from talk.text.words import without_ending, words
 from talk.turn import events as e
@@ -22,9 +24,10 @@ from talk.turn.barge_in import (
     only_silences,
     opens_with_command,
 )
-from talk.turn.end_of_turn import UNFINISHED, UNSURE, WordJudge
+from talk.turn.end_of_turn import EndOfTurnModel
+from talk.turn.patience import Patience
 from talk.turn.state import SHORTEST_WORD_S, Reply, Turn, Utterance
-from talk.turn.timing import Timing
+from talk.turn.timing import THINKING_WAIT_S, Timing
 
 HOLD_AFTER_S = 0.06  # of voice
 RELEASE_S = 0.24  # of quiet before a false alarm is let go
@@ -42,28 +45,32 @@ QUESTION_STANDS_WORDS = 12  # of the reply, after which its last question no lon
 CONSULT_EVERY_S = 0.42
 INTERRUPTION_PROBABILITY = 0.8
 ECHO_SHARE = 0.6
+CLEAR_LOG_ODDS = 0.4  # beyond it either way, a turn is said to be closed by `complete` or by a `long pause`
+WAITS = ("complete", "pause", "long pause")
 
 
 class Policy:
     """Takes events and returns the actions that they call for.
 
     With `has_turn_detector`, the caller follows each pause with a `TurnProbability`. With `consults`, it answers each
-    `Consult` with an `Opinion`.
+    `Consult` with an `Opinion`. `patience` is what the last `Adapted` of an earlier session gave.
     """
 
     def __init__(
         self,
         settings: TurnSettings,
         timing: Timing,
-        judge: WordJudge,
+        model: EndOfTurnModel,
         has_turn_detector: bool = False,
         consults: bool = False,
+        patience: float = 1.0,
     ) -> None:
-        self.judge = judge
         self.pressed = False  # the push-to-talk key is holding a turn open
         self.typing = False
         self._settings = settings
         self._timing = timing
+        self._model = model
+        self._patience = Patience(patience, timing.tolerated_cuts)
         self._has_turn_detector = has_turn_detector
         self._consults = consults
         self._now = 0.0
@@ -82,12 +89,17 @@ class Policy:
 
     def handle(self, event: e.Event) -> list[e.Action]:
         """Records the event, and then decides what the new state calls for."""
+        patience = self._patience.factor
         actions = list(self._record(event))
         if self._utterance:
             actions += self._decide(self._utterance)
         elif self._has_timed_out():
             self._idle_since = self._now
             actions.append(e.TimedOut())
+        if not (self._utterance or self._may_go_on()):
+            self._patience.conclude(went_on=False)
+        if self._patience.factor != patience:
+            actions.append(e.Adapted(self._patience.factor))
         return actions
 
     # Recording events
@@ -104,6 +116,7 @@ class Policy:
                 utterance.has_failed = True
             case e.TurnProbability() if utterance:
                 utterance.tone = event
+                yield self._judged(utterance)
             case e.Opinion():
                 self._on_opinion(event)
             case e.Pressed() if not (self.pressed or self.typing):
@@ -121,6 +134,8 @@ class Policy:
                 self._reply.is_closing = True
             case e.ReplyEnded():
                 self._on_reply_ended()
+            case e.MicrophoneClosed():
+                self._patience.forget()
 
     def _on_frame(self, frame: e.Frame) -> Iterator[e.Action]:
         frame_s = frame.at - self._now
@@ -148,15 +163,18 @@ class Policy:
         utterance.has_failed = False
         utterance.turn = self._as_turn(utterance.text)
         if utterance.text != utterance.consulted_text:  # or the chat model's opinion would be lost
-            utterance.verdict = self.judge(utterance.text, heard.alternatives, heard.confidence)
+            utterance.request = self._model.intents.in_last_sentence(utterance.text)
+        return self._judged(utterance)
+
+    def _judged(self, utterance: Utterance) -> e.Judged:
         window_s, _ = self._window(utterance)
-        return e.Judged(utterance.text, utterance.verdict, window_s)
+        return e.Judged(utterance.text, self._model.judge(utterance.evidence), window_s)
 
     def _on_opinion(self, opinion: e.Opinion) -> None:
         self._awaits_opinion = False
         utterance = self._utterance
         if utterance and opinion.text == utterance.text and opinion.has_detail is False:
-            utterance.verdict = replace(utterance.verdict, complete=UNFINISHED, candidates=())
+            utterance.request = replace(utterance.request, candidates=())
 
     def _on_press(self) -> Iterator[e.Action]:
         self.pressed = True
@@ -172,6 +190,7 @@ class Policy:
         self.pressed = False
         self._idle_since = self._now
         self._last_turn = ""
+        self._patience.forget()
         if self._utterance:
             if self._utterance.speculated_text is not None:
                 yield e.Abandon()
@@ -194,6 +213,8 @@ class Policy:
     def _on_reply_ended(self) -> None:
         if self._utterance and self._reply:
             self._utterance.is_over_statement = self._reply.words_since_question > QUESTION_STANDS_WORDS
+        if not self._utterance:
+            self._patience.conclude(went_on=False)
         self._reply = None
         self._idle_since = self._now
         self._reply_ended_at = self._now
@@ -258,7 +279,7 @@ class Policy:
         """Holds the reply for a voice, and then interrupts it or lets it resume, as the words call for."""
         if utterance.last_voice_at - reply.droned_at < RELEASE_S:  # the same wordless sound goes on
             reply.droned_at = utterance.last_voice_at
-        elif not reply.is_held and utterance.voice_s >= HOLD_AFTER_S:
+        elif not reply.is_held and (utterance.voice_s >= HOLD_AFTER_S or reply.is_unheard_answer):
             reply.is_held = True
             yield e.Hold()
 
@@ -279,7 +300,7 @@ class Policy:
         if not is_trusted:
             return False
         # Until the reply sounds there is nothing to agree with, so even "good" is the turn going on.
-        if reply.answered_text and reply.sounded_at == math.inf:
+        if reply.is_unheard_answer:
             return True
         return interrupts(heard.text, heard.confidence, utterance.voice_s) >= INTERRUPTION_PROBABILITY
 
@@ -291,7 +312,7 @@ class Policy:
         rejoins = bool(reply.answered_text) and goes_on and is_early
         utterance.rejoined_text = reply.answered_text if rejoins else ""
         utterance.has_interrupted = True
-        utterance.verdict = self.judge(utterance.text, heard.alternatives)
+        utterance.request = self._model.intents.in_last_sentence(utterance.text)
         utterance.turn = self._as_turn(utterance.text)
         return self._interrupt(rejoins)
 
@@ -340,7 +361,9 @@ class Policy:
         awaits_tone = self._has_turn_detector and utterance.current_tone is None
         if quiet_s >= window_s and not awaits_tone:
             yield self._end_turn(utterance, closed_by)
-        elif quiet_s >= self._timing.speculate_s and utterance.speculated_text is None and window_s < math.inf:
+        elif window_s == math.inf or closed_by == e.THINKING:
+            return
+        elif quiet_s >= self._timing.speculate_s and utterance.speculated_text is None:
             utterance.speculated_text = utterance.text
             yield e.Speculate(utterance.turn.text)
 
@@ -356,10 +379,10 @@ class Policy:
             self._awaits_opinion = True
             self._consulted_at = self._now
             utterance.consulted_text = utterance.text
-            yield e.Consult(utterance.text, utterance.verdict)
+            yield e.Consult(utterance.text, utterance.request)
 
     def _wants_opinion(self, utterance: Utterance) -> bool:
-        return self._consults and bool(utterance.verdict.candidates) and utterance.consulted_text != utterance.text
+        return self._consults and bool(utterance.request.candidates) and utterance.consulted_text != utterance.text
 
     def _window(self, utterance: Utterance) -> tuple[float, str]:
         """Returns the seconds of quiet that would end the turn, and the name of the reason."""
@@ -372,13 +395,15 @@ class Policy:
             return self._timing.plain_s, "stop phrase"
         if self._needs_end_phrase(utterance):
             if utterance.turn.has_end_phrase:
-                return self._timing.complete_s, "end phrase"
+                return self._timing.shortest_s, "end phrase"
             return self._settings.idle_timeout_s or math.inf, "idle timeout"
-        complete = utterance.verdict.complete
-        if utterance.verdict.candidates and (self._awaits_opinion or self._wants_opinion(utterance)):
-            complete = min(complete, UNSURE)
-        talked_s = utterance.last_voice_at - utterance.began_at
-        return self._timing.window(complete, utterance.current_tone, talked_s, self.judge.has_rules)
+        if utterance.turn.asks_for_time:
+            return THINKING_WAIT_S, e.THINKING
+        log_odds = self._model.judge(utterance.evidence).log_odds
+        if utterance.request.candidates and (self._awaits_opinion or self._wants_opinion(utterance)):
+            log_odds = min(log_odds, 0)
+        wait_s = self._timing.wait_s(log_odds, talked_s=utterance.last_voice_at - utterance.began_at)
+        return wait_s * self._patience.factor, _name_of_wait(log_odds)
 
     def _needs_end_phrase(self, utterance: Utterance) -> bool:
         """Returns whether the turn waits for an end phrase. A bare "stop" that cut a reply off does not."""
@@ -391,7 +416,7 @@ class Policy:
         if before_end_phrase is not None:
             text = before_end_phrase
         text, has_stop_phrase = split_stop(text, self._settings.stop_phrases)
-        return Turn(text, has_stop_phrase, has_end_phrase=before_end_phrase is not None)
+        return Turn(text, has_stop_phrase, before_end_phrase is not None, asks_for_time(text))
 
     # Changes of state
 
@@ -400,7 +425,13 @@ class Policy:
         self._utterance = Utterance(
             began_at=self._now, last_voice_at=self._now, transcript_asked_at=self._now, follows_reply=follows_reply
         )
+        self._utterance.may_go_on = self._may_go_on()
         return e.Begin()
+
+    def _may_go_on(self) -> bool:
+        """Returns whether a voice that began now could be more of the last turn, and not an answer to its reply."""
+        has_heard_reply = self._reply is not None and self._now - self._reply.sounded_at >= REJOIN_S
+        return self._patience.may_go_on(self._now) and not has_heard_reply
 
     def _interrupt(self, rejoins: bool = False) -> e.Interrupt:
         self._reply = None
@@ -411,6 +442,9 @@ class Policy:
         self._utterance = None
         self._idle_since = self._now
         self._last_turn = turn.text
+        self._patience.conclude(went_on=utterance.may_go_on and _adds_to_turn(utterance))
+        if closed_by in WAITS:
+            self._patience.watch(utterance.last_voice_at)
         if not (turn.text or turn.has_stop_phrase):
             return e.Discard("empty")
         return e.EndTurn(turn.text, closed_by, self._quiet_s(utterance), ends_session=turn.has_stop_phrase)
@@ -422,3 +456,17 @@ class Policy:
         if self._reply and self._reply.is_held:
             self._reply.is_held = False
             yield e.Resume()
+
+
+def _name_of_wait(log_odds: float) -> str:
+    complete, pause, long_pause = WAITS
+    if log_odds >= CLEAR_LOG_ODDS:
+        return complete
+    return long_pause if log_odds <= -CLEAR_LOG_ODDS else pause
+
+
+def _adds_to_turn(utterance: Utterance) -> bool:
+    """Returns whether the utterance's own words are more than a murmur, a "stop" or a stop phrase."""
+    heard = utterance.words.text if utterance.words else ""
+    has_content = bool(words(heard)) and not is_backchannel(heard)
+    return has_content and not (drops_request(heard) or utterance.turn.has_stop_phrase)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from talk.turn import events as e
 from talk.turn.barge_in import only_silences
-from talk.turn.end_of_turn import Verdict
+from talk.turn.end_of_turn import Evidence
+from talk.turn.intents import Request
 
 SHORTEST_WORD_S = 0.09
 
@@ -17,6 +18,7 @@ class Turn(NamedTuple):
     text: str = ""
     has_stop_phrase: bool = False
     has_end_phrase: bool = False
+    asks_for_time: bool = False
 
 
 @dataclass
@@ -33,11 +35,12 @@ class Utterance:
     has_failed: bool = False  # the recognizer's latest attempt gave no transcript
     words: e.Words | None = None
     tone: e.TurnProbability | None = None
-    verdict: Verdict = field(default_factory=Verdict)
+    request: Request = field(default_factory=Request)
     turn: Turn = field(default_factory=Turn)
     rejoined_text: str = ""  # the part of the turn that was ended too soon
     follows_reply: bool = False  # it began within an echo's reach of a reply's end
     is_over_statement: bool = False  # it overlapped the end of a reply that asked nothing
+    may_go_on: bool = False  # it began so soon after a turn that it may be more of that
     has_interrupted: bool = False
     is_sent: bool = False  # by a key, after which more voice does not prolong it
     speculated_text: str | None = None
@@ -68,6 +71,11 @@ class Utterance:
             return self.tone.complete
         return None
 
+    @property
+    def evidence(self) -> Evidence:
+        sentence_end = self.words.sentence_end if self.words else None
+        return Evidence(self.text, self.request, sentence_end, self.current_tone)
+
 
 @dataclass
 class Reply:
@@ -79,3 +87,8 @@ class Reply:
     is_closing: bool = False  # so near its end that a voice need not hold it
     words_since_question: float = math.inf
     droned_at: float = -math.inf  # the last frame of a voice that has proved to have no words
+
+    @property
+    def is_unheard_answer(self) -> bool:
+        """Returns whether it has yet to sound, and answers a turn that can be taken back."""
+        return bool(self.answered_text) and self.sounded_at == math.inf

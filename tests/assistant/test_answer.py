@@ -8,7 +8,7 @@ from talk.assistant.assistant import Assistant
 from talk.assistant.chat.protocol import ToolCall
 from talk.assistant.memory.history import Exchange
 from talk.jobs import Jobs
-from talk.session.intents_file import load_judge
+from talk.session.intents_file import load_intents
 from talk.settings import Settings
 from talk.tts.reply import Reply, Voice
 from talk.tts.synthesizer import Speech, Synthesizer
@@ -99,7 +99,7 @@ class Caller:
 
 def speculated(text, chat):
     clock, settings = Clock(), Settings()
-    assistant = Assistant(settings, lambda: chat, load_judge(settings), clock.now, stores=True)
+    assistant = Assistant(settings, lambda: chat, load_intents(settings), clock.now, stores=True)
     answer = Answer(text, Reply(clock, None), clock, assistant, lambda _: None)
     clock.step()
     return clock, assistant, answer

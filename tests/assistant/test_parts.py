@@ -19,10 +19,10 @@ from talk.assistant.timers import Timers
 from talk.assistant.toolbox import Toolbox
 from talk.audio.samples import silence
 from talk.errors import TalkError
-from talk.session.intents_file import load_judge
+from talk.session.intents_file import load_intents
 from talk.settings import Settings
 
-JUDGE = load_judge(Settings())
+JUDGE = load_intents(Settings())
 LENGTHS = {
     "for... three seconds.": 3,
     "a 10-minute timer": 600,

@@ -49,6 +49,16 @@ def test_speak_beeps_and_prints_the_answer_on_one_device_or_two(mic, speaker, ro
     assert (result["outcome"], words(result["text"])) == ("turn", words(QUESTION))
 
 
+def test_let_me_think_keeps_the_turn_open(room):
+    first, rest = room.voice("Delete the old tests. Let me think."), room.voice("Only the slow ones.")
+    process = room.start("listen")
+    room.sound(0)
+    room.say(first)
+    room.wait(5)
+    room.say(rest)
+    assert "think only the slow" in " ".join(words(process.communicate(timeout=60)[0]))
+
+
 def test_speak_can_be_interrupted(room):
     interruption = room.voice("Wait, I meant the other branch.")
     process = room.start("speak", LONG, **PATIENT)

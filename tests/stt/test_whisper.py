@@ -18,6 +18,7 @@ from talk.stt.recognizer import Transcript
 from talk.stt.whisper.repetition import repeated_tail
 from talk.stt.whisper.search import continuation
 from talk.text.words import words
+from talk.turn.end_of_turn import EVEN_SENTENCE_END
 from tests.support import engines
 from tests.support.commands import BASE
 
@@ -46,6 +47,14 @@ def test_a_draft_saves_passes_and_changes_no_word(whisper, clip, monkeypatch):
         passes.clear()
         assert words(whisper.transcribe(audio, draft, Cancel()).text) == words(SENTENCE)
         assert len(passes) < len(plain.tokens) / 2
+
+
+@pytest.mark.parametrize("broken_off", ["Please run the tests again and", "I would like you to", "The trouble is that"])
+def test_a_whole_sentence_is_likelier_to_have_ended_than_one_that_breaks_off(broken_off, whisper, clip):
+    whole, part = (
+        whisper.transcribe(read_audio(clip(text), RATE), Transcript(), Cancel()) for text in (SENTENCE, broken_off)
+    )
+    assert part.sentence_end < EVEN_SENTENCE_END < whole.sentence_end
 
 
 def test_a_cancelled_recognition_breaks_off(whisper, clip):

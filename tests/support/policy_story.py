@@ -1,9 +1,11 @@
 """Tells the policy a story on a virtual clock, and plays the recognizer's part in it."""
 
 from talk.audio.samples import FRAME_S
-from talk.session.intents_file import load_judge
+from talk.session.intents_file import load_intents
+from talk.session.weights_file import load_weights
 from talk.settings import Settings
 from talk.turn import events as e
+from talk.turn.end_of_turn import EndOfTurnModel
 from talk.turn.policy import Policy
 from talk.turn.timing import Timing
 
@@ -11,18 +13,20 @@ WORD_S, RECOGNITION_S = 0.3, 0.12
 
 
 class Story:
-    def __init__(self, timing=Timing.for_loop, tone=None, consults=False, **settings):
+    def __init__(self, timing=Timing.for_loop, tone=None, consults=False, patience=1.0, **settings):
         chosen = Settings(**settings)
-        self.policy = Policy(chosen, timing(chosen), load_judge(chosen), tone is not None, consults)
+        model = EndOfTurnModel(load_weights(chosen.lang), load_intents(chosen))
+        self.policy = Policy(chosen, timing(chosen), model, tone is not None, consults, patience)
         self.now, self.log = 0.0, []
         self.recognition_s, self.tone = RECOGNITION_S, tone
         self._heard, self._confidence, self._due = [], 1.0, None
+        self._sentence_end = None
 
     def tell(self, event):
         for action in self.policy.handle(event):
             self.log.append((self.now, action))
             if isinstance(action, e.Transcribe):
-                heard = e.Words(" ".join(self._heard), self.now, self._confidence)
+                heard = e.Words(" ".join(self._heard), self.now, self._confidence, self._sentence_end)
                 self._due = (self.now + self.recognition_s, heard, action.paused)
             elif isinstance(action, e.EndTurn | e.Discard):
                 self._heard, self._due = [], None
@@ -42,8 +46,10 @@ class Story:
     def quiet(self, seconds):
         return self._frames(seconds, False)
 
-    def say(self, text, echo_due=False, confidence=0.9, probability=1.0):
+    def say(self, text, echo_due=False, confidence=0.9, probability=1.0, sentence_end=None):
+        """With no `sentence_end`, the recognizer is one that gives only the words."""
         self._confidence = confidence
+        self._sentence_end = sentence_end
         for word in text.split():
             self._heard.append(word)
             self._frames(WORD_S, True, echo_due, probability)

@@ -1,45 +1,78 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pytest import approx
 
+from talk.settings import Settings
 from talk.turn import events as e
+from talk.turn.end_of_turn import EVEN_SENTENCE_END
 from talk.turn.timing import Timing
 from tests.support.policy_story import Story
 
 LISTEN = Timing.for_listen
 
 
+SURE = 0.998  # that a sentence has ended
+EVEN = EVEN_SENTENCE_END
+DOUBTFUL = 0.3
+STATEMENT = "The sky looks grey."
+DICTATION = "It went on " + "and on " * 15 + "until dusk."
+
+
 @pytest.mark.parametrize(
-    ("text", "settings", "seconds"),
+    ("text", "sentence_end", "settings", "seconds"),
     [
-        ("Run the tests again.", {}, 0.25),
-        ("The sky looks grey.", {}, 0.64),
-        ("It went on " + "and on " * 15 + "all day.", {}, 0.8),
-        ("The sky looks grey.", {"endpoint_ms": 800}, 0.8),
-        ("Send a message to", {}, 2.5),
-        ("Set a timer.", {}, 2.5),
-        ("The sky looks grey.", {"endpoint_ms": 500}, 0.5),
-        ("The sky looks grey.", {"endpoint_ms": 0}, 2.5),
-        ("Run the tests again.", {"endpoint_ms": 0}, 0.25),
-        ("The sky looks grey.", {"pace": "patient"}, 1.024),
-        ("Send a message to", {"pace": "quick"}, 1.75),
-        ("Run the tests again.", {"lang": "es"}, 0.8),
-        ("Run the tests again.", {"lang": "es", "tone": 0.99}, 0.8),
-        ("The sky looks grey.", {"tone": 0.99}, 0.525),
-        ("Vendor these two libraries.", {}, 0.25),
-        ("Please spin up a test server.", {}, 0.25),
-        ("Vendor these two libraries.", {"timing": LISTEN}, 1.2),
-        ("Send a message to", {"tone": 0.99}, 2.5),
-        ("Run the tests again.", {"tone": 0.01}, 0.8),
-        ("Run the tests again.", {"timing": LISTEN}, 0.7),
-        ("The sky looks grey.", {"timing": LISTEN, "tone": 0.99}, 1.2),
-        ("Run the tests again.", {"timing": LISTEN, "endpoint_ms": 2000}, 2.0),
-        ("It went on " + "and on " * 15 + "all day.", {"timing": LISTEN}, 1.75),
+        (STATEMENT, SURE, {}, 0.25),
+        (STATEMENT, EVEN, {}, 0.6),
+        (STATEMENT, DOUBTFUL, {}, 2.5),
+        (STATEMENT, None, {}, 0.6),
+        (DICTATION, SURE, {}, 0.45),
+        ("Run the tests again.", None, {}, 0.25),
+        ("Send a message to", None, {}, 2.5),
+        ("Send a message to", SURE, {"tone": 0.99}, 2.5),
+        ("Set a timer.", SURE, {}, 2.5),
+        (STATEMENT, EVEN, {"endpoint_ms": 800}, 0.8),
+        (STATEMENT, EVEN, {"endpoint_ms": 500}, 0.5),
+        (STATEMENT, EVEN, {"endpoint_ms": 0}, 2.5),
+        (STATEMENT, SURE, {"endpoint_ms": 0}, 0.25),
+        (STATEMENT, EVEN, {"pace": "patient"}, 0.96),
+        ("Send a message to", None, {"pace": "quick"}, 1.75),
+        ("Run the tests again.", None, {"lang": "es"}, 0.6),
+        ("Hace un buen día.", SURE, {"lang": "es"}, 0.25),
+        (STATEMENT, EVEN, {"tone": 0.9}, 0.4),
+        (STATEMENT, EVEN, {"tone": 0.1}, 0.89),
+        (STATEMENT, SURE, {"timing": LISTEN}, 0.65),
+        (STATEMENT, EVEN, {"timing": LISTEN}, 1.2),
+        (STATEMENT, DOUBTFUL, {"timing": LISTEN}, 2.5),
+        (STATEMENT, SURE, {"timing": LISTEN, "endpoint_ms": 2000}, 2.0),
+        (DICTATION, SURE, {"timing": LISTEN}, 0.85),
     ],
 )
-def test_the_wait_fits_the_evidence(text, settings, seconds):
-    story = Story(**settings).say(text).quiet(5)
+def test_the_wait_fits_the_evidence(text, sentence_end, settings, seconds):
+    story = Story(**settings).say(text, sentence_end=sentence_end).quiet(5)
     assert story.turns == [text]
     assert story.waited == approx(seconds, abs=0.04)
+
+
+@given(st.floats(-30, 30), st.floats(0, 600), st.sampled_from([Timing.for_loop, LISTEN]))
+def test_the_wait_falls_smoothly_as_the_odds_rise(log_odds, talked_s, timing):
+    wait_s = timing(Settings()).wait_s
+    assert 0 <= wait_s(log_odds, talked_s) - wait_s(log_odds + 0.01, talked_s) < 0.04
+
+
+def test_a_request_for_time_keeps_the_turn_open_and_starts_no_reply():
+    story = Story().say("Drop the table. Let me think.", sentence_end=SURE).quiet(25)
+    assert story.all(e.EndTurn | e.Speculate) == []
+    assert story.say("In the sandbox.").quiet(3).turns == ["Drop the table. Let me think. In the sandbox."]
+
+
+def test_a_request_for_time_is_delivered_after_30_s():
+    (turn,) = Story(LISTEN, idle_timeout_s=10).say("One moment.").quiet(31).all(e.EndTurn | e.TimedOut)
+    assert (turn.text, turn.closed_by, turn.quiet_s) == ("One moment.", "thinking", approx(30, abs=0.04))
+
+
+def test_a_key_sends_a_turn_that_asked_for_time():
+    assert Story().say("Hold on.").quiet(2).tell(e.Sent()).quiet(0.1).turns == ["Hold on."]
 
 
 def test_a_hesitation_does_not_split_the_turn():
@@ -114,7 +147,7 @@ def test_the_idle_timeout_counts_from_the_end_of_the_reply_and_ignores_noise():
 def test_the_chat_judge_can_find_a_detail_missing():
     story = Story(consults=True).say("Send a message to say hello.").quiet(0.4)
     (asked,) = story.all(e.Consult)
-    assert (asked.verdict.candidates, story.turns) == (("say hello",), [])
+    assert (asked.request.candidates, story.turns) == (("say hello",), [])
     assert story.tell(e.Opinion(asked.text, False)).quiet(3).waited == approx(2.5, abs=0.04)
 
 

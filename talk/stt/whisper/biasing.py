@@ -44,14 +44,7 @@ class BiasedWhisper(Recognizer):
         new_tokens = max(len(heard.tokens) - len(draft.tokens), 0)
         new_trials = TRIALS_PER_TRANSCRIPT + new_tokens // NEW_TOKENS_PER_EXTRA_TRIAL
         accepted = self._accepted_guesses(decoding, trial_scores, new_trials)
-
-        last_end = max((guess.end for guess in accepted), default=0)
-        alternatives = tuple(
-            (_respelled(text, accepted), probability)
-            for text, probability in heard.alternatives
-            if text[:last_end] == heard.text[:last_end]
-        )
-        return replace(heard, text=_respelled(heard.text, accepted), alternatives=alternatives)
+        return replace(heard, text=_respelled(heard.text, accepted))
 
     def _accepted_guesses(self, decoding: Decoding, trial_scores: TrialScores, new_trials: int) -> list[Guess]:
         """Tries the guesses, likeliest first, and returns those that pass. No two of them overlap."""

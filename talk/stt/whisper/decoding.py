@@ -22,11 +22,12 @@ from talk.stt.whisper.model import Feed, Run, WhisperModel
 from talk.stt.whisper.repetition import endless_repetition, suspect_repetition
 from talk.stt.whisper.rescoring import score_readings
 from talk.stt.whisper.search import DecodedToken
+from talk.stt.whisper.sentence_end import sentence_end
 
 FULL_WINDOW_FRAMES = 3000  # of 10 ms each
 TRAILING_FRAMES = 40  # of silence that are computed. The graph supplies the rest
 ENCODED_FRAME_S = 0.02
-LAST_WORD_TOKENS = 4  # alternatives are given for at most so many tokens of the last word
+GARBLED_CONFIDENCE = 0.5  # below it Whisper doubts everything, so its doubt of a sentence's end says nothing
 
 
 class Decoding(NamedTuple):
@@ -91,8 +92,11 @@ class Whisper(Recognizer):
             feed = self._model.encode_audio(audio, FULL_WINDOW_FRAMES, run)
             decoded, _ = self._decode_window(feed, FULL_WINDOW_FRAMES, draft, run)
 
-        transcript = replace(self._transcript(decoded), language=language)
-        scores = self._scores_by_character(decoded)
+        written = [each for each in decoded if each.token != self._model.end_token]
+        transcript = replace(self._transcript(written), language=language)
+        if transcript.confidence >= GARBLED_CONFIDENCE:
+            transcript = replace(transcript, sentence_end=sentence_end(self._model, decoded, language))
+        scores = self._scores_by_character(written)
         assert run.language_logits is not None
         return Decoding(transcript, scores, partial(score_readings, self._model, feed, run)), run.language_logits
 
@@ -121,22 +125,8 @@ class Whisper(Recognizer):
         tokens = [each.token for each in decoded]
         text = self._model.text_of(tokens).strip()
         mean_score = sum(each.score for each in decoded) / max(len(decoded), 1)
-        alternatives = self._alternative_texts(decoded)
-        times = tuple(each.frame * ENCODED_FRAME_S for each in decoded if self._is_spoken(each.token))
-        return Transcript(text, math.exp(mean_score), tuple(tokens), alternatives, token_times=times)
-
-    def _alternative_texts(self, decoded: list[DecodedToken]) -> tuple[tuple[str, float], ...]:
-        """Returns the text with each other token that its last word may have had, and that token's probability."""
-        tokens = [each.token for each in decoded]
-        word_starts = (index for index in reversed(range(len(tokens))) if self._starts_word(tokens[index]))
-        start = next(word_starts, 0)
-        end = min(start + LAST_WORD_TOKENS, len(tokens))
-        alternatives = []
-        for index in range(start, end):
-            for token, probability in decoded[index].alternatives:
-                text = self._model.text_of([*tokens[:index], token]).strip()
-                alternatives.append((text, probability))
-        return tuple(alternatives)
+        times = tuple(each.frame * ENCODED_FRAME_S for each in decoded if self._model.is_spoken(each.token))
+        return Transcript(text, math.exp(mean_score), tuple(tokens), token_times=times)
 
     def _scores_by_character(self, decoded: list[DecodedToken]) -> list[float]:
         """Puts each token's log probability at the place in the transcript's text where that token starts."""
@@ -152,7 +142,3 @@ class Whisper(Recognizer):
 
     def _starts_word(self, token: int) -> bool:
         return self._model.text_of([token]).startswith(" ")
-
-    def _is_spoken(self, token: int) -> bool:
-        """Tells whether the token has a letter or a digit, and so is more than punctuation."""
-        return any(map(str.isalnum, self._model.text_of([token])))

@@ -13,6 +13,7 @@ from talk.audio.samples import Samples
 from talk.models.onnx_runtime import open_graph
 
 TOKEN_SPACE = "Ġ"  # how the tokenizer's vocabulary writes a leading space
+OTHER_STOP_MARKS = "。？！।؟"  # of scripts other than Latin
 
 Feed = dict[str, Samples]  # the inputs of a graph, by name
 
@@ -48,6 +49,8 @@ class WhisperModel:
         self._encoder = open_graph(folder / "encoder.onnx", threads)
         self._decoder = open_graph(folder / "decoder.onnx", threads)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        marks = [self._tokenizer.encode(mark, add_special_tokens=False).ids for mark in OTHER_STOP_MARKS]
+        self.other_stop_marks = {tokens[0] for tokens in marks if len(tokens) == 1}
         self._mel_bands: int = self._encoder.get_inputs()[0].shape[1]
         self._encoder_outputs = [output.name for output in self._encoder.get_outputs()]
         self._empty_cache = {
@@ -91,6 +94,14 @@ class WhisperModel:
     def text_of(self, tokens: list[int]) -> str:
         text: str = self._tokenizer.decode(tokens)
         return text
+
+    def spelling_of(self, token: int) -> str:
+        """Returns the token as the vocabulary writes it, which for ASCII is its text."""
+        return self._tokenizer.id_to_token(token) or ""
+
+    def is_spoken(self, token: int) -> bool:
+        """Tells whether the token has a letter or a digit, and so is more than punctuation."""
+        return token != self.end_token and any(map(str.isalnum, self.text_of([token])))
 
     def has_word(self, word: str) -> bool:
         """Tells whether the word is common enough to have a token to itself."""

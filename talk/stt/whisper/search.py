@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import numpy.typing as npt
 
 from talk.audio.samples import Samples
 from talk.stt.whisper.model import Feed, Run, WhisperModel, with_cache
@@ -12,9 +13,16 @@ from talk.stt.whisper.repetition import endless_repetition
 
 DRAFT_TOKENS = 24  # checked in one pass; more would be wasted on every mismatch
 DRAFT_DRIFT_TOKENS = 4  # how far a place in the draft may lie from the same place in the new transcript
-LEAST_ALTERNATIVE_SCORE = math.log(0.005)
+LEAST_CANDIDATE_SCORE = math.log(1e-5)
 BEAMS = 5
 BEAM_WIDTH = 2.5  # a beam whose log probability falls this far behind is dropped
+
+
+class Candidates(NamedTuple):
+    """The tokens that had any chance at one place in the transcript."""
+
+    tokens: npt.NDArray[np.intp]
+    scores: Samples  # their log probabilities
 
 
 class DecodedToken(NamedTuple):
@@ -23,14 +31,17 @@ class DecodedToken(NamedTuple):
     token: int
     score: float  # its log probability
     frame: int  # the encoder's frame that the decoder was attending to
-    alternatives: tuple[tuple[int, float], ...] = ()  # other likely tokens, each with its probability
+    candidates: Candidates | None = None  # only the greedy search keeps them
 
 
 Beam = list[DecodedToken]
 
 
 def greedy_search(model: WhisperModel, feed: Feed, draft: Sequence[int], run: Run) -> Iterator[DecodedToken]:
-    """Yields the likeliest token at each place. It takes one pass for each stretch on which the draft was right."""
+    """Yields the likeliest token at each place, the end token included.
+
+    It takes one pass for each stretch on which the draft was right.
+    """
     tokens: list[int] = []
     uncached = run.prompt
     cached = 0
@@ -44,21 +55,16 @@ def greedy_search(model: WhisperModel, feed: Feed, draft: Sequence[int], run: Ru
         for logits, frame, guess in predictions:
             scores = model.allowed_scores(logits, is_first_token=not tokens)
             token = int(scores.argmax())
+            likely = np.flatnonzero(scores > LEAST_CANDIDATE_SCORE)
+            yield DecodedToken(token, float(scores[token]), int(frame), Candidates(likely, scores[likely]))
             if token == model.end_token:
                 return
             tokens.append(token)
-            yield DecodedToken(token, float(scores[token]), int(frame), _alternatives(scores, token))
             if token != guess:  # so the later predictions follow a wrong token
                 break
             cached += 1
         uncached = tokens[-1:]
         feed = with_cache(feed, output.cache, cached)
-
-
-def _alternatives(scores: Samples, chosen: int) -> tuple[tuple[int, float], ...]:
-    """Returns the likely tokens other than the chosen one, each with its probability."""
-    likely = np.flatnonzero(scores > LEAST_ALTERNATIVE_SCORE)
-    return tuple((int(token), math.exp(scores[token])) for token in likely if token != chosen)
 
 
 def continuation(draft: Sequence[int], tokens: list[int]) -> Sequence[int]:

@@ -1,0 +1,42 @@
+"""Reads from Whisper's own scores how likely it is that the last word ended a sentence.
+
+Whisper puts a full stop after nearly anything. But it has heard the intonation and knows the grammar, so the
+probability behind that full stop tells far more than the mark does.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from talk.stt.whisper.model import TOKEN_SPACE, WhisperModel
+from talk.stt.whisper.search import DecodedToken
+
+_STOP_MARK = re.compile(rf"""{TOKEN_SPACE}?["')]*(\.|[?!]+)["')]*""")  # an ellipsis is none
+# Where Whisper leaves out the mark, it may still expect the next sentence. "I" has a capital anywhere.
+_CAPITAL = re.compile(rf"{TOKEN_SPACE}(?!I$)[A-Z].*")
+_PART_OF_A_CHARACTER = "\N{REPLACEMENT CHARACTER}"  # such a token may begin a letter or a mark
+
+
+def sentence_end(model: WhisperModel, decoded: Sequence[DecodedToken], language: str) -> float | None:
+    """Returns that probability, or None if the search has kept nothing that shows it."""
+    spoken = (index for index in reversed(range(len(decoded))) if model.is_spoken(decoded[index].token))
+    last_word = next(spoken, len(decoded))
+    if last_word + 1 >= len(decoded):
+        return None
+    following = decoded[last_word + 1]
+    candidates = following.candidates
+    if candidates is None or _PART_OF_A_CHARACTER in model.text_of([following.token]):
+        return None
+    ends = [_ends_sentence(model, int(token), language) for token in candidates.tokens]
+    probabilities = np.exp(candidates.scores, dtype=np.float64)
+    return float(probabilities[ends].sum() / probabilities.sum())
+
+
+def _ends_sentence(model: WhisperModel, token: int, language: str) -> bool:
+    if token == model.end_token or token in model.other_stop_marks:
+        return True
+    spelling = model.spelling_of(token)
+    if _STOP_MARK.fullmatch(spelling):
+        return True
+    return language == "en" and bool(_CAPITAL.fullmatch(spelling))  # German, for one, gives every noun a capital

@@ -1,0 +1,1 @@
+"""The parts of `fit_end_of_turn.py`."""
