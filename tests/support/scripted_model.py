@@ -3,6 +3,7 @@
 import json
 import queue
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -14,6 +15,12 @@ _ids = count(1)
 class Call(NamedTuple):
     tool: str
     arguments: dict
+
+
+class Script(NamedTuple):
+    """JavaScript that calls the tools, as a model writes in Codex's code mode."""
+
+    code: str
 
 
 def strings(value):
@@ -35,39 +42,56 @@ class Request(NamedTuple):
     def news(self):
         """All that the host has added since the model last answered."""
         items = self.body.get("messages") or self.body["input"]
-        ours = [n for n, item in enumerate(items) if "assistant" in item.values() or "function_call" in item.values()]
+        kinds = ("assistant", "function_call", "custom_tool_call")
+        ours = [n for n, item in enumerate(items) if item.get("role", item.get("type")) in kinds]
         return "\n".join(strings(items[max(ours, default=-1) + 1 :]))
 
 
+def calls_in(answer):
+    """A list of calls is a batch, which the model issues in one answer. A number in it is a pause, in seconds."""
+    return answer if isinstance(answer, list) else [answer]
+
+
 def messages(answer, id):
-    if isinstance(answer, Call):
-        block = {"type": "tool_use", "id": id, "name": answer.tool, "input": {}}
-        delta, reason = {"type": "input_json_delta", "partial_json": json.dumps(answer.arguments)}, "tool_use"
-    else:
-        block, delta, reason = {"type": "text", "text": ""}, {"type": "text_delta", "text": answer}, "end_turn"
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": f"m{id}", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage}
-    return [
-        {"type": "message_start", "message": message},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage},
-        {"type": "message_stop"},
-    ]
+    events = [{"type": "message_start", "message": message}]
+    blocks = count()
+    for part in calls_in(answer):
+        if isinstance(part, float):
+            events.append(part)
+            continue
+        n = next(blocks)
+        if isinstance(part, Call):
+            block = {"type": "tool_use", "id": f"{id}_{n}", "name": part.tool, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(part.arguments)}
+        else:
+            block = {"type": "text", "text": ""}
+            delta = {"type": "text_delta", "text": part}
+        events.append({"type": "content_block_start", "index": n, "content_block": block})
+        events.append({"type": "content_block_delta", "index": n, "delta": delta})
+        events.append({"type": "content_block_stop", "index": n})
+    reason = "end_turn" if isinstance(answer, str) else "tool_use"
+    events.append({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage})
+    return [*events, {"type": "message_stop"}]
 
 
 def responses(answer, id):
-    if isinstance(answer, Call):
-        item = {"type": "function_call", "call_id": id, "name": answer.tool, "arguments": json.dumps(answer.arguments)}
-    else:
-        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": answer}]}
+    events = [{"type": "response.created", "response": {"id": id}}]
+    for n, part in enumerate(calls_in(answer)):
+        if isinstance(part, float):
+            events.append(part)
+            continue
+        if isinstance(part, Script):
+            item = {"type": "custom_tool_call", "call_id": f"{id}_{n}", "name": "exec", "input": part.code}
+        elif isinstance(part, Call):
+            arguments = json.dumps(part.arguments)
+            item = {"type": "function_call", "call_id": f"{id}_{n}", "name": part.tool, "arguments": arguments}
+        else:
+            item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": part}]}
+        events.append({"type": "response.output_item.done", "item": item})
     usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
-    return [
-        {"type": "response.created", "response": {"id": id}},
-        {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": id, "usage": usage}},
-    ]
+    return [*events, {"type": "response.completed", "response": {"id": id, "usage": usage}}]
 
 
 def completions(answer, id):
@@ -110,6 +134,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
             for event in events(answer, f"call{next(_ids)}"):
+                if isinstance(event, float):
+                    time.sleep(event)
+                    continue
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 self.wfile.write(f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
 
