@@ -23,6 +23,7 @@ from talk.turn.timing import Timing
 
 BETWEEN_SPEAKERS_S = 0.3  # long enough for the audio lock to pass to another process
 FIRST_SOUND_S = 0.15
+DELIVERY_CUE_S = 0.25
 
 
 class AudioLoop:
@@ -40,10 +41,16 @@ class AudioLoop:
         self._drained_at = 0.0
         self._loaded_for: SessionResources | None = None
         self._anyone_stayed = False
+        self._is_transcript_whole = False  # the one that was last asked for covers all of the utterance
+        self._delivery_cue_ends_at = 0.0
 
     @property
     def hears(self) -> bool:
         return self._session.hears
+
+    @property
+    def plays_delivery_cue(self) -> bool:
+        return self._dispatcher.now() < self._delivery_cue_ends_at
 
     @property
     def is_needed(self) -> bool:
@@ -104,8 +111,13 @@ class AudioLoop:
                 if addressee := dispatcher.utterance_began():
                     self._recorder.hearing = addressee.settings
                     self._session.recognize_with(addressee)
+            case AudioFrame(voiced=True):
+                self._is_transcript_whole = False
+                dispatcher.voice_heard()
+            case turn_events.Transcribe(paused):
+                self._is_transcript_whole = paused
             case turn_events.Judged(text):
-                dispatcher.utterance_grew(text)
+                dispatcher.utterance_grew(text, self._is_transcript_whole)
             case turn_events.Discard(reason) if reason != turn_events.FAILURE:
                 dispatcher.utterance_discarded()
             case session_events.RecognitionFailed(error):
@@ -128,7 +140,7 @@ class AudioLoop:
     def _end_turn(self, turn: turn_events.EndTurn) -> None:
         dispatcher = self._dispatcher
         text, mutes = split_phrase(turn.text, MUTE) if dispatcher.staying else (turn.text, False)
-        recipient = dispatcher.turn_ended(text, turn.ends_session)
+        recipient = dispatcher.turn_ended(text, turn.ends_session, turn.quiet_s)
         if not recipient:
             return
         self._recorder.hearing = recipient.settings
@@ -136,6 +148,9 @@ class AudioLoop:
             self._recorder.merge_when_over(recipient.settings)
         if mutes:
             self._session.set_muted(True)
+        elif turn.closed_by == "thinking":  # the user asked for time, and must learn that it is up
+            self._session.signal("delivered")
+            self._delivery_cue_ends_at = dispatcher.now() + DELIVERY_CUE_S + self.resources.drain_s
         elif dispatcher.staying:
             self._session.signal("heard")
 

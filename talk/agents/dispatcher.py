@@ -18,6 +18,7 @@ from talk.agents.request import Request, Taken
 from talk.agents.session import MISSED_WORDS, AgentSession
 from talk.agents.speech_queue import SpeechQueue, SpeechRequest
 from talk.agents.store import SessionStore
+from talk.agents.wording import is_filler
 from talk.errors import TalkError
 from talk.session.controls import ControlWatcher, last_stop
 from talk.session.resources import SessionResources
@@ -38,6 +39,8 @@ class _Utterance:
     addressee: AgentSession
     began: float
     words: str = ""
+    is_transcribed: bool = False  # the user has paused, and those words are all that they have said
+    is_filler: bool = False  # by those words
 
 
 class Dispatcher:
@@ -89,7 +92,8 @@ class Dispatcher:
     def is_between_turns(self) -> bool:
         """Whether another service could take over now, and nothing would be lost."""
         only_waiting = all(command.request.wants == "turn" for command in self.commands)
-        return only_waiting and not (self.next_speech or self._utterance)
+        lingers = any(session.state is State.LINGERING for session in self.sessions)
+        return only_waiting and not (self.next_speech or self._utterance or lingers)
 
     def listener(self) -> AgentSession | None:
         """The agent that would be meant if the user spoke now."""
@@ -188,9 +192,15 @@ class Dispatcher:
         self._utterance = _Utterance(addressee, self.now())
         return self._listening_resources[addressee.agent]
 
-    def utterance_grew(self, words: str) -> None:
+    def utterance_grew(self, words: str, is_transcribed: bool) -> None:
         if self._utterance:
             self._utterance.words = words
+            self._utterance.is_transcribed = is_transcribed
+            self._utterance.is_filler = is_filler(words)
+
+    def voice_heard(self) -> None:
+        if self._utterance:
+            self._utterance.is_transcribed = False
 
     def utterance_discarded(self) -> None:
         self._utterance = None
@@ -200,19 +210,20 @@ class Dispatcher:
             return
         session = self._utterance.addressee
         self._utterance = None
+        self._tell(session, e.TurnLost())
         if session.waiter is None:
             self.commands.notify(session.agent, str(error))
         else:
             self._fail(self.commands[session.waiter], error)
 
-    def turn_ended(self, text: str, has_stop_phrase: bool) -> AgentSession | None:
-        """Returns the session that has got it."""
+    def turn_ended(self, text: str, has_stop_phrase: bool, quiet_s: float = 0.0) -> AgentSession | None:
+        """Returns the session that has got it. The user's last word was `quiet_s` ago."""
         utterance = self._utterance
         if not utterance:
             return None
         self._utterance = None
         route = routing.route(text, has_stop_phrase, utterance.addressee, self._sessions_that_listened(), self.now())
-        self._tell(route.recipient, e.TurnHeard(Turn(utterance.began, route.text)))
+        self._tell(route.recipient, e.TurnHeard(Turn(utterance.began, route.text), self.now() - quiet_s))
         self._tell_others(route.recipient, e.TurnWentElsewhere())
         for session in route.ending:
             self._tell(session, e.EndRequested(STOP_PHRASE))
@@ -306,40 +317,69 @@ class Dispatcher:
         now = self.now()
         if any(session.is_attended(now) for session in self.sessions):
             self._attended_at = now
-        utterance = self._utterance
-        meant = None
-        if utterance and any(command.request.wants in ("kept", "fresh") for command in self.commands):
-            meant = (
-                routing.addressed_by_name(utterance.words, self._sessions_that_listened(), now) or utterance.addressee
-            )
+        meant = self._meant_by_utterance()
         with_commands = {command.agent for command in self.commands}
         for session in self.sessions:
             if session.wants_microphone or session.agent in with_commands:
-                tick = e.Tick(
-                    user_talks=utterance is not None,
-                    is_addressee=utterance is not None and utterance.addressee is session,
-                    words_so_far=utterance.words if utterance and meant is session else "",
-                    is_speech_queued=self.next_speech is not None,
-                    is_muted=self._microphone.is_muted,
-                    zeros_s=self._microphone.zeros_s,
-                    unattended_s=now - self._attended_at,
-                )
-                self._tell(session, tick)
+                self._tell(session, self._tick_for(session, is_meant=session is meant))
         self._last_listener = self.listener() or self._last_listener
         self._tell_of_mute()
+
+    def _meant_by_utterance(self) -> AgentSession | None:
+        """Only a hook goes by the words so far, so they are searched for a name only while one runs."""
+        utterance = self._utterance
+        if not utterance:
+            return None
+        if not any(command.request.wants in ("kept", "fresh") for command in self.commands):
+            return utterance.addressee
+        named = routing.addressed_by_name(utterance.words, self._sessions_that_listened(), self.now())
+        return named or utterance.addressee
+
+    def _tick_for(self, session: AgentSession, is_meant: bool) -> e.Tick:
+        utterance = self._utterance
+        tick = e.Tick(
+            user_talks=utterance is not None,
+            is_addressee=utterance is not None and utterance.addressee is session,
+            is_speech_queued=self.next_speech is not None,
+            is_muted=self._microphone.is_muted,
+            zeros_s=self._microphone.zeros_s,
+            unattended_s=self.now() - self._attended_at,
+        )
+        if not (utterance and is_meant):
+            return tick
+        return tick._replace(
+            words_so_far=utterance.words,
+            is_transcribed=utterance.is_transcribed,
+            may_be_words=not (utterance.is_transcribed and utterance.is_filler),
+        )
 
     def _notice_sleep_and_stop(self) -> None:
         now = self.now()
         has_slept = now - self._ticked_at > ASLEEP_S
         self._ticked_at = now
-        if has_slept:  # nobody expects an open microphone on waking, and perhaps in another place
-            for session in self.sessions:
-                if session.wants_microphone:
-                    self._tell(session, e.EndRequested(SILENCE))
+        if has_slept:
+            self._end_sessions_after_sleep()
         if self._stops.news():
-            self._utterance = None
+            self._cut_off_utterance()
             for session in self.sessions:
                 self._tell(session, e.Stopped(now, last_stop().by))
+
+    def _end_sessions_after_sleep(self) -> None:
+        """Nobody expects an open microphone on waking, and perhaps in another place."""
+        utterance = self._utterance
+        if utterance and utterance.words:  # half a thought is no instruction, so it is only quoted
+            message = f"the machine slept before the user had finished, so do not act on this: {utterance.words}"
+            self.commands.notify(utterance.addressee.agent, message)
+        self._cut_off_utterance()
+        for session in self.sessions:
+            if session.wants_microphone or session.state is State.SUSPENDED:
+                self._tell(session, e.EndRequested(SILENCE))
+
+    def _cut_off_utterance(self) -> None:
+        utterance = self._utterance
+        self._utterance = None
+        if utterance and not utterance.is_filler:
+            self._tell(utterance.addressee, e.TurnLost())
 
     def _tell_of_mute(self) -> None:
         listener = self.listener()

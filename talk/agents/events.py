@@ -57,6 +57,11 @@ class TurnHeard(NamedTuple):
     """A turn for this agent. Its text is empty if it was only a stop phrase or "mute"."""
 
     turn: Turn
+    last_word_at: float = 0.0  # unknown for a message on the bus
+
+
+class TurnLost(NamedTuple):
+    """What the user said to this agent could not be recognized, or was cut off."""
 
 
 class TurnWentElsewhere(NamedTuple):
@@ -106,6 +111,8 @@ class Tick(NamedTuple):
     user_talks: bool = False
     is_addressee: bool = False  # of the utterance under way
     words_so_far: str = ""  # of that utterance, if they are meant for this agent
+    is_transcribed: bool = False  # the user has paused, and those words are all that they have said
+    may_be_words: bool = False  # it is meant for this agent, and is not known to be noise or a filler
     is_speech_queued: bool = False  # by any agent
     is_muted: bool = False
     zeros_s: float = 0.0  # for which the microphone has given no sound at all
@@ -122,6 +129,7 @@ Event = (
     | ReplyFailed
     | CuePlayed
     | TurnHeard
+    | TurnLost
     | TurnWentElsewhere
     | AnotherSessionBegan
     | EndRequested

@@ -36,6 +36,7 @@ def run_in_process(
             loop.dispatcher.tick()
             while not command.is_answered:
                 loop.run_once()
+            loop.finish_delivery_cue()
             loop.close_devices()
             loop.dispatcher.confirm(command, receive(last_message[0]) or "none")
         except KeyboardInterrupt:

@@ -1,5 +1,6 @@
 """The turns that are kept for one agent until one of its commands has printed them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from talk.agents.record import Turn
@@ -51,6 +52,15 @@ class Inbox:
         return handover
 
 
-def joined(turns: tuple[Turn, ...]) -> str:
+def without_fillers(turns: Sequence[Turn]) -> list[Turn]:
+    return [turn for turn in turns if not turn.is_filler]
+
+
+def is_continuation(turns: Sequence[Turn]) -> bool:
+    """Whether these turns go on from one that came before them all."""
+    return any(turn.continues for turn in without_fillers(turns)[:1])
+
+
+def joined(turns: Sequence[Turn]) -> str:
     """As a command prints them: a line for each."""
     return "\n".join(turn.text for turn in turns)

@@ -54,6 +54,10 @@ class MainLoop:
             self._jobs.sleep(POLL_S if self.dispatcher.is_busy else IDLE_POLL_S)
             self.dispatcher.tick()
 
+    def finish_delivery_cue(self) -> None:
+        while self._audio and self._audio.plays_delivery_cue:
+            self.run_once()
+
     def close_devices(self) -> None:
         audio = self._audio
         self._audio = None

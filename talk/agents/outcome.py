@@ -6,21 +6,34 @@ from typing import NamedTuple
 QUOTED_WORDS = 12
 OLD_S = 120  # the agent is told the age of an older turn
 
+# Why a tool call is denied.
+UNREAD = "unread"  # the user has said something, which comes with the denial
+OPEN_TURN = "open turn"  # they are saying "stop", or have gone on for as long as a call may be held
+BATCH = "batch"  # it was issued before the model had read their words, or an earlier denial
+LOST_TURN = "lost turn"  # they have said something that nobody will read
+SUBAGENT = "subagent"  # for any of these reasons
+
 
 class Outcome(NamedTuple):
-    """How one command came out. Its fields are the keys that `--json` prints."""
+    """How one command came out. Its fields, but for the last, are the keys that `--json` prints."""
 
-    outcome: str  # turn, ended, waiting, replaced, spoken, written or empty
+    outcome: str  # turn, ended, waiting, replaced, spoken, written or empty; for a hook also denied
     text: str = ""  # one line for each turn
     reason: str | None = None  # for ended: stop phrase, silence or talk stop; for waiting: speaking, hearing, muted
     interrupted_after: str | None = None  # the part of the reply that was said
     gaps: int = 0  # times that the speaker had to wait for the synthesizer
     said_before: bool = False  # some of the text is no answer to the reply, which came after it
     age_s: int = 0  # of the first turn
+    continues: bool = False  # the text goes on from a turn that the agent already has
+    unspoken: bool = False  # the reply was not said, because the user was going on
+    denial: str | None = None  # for the hook before a tool call: why that may not run
 
 
 def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
     """Yields the `[talk]` lines for an outcome; no two disagree. `again` is the command that goes on waiting."""
+    if result.continues:
+        unspoken = " Your text was not spoken." if result.unspoken else ""
+        yield f"continued: these words go on from the user's last turn, so take the two as one.{unspoken}"
     if result.interrupted_after is not None:
         yield _interruption(result, result.interrupted_after)
     elif result.said_before:

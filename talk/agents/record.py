@@ -8,7 +8,7 @@ class State(StrEnum):
     IDLE = auto()  # there is no voice session
     WAITING = auto()  # a command waits for the user's turn
     STAYING = auto()  # the agent works, and has asked to keep the microphone open meanwhile
-    LINGERING = auto()  # no command waits, but a reply or a turn is still under way, or has only just been
+    LINGERING = auto()  # no command waits, but a reply or a turn is under way, or the user may yet go on
     WORKING = auto()  # the agent works, with the microphone closed
     SUSPENDED = auto()  # it stayed until nothing showed that it was still there; its next hook opens the microphone
     ENDED = auto()  # the session is over, but the agent has not been told
@@ -28,6 +28,30 @@ TALK_STOP = "talk stop"
 class Turn(NamedTuple):
     at: float  # when the user began it
     text: str
+    continues: bool = False  # it goes on from the turn before it
+    is_filler: bool = False  # such as a stray "okay", which holds and denies no tool call
+
+
+class Subagent(NamedTuple):
+    id: str
+    told_until: float = 0.0  # the beginning of the last turn for which it was sent back
+    denied_at: float = 0.0
+    is_stopped: bool = False
+
+
+class GateRecord(NamedTuple):
+    """What the model may not have read yet, though it has been told."""
+
+    told: str = ""  # the user's words that were last passed on
+    told_at: float = 0.0
+    denied_at: float = 0.0  # when a call last was, which denies the rest of its batch
+    read_until: float = 0.0  # the model is known to have been asked again at this time
+    stops_subagents: bool = False  # the user has said "stop", and the agent has changed nothing since
+    has_lost_turn: bool = False  # and the agent has not been told
+    subagents: tuple[Subagent, ...] = ()
+
+    def subagent(self, id: str) -> Subagent | None:
+        return next((subagent for subagent in self.subagents if subagent.id == id), None)
 
 
 class ReplyProgress(NamedTuple):
@@ -57,3 +81,7 @@ class SessionRecord(NamedTuple):
     last_printed: str = ""
     reply: ReplyProgress = ReplyProgress()
     interrupted_after: str | None = None  # the part of the reply that was said, until the agent has been told
+    last_word_at: float = 0.0  # when the user last said anything to it but a filler
+    has_hooks: bool = False
+    gate: GateRecord = GateRecord()
+    listened_at: float = 0.0  # about when the microphone was last open for it

@@ -83,6 +83,15 @@ class Replies:
     def drop_those_of(self, command: int) -> list[DropReply]:
         return [self.drop(number) for number, reply in list(self._pending.items()) if reply.command == command]
 
+    def withdraw(self, command: int) -> DropReply | None:
+        """Drops that command's reply, and forgets it, unless some of it has been said."""
+        for number, reply in self._pending.items():
+            if reply.command == command and not reply.has_started:
+                if reply.text == self.progress.text:
+                    self.progress = ReplyProgress()
+                return self.drop(number)
+        return None
+
     def drop_all(self) -> list[DropReply]:
         return [self.drop(number) for number in list(self._pending)]
 

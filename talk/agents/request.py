@@ -10,6 +10,10 @@ from talk.settings import Settings
 # fresh: a turn that comes after its text, with any that are kept.
 # kept: only what is kept or being said, as a tool call's hook wants.
 Wants = Literal["nothing", "turn", "fresh", "kept"]
+# What a tool call would do, as the hook before it says. Empty for any other request.
+# speaks: it is `talk speak`, or a post on the bus.
+# exempt: it is always allowed, as `talk listen` is.
+Effect = Literal["", "changes", "reads", "speaks", "exempt"]
 # Which of the turns that a command was given it has passed on to the agent.
 Taken = Literal["all", "last", "none"]
 
@@ -25,6 +29,10 @@ class Request(NamedTuple):
     began: float = math.inf  # when the command did, so that a `talk stop` since then applies to it
     tool_started: str = ""  # the id of a tool call, from the hook before it
     tool_finished: str = ""  # the same from the hook after it
+    effect: Effect = ""  # of the call that has started
+    asked_at: float = 0.0  # the model issued that call having read all that it was told until then
+    subagent: str = ""  # the id of the one whose call it is
+    has_hooks: bool = False  # the agent's host runs talk's
 
     @property
     def listens(self) -> bool:

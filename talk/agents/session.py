@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from talk.agents import events as e
-from talk.agents.inbox import Inbox, joined
-from talk.agents.outcome import Outcome
+from talk.agents.call_gate import CallGate, Denial, Ruling, Situation
+from talk.agents.inbox import Inbox, is_continuation, joined
+from talk.agents.outcome import OPEN_TURN, UNREAD, Outcome
 from talk.agents.record import (
     ENDED_STATES,
     LISTENING_STATES,
@@ -19,16 +20,20 @@ from talk.agents.record import (
     TALK_STOP,
     SessionRecord,
     State,
+    Turn,
 )
 from talk.agents.replies import Replies
 from talk.agents.request import Request
+from talk.agents.wording import is_filler
 from talk.settings import Settings
 
 RETRY_S = 120  # within which a command carries on from the one before it
-FORGOTTEN_S = 1440  # without a command, after which a session is over whatever its state
+FORGOTTEN_S = 1440  # without a command or an open microphone, after which a session is over whatever its state
+NOTE_LISTENING_S = 60  # how often the record shows other processes that the microphone is still open
 QUESTION_STANDS_S = 60  # for an agent that has not come back for its answer
 AFTER_KILL_S = 0.4  # the user may have begun to speak just as a command was killed
 TO_ANSWER_S = 2.5  # left to the user after a question
+GOING_ON_S = 3.5  # after a turn's last word, in which the next is its continuation; a longer hold extends it
 TO_FINISH_TURN_S = 1200  # beyond the time for staying, for a turn under way; a radio would never finish
 LONGEST_TOOL_CALL_S = 7200  # a host sends no hook for a call that the user has broken off
 MISSED_WORDS = "the microphone was closed while you worked, and words may be missing"
@@ -48,6 +53,7 @@ class _Command:
     deadline: float = math.inf
     replied_at: float = 0.0  # when its text began to sound
     gaps: int = 0
+    is_unspoken: bool = False
     outcome_at_deadline: Outcome | None = None  # for one that only speaks, while the speaker plays out its end
 
     def wait_from(self, now: float) -> None:
@@ -65,6 +71,7 @@ class AgentSession:
         self._settings = Settings()  # those of its latest command that listened
         self._inbox = Inbox()
         self._replies = Replies()
+        self._gate = CallGate()
         self._commands: dict[int, _Command] = {}
         self._waiter: int | None = None  # the command that gets the next turn
         self._tool_calls: dict[str, float] = {}  # those that are running, and since when
@@ -95,6 +102,10 @@ class AgentSession:
             self._inbox.last_printed,
             self._replies.progress,
             self._interrupted_after,
+            self._last_word_at,
+            self._has_hooks,
+            self._gate.record,
+            self._listened_at,
         )
 
     @property
@@ -124,6 +135,8 @@ class AgentSession:
 
     def claim(self, now: float) -> tuple[float, float]:
         """How strong its claim to the user's next words is. The last to ask wins, or else the last to be engaged."""
+        if self._has_hooks and not self._asked_at and now < self._last_word_at + self._settings.hold_s:
+            return self._last_word_at, self._engaged_at  # the rest of a thought must reach the calls that wait for it
         came_back = self._waiter is not None or now - self._active_at < QUESTION_STANDS_S
         question_stands = came_back or now < self._linger_until or self._replies.listens_without_command
         return self._asked_at if question_stands else 0.0, self._engaged_at
@@ -152,12 +165,10 @@ class AgentSession:
                 yield self._replies.drop(reply)
             case e.CuePlayed():
                 self._cue_is_due = False
-            case e.TurnHeard(turn):
-                if turn.text:
-                    self._inbox.add(turn)
-                self._asked_at = 0.0
-                self._engaged_at = self._now
-                self._user_has_spoken()
+            case e.TurnHeard(turn, last_word_at):
+                yield from self._hear(turn, last_word_at)
+            case e.TurnLost() if not self._has_listening_command:  # which is told itself
+                self._gate.note_lost_turn()
             case e.TurnWentElsewhere():
                 self._user_has_spoken()
             case e.AnotherSessionBegan() if self._waiter is None:
@@ -175,6 +186,8 @@ class AgentSession:
                 self._stay = _Stay.YES
                 self._quiet_since = self._now
                 self._cue_is_due = True
+            case e.StayResumed() if self.wants_microphone:  # its own command has reached the new service first
+                self._stay = _Stay.YES
             case e.MicrophoneLost():
                 self._let_microphone_close()
             case e.Tick():
@@ -209,7 +222,11 @@ class AgentSession:
 
     def _become_idle(self) -> None:
         self._end(State.IDLE, None, 0.0)
+        self._gate.note_session_over()
         self._quiet_since = None
+
+    def _linger(self, until: float) -> None:
+        self._linger_until = max(self._linger_until, until)
 
     def _let_microphone_close(self) -> None:
         self._stay = _Stay.NO
@@ -228,6 +245,10 @@ class AgentSession:
         self._inbox.turns = record.turns
         self._inbox.last_printed = record.last_printed
         self._replies.progress = record.reply
+        self._last_word_at = record.last_word_at
+        self._has_hooks = record.has_hooks
+        self._gate.record = record.gate
+        self._listened_at = record.listened_at
         if (self.wants_microphone or self._has_listening_command) and record.state not in ENDED_STATES:
             return
         self._end(record.state, record.end_reason, record.ended_at)
@@ -243,7 +264,7 @@ class AgentSession:
             self._quiet_since = None
         if last_stop.at > self._active_at:
             self._end_by_stop(last_stop)
-        if self._now - max(self._active_at, self._ended_at) > FORGOTTEN_S and not self._inbox.turns:
+        if self._now - max(self._active_at, self._ended_at, self._listened_at) > FORGOTTEN_S and not self._inbox.turns:
             self._become_idle()
             self._interrupted_after = None
 
@@ -267,6 +288,46 @@ class AgentSession:
         else:
             self._end(State.LAST_REPLY, TALK_STOP, stop.at)
 
+    # The user's turns.
+
+    def _hear(self, turn: Turn, last_word_at: float) -> Iterator[e.Action]:
+        if turn.text:
+            self._inbox.add(self._take_spoken(turn, last_word_at) if last_word_at else turn)
+        self._asked_at = 0.0
+        self._engaged_at = self._now
+        self._user_has_spoken()
+        yield from self._give_way_to_continuation()
+
+    def _take_spoken(self, turn: Turn, last_word_at: float) -> Turn:
+        """Marks it as a filler or a continuation, and keeps the microphone open for the rest of it."""
+        # In answer to a question even "okay" is an instruction, and a "but" may follow.
+        is_awaited = bool(self._asked_at) and self._has_listening_command
+        if is_filler(turn.text) and not is_awaited:
+            return turn._replace(is_filler=True)
+        follows_question = 0 < self._asked_at <= turn.at
+        continues = self._is_soon_after_last_word(turn.at) and not follows_question
+        self._last_word_at = last_word_at
+        self._gate.note_turn(turn)
+        if self._has_hooks and self._outlives_commands and self._state in OPEN_STATES:
+            self._linger(last_word_at + self._settings.hold_s)
+        return turn._replace(continues=continues)
+
+    def _is_soon_after_last_word(self, at: float) -> bool:
+        return at - self._last_word_at <= max(GOING_ON_S, self._settings.hold_s)
+
+    def _user_may_go_on(self, tick: e.Tick) -> bool:
+        can_be_heard = self.wants_microphone and not tick.is_muted
+        return tick.may_be_words or (can_be_heard and self._now < self._last_word_at + self._settings.hold_s)
+
+    def _give_way_to_continuation(self) -> Iterator[e.Action]:
+        """A reply to half a thought is not begun. Its command returns the other half instead."""
+        if self._waiter is None or not is_continuation(self._inbox.turns):
+            return
+        command = self._commands[self._waiter]
+        if command.request.wants == "turn" and (action := self._replies.withdraw(self._waiter)):
+            command.is_unspoken = True
+            yield action
+
     def _user_has_spoken(self) -> None:
         self._cue_is_due = False
         if self._quiet_since is not None:
@@ -279,15 +340,19 @@ class AgentSession:
         self._commands[number] = command
         self._active_at = self._now
         self._conversation = request.conversation or self._conversation
+        if request.has_hooks or request.listens:
+            self._has_hooks = request.has_hooks
         self._note_tool_calls(request)
         if not (request.wants == "fresh" and request.speaks):  # the time to answer a prompt runs from its end
             command.wait_from(self._now)
         if request.listens:
             yield from self._wait_for_turn(number, request)
-        elif request.wants == "kept" and self._waiter is None:
+        elif request.wants == "kept" and not (request.effect or request.subagent) and self._waiter is None:
             self._waiter = number
         if request.speaks and (action := self._replies.add(number, request)):
             yield action
+            if self._is_soon_after_last_word(self._now):
+                yield from self._give_way_to_continuation()
         elif request.wants == "nothing":
             self._replies.close()
             yield self._respond(number, Outcome("spoken"))
@@ -332,6 +397,7 @@ class AgentSession:
         handover = self._inbox.confirm(event.command, event.taken)
         if not handover or event.taken != "all":
             return
+        self._gate.note_told(handover.turns, handover.at)
         self._interrupted_after = None
         if handover.turns or handover.tells_end:
             self._replies.close()
@@ -356,7 +422,7 @@ class AgentSession:
         if cancelled and self._state in OPEN_STATES:
             self._become_idle()
         elif self._state is State.WAITING:
-            self._linger_until = self._now + AFTER_KILL_S
+            self._linger(self._now + AFTER_KILL_S)
 
     def _respond(self, number: int, outcome: Outcome) -> e.Respond:
         self._forget(number)
@@ -385,7 +451,7 @@ class AgentSession:
             self._cue_is_due = not self._inbox.turns and event.interrupted_after is None
         if reply.command is None:
             if reply.listens:
-                self._linger_until = self._now + TO_ANSWER_S
+                self._linger(self._now + TO_ANSWER_S)
             return
         command = self._commands[reply.command]
         command.gaps = event.gaps
@@ -398,10 +464,15 @@ class AgentSession:
     # The passing of time.
 
     def _tick(self, tick: e.Tick) -> Iterator[e.Action]:
+        if self.wants_microphone and self._now - self._listened_at > NOTE_LISTENING_S:
+            self._listened_at = self._now
         yield from self._check_attendance(tick)
         yield from self._check_silence(tick)
         for number in list(self._commands):
-            yield from self._respond_if_due(number, tick)
+            if self._commands[number].request.effect:
+                yield from self._judge_call(number, tick)
+            else:
+                yield from self._respond_if_due(number, tick)
 
     def _check_attendance(self, tick: e.Tick) -> Iterator[e.Action]:
         """The microphone does not stay open for agents that have all gone."""
@@ -423,17 +494,43 @@ class AgentSession:
         else:
             self._end(State.ENDED, SILENCE, self._now)
 
+    def _judge_call(self, number: int, tick: e.Tick) -> Iterator[e.Action]:
+        """Answers the hook before a tool call, unless the call must wait."""
+        command = self._commands[number]
+        call = command.request
+        is_late = self._now >= command.deadline
+        situation = Situation(self._now, tick, self._inbox.turns, self._user_may_go_on(tick), is_late)
+        verdict = self._gate.judge(call, situation)
+        if verdict is Ruling.HOLD:
+            return
+        # What is kept belongs to a command that waits for it, and never to a subagent.
+        may_take = self._waiter is None and not (call.subagent or self._inbox.is_being_printed(self._now))
+        if not isinstance(verdict, Denial):
+            has_news = bool(self._inbox.turns) or self._state is State.ENDED
+            delivers = may_take and has_news and call.effect != "speaks"
+            yield self._deliver(number) if delivers else self._respond(number, Outcome("waiting"))
+            return
+        self._tool_calls.pop(call.tool_started, None)  # no hook will come after it
+        if verdict.why == UNREAD and may_take:
+            yield self._deliver(number, UNREAD)
+        elif verdict.why == OPEN_TURN:
+            yield self._respond(number, Outcome("waiting", verdict.words, "hearing", denial=OPEN_TURN))
+        else:
+            yield self._respond(number, Outcome("denied", verdict.words, denial=verdict.why))
+
     def _respond_if_due(self, number: int, tick: e.Tick) -> Iterator[e.Action]:
         command = self._commands[number]
         wants = command.request.wants
         is_late = self._now >= command.deadline
-        # What is kept belongs to the command that waits, so a hook beside it has nothing to wait for.
-        is_bystander = wants == "kept" and number != self._waiter
-        if (is_late or is_bystander) and self._refuses_already(number, tick):
+        # With no service to keep the microphone open for the hooks, the command itself waits for the rest.
+        awaits_rest = wants == "turn" and self._has_hooks and not self._outlives_commands and self._user_may_go_on(tick)
+        if is_late and wants == "fresh" and self._refuses_already(number, tick):
             yield self._respond(number, Outcome("waiting", tick.words_so_far, "hearing"))
-        elif is_bystander:
+        elif wants == "kept" and number != self._waiter:  # what is kept belongs to the command that waits
             yield self._respond(number, Outcome("waiting"))
-        elif number == self._waiter and self._can_deliver(command, awaits_turn=tick.user_talks and not is_late):
+        elif awaits_rest and self._inbox.turns:
+            return
+        elif number == self._waiter and self._can_deliver(command):
             yield self._deliver(number)
         elif is_late and command.outcome_at_deadline:
             yield self._respond(number, command.outcome_at_deadline)
@@ -442,30 +539,29 @@ class AgentSession:
             yield from self._give_up(number, tick)
 
     def _refuses_already(self, number: int, tick: e.Tick) -> bool:
-        """For a hook, which cannot wait for a turn that stays open for long, as it does until an end phrase."""
+        """For a prompt, which cannot wait for a turn that stays open for long, as it does until an end phrase."""
         if not tick.words_so_far or self._replies.is_speaking(number):
             return False
-        from talk.text.control_words import halts, refuses
+        from talk.text.control_words import refuses
 
-        wants = self._commands[number].request.wants
-        return (wants == "kept" and halts(tick.words_so_far)) or (wants == "fresh" and refuses(tick.words_so_far))
+        return refuses(tick.words_so_far)
 
-    def _can_deliver(self, command: _Command, awaits_turn: bool) -> bool:
+    def _can_deliver(self, command: _Command) -> bool:
         assert self._waiter is not None
         if self._replies.is_speaking(self._waiter) or self._inbox.is_being_printed(self._now):
             return False
-        if command.request.wants == "kept":
-            return not awaits_turn
-        if self._state in ENDED_STATES:
+        if command.request.wants == "kept" or self._state in ENDED_STATES:
             return True
         if command.request.wants == "fresh":
             return any(turn.at >= command.replied_at for turn in self._inbox.turns)
         return bool(self._inbox.turns)
 
-    def _deliver(self, number: int) -> e.Respond:
+    def _deliver(self, number: int, denial: str | None = None) -> e.Respond:
         command = self._commands[number]
         has_ended = self._state in ENDED_STATES
         turns = self._inbox.hand_over(number, self._now, tells_end=has_ended)
+        if command.request.wants != "fresh":  # at once, as another call may come before the receipt does
+            self._gate.note_told(turns, self._now)
         came_before_reply = any(turn.at < command.replied_at for turn in turns)
         outcome = Outcome(
             "ended" if has_ended else "turn" if turns else "waiting",
@@ -475,6 +571,9 @@ class AgentSession:
             command.gaps,
             said_before=came_before_reply and command.request.wants != "fresh",
             age_s=round(self._now - turns[0].at) if turns else 0,
+            continues=is_continuation(turns),
+            unspoken=command.is_unspoken,
+            denial=denial,
         )
         self._forget(number)
         return e.Respond(number, outcome, turns)
@@ -492,7 +591,7 @@ class AgentSession:
             return
         yield from self._replies.play_on_without(number, may_listen=self._state in OPEN_STATES)
         # To be told to listen again would open the microphone.
-        if number == self._waiter and self._state in ENDED_STATES and self._can_deliver(command, awaits_turn=False):
+        if number == self._waiter and self._state in ENDED_STATES and self._can_deliver(command):
             yield self._deliver(number)
             return
         reason = None

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from talk.agents.record import ReplyProgress, SessionRecord, State, Turn
+from talk.agents.record import GateRecord, ReplyProgress, SessionRecord, State, Subagent, Turn
 from talk.fs import private_folder, write_atomic
 from talk.paths import file_name, former_runtime_path, runtime_path
 
@@ -98,7 +98,9 @@ def read(path: Path) -> SessionRecord | None:
         # A later release may have added fields.
         record = SessionRecord(**{name: fields[name] for name in SessionRecord._fields if name in fields})
         turns = tuple(Turn(*turn) for turn in record.turns)
-        return record._replace(state=State(record.state), turns=turns, reply=ReplyProgress(*record.reply))
+        gate = GateRecord(*record.gate)
+        gate = gate._replace(subagents=tuple(Subagent(*subagent) for subagent in gate.subagents))
+        return record._replace(state=State(record.state), turns=turns, reply=ReplyProgress(*record.reply), gate=gate)
     except OSError, ValueError, TypeError, KeyError:
         return None
 

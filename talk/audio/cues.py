@@ -22,9 +22,10 @@ NOTE_S = 0.07
 SOUND_RATE = 48_000
 LONGEST_SOUND_S = 30
 
-Signal = Literal["heard", "muted", "unmuted", "ended"]
+Signal = Literal["heard", "delivered", "muted", "unmuted", "ended"]
 SIGNALS = {  # the level, and the notes in Hz
     "heard": (0.04, [1320]),
+    "delivered": (0.1, [880, 1320]),
     "muted": (0.1, [660, 440]),
     "unmuted": (0.1, [440, 660]),
     "ended": (0.1, [660, 550, 440]),

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 from talk.agents.identity import identified
 from talk.agents.outcome import Outcome
-from talk.agents.request import Request
+from talk.agents.request import Request, Wants
 from talk.cli import output
 from talk.cli.options import observers
 from talk.errors import NoDevice, TalkError
 from talk.hosts.detection import find_caller
+from talk.hosts.hooks.presence import has_hooks
 from talk.notices import notice
 from talk.paths import user_path
 from talk.settings import Settings
@@ -23,7 +24,8 @@ def converse(settings: Settings, text: str = "", listens: bool = True) -> None:
     """Says the text, if there is any. Then, if it `listens`, it waits for a turn. It prints the outcome."""
     caller = find_caller()
     settings = identified(settings, caller)
-    request = Request(settings, text, "turn" if listens else "nothing", caller.conversation)
+    wants: Wants = "turn" if listens else "nothing"
+    request = Request(settings, text, wants, caller.conversation, has_hooks=has_hooks(caller.conversation))
     if not settings.uses_mic:
         with on_bus(settings):
             _without_microphone(request)

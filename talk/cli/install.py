@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 OFFERS = {
     "allow": "let {} run talk listen, speak, stop, mute and bus without asking, outside any sandbox",
-    "hooks": "add hooks to {}, so that you are heard mid-task and hear final replies and permission prompts",
+    "hooks": "add hooks to {}, so that nothing is changed until you have finished speaking, and you are heard mid-task",
 }
 
 
@@ -32,6 +32,7 @@ def install(
     """Teach the coding agents on this machine to talk.
 
     Installs the skill for each host that is found or named. On a terminal, it offers allow rules and hooks too.
+    For the hooks, Enter means yes.
     """
     from talk.hosts.install import installer
     from talk.hosts.install.journal import Journal
@@ -56,7 +57,7 @@ def install(
             offer = OFFERS[part].format(" and ".join(host.title for host in lacking))
             if not can_ask:
                 hints.append(f"`talk install --{part}` would {offer}.")
-            elif click.confirm(f"Shall talk {offer}?", err=True):
+            elif click.confirm(f"Shall talk {offer}?", default=part == "hooks", err=True):
                 steps += installer.install_extra(journal, lacking, part)
     hints += _setup_hints(hosts, dry_run)
     if not dry_run:

@@ -121,6 +121,7 @@ def report(result: Outcome, again: str = "talk listen", messages: Sequence[Messa
         notice(line)
     if _as_json:
         fields = result._asdict()
+        del fields["denial"]
         if messages:
             fields["messages"] = [message._asdict() for message in messages]
         print_json(**fields)

@@ -55,6 +55,7 @@ def status(settings: Settings, as_json: bool) -> int:
 
 def _needed_checks(settings: Settings) -> dict[str, Check]:
     """Returns a check for each part that the settings use on this machine."""
+    from talk.hosts.install.checks import agents_without_hooks, describe_lack_of_hooks
     from talk.hosts.install.checks import checks as host_checks
 
     checks: dict[str, Check] = {
@@ -69,6 +70,8 @@ def _needed_checks(settings: Settings) -> dict[str, Check]:
         "chat": partial(_check_chat, settings),
         **host_checks(),
     }
+    if agents := agents_without_hooks():
+        checks["hooks"] = partial(describe_lack_of_hooks, agents)
     unused: list[str] = []
     if not settings.uses_mic or settings.socket:
         unused += LISTENING_PARTS

@@ -15,6 +15,7 @@ from talk.notices import notice
 from talk.paths import runtime_path
 from talk.service import environment_hints, protocol
 from talk.service.exchange import Exchange, ServiceDied
+from talk.service.reach import reach
 from talk.settings import Settings
 
 if TYPE_CHECKING:
@@ -41,11 +42,20 @@ def converse(
     environment_hints.refuse_from_afar(settings)
     try:
         if needs_terminal or not exchange.run():
+            if request.effect == "changes" and settings.service and _service_is_there():
+                raise ServiceDied  # it has the microphone, so nobody else can tell whether the user is speaking
             _converse_in_process(request, exchange, receive, observers)
     except ServiceDied:
         raise _died(_cut_off_turns(settings)) from None
     except NoDevice as error:
         raise NoDevice(error.cause, environment_hints.for_no_audio() or error.remedy) from None
+
+
+def _service_is_there() -> bool:
+    channel = reach()
+    if channel:
+        channel.close()
+    return channel is not None
 
 
 def _converse_in_process(

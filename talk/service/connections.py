@@ -12,7 +12,7 @@ from talk.agents import store
 from talk.agents.commands import Command
 from talk.agents.messages import Failure, Notice, Result
 from talk.agents.outcome import Outcome
-from talk.agents.request import Request, Taken, Wants
+from talk.agents.request import Effect, Request, Taken, Wants
 from talk.errors import TalkError
 from talk.jobs import POLL_S
 from talk.log import SERVICE_LOG, tracing_to
@@ -157,7 +157,8 @@ class _Connection:
         if not self._is_admitted(Applicant(envelope, action, settings)):
             return
         if isinstance(action, protocol.Converse):
-            self._converse(_request(action, settings, envelope.guest))
+            clock_lead_s = self._server.dispatcher.now() - time.time()
+            self._converse(_request(action, settings, envelope.guest, clock_lead_s))
             return
         self._send(Accepted())
         if isinstance(action, protocol.ResumeStay):
@@ -240,7 +241,8 @@ class _Connection:
             raise TalkError("the command has gone", "Run it again.")
 
 
-def _request(action: protocol.Converse, settings: Settings, is_guest: bool) -> Request:
+def _request(action: protocol.Converse, settings: Settings, is_guest: bool, clock_lead_s: float) -> Request:
+    """The sessions' clock is ahead of the system's by `clock_lead_s` once that has been set back."""
     request = Request(settings, action.text, cast(Wants, action.wants), action.conversation)
     if is_guest:  # its clock is not ours, and it has no hooks here
         return request
@@ -249,4 +251,8 @@ def _request(action: protocol.Converse, settings: Settings, is_guest: bool) -> R
         began=action.began,
         tool_started=action.tool_started,
         tool_finished=action.tool_finished,
+        effect=cast(Effect, action.effect),
+        asked_at=action.asked_at + max(clock_lead_s, 0),
+        subagent=action.subagent,
+        has_hooks=action.has_hooks,
     )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 
 from talk.agents.messages import CommandMessage, Failure, Notice, Result, Sounding
 from talk.agents.outcome import Outcome
-from talk.agents.request import MOST_CHARACTERS, Wants
+from talk.agents.request import MOST_CHARACTERS, Effect, Wants
 from talk.errors import TalkError
 
 PROTOCOL = 1  # raised when a message changes so that the other side would misread it; a new field does not
@@ -27,6 +27,10 @@ class Converse(NamedTuple):
     began: float
     tool_started: str = ""
     tool_finished: str = ""
+    effect: str = ""
+    asked_at: float = 0.0
+    subagent: str = ""
+    has_hooks: bool = False
 
 
 class ResumeStay(NamedTuple):
@@ -161,6 +165,8 @@ def read_action(message: Json) -> Action:
         asks_for_nothing = action.wants == "nothing" and not action.text
         if asks_for_nothing or action.wants not in get_args(Wants):
             raise malformed("wants")
+        if action.effect not in get_args(Effect) or (action.effect and action.wants != "kept"):
+            raise malformed("effect")
     return action
 
 

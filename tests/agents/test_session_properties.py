@@ -1,5 +1,6 @@
 """Whatever several agents, their user and the machine do, in whatever order, the sessions keep their promises."""
 
+import math
 import re
 import shutil
 from copy import replace
@@ -16,6 +17,7 @@ from talk.agents import store
 from talk.agents.commands import Command
 from talk.agents.dispatcher import Dispatcher, MicrophoneStatus
 from talk.agents.messages import Failure, Result
+from talk.agents.outcome import LOST_TURN, OPEN_TURN
 from talk.agents.record import State
 from talk.agents.request import Request
 from talk.errors import TalkError
@@ -24,9 +26,12 @@ from talk.session import controls
 from talk.settings import Settings
 
 AGENTS = ("iris", "bob", "max")
+WITH_HOOKS = ("iris", "bob")
 STAY_TIMEOUT_S = 40
 IDLE_TIMEOUT_S = 150
+HOLD_S = Settings.hold_s
 agents = st.sampled_from(AGENTS)
+effects = st.sampled_from(["changes", "reads"])
 choices = st.integers(0, 9)
 
 
@@ -38,8 +43,9 @@ class InstantJobs:
 class Process:
     """A running command, as its agent sees it."""
 
-    def __init__(self, request):
+    def __init__(self, request, check_call):
         self.request = request
+        self._check_call = check_call
         self.last_message = None
         self.command = Command(request, self._receive)
 
@@ -47,6 +53,8 @@ class Process:
         assert self.last_message is None, "it was answered twice"
         if isinstance(message, Result | Failure):
             self.last_message = message
+        if isinstance(message, Result) and self.request.effect:
+            self._check_call(self.request, message.outcome)
 
 
 class World(RuleBasedStateMachine):
@@ -62,6 +70,11 @@ class World(RuleBasedStateMachine):
         self.heard = {}  # each turn, with the agent that it was routed to
         self.printed = []
         self.is_muted = False
+        self.last_word_at = dict.fromkeys(AGENTS, 0.0)
+        self.printed_at = {}
+        self.asked_at = dict.fromkeys(AGENTS, 0.0)  # when each one's model last was
+        self.denied_at = dict.fromkeys(AGENTS, -1.0)
+        self.addressee = None  # of the utterance under way
         self.start_service()
 
     def start_service(self):
@@ -81,14 +94,15 @@ class World(RuleBasedStateMachine):
         self.now += seconds
         self.dispatcher.tick(MicrophoneStatus(self.is_muted))
 
-    def start(self, agent, text="", wants="turn", **chosen):
+    def start(self, agent, text="", wants="turn", effect="", **chosen):
         base = Settings(agent=agent, stay_timeout_s=STAY_TIMEOUT_S, idle_timeout_s=IDLE_TIMEOUT_S)
         request = Request(replace(base, **chosen), text, wants, f"{agent}'s conversation", began=self.now)
+        request = request._replace(effect=effect, asked_at=self.asked_at[agent], has_hooks=agent in WITH_HOOKS)
         reply = SimpleNamespace(chunks_played=0, cancel=lambda: None)
         resources = SimpleNamespace(
             settings=request.settings, jobs=InstantJobs(), synthesizer=object, speech=lambda *_: reply
         )
-        process = Process(request)
+        process = Process(request, self.check_call)
         self.processes.append(process)
         if wants == "kept" and self.dispatcher.is_suspended(agent):
             self.dispatcher.resume_stay(resources)
@@ -101,13 +115,36 @@ class World(RuleBasedStateMachine):
         self.tick()
         return process
 
+    def check_call(self, call, outcome):
+        """At the moment when a tool call is let through or denied."""
+        agent = call.settings.agent
+        unread = [
+            text
+            for text, recipient in self.heard.items()
+            if recipient == agent and self.printed_at.get(text, math.inf) > call.asked_at
+        ]
+        if outcome.denial:
+            has_reason = unread or self.denied_at[agent] > call.asked_at or outcome.denial in (OPEN_TURN, LOST_TURN)
+            assert has_reason, "a call of the model's next answer was denied"
+            self.denied_at[agent] = self.now
+        elif call.effect == "changes":
+            assert not unread
+            assert not (self.dispatcher.user_talks and self.addressee == agent)
+            (session,) = [each for each in self.dispatcher.sessions if each.agent == agent]
+            can_be_heard = session.wants_microphone and not self.is_muted
+            assert not (can_be_heard and self.now < self.last_word_at[agent] + HOLD_S)
+
+    def note_printed(self, process):
+        outcome, times = process.last_message
+        if times:
+            self.printed += [(process.command.agent, text) for text in outcome.text.splitlines()]
+            self.printed_at |= dict.fromkeys(outcome.text.splitlines(), self.now)
+            store.note_printed(process.command.agent, times)
+
     def print_and_exit(self, process, reaches_service=True):
         """`reaches_service` is false for one that is killed after it has noted what it printed."""
         if isinstance(process.last_message, Result):
-            outcome, times = process.last_message
-            if times:
-                self.printed += [(process.command.agent, text) for text in outcome.text.splitlines()]
-                store.note_printed(process.command.agent, times)
+            self.note_printed(process)
             if reaches_service:
                 self.dispatcher.confirm(process.command, "all")
         self.exit(process)
@@ -143,6 +180,31 @@ class World(RuleBasedStateMachine):
     def hook(self, agent):
         self.start(agent, wants="kept", wait_s=1)
 
+    @rule(agent=st.sampled_from(WITH_HOOKS), effect=effects, is_new=st.booleans())
+    def tool_call(self, agent, effect, is_new):
+        """`is_new`: it is the first of an answer, for which the model has read all that has been printed."""
+        if is_new:
+            self.let_answered_commands_exit()
+            self.now += 0.01
+            self.asked_at[agent] = self.now
+        process = self.start(agent, wants="kept", effect=effect, wait_s=20)
+        assert process.last_message or effect == "changes"
+
+    @rule(agent=st.sampled_from(WITH_HOOKS), pause_s=st.sampled_from([0.5, 2, 5]), effect=effects)
+    def an_agent_acts_at_once_and_the_user_goes_on(self, agent, pause_s, effect):
+        """Chance alone would seldom put these steps in a row."""
+        self.start(agent, wait_s=30)
+        if not self.dispatcher.wants_microphone():
+            return
+        self.the_user_says_a_turn(agent, stops=False)
+        self.tool_call(agent, effect, is_new=True)
+        self.time_passes(pause_s)
+        if self.dispatcher.wants_microphone():
+            self.the_user_says_a_turn(agent, stops=False)
+            self.tool_call(agent, effect, is_new=False)
+            self.let_answered_commands_exit()
+            self.tool_call(agent, "changes", is_new=False)
+
     @precondition(answered)
     @rule(choice=choices, reaches_service=st.booleans())
     def a_command_prints(self, choice, reaches_service):
@@ -171,7 +233,7 @@ class World(RuleBasedStateMachine):
     @precondition(lambda self: self.dispatcher.wants_microphone() and not (self.is_muted or self.dispatcher.user_talks))
     @rule()
     def the_user_begins(self):
-        assert self.dispatcher.utterance_began()
+        self.addressee = self.dispatcher.utterance_began().settings.agent
         self.tick()
 
     @precondition(lambda self: self.dispatcher.wants_microphone() or self.dispatcher.user_talks)
@@ -181,6 +243,7 @@ class World(RuleBasedStateMachine):
             self.dispatcher.utterance_began()
         text = f"{name + ', r' if name else 'R'}un test {next(self.numbers)}."
         self.heard[text] = self.dispatcher.turn_ended(text, stops).agent
+        self.last_word_at[self.heard[text]] = self.now
         self.tick()
         assert not (stops and self.dispatcher.wants_microphone())
 
@@ -234,11 +297,8 @@ class World(RuleBasedStateMachine):
     @rule()
     def the_service_is_killed(self):
         for process in self.answered():
-            if isinstance(process.last_message, Result) and process.last_message.turns:
-                self.printed += [
-                    (process.command.agent, text) for text in process.last_message.outcome.text.splitlines()
-                ]
-                store.note_printed(process.command.agent, process.last_message.turns)
+            if isinstance(process.last_message, Result):
+                self.note_printed(process)
         self.start_service()
 
     @invariant()
@@ -259,6 +319,7 @@ class World(RuleBasedStateMachine):
             self.listened_at = self.now
         stays = bool(self.may_stay) and self.now - self.attended_at <= STAY_TIMEOUT_S + 1
         lingers = self.now - self.listened_at <= 2.6 or self.just_listened()
+        lingers = lingers or any(self.now - self.last_word_at[agent] <= HOLD_S for agent in WITH_HOOKS)
         assert stays or lingers or dispatcher.user_talks or not dispatcher.wants_microphone()
 
     def just_listened(self):
@@ -288,7 +349,7 @@ class World(RuleBasedStateMachine):
             assert [text for each, text in self.printed if each == agent] == in_order
 
 
-def test_every_turn_reaches_one_agent_once_and_the_microphone_is_open_only_while_wanted():
+def test_every_turn_reaches_one_agent_once_no_change_runs_early_and_the_microphone_is_open_only_while_wanted():
     run_state_machine_as_test(World, settings=settings(max_examples=100, stateful_step_count=60))
 
 

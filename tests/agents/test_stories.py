@@ -28,6 +28,7 @@ def test_what_is_said_while_the_agent_works_comes_back_in_order_and_once(agents)
     assert first.outcome.text == "Run the tests."
     yield from agents.say("And fix the typo.")
     yield from agents.say("Then commit it.")
+    yield from agents.wait(4)  # or the reply would give way to them
     second = yield from agents.command("They pass.", stay=True)
     assert (second.text, second.said_before) == ("And fix the typo.\nThen commit it.", True)
     third = yield from agents.command(wait_s=1)
@@ -181,10 +182,10 @@ def test_speakers_queue_and_wait_for_the_user(agents):
 @story
 def test_a_hook_waits_for_the_sentence_under_way(agents):
     yield from agents.command(stay=True, wait_s=0.5)
-    assert (yield from agents.command(wants="kept", wait_s=5)).outcome == "waiting"
+    assert (yield from agents.call()).outcome == "waiting"
     agents.begin_saying("Stop, not that one.")
     yield from agents.wait(0.5)
-    assert (yield from agents.command(wants="kept", wait_s=5)).text == "Stop, not that one."
+    assert (yield from agents.call()).text == "Stop, not that one."
 
 
 def test_commands_killed_at_random_lose_no_turn_and_repeat_no_sentence(agents):

@@ -22,7 +22,7 @@ from talk.text.control_words import halts
 from talk.text.words import words
 from tests.support.commands import assert_fails, eventually, run
 from tests.support.engines import configured
-from tests.support.hooks import CLAUDE, TOOL, answered, event, hook, keep
+from tests.support.hooks import CLAUDE, READ, TOOL, answered, event, hook, keep
 
 SKILL = (Path(__file__).parents[2] / "skills/talk/SKILL.md").read_text("utf-8")
 QUESTION = "What is the capital of France?"
@@ -38,14 +38,14 @@ def test_outside_a_session_a_hook_does_nothing(service):
 
 def test_words_are_handed_over_once_and_a_stop_blocks_the_call(service):
     keep("Also fix the typo.")
-    assert hook("PreToolUse", tool_input={"command": "talk speak --stay 'Hi'"}) is None
-    assert hook("PreToolUse", "codex", **TOOL) is None
+    assert hook("PreToolUse", tool_name="Bash", tool_input={"command": "talk speak --stay 'Hi'"}) is None
+    assert hook("PreToolUse", "codex", **READ) is None
     assert hook("PostToolUse", agent_id="helper", **TOOL) is None
-    assert "Also fix the typo." in hook("PreToolUse", **TOOL)["additionalContext"]
+    assert "Also fix the typo." in hook("PreToolUse", **READ)["additionalContext"]
     assert hook("PostToolUse", **TOOL) is None
     keep("Hmm. Wait, not that branch.")
     assert hook("PostToolUse", **TOOL) is None
-    blocked = hook("PreToolUse", "codex", **TOOL)
+    blocked = hook("PreToolUse", "codex", **READ)
     assert (blocked["permissionDecision"], "not that branch" in blocked["permissionDecisionReason"]) == ("deny", True)
 
 

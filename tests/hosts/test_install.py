@@ -267,12 +267,15 @@ def test_a_damaged_record_is_an_error(home):
     assert_fails(run("uninstall"), str(record))
 
 
-def test_a_terminal_is_asked(home):
+@pytest.mark.parametrize(
+    ("typed", "added"), [(b"y\nn\n", {"permissions", "sandbox"}), (b"\n\n", {"hooks"})], ids=["answers", "defaults"]
+)
+def test_a_terminal_is_asked(home, typed, added):
     keyboard, terminal = os.openpty()
-    os.write(keyboard, b"y\nn\n")
+    os.write(keyboard, typed)
     subprocess.run([*TALK, "install", "--host", "claude"], stdin=terminal, stderr=terminal, check=True, timeout=60)
     os.close(keyboard), os.close(terminal)
-    assert set(json.loads((home / CLAUDE).read_bytes())) == {"permissions", "sandbox"}
+    assert set(json.loads((home / CLAUDE).read_bytes())) == added
 
 
 def test_the_command_goes_on_path_and_bsd_talk_in_front_is_noticed(home, tmp_path, monkeypatch):
@@ -281,7 +284,9 @@ def test_the_command_goes_on_path_and_bsd_talk_in_front_is_noticed(home, tmp_pat
     assert "not on PATH" in checks()["command"]()
     assert "talk install" in checks()["Claude Code"]()
     assert f"export PATH={home}/.local/bin" in run("install", "--command", "--allow").stderr
-    assert checks()["Claude Code"]().endswith("; allow rules; no hooks (`talk install --hooks`)")
+    assert checks()["Claude Code"]().endswith(
+        "; allow rules; no hooks, so it may act before you have finished speaking (`talk install --hooks`)"
+    )
     with pytest.raises(TalkError, match="not on PATH"):
         checks()["command"]()
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:{home}/.local/bin")

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.real_hosts import Claude, Codex, Hermes, OpenClaw, OpenCode, SandboxedClaude
+from tests.support.real_hosts import Claude, CodeModeCodex, Codex, Hermes, OpenClaw, OpenCode, SandboxedClaude
+from tests.support.scripted_model import Call
 
 pytestmark = pytest.mark.skipif(not os.environ.get("TALK_TEST_HOSTS"), reason="opt in with tests/hosts/run.sh")
 
@@ -163,6 +164,39 @@ def test_hooks_hand_over_speech_and_a_spoken_stop_blocks_a_call(agent, room):
     agent.run("cat notes")
     assert "the notes were read" in agent.result()
     end(agent, room)
+
+
+@on(Claude, Codex, CodeModeCodex)
+def test_the_rest_of_a_thought_denies_a_streamed_batch_and_the_next_answer_runs(agent, room):
+    rest = room.voice(BUSY)
+    agent.allow_changes()
+    agent.start("--allow", "--hooks")
+    listen(agent, room, FIRST)
+    agent.answer([agent.edit("a"), agent.shell("touch b"), 12.0, agent.shell("touch c")])
+    room.say(rest)
+    assert times(BUSY, agent.result())
+    assert not list(agent.project.glob("[abc]"))
+    agent.answer([agent.edit("a"), agent.shell("touch b")])
+    assert "not run" not in agent.result()
+    assert len(list(agent.project.glob("[abc]"))) == 2
+
+
+@on(Claude)
+def test_a_subagent_is_sent_back_and_the_agent_gets_the_words(agent, room):
+    agent.allow_changes()
+    agent.start("--allow", "--hooks")
+    listen(agent, room, FIRST)
+    task = {"description": "Work", "prompt": "Make the files.", "run_in_background": False}
+    agent.answer(Call("Agent", task))
+    agent.request()
+    room.say(room.voice(BUSY))
+    agent.answer([agent.shell("touch a"), 4.0, agent.shell("touch b")])
+    assert agent.result().count("Return now") == 2
+    agent.run("touch c")
+    agent.result()
+    assert [path.name for path in agent.project.glob("[abc]")] == ["c"]
+    agent.answer("I was told to return.")
+    assert times(BUSY, agent.result()) == 1
 
 
 @on(Claude, Codex)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.commands import run
-from tests.support.hooks import CLAUDE, TOOL, answered, event, hook, keep
+from tests.support.hooks import CLAUDE, READ, TOOL, answered, event, hook, keep
 from tests.support.virtual_agents import story
 
 PHRASE = "The weather was lovely yesterday."
@@ -40,16 +40,16 @@ def test_an_open_turn_blocks_only_the_agent_that_it_is_for(agents):
         yield from agents.command(agent=agent, stay=True, wait_s=0.3, end_phrase="over")
     yield from agents.say("Iris, stop.")
     for agent, text in (("bob", ""), ("iris", "Iris, stop.")):
-        assert (yield from agents.command(agent=agent, wants="kept", wait_s=1)).text == text
+        assert (yield from agents.call(agent=agent)).text == text
 
 
 def test_a_stop_in_any_language_blocks_the_call_whatever_the_settings(tmp_path):
     for said in ("Stopp!", "Arrête, pas celle-là.", "好。等一下。", "Bitte warte.", "Could you stop?", "Enough."):
         keep(said)
-        assert hook("PreToolUse", **TOOL).get("permissionDecision") == "deny", said
+        assert hook("PreToolUse", **READ).get("permissionDecision") == "deny", said
     (tmp_path / "settings.yaml").write_text("sped: 1.2\nagent_voices: iris")
     keep("Stop.")
-    assert hook("PreToolUse", **TOOL)["permissionDecision"] == "deny"
+    assert hook("PreToolUse", **READ)["permissionDecision"] == "deny"
 
 
 def test_every_word_that_silences_a_reply_blocks_a_call():

@@ -12,6 +12,7 @@ from tests.support.commands import eventually, run
 
 CLAUDE = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "abc", "VAD_MIN_SILENCE_MS": "1500"}
 TOOL = {"tool_name": "Bash", "tool_input": {"command": "git push"}}
+READ = {"tool_name": "Bash", "tool_input": {"command": "git status"}}
 
 
 def event(name, **fields):
@@ -24,12 +25,12 @@ def hook(name, host="claude", **fields):
     return json.loads(result.stdout)["hookSpecificOutput"] if result.stdout else None
 
 
-def keep(*texts):
-    if state := service_status():  # which may still be writing the mailbox for the last hook
-        os.kill(state.pid, signal.SIGKILL)
+def keep(*texts, state=State.WORKING, end_reason=None):
+    if service := service_status():  # which may still be writing the mailbox for the last hook
+        os.kill(service.pid, signal.SIGKILL)
         eventually(lambda: not service_status())
     turns = tuple(Turn(time.time(), text) for text in texts)
-    store.save(SessionRecord("iris", "abc", State.WORKING, active_at=time.time(), turns=turns))
+    store.save(SessionRecord("iris", "abc", state, end_reason=end_reason, active_at=time.time(), turns=turns))
 
 
 def answered(room, stdin, answer, **variables):

@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from tests.support.scripted_model import Call, ScriptedModel
+from tests.support.scripted_model import Call, Script, ScriptedModel
 
 PROMPT = "Let's talk."
 PATIENCE_S = 180
@@ -98,6 +98,12 @@ class Claude(Agent):
         self.env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
         return ["-p", PROMPT]
 
+    def allow_changes(self):
+        self.command += ["--allowedTools", "Bash(touch *)", "Write"]
+
+    def edit(self, name):
+        return Call("Write", {"file_path": str(self.project / name), "content": "made"})
+
     def needing_approval(self):
         return self.shell("touch made")
 
@@ -130,6 +136,12 @@ class Codex(Agent):
     def shell(self, command):
         return Call("exec_command", {"cmd": command, "yield_time_ms": 30_000})
 
+    def allow_changes(self):
+        self.command += ["--sandbox", "workspace-write"]
+
+    def edit(self, name):
+        return self.shell(f"apply_patch <<'END'\n*** Begin Patch\n*** Add File: {name}\n+made\n*** End Patch\nEND")
+
     def needing_approval(self):
         lifted = {"sandbox_permissions": "require_escalated", "justification": "May I make a file?"}
         return Call("exec_command", {"cmd": "touch made", **lifted})
@@ -137,6 +149,17 @@ class Codex(Agent):
     def poll(self, news):
         running = re.search(r"Process running with session ID (\d+)", news)
         return running and Call("write_stdin", {"session_id": int(running[1]), "chars": "", "yield_time_ms": 30_000})
+
+
+class CodeModeCodex(Codex):
+    """Its model calls the tools from JavaScript."""
+
+    def configure(self, url):
+        return [*super().configure(url), "--enable", "code_mode"]
+
+    def shell(self, command):
+        arguments = json.dumps({"cmd": command, "yield_time_ms": 30_000})
+        return Script(f"text((await tools.exec_command({arguments})).output)")
 
 
 class OpenCode(Agent):

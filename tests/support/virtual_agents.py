@@ -124,12 +124,17 @@ class VirtualAgents(Recognizer, Synthesizer):
     def command(
         self, text: str = "", wants: str = "turn", confirms: bool = True, recognizer: Any = None, **settings: Any
     ) -> Command:
-        tool_calls = {name: settings.pop(name, "") for name in ("tool_started", "tool_finished")}
+        of_request = {name: settings.pop(name) for name in Request._fields if name in settings}
         chosen = configured(self.settings, **{"agent": "agent", "endpoint_ms": 400} | settings)
-        command = Command(self, Request(chosen, text, wants, f"{chosen.agent}'s conversation", **tool_calls), confirms)
+        command = Command(self, Request(chosen, text, wants, f"{chosen.agent}'s conversation", **of_request), confirms)
         resources = SessionResources(chosen, self.room, recognizer or (lambda: self), lambda: self, jobs=self.jobs)
         self.jobs.post(lambda: self.dispatcher.arrive(command.running, None if wants == "kept" else resources))
         return command
+
+    def call(self, effect: str = "changes", asked_at: float | None = None, **more: Any) -> Command:
+        """The hook before a tool call. By default the model has just been asked, and so has read all it was told."""
+        asked_at = self.dispatcher.now() if asked_at is None else asked_at
+        return self.command(wants="kept", wait_s=20, effect=effect, asked_at=asked_at, has_hooks=True, **more)
 
     def begin_saying(self, words: str) -> None:
         self.words = words

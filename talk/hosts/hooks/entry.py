@@ -10,18 +10,33 @@ from talk.errors import TalkError
 
 def serve(host: str, event: dict[str, Any]) -> None:
     name = event.get("hook_event_name")
-    record = _session_of(str(event.get("session_id") or ""))
-    in_session = record is not None and _is_in_session(record)
-    if not in_session and name not in ("Stop", "PermissionRequest"):
-        return
+    conversation = str(event.get("session_id") or "")
+    if name == "PreToolUse" and _may_run_talk(event.get("tool_input")):
+        from talk.hosts.hooks.presence import note_hooks
+
+        note_hooks(conversation)
+    record = _session_of(conversation)
+    if name in ("Stop", "PermissionRequest"):
+        _speak_and_listen(host, event, record)
+    elif name in ("PreToolUse", "PostToolUse") and record and record.state is not State.IDLE:
+        from talk.hosts.hooks.tool_call import ToolCallHook
+
+        ToolCallHook(host, event, record).run()
+
+
+def _may_run_talk(tool_input: object) -> bool:
+    command = str(tool_input.get("command")) if isinstance(tool_input, dict) else ""
+    return "talk" in command and ("listen" in command or "speak" in command)
+
+
+def _speak_and_listen(host: str, event: dict[str, Any], record: SessionRecord | None) -> None:
     from copy import replace
 
     from talk.settings.load import load_settings
 
-    # A spoken "stop" must block a call whatever the settings. The other hooks speak and listen, and so need them.
-    passes_over_faults = name in ("PreToolUse", "PostToolUse")
+    in_session = record is not None and _is_in_session(record)
     try:
-        settings = load_settings({}, faults=[] if passes_over_faults else None)
+        settings = load_settings({})
     except TalkError:
         if in_session:
             raise

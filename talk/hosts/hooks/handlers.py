@@ -1,18 +1,18 @@
-"""What each hook does in a voice session."""
+"""The hooks that speak: at the end of the agent's turn, and for a permission prompt."""
 
 import json
-import re
 import time
 from copy import replace
 from functools import partial
 from typing import Any
 
 from talk.agents.identity import Caller, called_by, identified
-from talk.agents.outcome import Outcome, advice
+from talk.agents.outcome import Outcome
 from talk.agents.record import ENDED_STATES, TALK_STOP, SessionRecord, State
 from talk.agents.request import Request, Taken, Wants
 from talk.agents.session import RETRY_S
 from talk.errors import TalkError
+from talk.hosts.hooks.answers import LISTEN, NO_WAIT_S, answer, taken, told
 from talk.hosts.hooks.continuations import may_continue
 from talk.hosts.hooks.permission_prompt import Prompt, read_back
 from talk.hosts.hooks.repeated_reply import is_same_reply
@@ -22,14 +22,9 @@ from talk.text.control_words import halts, refuses
 from talk.text.words import words
 from talk.turn.barge_in import is_backchannel
 
-LISTEN = "talk listen --stay"
 TURN_WAIT_S = 540  # the hook is given 600
-FINISH_S = 6  # for someone who is speaking just as a tool is called
 DECIDE_S = 8
 PROMPT_WAIT_S = 60
-NO_WAIT_S = 0.01  # 0 would wait for ever
-MOST_CHARACTERS = 9000  # Claude Code cuts a hook's context at 10,000
-_OWN_COMMAND = re.compile(r"\s*(\S*[/\\])?talk(-voice)?\s+(listen|speak)\b")
 
 
 class Hook:
@@ -52,52 +47,18 @@ class Hook:
                 self._end_of_turn()
             case "PermissionRequest":
                 self._permission()
-            case "PreToolUse" | "PostToolUse" if self._listens:
-                self._around_tool_call()
 
     def _request(self, text: str, wants: Wants, wait_s: float) -> Request:
         settings = replace(self._settings, wait_s=wait_s)
         is_aside = self._name == "PermissionRequest"
-        return Request(settings, "" if settings.silent else text, wants, self._session.conversation, is_aside)
+        text = "" if settings.silent else text
+        return Request(settings, text, wants, self._session.conversation, is_aside, has_hooks=True)
 
     def _read_aloud(self, text: str, longest_wait_s: float) -> None:
         """With the service, the text plays on while the host goes back to its prompt."""
         request = self._request(text, "nothing", NO_WAIT_S if self._settings.service else longest_wait_s)
         if request.text:
             client.converse(request, lambda _: None)
-
-    def _answer(self, **fields: object) -> None:
-        print(json.dumps({"hookSpecificOutput": {"hookEventName": self._name, **fields}}), flush=True)
-
-    def _around_tool_call(self) -> None:
-        prints_turns_itself = _OWN_COMMAND.match(str(self._input.get("command")))
-        if prints_turns_itself or self._session.state is State.LAST_REPLY:
-            return
-        call = str(self._event.get("tool_use_id") or self._event.get("tool_name") or "tool")[:200]
-        if self._name == "PreToolUse":
-            request = self._request("", "kept", FINISH_S)._replace(tool_started=call)
-        else:
-            request = self._request("", "kept", NO_WAIT_S)._replace(tool_finished=call)
-        client.converse(request, self._hand_over)
-
-    def _hand_over(self, outcome: Outcome) -> Taken:
-        """Passes on what the user has said during the agent's work, or blocks the call on it."""
-        is_before_call = self._name == "PreToolUse"
-        is_turn_open = outcome.outcome == "waiting"
-        # A subagent is stopped too, but the words are kept for the agent that the user is talking to.
-        is_subagent = bool(self._event.get("agent_id"))
-        if is_before_call and halts(outcome.text):
-            next_step = "" if is_turn_open else " Answer the user first, with `talk speak`."
-            reason = f"{_told(outcome)}\n[talk] So this call was not run.{next_step}"
-            self._answer(permissionDecision="deny", permissionDecisionReason=reason)
-            return "none" if is_turn_open or is_subagent else _taken(outcome)
-        if halts(outcome.text):  # it is kept, to block the next call
-            return "none"
-        takes_it_afterwards = is_before_call and self._host != "claude"  # as Codex does
-        if is_turn_open or is_subagent or takes_it_afterwards:
-            return "none"
-        self._answer(additionalContext=_told(outcome))
-        return _taken(outcome)
 
     def _end_of_turn(self) -> None:
         text = self._unspoken_final_reply()
@@ -121,17 +82,17 @@ class Hook:
     def _continue_turn(self, will_continue: bool, outcome: Outcome) -> Taken:
         """Has the agent go on with what the user has answered."""
         if outcome.text and not will_continue:  # the words stay until a command has printed them
-            self._answer(additionalContext=f"[talk] The user has spoken. Run `{LISTEN}` now to get it.")
+            answer(self._name, additionalContext=f"[talk] The user has spoken. Run `{LISTEN}` now to get it.")
             return "none"
         if outcome.text or outcome.outcome == "waiting":
-            told = _told(outcome)
+            message = told(outcome)
             if outcome.outcome == "turn":
-                told += "\n[talk] Reply with `talk speak --stay '...'`."
+                message += "\n[talk] Reply with `talk speak --stay '...'`."
             if self._host == "claude":  # it would tell its model that a block's reason is not from the user
-                self._answer(additionalContext=told)
+                answer(self._name, additionalContext=message)
             else:
-                print(json.dumps({"decision": "block", "reason": told}), flush=True)
-        return _taken(outcome)
+                print(json.dumps({"decision": "block", "reason": message}), flush=True)
+        return taken(outcome)
 
     def _permission(self) -> None:
         who = called_by(self._settings.agent).capitalize()
@@ -154,23 +115,10 @@ class Hook:
     def _decide(self, approving_words: list[str], outcome: Outcome) -> Taken:
         *earlier, last = outcome.text.split("\n")
         if refuses(last) or any(map(halts, earlier)):
-            self._answer(decision={"behavior": "deny", "message": _told(outcome._replace(interrupted_after=None))})
-            return _taken(outcome)
+            answer(self._name, decision={"behavior": "deny", "message": told(outcome._replace(interrupted_after=None))})
+            return taken(outcome)
         heard_whole_prompt = outcome.outcome == "turn" and outcome.interrupted_after is None
         if approving_words and heard_whole_prompt and words(last) == approving_words:
-            self._answer(decision={"behavior": "allow"})
+            answer(self._name, decision={"behavior": "allow"})
             return "last"
         return "none"
-
-
-def _taken(outcome: Outcome) -> Taken:
-    """What the host would cut short stays for the agent's next command."""
-    return "all" if len(outcome.text) <= MOST_CHARACTERS else "none"
-
-
-def _told(outcome: Outcome) -> str:
-    if _taken(outcome) == "none":
-        return f"[talk] The user has said a lot. Run `{LISTEN}` now to get it."
-    heading = "The user has said so far" if outcome.outcome == "waiting" else "The user said"
-    said = [f"[talk] {heading}, by voice:\n{outcome.text}"] if outcome.text else []
-    return "\n".join([*said, *(f"[talk] {line}" for line in advice(outcome, LISTEN))])

@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from talk.hosts.hooks.effects import SHELL_TOOLS
 from talk.text.normalize import speakable
 
 LONGEST = 200  # characters of a command or a target
-SHELL_TOOLS = ("Bash", "PowerShell", "shell", "exec_command")
 TARGET_KEYS = ("file_path", "path", "url", "description")  # what another tool acts on, most telling first
 # What else a shell tool may be given without changing what it does. A folder, or leaving the sandbox, does change it.
 HARMLESS_KEYS = ("description", "justification", "timeout")

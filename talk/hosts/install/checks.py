@@ -1,10 +1,15 @@
 """What `talk status` says about the hosts and the command. Both are needed only once the skill is installed."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
+from talk.agents import store
+from talk.agents.record import OPEN_STATES
+from talk.agents.session import FORGOTTEN_S
 from talk.errors import TalkError
 from talk.hosts.catalog import Host, hosts
+from talk.hosts.detection import HOST_VARIABLES
 from talk.hosts.install import launcher, skill
 from talk.hosts.install.journal import Journal, Record
 from talk.hosts.install.rules_and_hooks import EXTRAS, extra_change
@@ -17,6 +22,24 @@ def checks() -> dict[str, Callable[[], str]]:
     """Returns the checks by their titles: one for the command, and one for each host that is found."""
     host_checks = {host.title: partial(_check_host, host) for host in hosts() if host.found}
     return {"command": _check_command} | host_checks
+
+
+def agents_without_hooks() -> list[str]:
+    """Returns the agents that have a voice session now, and for which no hook has run."""
+    agents = []
+    for record in store.load_all():
+        is_current = time.time() - max(record.active_at, record.listened_at) < FORGOTTEN_S
+        is_under_host = bool(record.conversation) or record.agent in HOST_VARIABLES
+        if record.state in OPEN_STATES and is_current and is_under_host and not record.has_hooks:
+            agents.append(record.agent)
+    return sorted(agents)
+
+
+def describe_lack_of_hooks(agents: list[str]) -> str:
+    return (
+        f"running without hooks, and so may act before you have finished speaking: {', '.join(agents)}. "
+        "For Claude Code and Codex, run `talk install --hooks` and restart the agent; in Codex, trust them in /hooks"
+    )
 
 
 def _check_command() -> str:
@@ -59,4 +82,5 @@ def _describe_extra(host: Host, part: str) -> str:
         return title
     record = Journal().records.get(change.path, Record())
     state = "changed or outdated" if part in record.parts else "no"
-    return f"{state} {title} (`talk install --{part}`)"
+    risk = ", so it may act before you have finished speaking" if (state, part) == ("no", "hooks") else ""
+    return f"{state} {title}{risk} (`talk install --{part}`)"

@@ -1,0 +1,127 @@
+"""The part of an agent's session that decides whether a tool call runs, waits or is denied. It has no I/O or clock.
+
+A batch is the calls of one answer of the model. It reads nothing between them, so whatever it is told in the course of
+a batch is unread for the rest. The hook finds out when the model was asked for the answer, and that tells them apart.
+"""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from talk.agents.events import Tick
+from talk.agents.inbox import joined, without_fillers
+from talk.agents.outcome import BATCH, LOST_TURN, OPEN_TURN, SUBAGENT, UNREAD
+from talk.agents.record import GateRecord, Subagent, Turn
+from talk.agents.request import Request
+from talk.agents.wording import halts, stops_work
+
+MOST_SUBAGENTS = 50  # that are remembered
+
+
+class Ruling(Enum):
+    RUN = auto()
+    HOLD = auto()
+
+
+class Denial(NamedTuple):
+    why: str
+    words: str
+
+
+class Situation(NamedTuple):
+    """How things stand with the user when a call is judged."""
+
+    now: float
+    tick: Tick
+    kept: Sequence[Turn]
+    may_go_on: bool  # they are saying something, or have not been quiet for long
+    is_late: bool  # the call may be held no longer
+
+
+class CallGate:
+    def __init__(self) -> None:
+        self.record = GateRecord()
+
+    def note_turn(self, turn: Turn) -> None:
+        if stops_work(turn.text):
+            stopped = tuple(subagent._replace(is_stopped=True) for subagent in self.record.subagents)
+            self.record = self.record._replace(stops_subagents=True, subagents=stopped)
+
+    def note_lost_turn(self) -> None:
+        self.record = self.record._replace(has_lost_turn=True)
+
+    def note_told(self, turns: Sequence[Turn], at: float) -> None:
+        if words := joined(without_fillers(turns)):
+            self.record = self.record._replace(told=words, told_at=at, has_lost_turn=False)
+
+    def note_session_over(self) -> None:
+        self.record = self.record._replace(stops_subagents=False, has_lost_turn=False, subagents=())
+
+    def judge(self, call: Request, situation: Situation) -> Ruling | Denial:
+        return self._judge_subagent(call, situation) if call.subagent else self._judge_agent(call, situation)
+
+    def _judge_agent(self, call: Request, situation: Situation) -> Ruling | Denial:
+        self.record = self.record._replace(read_until=max(self.record.read_until, call.asked_at))
+        told_too_late = self.record.told if call.asked_at < self.record.told_at else ""
+        if call.asked_at < self.record.denied_at:
+            return Denial(BATCH, told_too_late)
+        if call.effect == "speaks":
+            return Ruling.RUN
+        changes = call.effect == "changes"
+        verdict = self._judge_by_turns(changes, told_too_late, situation) or _judge_by_speech(changes, situation)
+        if isinstance(verdict, Denial):
+            self.record = self.record._replace(denied_at=situation.now)
+        elif verdict is Ruling.RUN and changes:  # the agent has decided to go on, perhaps with a new subagent
+            self.record = self.record._replace(stops_subagents=False)
+        return verdict
+
+    def _judge_by_turns(self, changes: bool, told_too_late: str, situation: Situation) -> Ruling | Denial | None:
+        """Judges a call by the turns that the model had not read. None if those have no bearing on it."""
+        unread = joined(without_fillers(situation.kept))
+        if halts(unread):
+            return Denial(UNREAD, unread)
+        if unread and changes:  # one denial with all of the words serves better than two
+            awaits_rest = situation.tick.may_be_words and not situation.is_late
+            return Ruling.HOLD if awaits_rest else Denial(UNREAD, unread)
+        if halts(told_too_late) or (told_too_late and changes):
+            return Denial(BATCH, told_too_late)
+        if self.record.has_lost_turn and changes:
+            self.record = self.record._replace(has_lost_turn=False)
+            return Denial(LOST_TURN, "")
+        return None
+
+    def _judge_subagent(self, call: Request, situation: Situation) -> Ruling | Denial:
+        """It cannot answer the user, so it is sent back to the agent that can. It may tidy up, except after a stop."""
+        subagent = self.record.subagent(call.subagent)
+        if not subagent:
+            subagent = Subagent(call.subagent, is_stopped=self.record.stops_subagents)
+            self._remember(subagent)
+        changes = call.effect == "changes"
+        unread = without_fillers(situation.kept)
+        words = joined(unread)
+        if subagent.is_stopped or halts(words) or call.asked_at < subagent.denied_at:
+            return Denial(SUBAGENT, words)
+        if changes and unread and unread[-1].at > subagent.told_until:
+            self._remember(subagent._replace(told_until=unread[-1].at, denied_at=situation.now))
+            return Denial(SUBAGENT, words)
+        verdict = _judge_by_speech(changes, situation)
+        if isinstance(verdict, Denial):
+            self._remember(subagent._replace(denied_at=situation.now))
+            return Denial(SUBAGENT, verdict.words)
+        return verdict
+
+    def _remember(self, subagent: Subagent) -> None:
+        others = [each for each in self.record.subagents if each.id != subagent.id]
+        self.record = self.record._replace(subagents=(*others, subagent)[-MOST_SUBAGENTS:])
+
+
+def _judge_by_speech(changes: bool, situation: Situation) -> Ruling | Denial:
+    """Judges a call by what the user is saying, or may be about to say."""
+    tick = situation.tick
+    must_wait = changes and situation.may_go_on
+    # A call that waits anyway does so until the user pauses, since half a word is easily misheard as a "no".
+    if halts(tick.words_so_far) and (tick.is_transcribed or not must_wait):
+        return Denial(OPEN_TURN, tick.words_so_far)
+    if not must_wait:
+        return Ruling.RUN
+    return Denial(OPEN_TURN, tick.words_so_far) if situation.is_late else Ruling.HOLD

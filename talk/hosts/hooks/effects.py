@@ -1,0 +1,59 @@
+"""What a tool call would do. Whatever is not known to be harmless counts as a change."""
+
+import re
+import sys
+from collections.abc import Mapping
+
+from talk.agents.request import Effect
+from talk.hosts.hooks.read_only import is_read_only
+from talk.hosts.hooks.shell import Word, simple_commands
+
+SHELL_TOOLS = ("Bash", "PowerShell", "shell", "exec_command")
+# fmt: off
+READING_TOOLS = (
+    "Read", "Grep", "Glob", "LS", "LSP", "NotebookRead", "WebFetch", "WebSearch", "ToolSearch", "ListAgents",
+    "TaskGet", "TaskList", "TaskOutput", "BashOutput", "ListMcpResourcesTool", "ReadMcpResourceTool",
+    "read_file", "list_dir", "grep_files", "view_image", "web_search", "tool_search",
+    "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource",
+)
+# fmt: on
+RETURNING_TOOLS = ("SubagentHandback", "StructuredOutput")  # a subagent that has been stopped must still return
+TALK_COMMANDS: dict[tuple[str, ...], Effect] = {
+    ("speak",): "speaks",
+    ("bus", "post"): "speaks",
+    ("listen",): "exempt",
+    ("stop",): "exempt",
+    ("mute",): "exempt",
+    ("bus", "read"): "exempt",
+    ("bus", "wait"): "exempt",
+    ("bus", "tail"): "exempt",
+}
+_WRITES_FILE = re.compile(r"-o|--output|--timeline")
+_DIFFERS_IN_POWERSHELL = re.compile(r"""\\['";|&\s]|[‘’‚‛“”„]""")  # it has other quotes, and another escape
+
+
+def effect_of(tool: str, given: Mapping[str, object]) -> Effect:
+    """`given` is the tool's input."""
+    if tool in RETURNING_TOOLS:
+        return "exempt"
+    if tool in READING_TOOLS:
+        return "reads"
+    line = given.get("command") or given.get("cmd")
+    if tool not in SHELL_TOOLS or not isinstance(line, str):
+        return "changes"
+    may_be_powershell = tool == "PowerShell" or sys.platform == "win32"
+    if may_be_powershell and _DIFFERS_IN_POWERSHELL.search(line):
+        return "changes"
+    commands = simple_commands(line)
+    if not commands:
+        return "changes"
+    if len(commands) == 1 and commands[0][0].text in ("talk", "talk-voice"):
+        return _effect_of_talk(commands[0][1:])
+    return "reads" if all(map(is_read_only, commands)) else "changes"
+
+
+def _effect_of_talk(arguments: list[Word]) -> Effect:
+    if any(word.may_hide_option or _WRITES_FILE.match(word.text) for word in arguments):
+        return "changes"
+    texts = tuple(word.text for word in arguments)
+    return TALK_COMMANDS.get(texts[:1]) or TALK_COMMANDS.get(texts[:2]) or "changes"
