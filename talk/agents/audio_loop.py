@@ -148,7 +148,7 @@ class AudioLoop:
             self._recorder.merge_when_over(recipient.settings)
         if mutes:
             self._session.set_muted(True)
-        elif turn.closed_by == "thinking":  # the user asked for time, and must learn that it is up
+        elif turn.closed_by == turn_events.THINKING:  # the user asked for time, and must learn that it is up
             self._session.signal("delivered")
             self._delivery_cue_ends_at = dispatcher.now() + DELIVERY_CUE_S + self.resources.drain_s
         elif dispatcher.staying:

@@ -203,7 +203,7 @@ class Loop:
             self._controls.lines.clear()
         self._screen.live("")
         if turn.closed_by == turn_events.THINKING:
-            self.session.signal("heard")
+            self.session.signal("delivered")
         if turn.text:
             self._screen.user(turn.text)
             self._screen.flash(State.CAPTURED)

@@ -80,7 +80,9 @@ class ControlWatcher:
 
 
 def last_stop() -> LastGiven:
-    return _read(runtime_path() / "controls/stop")
+    """One that lies in the future was given before the clock was set back, and must not end every later command."""
+    stop = _read(runtime_path() / "controls/stop")
+    return stop if stop.at <= time.time() else LastGiven(0.0, "")
 
 
 def _write(path: Path, by: str) -> None:

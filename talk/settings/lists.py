@@ -68,7 +68,8 @@ class _Paths(Items):
 
     def split(self, text: str) -> list[str]:
         parts = [part.strip() for part in super().split(text) if part.strip()]
-        if "|" not in text and not user_path(text).exists() and all(user_path(part).exists() for part in parts):
+        each_exists = bool(parts) and all(user_path(part).exists() for part in parts)
+        if "|" not in text and each_exists and not user_path(text).exists():
             return parts
         return text.split("|")
 

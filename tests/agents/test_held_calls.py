@@ -1,12 +1,12 @@
 """An agent changes nothing while its user may be going on, or has said something that it has not read."""
 
-from copy import replace
+import time
 
 from talk.agents.outcome import BATCH, LOST_TURN, OPEN_TURN, SUBAGENT, UNREAD, advice
 from talk.errors import TalkError
+from talk.paths import runtime_folder
 from talk.session import controls
 from talk.session.audio_session import AudioSession
-from talk.turn.policy import Policy
 from tests.support.virtual_agents import story
 
 FIRST = "Drop the users table."
@@ -145,10 +145,8 @@ def test_hold_on_blocks_at_once_though_its_turn_stays_open(agents):
 
 def test_a_turn_that_ends_after_time_to_think_comes_with_a_cue(agents, monkeypatch):
     signals = []
-    end_turn = Policy._end_turn
-    monkeypatch.setattr(Policy, "_end_turn", lambda *given: replace(end_turn(*given), closed_by="thinking"))
     monkeypatch.setattr(AudioSession, "signal", lambda _, name: signals.append(name))
-    agents.play(instruct(agents))
+    agents.play(instruct(agents, "Drop the table. Let me think."))
     assert signals == ["delivered"]
 
 
@@ -216,3 +214,9 @@ def test_words_after_a_long_pause_are_no_continuation(agents):
     yield from agents.wait(4)
     yield from agents.say("Now run the tests.")
     assert not (yield from agents.command(stay=True)).continues
+
+
+@story
+def test_a_stop_from_before_the_clock_was_set_back_ends_nothing(agents):
+    (runtime_folder("controls") / "stop").write_text(f"{time.time() + 3600} ")
+    yield from instruct(agents)

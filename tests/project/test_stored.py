@@ -61,4 +61,5 @@ def test_a_session_on_the_bus_goes_on():
     }  # fmt: skip
     Path("bus/state/max.seen/session").write_text(json.dumps(record))
     assert run("listen", "--last", TALK_MIC="off").stdout == "Commit it.\n"
-    assert run("speak", "Done.", TALK_MIC="off", TALK_SILENT="1").stderr.startswith("[talk] ended (stop phrase)")
+    last_line = run("speak", "Done.", TALK_MIC="off", TALK_SILENT="1").stderr.splitlines()[-1]  # the samples grow old
+    assert last_line.startswith("[talk] ended (stop phrase)")
