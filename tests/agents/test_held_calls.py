@@ -146,7 +146,16 @@ def test_hold_on_blocks_at_once_though_its_turn_stays_open(agents):
 def test_a_turn_that_ends_after_time_to_think_comes_with_a_cue(agents, monkeypatch):
     signals = []
     monkeypatch.setattr(AudioSession, "signal", lambda _, name: signals.append(name))
-    agents.play(instruct(agents, "Drop the table. Let me think."))
+
+    def tell():
+        command = agents.command()
+        yield from agents.say("Drop the table. Let me think.")
+        yield from agents.wait(20)
+        assert command.outcome is None
+        yield from agents.wait(10)
+        assert (yield from command).text == "Drop the table. Let me think."
+
+    agents.play(tell())
     assert signals == ["delivered"]
 
 
