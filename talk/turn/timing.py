@@ -56,7 +56,7 @@ class Timing:
     def for_loop(settings: TurnSettings) -> Timing:
         """Returns the timing of `loop`, which ends turns early because a reply can yield and the turn be rejoined."""
         pace = PACES[settings.pace]
-        plain_s, longest_s = _plain_and_longest_waits(settings, default_s=0.6)
+        plain_s, longest_s = _plain_and_longest_waits(settings, default_s=0.45)
         return Timing(
             shortest_s=min(0.25 * pace, plain_s),
             plain_s=plain_s,
@@ -64,7 +64,7 @@ class Timing:
             transcribe_s=0.03,
             speculate_s=settings.speculate_ms / 1000 or math.inf,
             dictation_extra_s=0 if settings.endpoint_ms else DICTATION_EXTRA_S * pace,
-            tolerated_cuts=0.15 if settings.endpoint_ms is None else None,
+            tolerated_cuts=0.2 if settings.endpoint_ms is None else None,
         )
 
     @staticmethod

@@ -110,8 +110,8 @@ def test_a_bare_stop_gets_silence_and_no_reply(converse, voice):
 
 
 def test_speculation_hides_the_chat_model_in_the_pause(converse, voice):
-    statement = voice("The weather was lovely yesterday.")
-    loops = [converse(ScriptedChat("Good."), User(statement), speculate_ms=ms, pace="patient")[0] for ms in (100, 0)]
+    statement = voice("The weather was lovely because")  # so that the pause is a long one
+    loops = [converse(ScriptedChat("Good."), User(statement), speculate_ms=ms)[0] for ms in (100, 0)]
     ahead, behind = (loop.reports[0] for loop in loops)
     assert (ahead.speculation, ahead.first_audio["chat"], ahead.first_audio["tts"]) == ("adopted", 0, 0)
     assert (behind.speculation, behind.first_audio["chat"]) == ("none", pytest.approx(0.2, abs=0.02))

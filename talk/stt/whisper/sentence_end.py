@@ -9,13 +9,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from talk.stt.recognizer import Transcript
 from talk.stt.whisper.model import TOKEN_SPACE, WhisperModel
 from talk.stt.whisper.search import DecodedToken
+from talk.text.words import words
 
+GARBLED_CONFIDENCE = 0.5
 _STOP_MARK = re.compile(rf"""{TOKEN_SPACE}?["')]*(\.|[?!]+)["')]*""")  # an ellipsis is none
 # Where Whisper leaves out the mark, it may still expect the next sentence. "I" has a capital anywhere.
 _CAPITAL = re.compile(rf"{TOKEN_SPACE}(?!I$)[A-Z].*")
 _PART_OF_A_CHARACTER = "\N{REPLACEMENT CHARACTER}"  # such a token may begin a letter or a mark
+
+
+def is_telling(transcript: Transcript) -> bool:
+    """Returns whether Whisper's doubt of the sentence's end would say anything about the speaker.
+
+    It doubts everything about a lone word, or a language that it hardly knows. Garbled English has often broken off.
+    """
+    if transcript.confidence >= GARBLED_CONFIDENCE:
+        return True
+    return transcript.language == "en" and len(words(transcript.text)) > 1
 
 
 def sentence_end(model: WhisperModel, decoded: Sequence[DecodedToken], language: str) -> float | None:
