@@ -399,11 +399,11 @@ class Policy:
             return self._settings.idle_timeout_s or math.inf, "idle timeout"
         if utterance.turn.asks_for_time:
             return THINKING_WAIT_S, e.THINKING
-        log_odds = self._model.judge(utterance.evidence).log_odds
+        verdict = self._model.judge(utterance.evidence)
         if utterance.request.candidates and (self._awaits_opinion or self._wants_opinion(utterance)):
-            log_odds = min(log_odds, 0)
-        wait_s = self._timing.wait_s(log_odds, talked_s=utterance.last_voice_at - utterance.began_at)
-        return wait_s * self._patience.factor, _name_of_wait(log_odds)
+            verdict = replace(verdict, log_odds=min(verdict.log_odds, 0))
+        wait_s = self._timing.wait_s(verdict, talked_s=utterance.last_voice_at - utterance.began_at)
+        return wait_s * self._patience.factor, _name_of_wait(verdict.log_odds)
 
     def _needs_end_phrase(self, utterance: Utterance) -> bool:
         """Returns whether the turn waits for an end phrase. A bare "stop" that cut a reply off does not."""

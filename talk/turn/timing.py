@@ -5,6 +5,8 @@ from copy import replace
 from dataclasses import dataclass
 
 from talk.settings.turn import TurnSettings
+from talk.turn.end_of_turn import Verdict
+from talk.turn.intents import STATEMENT
 
 PACES = {"quick": 0.7, "normal": 1.0, "patient": 1.6}
 
@@ -32,6 +34,7 @@ class Timing:
     transcribe_s: float  # quiet after which the transcript is brought up to date
     speculate_s: float = math.inf  # quiet after which a reply is requested in advance
     dictation_extra_s: float = 0.0  # on the shortest wait, since someone who dictates pauses between whole sentences
+    statement_s: float = 0.0  # the least after a statement, which may be the reason for a request that is to follow
     tolerated_cuts: float | None = None  # the share of turns ended too soon that adapting aims at, if it adapts
     partial_s: float = 1.0  # between transcripts while the user talks
     held_partial_s: float = 0.45  # between transcripts while the user talks over a reply
@@ -63,7 +66,7 @@ class Timing:
             longest_s=longest_s,
             transcribe_s=0.03,
             speculate_s=settings.speculate_ms / 1000 or math.inf,
-            dictation_extra_s=0 if settings.endpoint_ms else DICTATION_EXTRA_S * pace,
+            statement_s=plain_s,
             tolerated_cuts=0.2 if settings.endpoint_ms is None else None,
         )
 
@@ -84,11 +87,13 @@ class Timing:
             tolerated_cuts=0.05 if settings.endpoint_ms is None else None,
         )
 
-    def wait_s(self, log_odds: float, talked_s: float) -> float:
-        """Returns the quiet that ends a turn with those log odds of being over, after so much talk."""
+    def wait_s(self, verdict: Verdict, talked_s: float) -> float:
+        """Returns the quiet that ends a turn with that verdict, after so much talk."""
         dictation_share = (talked_s - SHORT_REQUEST_S) / (DICTATION_S - SHORT_REQUEST_S)
         shortest_s = self.shortest_s + self.dictation_extra_s * min(max(dictation_share, 0), 1)
-        wait_s = self.plain_s * math.exp(-STEEPNESS * log_odds)
+        if verdict.request.intent == STATEMENT:
+            shortest_s = max(shortest_s, self.statement_s)
+        wait_s = self.plain_s * math.exp(-STEEPNESS * verdict.log_odds)
         return min(max(wait_s, shortest_s), self.longest_s)
 
 

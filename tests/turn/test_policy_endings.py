@@ -5,7 +5,8 @@ from pytest import approx
 
 from talk.settings import Settings
 from talk.turn import events as e
-from talk.turn.end_of_turn import EVEN_SENTENCE_END
+from talk.turn.end_of_turn import EVEN_SENTENCE_END, Verdict
+from talk.turn.intents import Request
 from talk.turn.timing import Timing
 from tests.support.policy_story import Story
 
@@ -16,13 +17,15 @@ SURE = 0.998  # that a sentence has ended
 EVEN = EVEN_SENTENCE_END
 DOUBTFUL = 0.3
 STATEMENT = "The sky looks grey."
+QUESTION = "Why is the sky grey?"
 DICTATION = "It went on " + "and on " * 15 + "until dusk."
 
 
 @pytest.mark.parametrize(
     ("text", "sentence_end", "settings", "seconds"),
     [
-        (STATEMENT, SURE, {}, 0.25),
+        (QUESTION, SURE, {}, 0.25),
+        (STATEMENT, SURE, {}, 0.45),
         (STATEMENT, EVEN, {}, 0.45),
         (STATEMENT, DOUBTFUL, {}, 2.5),
         (STATEMENT, None, {}, 0.45),
@@ -34,12 +37,12 @@ DICTATION = "It went on " + "and on " * 15 + "until dusk."
         (STATEMENT, EVEN, {"endpoint_ms": 800}, 0.8),
         (STATEMENT, EVEN, {"endpoint_ms": 500}, 0.5),
         (STATEMENT, EVEN, {"endpoint_ms": 0}, 2.5),
-        (STATEMENT, SURE, {"endpoint_ms": 0}, 0.25),
+        (QUESTION, SURE, {"endpoint_ms": 0}, 0.25),
         (STATEMENT, EVEN, {"pace": "patient"}, 0.72),
         ("Send a message to", None, {"pace": "quick"}, 1.75),
         ("Run the tests again.", None, {"lang": "es"}, 0.45),
-        ("Hace un buen día.", SURE, {"lang": "es"}, 0.25),
-        (STATEMENT, EVEN, {"tone": 0.9}, 0.3),
+        ("Hace un buen día.", SURE, {"lang": "es"}, 0.45),
+        (STATEMENT, EVEN, {"timing": LISTEN, "tone": 0.9}, 0.8),
         (STATEMENT, EVEN, {"tone": 0.1}, 0.67),
         (STATEMENT, SURE, {"timing": LISTEN}, 0.65),
         (STATEMENT, EVEN, {"timing": LISTEN}, 1.2),
@@ -56,8 +59,9 @@ def test_the_wait_fits_the_evidence(text, sentence_end, settings, seconds):
 
 @given(st.floats(-30, 30), st.floats(0, 600), st.sampled_from([Timing.for_loop, LISTEN]))
 def test_the_wait_falls_smoothly_as_the_odds_rise(log_odds, talked_s, timing):
-    wait_s = timing(Settings()).wait_s
-    assert 0 <= wait_s(log_odds, talked_s) - wait_s(log_odds + 0.01, talked_s) < 0.04
+    verdicts = (Verdict(odds, Request()) for odds in (log_odds, log_odds + 0.01))
+    longer, shorter = (timing(Settings()).wait_s(verdict, talked_s) for verdict in verdicts)
+    assert 0 <= longer - shorter < 0.04
 
 
 def test_a_request_for_time_keeps_the_turn_open_and_starts_no_reply():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sklearn.metrics import roc_auc_score
 
 from fitting.pauses import Pause
-from talk.turn.end_of_turn import EndOfTurnModel, Evidence
+from talk.turn.end_of_turn import EndOfTurnModel, Evidence, Verdict
 from talk.turn.timing import Timing
 
 THRESHOLDS = [0.9 + 0.0025 * step for step in range(39)]
@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
 
 def report(pauses: Sequence[Pause], model: EndOfTurnModel, timing: Timing, budget_s: float) -> Iterator[str]:
     """Yields lines of figures. Cross-validation takes the highest threshold whose mean wait is within the budget."""
-    odds = [_log_odds(pause, model) for pause in pauses]
+    odds = [_verdict(pause, model).log_odds for pause in pauses]
     yield f"area under the ROC curve: {roc_auc_score([pause.is_end for pause in pauses], odds):.2f}"
     as_set = _with_model(pauses, model, timing)
     yield f"as set: {_summary(as_set)}"
@@ -37,14 +37,14 @@ def report(pauses: Sequence[Pause], model: EndOfTurnModel, timing: Timing, budge
         yield f"threshold {threshold:.2f}: {_summary(outcomes)}"
 
 
-def _log_odds(pause: Pause, model: EndOfTurnModel) -> float:
+def _verdict(pause: Pause, model: EndOfTurnModel) -> Verdict:
     words = pause.words
     evidence = Evidence(words.text, model.intents.in_last_sentence(words.text), words.sentence_end, pause.tone)
-    return model.judge(evidence).log_odds
+    return model.judge(evidence)
 
 
 def _with_model(pauses: Sequence[Pause], model: EndOfTurnModel, timing: Timing) -> list[Outcome]:
-    return _outcomes(pauses, lambda pause: timing.wait_s(_log_odds(pause, model), pause.talked_s))
+    return _outcomes(pauses, lambda pause: timing.wait_s(_verdict(pause, model), pause.talked_s))
 
 
 def _outcomes(pauses: Sequence[Pause], wait_s: Callable[[Pause], float]) -> list[Outcome]:
