@@ -48,6 +48,7 @@ class Verdict:
 
     log_odds: float
     request: Request
+    has_sentence_end: bool = True  # without that evidence, it rests on little
 
     @property
     def complete(self) -> float:
@@ -67,14 +68,19 @@ class EndOfTurnModel:
         weights = self.weights
         request = evidence.request
         by_last_words = sum(weights.last_words.get(ending, 0) for ending in endings(evidence.text))
-        total = self._by_recognizer(evidence) + by_last_words
-        if evidence.tone is not None:
-            total += weights.tone * log_odds(evidence.tone, TONE_MARGIN)
+        total = self._by_recognizer(evidence) + self._by_tone(evidence) + by_last_words
         if request.lacks_detail:
             total = min(total, MISSING_DETAIL_LOG_ODDS)
         elif _is_whole_request(evidence) and by_last_words > LEADS_ON_LOG_ODDS:
             total += WHOLE_REQUEST_LOG_ODDS
-        return Verdict(total, request)
+        return Verdict(total, request, has_sentence_end=evidence.sentence_end is not None)
+
+    def _by_tone(self, evidence: Evidence) -> float:
+        """By itself the tone is wrong too often to hurry a turn, so then it can only count against the end."""
+        if evidence.tone is None:
+            return 0.0
+        added = self.weights.tone * log_odds(evidence.tone, TONE_MARGIN)
+        return min(added, 0) if evidence.sentence_end is None else added
 
     def _by_recognizer(self, evidence: Evidence) -> float:
         """Returns what the recognizer's own probability adds. Where it gives none, its punctuation stands in."""

@@ -77,7 +77,8 @@ def test_each_piece_of_evidence_moves_the_probability_its_own_way():
     by_recognizer = [judge(text, sentence_end=each).complete for each in (0.3, 0.9, 0.98, 0.998)]
     assert by_recognizer == sorted(set(by_recognizer))
     assert by_recognizer[1] < 0.5 < by_recognizer[2]
-    assert judge(text, tone=0.05).complete < judge(text).complete < judge(text, tone=0.95).complete
+    assert judge(text, 0.95, tone=0.05).complete < judge(text, 0.95).complete < judge(text, 0.95, tone=0.95).complete
+    assert judge(text, tone=0.05).complete < judge(text).complete == judge(text, tone=0.95).complete
 
 
 def test_the_form_of_a_request_counts_only_where_the_recognizer_gives_no_probability():
