@@ -31,15 +31,18 @@ MUTE = _listed(
 )
 # They ask for time to think.
 THINK = _listed(
-    "let me think, lemme think, let me see, let me check, let me look, let me have a look, let me take a look, "
-    "hold on, hang on, bear with me, just a moment, just a second, just a sec, just a minute, one moment, one sec, "
+    "let me think, lemme think, hold on, hang on, bear with me, "
+    "just a moment, just a second, just a sec, just a minute, one moment, one sec, "
     "give me a moment, give me a second, give me a sec, give me a minute, give me one second, give me one minute, "
     "un momento, déjame pensar, déjame ver, einen Moment, Moment mal, lass mich überlegen, lass mich nachdenken, "
     "un instant, laisse-moi réfléchir, un attimo, fammi pensare, um momento, deixa eu pensar, минутку, дай подумать, "
     "让我想想, 我想一下, 稍等, ちょっと待って, 考えさせて, 잠깐만요, 잠시만요"
 )
 # So do these, but only as a clause of their own: "sleep for one second" is an instruction.
-THINK_ALONE = _listed("one second, wait a moment, wait a second, wait a sec, wait a minute, I'm thinking, let's see")
+THINK_ALONE = _listed(
+    "one second, wait a moment, wait a second, wait a sec, wait a minute, I'm thinking, "
+    "let's see, let me see, let me check, let me look, let me have a look, let me take a look"
+)
 # They may follow a request for time.
 THINK_TAIL = _listed(
     "please, here, um, uh, hmm, first, again, about it, about that, about this, it over, a bit, a little, "
@@ -97,5 +100,5 @@ def refuses(text: str) -> bool:
 def asks_for_time(text: str) -> bool:
     """Returns whether the text ends on "let me think", "hold on" or the like."""
     clauses = map(plain, _CLAUSE_END.split(text[-_LAST_CHARACTERS:]))
-    spoken = [clause for clause in clauses if clause and not re.fullmatch(_TAIL, f" {clause}")]
+    spoken = [clause for clause in clauses if clause and not re.fullmatch(_TAIL, f" {clause}")]  # not a mere "um"
     return bool(spoken and _ENDS_ON_THINK.fullmatch(spoken[-1]))

@@ -2,6 +2,7 @@
 # Each pattern is a regular expression, searched for in the last sentence: lower case, without punctuation or accents.
 # The first intent that matches counts. A detail's first group, or else its whole match, is its candidate.
 # `loop` carries out the first four itself when its chat model cannot.
+# The last three only name a kind of sentence, and have little say in when a turn ends.
 cancel-timer:
   when:
     - '^(cancel|stop|clear|delete|remove|end|kill|abort|dismiss|drop|scrap|forget|never mind|(turn|switch|shut) off) (\S+ ){0,5}(timers?|alarms?|countdowns?)( (now|please|for me|thanks)){0,2}$'

@@ -153,6 +153,7 @@ def test_a_request_for_time(text):
             "Raise the threshold on",
         ),
         "Show the spinner for just a second.",
+        "Open the diff and let me see.",
     ],
 )
 def test_no_request_for_time(text):
