@@ -68,12 +68,12 @@ class CallGate:
         if call.effect == "speaks":
             return Ruling.RUN
         changes = call.effect == "changes"
-        verdict = self._judge_by_turns(changes, told_too_late, situation) or _judge_by_speech(changes, situation)
-        if isinstance(verdict, Denial):
+        ruling = self._judge_by_turns(changes, told_too_late, situation) or _judge_by_speech(changes, situation)
+        if isinstance(ruling, Denial):
             self.record = self.record._replace(denied_at=situation.now)
-        elif verdict is Ruling.RUN and changes:  # the agent has decided to go on, perhaps with a new subagent
+        elif ruling is Ruling.RUN and changes:  # the agent has decided to go on, perhaps with a new subagent
             self.record = self.record._replace(stops_subagents=False)
-        return verdict
+        return ruling
 
     def _judge_by_turns(self, changes: bool, told_too_late: str, situation: Situation) -> Ruling | Denial | None:
         """Judges a call by the turns that the model had not read. None if those have no bearing on it."""
@@ -104,11 +104,11 @@ class CallGate:
         if changes and unread and unread[-1].at > subagent.told_until:
             self._remember(subagent._replace(told_until=unread[-1].at, denied_at=situation.now))
             return Denial(SUBAGENT, words)
-        verdict = _judge_by_speech(changes, situation)
-        if isinstance(verdict, Denial):
+        ruling = _judge_by_speech(changes, situation)
+        if isinstance(ruling, Denial):
             self._remember(subagent._replace(denied_at=situation.now))
-            return Denial(SUBAGENT, verdict.words)
-        return verdict
+            return Denial(SUBAGENT, ruling.words)
+        return ruling
 
     def _remember(self, subagent: Subagent) -> None:
         others = [each for each in self.record.subagents if each.id != subagent.id]

@@ -11,7 +11,7 @@ UNREAD = "unread"  # the user has said something, which comes with the denial
 OPEN_TURN = "open turn"  # they are saying "stop", or have gone on for as long as a call may be held
 BATCH = "batch"  # it was issued before the model had read their words, or an earlier denial
 LOST_TURN = "lost turn"  # they have said something that nobody will read
-SUBAGENT = "subagent"  # for any of these reasons
+SUBAGENT = "subagent"  # a subagent's call, for any of those reasons
 
 
 class Outcome(NamedTuple):

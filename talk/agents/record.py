@@ -44,7 +44,7 @@ class GateRecord(NamedTuple):
 
     told: str = ""  # the user's words that were last passed on
     told_at: float = 0.0
-    denied_at: float = 0.0  # when a call last was, which denies the rest of its batch
+    denied_at: float = 0.0  # when a call was last denied, which denies the rest of its batch
     read_until: float = 0.0  # the model is known to have been asked again at this time
     stops_subagents: bool = False  # the user has said "stop", and the agent has changed nothing since
     has_lost_turn: bool = False  # and the agent has not been told

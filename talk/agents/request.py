@@ -32,7 +32,7 @@ class Request(NamedTuple):
     effect: Effect = ""  # of the call that has started
     asked_at: float = 0.0  # the model issued that call having read all that it was told until then
     subagent: str = ""  # the id of the one whose call it is
-    has_hooks: bool = False  # the agent's host runs talk's
+    has_hooks: bool = False  # the agent's host runs talk's hooks
 
     @property
     def listens(self) -> bool:

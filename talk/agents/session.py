@@ -500,23 +500,23 @@ class AgentSession:
         call = command.request
         is_late = self._now >= command.deadline
         situation = Situation(self._now, tick, self._inbox.turns, self._user_may_go_on(tick), is_late)
-        verdict = self._gate.judge(call, situation)
-        if verdict is Ruling.HOLD:
+        ruling = self._gate.judge(call, situation)
+        if ruling is Ruling.HOLD:
             return
         # What is kept belongs to a command that waits for it, and never to a subagent.
         may_take = self._waiter is None and not (call.subagent or self._inbox.is_being_printed(self._now))
-        if not isinstance(verdict, Denial):
+        if not isinstance(ruling, Denial):
             has_news = bool(self._inbox.turns) or self._state is State.ENDED
             delivers = may_take and has_news and call.effect != "speaks"
             yield self._deliver(number) if delivers else self._respond(number, Outcome("waiting"))
             return
         self._tool_calls.pop(call.tool_started, None)  # no hook will come after it
-        if verdict.why == UNREAD and may_take:
+        if ruling.why == UNREAD and may_take:
             yield self._deliver(number, UNREAD)
-        elif verdict.why == OPEN_TURN:
-            yield self._respond(number, Outcome("waiting", verdict.words, "hearing", denial=OPEN_TURN))
+        elif ruling.why == OPEN_TURN:
+            yield self._respond(number, Outcome("waiting", ruling.words, "hearing", denial=OPEN_TURN))
         else:
-            yield self._respond(number, Outcome("denied", verdict.words, denial=verdict.why))
+            yield self._respond(number, Outcome("denied", ruling.words, denial=ruling.why))
 
     def _respond_if_due(self, number: int, tick: e.Tick) -> Iterator[e.Action]:
         command = self._commands[number]

@@ -78,9 +78,12 @@ _NAME = rf"(?:\w+ (?=(?:{any_of(SILENCE)})$))?"  # as in "Claude wait"
 _HARMLESS = r" (?:problem|worries|rush|hurry|forget|worry)\b"  # as in "no problem"
 _HALTS = re.compile(rf"{_LEAD_INS}{_NAME}(?:{any_of(SILENCE + CANCEL + OBJECT)})(?!\w)(?!{_HARMLESS})")
 _DENIES = re.compile(rf"{_LEAD_INS}(?:i )?(?:{any_of(DENY)})(?!\w)")
-_FREE = r"(?<!\bto )(?<!\bfor )(?<!\bafter )(?<!\bin )(?<!n't )(?<!\bnot )"  # unlike "tell it to hold on"
+# After these words the phrase is part of an instruction, as in "tell it to hold on".
+_NO_LINK_BEFORE = r"(?<!\bto )(?<!\bfor )(?<!\bafter )(?<!\bin )(?<!n't )(?<!\bnot )"
 _TAIL = rf"(?: (?:{any_of(THINK_TAIL)}))*"
-_ENDS_ON_THINK = re.compile(rf"(?:{_LEAD_INS}(?:{any_of(THINK_ALONE)})|(?:.* )?{_FREE}(?:{any_of(THINK)})){_TAIL}")
+_THINK_AS_CLAUSE = rf"{_LEAD_INS}(?:{any_of(THINK_ALONE)})"
+_THINK_AT_END = rf"(?:.* )?{_NO_LINK_BEFORE}(?:{any_of(THINK)})"
+_ENDS_ON_THINK = re.compile(rf"(?:{_THINK_AS_CLAUSE}|{_THINK_AT_END}){_TAIL}")
 _LAST_CHARACTERS = 200  # which hold any request for time that ends a text
 
 

@@ -1,16 +1,16 @@
-"""Gives the probability that a turn is over. Each piece of evidence adds to the log odds, and none leaves them even."""
+"""Gives the probability that a turn is over. The log odds start even, and each piece of evidence adds to them."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from talk.text.words import words
-from talk.turn.intents import STATEMENT, Intents, Request
+from talk.turn.intents import STATEMENT, IntentMatch, Intents
 
 # A threshold, not a weight: in conversation, a turn is as likely to go on as to be over where Whisper is this sure
 # that a sentence has ended. `tools/fit_end_of_turn.py thresholds` shows what other values do.
 EVEN_SENTENCE_END = 0.965
-# No recordings show these two, so they are chosen: to give about the shortest wait, and the longest.
+# No recordings show these, so they are chosen. The first gives about the shortest wait, and the second the longest.
 WHOLE_REQUEST_LOG_ODDS = 1.0
 MISSING_DETAIL_LOG_ODDS = -2.2
 LEADS_ON_LOG_ODDS = -0.6  # last words that count this much against the end make no request whole
@@ -37,7 +37,7 @@ class Evidence:
     """What is known of a turn at a pause."""
 
     text: str
-    request: Request
+    request: IntentMatch
     sentence_end: float | None = None  # the recognizer's probability that the last word ended a sentence
     tone: float | None = None  # the turn detector's probability that the speech sounds finished
 
@@ -47,12 +47,12 @@ class Verdict:
     """How likely a turn is to be over, and what it asks for."""
 
     log_odds: float
-    request: Request
-    has_sentence_end: bool = True  # without that evidence, it rests on little
+    request: IntentMatch
+    has_sentence_end: bool = True  # the recognizer gave its probability, which is the strongest evidence
 
     @property
     def complete(self) -> float:
-        """The same as a probability."""
+        """The probability that the turn is over."""
         return 1 / (1 + math.exp(-self.log_odds))
 
 
@@ -92,7 +92,10 @@ class EndOfTurnModel:
 
 
 def _is_whole_request(evidence: Evidence) -> bool:
-    """A mere question or order counts only where the recognizer gives no probability, which would allow for that."""
+    """Returns whether the turn's intent speaks for its end.
+
+    A general intent, such as a question, does so only without the recognizer's probability, which reflects it already.
+    """
     request = evidence.request
     if request.intent == STATEMENT or evidence.text.endswith(TRAILING_MARKS):
         return False

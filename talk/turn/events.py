@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from talk.turn.end_of_turn import Verdict
-from talk.turn.intents import Request
+from talk.turn.intents import IntentMatch
 
 FAILURE = "failure"
 THINKING = "thinking"  # what closes a turn that ended on a request for time
@@ -139,7 +139,7 @@ class Consult:
     """Ask the chat model whether one of the request's candidates is the detail that it needs."""
 
     text: str
-    request: Request
+    request: IntentMatch
 
 
 @dataclass(frozen=True)

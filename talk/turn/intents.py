@@ -36,7 +36,7 @@ class Intent:
 
 
 @dataclass(frozen=True)
-class Request:
+class IntentMatch:
     """What a sentence asks for."""
 
     intent: str = STATEMENT
@@ -55,7 +55,7 @@ class Intents:
     def __init__(self, intents: Sequence[Intent]) -> None:
         self._intents = intents
 
-    def in_last_sentence(self, text: str) -> Request:
+    def in_last_sentence(self, text: str) -> IntentMatch:
         """Looks for a request from each clause on, since one may follow its reason or its condition."""
         sentence = SENTENCE_END.split(text[-MOST_CHARACTERS:].strip())[-1]
         later_starts = [found.end() for found in _CLAUSE_BREAK.finditer(sentence)]
@@ -63,14 +63,14 @@ class Intents:
             clause = sentence[start:]
             if request := self._match(without_preamble(clause)) or self._match(plain(clause)):
                 return request
-        return Request()
+        return IntentMatch()
 
     def intent_of(self, text: str) -> str:
         """Returns what a whole turn asks for, wherever the recognizer has put its full stops, or "" if not known."""
         request = self._match(without_preamble(text[:MOST_CHARACTERS]))
         return request.intent if request else ""
 
-    def _match(self, clause: str) -> Request | None:
+    def _match(self, clause: str) -> IntentMatch | None:
         for intent in self._intents:
             if any(pattern.search(clause) for pattern in intent.when):
                 return _with_details(intent, clause)
@@ -82,12 +82,12 @@ def without_preamble(text: str) -> str:
     return _PREAMBLE.sub("", plain(text))
 
 
-def _with_details(intent: Intent, clause: str) -> Request:
+def _with_details(intent: Intent, clause: str) -> IntentMatch:
     """Looks for each detail that the intent needs, and stops at the first that is missing."""
-    request = Request(intent.name, is_general=intent.is_general)
+    request = IntentMatch(intent.name, is_general=intent.is_general)
     for detail, patterns in intent.needs.items():
         found = [_candidate(match) for pattern in patterns for match in pattern.finditer(clause)]
-        request = Request(intent.name, detail, tuple(dict.fromkeys(found)), intent.is_general)
+        request = IntentMatch(intent.name, detail, tuple(dict.fromkeys(found)), intent.is_general)
         if request.lacks_detail:
             break
     return request

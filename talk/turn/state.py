@@ -7,7 +7,7 @@ from typing import NamedTuple
 from talk.turn import events as e
 from talk.turn.barge_in import only_silences
 from talk.turn.end_of_turn import Evidence
-from talk.turn.intents import Request
+from talk.turn.intents import IntentMatch
 
 SHORTEST_WORD_S = 0.09
 
@@ -35,7 +35,7 @@ class Utterance:
     has_failed: bool = False  # the recognizer's latest attempt gave no transcript
     words: e.Words | None = None
     tone: e.TurnProbability | None = None
-    request: Request = field(default_factory=Request)
+    request: IntentMatch = field(default_factory=IntentMatch)
     turn: Turn = field(default_factory=Turn)
     rejoined_text: str = ""  # the part of the turn that was ended too soon
     follows_reply: bool = False  # it began within an echo's reach of a reply's end

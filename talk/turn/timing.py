@@ -34,7 +34,7 @@ class Timing:
     transcribe_s: float  # quiet after which the transcript is brought up to date
     speculate_s: float = math.inf  # quiet after which a reply is requested in advance
     dictation_extra_s: float = 0.0  # on the shortest wait, since someone who dictates pauses between whole sentences
-    caution: float = 1.0  # times the wait, where the recognizer gives no probability that a sentence has ended
+    no_sentence_end_factor: float = 1.0  # on the wait, where the recognizer gives no such probability
     statement_s: float = 0.0  # the least after a statement, which may be the reason for a request that is to follow
     tolerated_cuts: float | None = None  # the share of turns ended too soon that adapting aims at, if it adapts
     partial_s: float = 1.0  # between transcripts while the user talks
@@ -67,7 +67,7 @@ class Timing:
             longest_s=longest_s,
             transcribe_s=0.03,
             speculate_s=settings.speculate_ms / 1000 or math.inf,
-            caution=1.75 if settings.endpoint_ms is None else 1,
+            no_sentence_end_factor=1.75 if settings.endpoint_ms is None else 1,
             statement_s=plain_s,
             tolerated_cuts=0.2 if settings.endpoint_ms is None else None,
         )
@@ -97,7 +97,7 @@ class Timing:
             shortest_s = max(shortest_s, self.statement_s)
         wait_s = self.plain_s * math.exp(-STEEPNESS * verdict.log_odds)
         if not verdict.has_sentence_end:
-            wait_s *= self.caution
+            wait_s *= self.no_sentence_end_factor
         return min(max(wait_s, shortest_s), self.longest_s)
 
 

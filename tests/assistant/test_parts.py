@@ -22,7 +22,7 @@ from talk.errors import TalkError
 from talk.session.intents_file import load_intents
 from talk.settings import Settings
 
-JUDGE = load_intents(Settings())
+INTENTS = load_intents(Settings())
 LENGTHS = {
     "for... three seconds.": 3,
     "a 10-minute timer": 600,
@@ -113,7 +113,7 @@ def facts(tmp_path):
 
 @pytest.fixture
 def ask(facts):
-    commands, last = BuiltinCommands(JUDGE, facts, Timers(lambda: 0.0)), [None]
+    commands, last = BuiltinCommands(INTENTS, facts, Timers(lambda: 0.0)), [None]
 
     def ask(text):
         last[0] = commands.find(text, last[0], as_tool=True)
@@ -194,7 +194,7 @@ def test_remembering_and_forgetting(ask, facts):
 
 @given(st.sampled_from(["Remember that ", "forget ", "set a timer for ", "cancel ", ""]), st.text(max_size=30))
 def test_any_text_is_a_command_or_not(opening, text):
-    command = BuiltinCommands(JUDGE, Facts(documents.Path("absent")), Timers(lambda: 0.0)).find(
+    command = BuiltinCommands(INTENTS, Facts(documents.Path("absent")), Timers(lambda: 0.0)).find(
         opening + text, None, True
     )
     assert command is None or command.name != "remember" or command.fact

@@ -6,7 +6,7 @@ from pytest import approx
 from talk.settings import Settings
 from talk.turn import events as e
 from talk.turn.end_of_turn import EVEN_SENTENCE_END, Verdict
-from talk.turn.intents import Request
+from talk.turn.intents import IntentMatch
 from talk.turn.timing import Timing
 from tests.support.policy_story import Story
 
@@ -59,7 +59,7 @@ def test_the_wait_fits_the_evidence(text, sentence_end, settings, seconds):
 
 @given(st.floats(-30, 30), st.floats(0, 600), st.sampled_from([Timing.for_loop, LISTEN]))
 def test_the_wait_falls_smoothly_as_the_odds_rise(log_odds, talked_s, timing):
-    verdicts = (Verdict(odds, Request()) for odds in (log_odds, log_odds + 0.01))
+    verdicts = (Verdict(odds, IntentMatch()) for odds in (log_odds, log_odds + 0.01))
     longer, shorter = (timing(Settings()).wait_s(verdict, talked_s) for verdict in verdicts)
     assert 0 <= longer - shorter < 0.04
 

@@ -22,7 +22,7 @@ from talk.stt.whisper.model import Feed, Run, WhisperModel
 from talk.stt.whisper.repetition import endless_repetition, suspect_repetition
 from talk.stt.whisper.rescoring import score_readings
 from talk.stt.whisper.search import DecodedToken
-from talk.stt.whisper.sentence_end import is_telling, sentence_end
+from talk.stt.whisper.sentence_end import can_judge_sentence_end, sentence_end
 
 FULL_WINDOW_FRAMES = 3000  # of 10 ms each
 TRAILING_FRAMES = 40  # of silence that are computed. The graph supplies the rest
@@ -93,7 +93,7 @@ class Whisper(Recognizer):
 
         written = [each for each in decoded if each.token != self._model.end_token]
         transcript = replace(self._transcript(written), language=language)
-        if is_telling(transcript):
+        if can_judge_sentence_end(transcript):
             transcript = replace(transcript, sentence_end=sentence_end(self._model, decoded, language))
         scores = self._scores_by_character(written)
         assert run.language_logits is not None

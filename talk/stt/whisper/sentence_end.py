@@ -21,7 +21,7 @@ _CAPITAL = re.compile(rf"{TOKEN_SPACE}(?!I$)[A-Z].*")
 _PART_OF_A_CHARACTER = "\N{REPLACEMENT CHARACTER}"  # such a token may begin a letter or a mark
 
 
-def is_telling(transcript: Transcript) -> bool:
+def can_judge_sentence_end(transcript: Transcript) -> bool:
     """Returns whether Whisper's doubt of the sentence's end would say anything about the speaker.
 
     It doubts everything about a lone word, or a language that it hardly knows. Garbled English has often broken off.
@@ -32,7 +32,7 @@ def is_telling(transcript: Transcript) -> bool:
 
 
 def sentence_end(model: WhisperModel, decoded: Sequence[DecodedToken], language: str) -> float | None:
-    """Returns that probability, or None if the search has kept nothing that shows it."""
+    """Returns the probability that the last word ended a sentence, or None if the search has not kept it."""
     spoken = (index for index in reversed(range(len(decoded))) if model.is_spoken(decoded[index].token))
     last_word = next(spoken, len(decoded))
     if last_word + 1 >= len(decoded):
