@@ -14,6 +14,7 @@ REVISIONS = {
     "openai/whisper-medium": "abdf7c39ab9d0397620ccaea8974cc764cd0953e",
     "openai/whisper-medium.en": "2e98eb6279edf5095af0c8dedb36bdec0acd172b",
     "openai/whisper-large-v3-turbo": "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
+    "nvidia/parakeet-tdt-0.6b-v3": "541d1f99c6b0c3cd0b11a95167540bb8edefd82b",
     "rhasspy/piper-voices": "787e2bde51f316fdd6727dbe37b765f37c766413",
     "onnx-community/Kokoro-82M-v1.0-ONNX": "1939ad2a8e416c0acfeecc08a694d14ef25f2231",
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",

@@ -18,8 +18,9 @@ import numpy as np
 import numpy.typing as npt
 from onnx import TensorProto
 
+from talk.models.graph_builder import OMITTED, integers
 from talk.models.onnx_runtime import run_once
-from talk.stt.whisper.graph_builder import OMITTED, GraphBuilder
+from talk.stt.whisper.layers import WhisperGraph
 
 SILENT_LEVEL = -0.6  # of the spectrogram, after speech of the usual loudness
 SILENCE_STRIDE = 4  # one frame of the silence is kept for so many, and in the encoder weighs as much
@@ -39,13 +40,13 @@ def convert(fetch: Callable[[str], Path], into: Path) -> None:
 
     # The encoder is built twice. The first one serves only to work out the silence that the second one stores.
     encoder_path = into / "encoder.onnx"
-    _encoder(GraphBuilder(weights), config, silence={}).save(encoder_path)
+    _encoder(WhisperGraph(weights), config, silence={}).save(encoder_path)
     window_frames = MEL_FRAMES_PER_POSITION * config["max_source_positions"]
     silent_mel = np.full((1, config["num_mel_bins"], window_frames), SILENT_LEVEL, np.float32)
     silence = run_once(encoder_path, {"mel": silent_mel})
-    _encoder(GraphBuilder(weights), config, silence).save(encoder_path)
+    _encoder(WhisperGraph(weights), config, silence).save(encoder_path)
 
-    _decoder(GraphBuilder(weights), config, _alignment_heads(into, config)).save(into / "decoder.onnx")
+    _decoder(WhisperGraph(weights), config, _alignment_heads(into, config)).save(into / "decoder.onnx")
 
 
 def _alignment_heads(folder: Path, config: Config) -> list[list[int]]:
@@ -58,7 +59,7 @@ def _alignment_heads(folder: Path, config: Config) -> list[list[int]]:
     return [[layer, head] for layer in later_layers for head in range(config["decoder_attention_heads"])]
 
 
-def _encoder(graph: GraphBuilder, config: Config, silence: Silence) -> GraphBuilder:
+def _encoder(graph: WhisperGraph, config: Config, silence: Silence) -> WhisperGraph:
     """Builds the graph that turns a spectrogram into the keys and values that each layer of the decoder attends to.
 
     With an empty `silence`, its own layers' keys and values come out too, so that a run on silence gives them all.
@@ -71,8 +72,8 @@ def _encoder(graph: GraphBuilder, config: Config, silence: Silence) -> GraphBuil
             return graph.op("Identity", tensor, outputs=[name])
         every_frame = silence[name]
         stored = every_frame.take(range(0, every_frame.shape[time_axis], SILENCE_STRIDE), time_axis)
-        start = graph.op("Div", length, _integers(SILENCE_STRIDE))
-        beyond = graph.op("Slice", stored, start, _integers(stored.shape[time_axis]), _integers(time_axis))
+        start = graph.op("Div", length, integers(SILENCE_STRIDE))
+        beyond = graph.op("Slice", stored, start, integers(stored.shape[time_axis]), integers(time_axis))
         return graph.op("Concat", tensor, beyond, axis=time_axis, outputs=[name])
 
     heads = config["encoder_attention_heads"]
@@ -99,7 +100,7 @@ def _encoder(graph: GraphBuilder, config: Config, silence: Silence) -> GraphBuil
     return graph
 
 
-def _embed_spectrogram(graph: GraphBuilder, config: Config) -> tuple[str, str]:
+def _embed_spectrogram(graph: WhisperGraph, config: Config) -> tuple[str, str]:
     """Adds the encoder's input, convolutions and positions. Returns the embedded frames, and their number."""
     x = graph.input("mel", TensorProto.FLOAT, 1, config["num_mel_bins"], "frames")
     for name, stride in (("encoder.conv1", 1), ("encoder.conv2", MEL_FRAMES_PER_POSITION)):
@@ -107,22 +108,22 @@ def _embed_spectrogram(graph: GraphBuilder, config: Config) -> tuple[str, str]:
         x = graph.op("Gelu", convolved)
     x = graph.op("Transpose", x, perm=[0, 2, 1])
     length = _frame_count(graph, x)
-    positions = graph.op("Slice", graph.weight("encoder.embed_positions.weight"), _integers(0), length)
+    positions = graph.op("Slice", graph.weight("encoder.embed_positions.weight"), integers(0), length)
     return graph.op("Add", x, positions), length
 
 
-def _silence_bias(graph: GraphBuilder, query: str, key: str) -> str:
+def _silence_bias(graph: WhisperGraph, query: str, key: str) -> str:
     """Adds the attention bias: 0 for the window's own frames, and the log of `SILENCE_STRIDE` for those after them."""
     own_frames = _frame_count(graph, query)
     all_frames = _frame_count(graph, key)
     places = graph.op("Range", np.array(0, np.int64), graph.op("Squeeze", all_frames), np.array(1, np.int64))
     is_own = graph.op("Less", places, own_frames)
     row = graph.op("Where", is_own, np.zeros(1, np.float32), np.log([SILENCE_STRIDE], dtype=np.float32))
-    shape = graph.op("Concat", _integers(1, 1), own_frames, all_frames, axis=0)
+    shape = graph.op("Concat", integers(1, 1), own_frames, all_frames, axis=0)
     return graph.op("Expand", row, shape)
 
 
-def _decoder(graph: GraphBuilder, config: Config, alignment_heads: list[list[int]]) -> GraphBuilder:
+def _decoder(graph: WhisperGraph, config: Config, alignment_heads: list[list[int]]) -> WhisperGraph:
     """Builds the graph that takes new tokens, the encoded audio and the cache.
 
     It gives the logits after each new token, the frame that each attends to most, and then the longer cache.
@@ -149,7 +150,7 @@ def _decoder(graph: GraphBuilder, config: Config, alignment_heads: list[list[int
     return graph
 
 
-def _embed_tokens(graph: GraphBuilder) -> str:
+def _embed_tokens(graph: WhisperGraph) -> str:
     """Adds the decoder's inputs for the new tokens and their positions, and returns their embeddings."""
     tokens = graph.input("tokens", TensorProto.INT64, "beams", "new")
     positions = graph.input("positions", TensorProto.INT64, "new")
@@ -158,14 +159,14 @@ def _embed_tokens(graph: GraphBuilder) -> str:
     return graph.op("Add", graph.op("Cast", of_tokens, to=TensorProto.FLOAT), of_positions)
 
 
-def _key_and_value_inputs(graph: GraphBuilder, config: Config, source: str, index: int, batch: str) -> list[str]:
+def _key_and_value_inputs(graph: WhisperGraph, config: Config, source: str, index: int, batch: str) -> list[str]:
     """Declares one decoder layer's inputs for the keys and the values of the `past` tokens, or of the `audio`."""
     heads = config["decoder_attention_heads"]
     shape = (batch, heads, source, config["d_model"] // heads)
     return [graph.input(f"{source}_{part}{index}", TensorProto.FLOAT, *shape) for part in "kv"]
 
 
-def _causal_self_attention(graph: GraphBuilder, config: Config, x: str, index: int, past: list[str]) -> str:
+def _causal_self_attention(graph: WhisperGraph, config: Config, x: str, index: int, past: list[str]) -> str:
     """Adds a decoder layer's attention to the tokens so far, and the outputs for its longer cache."""
     layer = f"decoder.layers.{index}"
     outputs = [f"said{index}", graph.output(f"present_k{index}"), graph.output(f"present_v{index}")]
@@ -177,38 +178,34 @@ def _causal_self_attention(graph: GraphBuilder, config: Config, x: str, index: i
 
 
 def _cross_attention(
-    graph: GraphBuilder, config: Config, x: str, index: int, keys: str, values: str
+    graph: WhisperGraph, config: Config, x: str, index: int, keys: str, values: str
 ) -> tuple[str, str]:
     """Adds a decoder layer's attention to the audio. Returns the result, and the query that it used."""
     layer = f"decoder.layers.{index}"
     normalized = graph.layer_norm(x, f"{layer}.encoder_attn_layer_norm")
     query = graph.linear(normalized, f"{layer}.encoder_attn.q_proj")
     # Every beam attends to the same audio, so they go through as one sequence.
-    query = graph.op("Reshape", query, _integers(1, -1, config["d_model"]))
+    query = graph.op("Reshape", query, integers(1, -1, config["d_model"]))
     attended = graph.op("MultiHeadAttention", query, keys, values, num_heads=config["decoder_attention_heads"])
     by_beam = graph.op("Reshape", attended, graph.op("Shape", x))
     return graph.op("Add", x, graph.linear(by_beam, f"{layer}.encoder_attn.out_proj")), query
 
 
-def _attention_weights(graph: GraphBuilder, config: Config, query: str, keys: str, heads: list[int]) -> str:
+def _attention_weights(graph: WhisperGraph, config: Config, query: str, keys: str, heads: list[int]) -> str:
     """Adds a second computation of how much these heads attend to each frame of the audio."""
-    head_queries = graph.op("Gather", _split_heads(graph, query, config), _integers(*heads), axis=1)
-    head_keys = graph.op("Gather", keys, _integers(*heads), axis=1)
+    head_queries = graph.op("Gather", _split_heads(graph, query, config), integers(*heads), axis=1)
+    head_keys = graph.op("Gather", keys, integers(*heads), axis=1)
     scale = (config["decoder_attention_heads"] / config["d_model"]) ** 0.5
     return graph.op("Softmax", graph.op("FusedMatMul", head_queries, head_keys, transB=1, alpha=scale))
 
 
-def _split_heads(graph: GraphBuilder, x: str, config: Config) -> str:
+def _split_heads(graph: WhisperGraph, x: str, config: Config) -> str:
     """Reshapes (1, time, width) to (1, head, time, width of a head), for the decoder's heads."""
     heads = config["decoder_attention_heads"]
-    split = graph.op("Reshape", x, _integers(1, -1, heads, config["d_model"] // heads))
+    split = graph.op("Reshape", x, integers(1, -1, heads, config["d_model"] // heads))
     return graph.op("Transpose", split, perm=[0, 2, 1, 3])
 
 
-def _frame_count(graph: GraphBuilder, x: str) -> str:
+def _frame_count(graph: WhisperGraph, x: str) -> str:
     """Adds a node for the number of frames in a tensor of the shape (1, time, width)."""
     return graph.op("Shape", x, start=1, end=2)
-
-
-def _integers(*values: int) -> npt.NDArray[np.int64]:
-    return np.array(values, np.int64)

@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 from talk.audio.mel import log_mel
 from talk.audio.samples import Samples
 from talk.models.onnx_runtime import open_graph
+from talk.stt.logits import log_softmax
 
 TOKEN_SPACE = "Ġ"  # how the tokenizer's vocabulary writes a leading space
 OTHER_STOP_MARKS = "。？！।؟"  # of scripts other than Latin
@@ -113,10 +114,3 @@ class WhisperModel:
 def with_cache(feed: Feed, cache: Feed, token_count: int) -> Feed:
     """Returns the feed with the cache of only the first so many tokens."""
     return feed | {name: layer[:, :, :token_count] for name, layer in cache.items()}
-
-
-def log_softmax(logits: Samples) -> Samples:
-    """Turns logits into log probabilities, in place."""
-    logits -= logits.max(axis=-1, keepdims=True)
-    logits -= np.log(np.exp(logits).sum(axis=-1, keepdims=True))
-    return logits

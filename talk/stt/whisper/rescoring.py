@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from talk.stt.whisper.model import Feed, Run, WhisperModel, log_softmax, with_cache
+from talk.stt.logits import log_softmax
+from talk.stt.whisper.model import Feed, Run, WhisperModel, with_cache
 
 
 def score_readings(

@@ -1,4 +1,4 @@
-"""Writes an ONNX graph node by node, from the layers in Whisper's published weights."""
+"""Writes an ONNX graph node by node, from the layers in a model's published weights."""
 
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ OMITTED = ""  # stands for an optional input of an operator that is not given
 LARGEST_7_BIT_WEIGHT = 63
 LARGEST_8_BIT_WEIGHT = 127
 UINT8_ZERO_POINT = 128
-WEIGHTS_PER_SCALE = 128  # divides the width of every Whisper size
+WEIGHTS_PER_SCALE = 128  # divides the width of every model here
 COMPUTE_IN_INT8 = 4  # an `accuracy_level` of MatMulNBits
 LEAST_PEAK = 1e-9  # so that weights which are all zero do not get a scale of zero
 
@@ -25,14 +25,20 @@ LEAST_PEAK = 1e-9  # so that weights which are all zero do not get a scale of ze
 class GraphBuilder:
     """A graph under construction. Its methods add nodes, and take and return values by their names in the graph."""
 
-    def __init__(self, weights: Path) -> None:
+    def __init__(self, weights: Path, prefix: str = "") -> None:
+        """`weights` is a safetensors file, in which every tensor's name starts with the `prefix`."""
         self._weights: Any = safe_open(weights, "numpy")
+        self._prefix = prefix
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        self._model = helper.make_model(helper.make_graph([], "whisper", [], []), opset_imports=opsets, ir_version=9)
+        self._model = helper.make_model(helper.make_graph([], "talk", [], []), opset_imports=opsets, ir_version=9)
         self._graph = self._model.graph
 
     def save(self, path: Path) -> None:
         onnx.save(self._model, path)
+
+    def save_with_weights_apart(self, path: Path) -> None:
+        """Saves the weights in a second file. A large graph then takes about half the memory while it loads."""
+        onnx.save(self._model, path, save_as_external_data=True, location=f"{path.stem}.weights")
 
     def input(self, name: str, element_type: int, *shape: int | str) -> str:
         """Declares an input of the graph. A dimension that is given as a name may have any size."""
@@ -61,21 +67,29 @@ class GraphBuilder:
 
     def weight(self, name: str) -> npt.NDArray[np.float32]:
         """Reads one tensor from the published weights."""
-        return np.asarray(self._weights.get_tensor(f"model.{name}"), np.float32)
+        return np.asarray(self._weights.get_tensor(f"{self._prefix}{name}"), np.float32)
 
     def weight_and_bias(self, name: str) -> list[npt.NDArray[np.float32]]:
         """Reads a layer's weight, and its bias if it has one."""
         tensors = [self.weight(f"{name}.weight")]
-        if f"model.{name}.bias" in self._weights.keys():  # noqa: SIM118 (not a dict)
+        if f"{self._prefix}{name}.bias" in self._weights.keys():  # noqa: SIM118 (not a dict)
             tensors.append(self.weight(f"{name}.bias"))
         return tensors
 
     def layer_norm(self, x: str, name: str) -> str:
         return self.op("LayerNormalization", x, *self.weight_and_bias(name))
 
+    def float_linear(self, x: str, name: str) -> str:
+        """Adds a linear layer that is not quantized."""
+        weight, bias = self.weight_and_bias(name)
+        return self.op("Add", self.op("MatMul", x, weight.T), bias)
+
     def linear(self, x: str, name: str) -> str:
         """Adds a linear layer whose weights are quantized to seven bits, with a scale for each output."""
-        weight, *bias = self.weight_and_bias(name)
+        return self.quantized_product(x, *self.weight_and_bias(name))
+
+    def quantized_product(self, x: str, weight: npt.NDArray[np.float32], *bias: npt.NDArray[np.float32]) -> str:
+        """Does what `linear` does, for weights that the caller has worked out. It overwrites them."""
         peaks = np.maximum(weight.max(axis=1), -weight.min(axis=1))
         scales = np.maximum(peaks, LEAST_PEAK) / LARGEST_7_BIT_WEIGHT
         weight /= scales[:, None]
@@ -96,16 +110,7 @@ class GraphBuilder:
         layout = {"K": width, "N": rows, "bits": 8, "block_size": WEIGHTS_PER_SCALE, "accuracy_level": COMPUTE_IN_INT8}
         self.op("MatMulNBits", x, quantized, scales.ravel(), outputs=[output], **layout)
 
-    def self_attention_inputs(self, x: str, layer: str) -> list[str]:
-        """Adds the projections of a layer's self-attention, and returns its query, key and value."""
-        normalized = self.layer_norm(x, f"{layer}.self_attn_layer_norm")
-        return [self.linear(normalized, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
 
-    def feed_forward(self, x: str, layer: str) -> str:
-        """Adds a layer's feed-forward network, with its residual connection."""
-        normalized = self.layer_norm(x, f"{layer}.final_layer_norm")
-        hidden = self.op("Gelu", self.linear(normalized, f"{layer}.fc1"))
-        # This one stays in floats: a few of its inputs are so large that eight bits leave nothing for the rest.
-        weight, bias = self.weight_and_bias(f"{layer}.fc2")
-        projected = self.op("Add", self.op("MatMul", hidden, weight.T), bias)
-        return self.op("Add", x, projected)
+def integers(*values: int) -> npt.NDArray[np.int64]:
+    """Returns a constant for an operator that takes shapes, axes or indexes."""
+    return np.array(values, np.int64)

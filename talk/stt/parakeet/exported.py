@@ -1,30 +1,32 @@
-"""NVIDIA's Parakeet, through onnx-asr. It finds the language by itself."""
+"""A Parakeet model that someone has exported to ONNX, run through onnx-asr."""
 
 import math
 import shutil
 from pathlib import Path
 from statistics import fmean
+from typing import TYPE_CHECKING
 
-from talk.audio.samples import Samples
 from talk.cancel import Cancel
 from talk.models.sources import download, existing_file, require_extra
-from talk.models.store import Model, models_root
+from talk.models.store import Model
 from talk.paths import user_path
-from talk.settings.engines import LocalRecognizerSettings
-from talk.stt.recognizer import Recognizer, RecognizerEngine, RecognizerInputs, Transcript
+from talk.stt.recognizer import Recognizer, Transcript
 
+if TYPE_CHECKING:  # listing the models needs no numpy
+    from talk.audio.samples import Samples
+
+VOCABULARY = "vocab.txt"
 INT8_ENCODER = "encoder-model.int8.onnx"
-HUB_FILES = ("config.json", "vocab.txt", INT8_ENCODER, "decoder_joint-model.int8.onnx")
+HUB_FILES = ("config.json", VOCABULARY, INT8_ENCODER, "decoder_joint-model.int8.onnx")
 LOCAL_FILE_PATTERNS = ("*.onnx*", "*.json", "*.txt")
 
 
-def models(settings: LocalRecognizerSettings) -> list[Model]:
-    """Returns the model that the settings name, on the hub or in a folder."""
+def model(name: str, root: Path) -> Model:
+    """Returns the export of that name, on the hub or in a folder."""
     require_extra("onnx_asr", "parakeet")
-    name = settings.stt_model or "parakeet-tdt-0.6b-v3"
     folder = user_path(name)
-    remedy = "Give a folder with Parakeet TDT as onnx-asr exports it."
-    local_vocabulary = existing_file(folder / "vocab.txt", remedy) if folder.is_absolute() else None
+    remedy = "Give a folder with Parakeet TDT in the transformers layout, or as onnx-asr exports it."
+    local_vocabulary = existing_file(folder / VOCABULARY, remedy) if folder.is_absolute() else None
     repo = name if "/" in name else f"istupakov/{name.removeprefix('nemo-').removesuffix('-onnx')}-onnx"
 
     def build(into: Path, afresh: bool) -> None:
@@ -34,7 +36,7 @@ def models(settings: LocalRecognizerSettings) -> list[Model]:
         for file_name in HUB_FILES:
             download(repo, file_name, afresh, into)
 
-    return [Model("recognition", name, models_root(settings), build, local_vocabulary)]
+    return Model("recognition", name, root, build, local_vocabulary)
 
 
 def _copy_model(folder: Path, into: Path) -> None:
@@ -43,20 +45,19 @@ def _copy_model(folder: Path, into: Path) -> None:
             shutil.copyfile(file, into / file.name)
 
 
-class Parakeet(Recognizer):
+class ExportedParakeet(Recognizer):
     """Runs Parakeet in this process. It takes no draft, and cannot be cancelled in mid-run."""
 
-    def __init__(self, settings: LocalRecognizerSettings, inputs: RecognizerInputs) -> None:
+    def __init__(self, folder: Path, threads: int) -> None:
         import onnx_asr
 
         from talk.models.onnx_runtime import PROVIDERS, session_options
 
-        (folder,) = inputs.folders
         self._model = onnx_asr.load_model(
             "nemo-conformer-tdt",
             folder,
             quantization="int8" if (folder / INT8_ENCODER).exists() else None,
-            sess_options=session_options(settings.threads),
+            sess_options=session_options(threads),
             providers=PROVIDERS,
         ).with_timestamps()
 
@@ -64,6 +65,3 @@ class Parakeet(Recognizer):
         heard = self._model.recognize(audio)
         confidence = math.exp(fmean(heard.logprobs or [0]))
         return Transcript(heard.text.strip(), confidence)
-
-
-ENGINE = RecognizerEngine(LocalRecognizerSettings, Parakeet, models)
