@@ -54,6 +54,13 @@ class Recognizer(Engine, ABC):
         """Returns the same model biased towards one command's terms, if the engine can do that."""
         return self
 
+    def after(self, reply: str) -> Recognizer:
+        """Returns the same model biased towards the names in the agent's last reply, as that was written.
+
+        It is cheap to call again with the same reply.
+        """
+        return self
+
 
 class RecognizerInputs(NamedTuple):
     """What a recognizer is made from, besides its settings."""
