@@ -16,10 +16,10 @@ from talk.cancel import Cancel
 from talk.models.cache import EngineCache
 from talk.settings import Settings
 from talk.stt.factory import recognizer_loader
+from talk.stt.parts import Part, joined_text, transcribe_parts, without_noise
 from talk.stt.recognizer import Recognizer, Transcript
 from talk.stt.registry import recognizes_in_process
 from talk.stt.segmenter import Segmenter, SegmentLengths
-from talk.stt.skip_recovery import transcribe_segment
 
 SEGMENT_LENGTHS = SegmentLengths(shortest_s=19, longest_s=28, due_s=29)  # as long as can be, for their context
 # Of fewer segments, too many would run alone on one core: the first and the last always do.
@@ -45,36 +45,43 @@ def transcribe_file(
         workers = thread_count(settings.threads)
         settings = replace(settings, threads=1)
     recognizer = recognizer_loader(settings, cache, is_for_files=True)()
-    transcripts = _transcribed(chain(first_segments, segments), recognizer, workers, give_way)
-    return " ".join(transcript.text for transcript in transcripts if transcript.text)
+    return joined_text(_transcribed(chain(first_segments, segments), recognizer, workers, give_way))
 
 
 def _transcribed(
     segments: Iterable[list[AudioFrame]], recognizer: Recognizer, workers: int, give_way: Callable[[], None] | None
-) -> Iterator[Transcript]:
-    """Yields the segments' transcripts in order, while so many threads work on those that follow."""
+) -> Iterator[Part]:
+    """Yields the segments' parts in order, while so many threads work on those that follow."""
     pool = ThreadPoolExecutor(workers)
     cancel = Cancel()
-    under_way: deque[Future[Transcript]] = deque()
-    latest: Transcript | None = None
+    under_way: deque[Future[list[Part]]] = deque()
+    language = ""
+    has_begun = False
     try:
         for segment in segments:
             # The first segment shows the language, which a short one could not tell for itself.
             is_short = len(segment) * FRAME_S < SEGMENT_LENGTHS.shortest_s
-            waits_for_all = workers == 1 or latest is None or is_short
+            waits_for_all = workers == 1 or not has_begun or is_short
             most_under_way = 0 if waits_for_all else workers
             while len(under_way) > most_under_way:
-                latest = under_way.popleft().result()
-                yield latest
+                has_begun = True
+                for part in under_way.popleft().result():
+                    language = part.transcript.language
+                    yield part
             if give_way:
                 give_way()
-            draft = Transcript(language=latest.language if latest else "")
-            under_way.append(pool.submit(copy_context().run, transcribe_segment, segment, recognizer, draft, cancel))
+            draft = Transcript(language=language)
+            under_way.append(pool.submit(copy_context().run, _spoken_parts, segment, recognizer, draft, cancel))
         for future in under_way:
-            yield future.result()
+            yield from future.result()
     finally:
         cancel.request()
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _spoken_parts(segment: list[AudioFrame], recognizer: Recognizer, draft: Transcript, cancel: Cancel) -> list[Part]:
+    """Does all the work on one segment, on a worker's thread."""
+    return without_noise(transcribe_parts(segment, recognizer, draft, cancel))
 
 
 def _segments(audio: Iterable[Samples], detector: VoiceActivityDetector) -> Iterator[list[AudioFrame]]:

@@ -9,9 +9,10 @@ from talk.audio.samples import Samples
 from talk.cancel import Cancel
 from talk.errors import TalkError
 from talk.log import trace
+from talk.stt.parts import Part, joined_text, transcribe_parts, without_noise
 from talk.stt.recognizer import RecognitionStream, Recognizer, Transcript
 from talk.stt.segmenter import Segmenter, SegmentLengths
-from talk.stt.skip_recovery import is_only_noise, joined_audio, transcribe_segment, transcribe_without_skips
+from talk.stt.skip_recovery import joined_audio
 from talk.stt.spool import Spool
 from talk.turn.events import Words
 
@@ -124,25 +125,31 @@ class IncrementalTranscript:
         if cancel.requested or not self._segmenter.has_voice:
             return Words(self._settled_text, self._last_frame_at)
 
+        frames = self._segmenter.frames
         if paused:
-            latest = transcribe_without_skips(self._segmenter.frames, recognizer, self._draft, cancel)
+            parts = transcribe_parts(frames, recognizer, self._draft, cancel)
         else:
-            latest = recognizer.transcribe(self.audio(), self._draft, cancel)
-        self._draft = latest
-        if not self._settled_text:
-            return Words(latest.text, self._last_frame_at, latest.confidence, latest.sentence_end)
-        if is_only_noise(latest, self._segmenter.frames):
-            return Words(self._settled_text, self._last_frame_at)
-        return Words(f"{self._settled_text} {latest.text}", self._last_frame_at, sentence_end=latest.sentence_end)
+            parts = [Part(frames, recognizer.transcribe(self.audio(), self._draft, cancel))]
+        self._draft = parts[0].transcript
+        return self._words_with(parts)
+
+    def _words_with(self, parts: list[Part]) -> Words:
+        """Returns the settled text, followed by that of the open segment's parts."""
+        if not self._settled_text and len(parts) == 1:  # the turn policy judges whether that is a noise
+            only = parts[0].transcript
+            return Words(only.text, self._last_frame_at, only.confidence, only.sentence_end)
+        spoken = without_noise(parts)
+        text = f"{self._settled_text} {joined_text(spoken)}".strip()
+        return Words(text, self._last_frame_at, sentence_end=spoken[-1].transcript.sentence_end if spoken else None)
 
     def _settle(self, recognizer: Recognizer, cancel: Cancel) -> None:
         """Transcribes each segment that is due for the last time, and spools its audio."""
         self._take_arrivals()
         while self._segmenter.is_due:
             segment = self._segmenter.first_segment()
-            heard = transcribe_segment(segment, recognizer, self._draft, cancel)
-            self._settled_text = f"{self._settled_text} {heard.text}".strip()
-            self._draft = Transcript(language=heard.language)
+            parts = transcribe_parts(segment, recognizer, self._draft, cancel)
+            self._settled_text = f"{self._settled_text} {joined_text(without_noise(parts))}".strip()
+            self._draft = Transcript(language=parts[-1].transcript.language)
             self._move_to_spool(len(segment))
 
     def _move_to_spool(self, frame_count: int) -> None:

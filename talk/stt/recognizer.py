@@ -24,6 +24,7 @@ class Transcript:
     tokens: tuple[int, ...] = ()
     sentence_end: float | None = None  # where the engine tells, the probability that the last word ended a sentence
     language: str = ""  # where the engine tells
+    is_language_fixed: bool = False  # in a draft: write in its language, without asking whether the speech is in it
     # Where the engine tells, about how many seconds into the audio each word, or part of one, was heard.
     token_times: tuple[float, ...] = ()
 

@@ -30,9 +30,10 @@ def transcribe_without_skips(
     cut = _cut_at_skip(frames, whole.token_times)
     if not cut:
         return whole
+    side_draft = Transcript(language=whole.language, is_language_fixed=draft.is_language_fixed)
     sides = []
     for side in (frames[:cut], frames[cut:]):
-        heard = transcribe_without_skips(side, recognizer, Transcript(language=whole.language), cancel)
+        heard = transcribe_without_skips(side, recognizer, side_draft, cancel)
         if not is_only_noise(heard, side):
             sides.append(heard)
     text = " ".join(side.text for side in sides)
@@ -41,14 +42,6 @@ def transcribe_without_skips(
     if recovered_words < FEWEST_SKIPPED_WORDS:
         return whole
     return replace(whole, text=text, sentence_end=sides[-1].sentence_end)
-
-
-def transcribe_segment(
-    frames: list[AudioFrame], recognizer: Recognizer, draft: Transcript, cancel: Cancel
-) -> Transcript:
-    """Transcribes a finished segment. The text is empty if the segment is only a noise."""
-    heard = transcribe_without_skips(frames, recognizer, draft, cancel)
-    return replace(heard, text="") if is_only_noise(heard, frames) else heard
 
 
 def is_only_noise(heard: Transcript, frames: list[AudioFrame]) -> bool:

@@ -75,6 +75,15 @@ def languages_in(text: str, among: Sequence[str] = ()) -> set[str]:
     return {language_of(sentence, among) for sentence in sentences} - {""}
 
 
+def rules_out(text: str, language: str) -> bool:
+    """Tells whether the text's commonest words are clearly another language's. Of some languages it cannot tell."""
+    if language not in _COMMON:
+        return False
+    scores = _score_words(text[:SAMPLE_CHARACTERS], allowed=())
+    best_score = max(scores.values(), default=0)
+    return best_score >= max(scores[language] + CLEAR_LEAD_WORDS, 2 * scores[language])
+
+
 def _score_words(text: str, allowed: Sequence[str]) -> Counter[str]:
     """Counts, for each allowed language, how many of its common words and telling letters the text has."""
     found = re.findall(_PROSE_WORD, text)

@@ -59,7 +59,7 @@ def test_pieces_that_go_side_by_side_keep_their_order_and_a_short_last_one_its_l
             return Transcript(f"{audio[0]:.0f} after {draft.language}", language="de" if audio[0] < 3 else "fr")
 
     pieces = [[AudioFrame(0, np.full(FRAME, n, "f"), True)] * count for n, count in enumerate([700] * 4 + [30])]
-    heard = [each.text for each in files._transcribed(pieces, Numbers(), workers=2, give_way=None)]
+    heard = [each.transcript.text for each in files._transcribed(pieces, Numbers(), workers=2, give_way=None)]
     assert heard == ["0 after ", "1 after de", "2 after de", "3 after de", "4 after fr"]
 
 

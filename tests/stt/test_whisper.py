@@ -27,7 +27,7 @@ SENTENCE = "Please run the tests again and show me the end of the report."
 
 def test_the_mel_filters_are_whispers_own():
     published = json.loads(hub.download("openai/whisper-base", "preprocessor_config.json").read_bytes())
-    assert np.allclose(mel._filters(80), published["mel_filters"], atol=1e-6)
+    assert np.allclose(mel.mel_filters(80), published["mel_filters"], atol=1e-6)
 
 
 def test_a_draft_saves_passes_and_changes_no_word(whisper, clip, monkeypatch):

@@ -70,8 +70,10 @@ class Whisper(Recognizer):
     def decode(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Decoding:
         """Decodes the audio in the expected language, and in another too if it sounds like that. Returns the better."""
         tracker = self._language_tracker
-        language = draft.language or tracker.expected()
+        language = draft.language if tracker.allows(draft.language) else tracker.expected()
         decoding, language_logits = self._decode_in(language, audio, draft, cancel)
+        if draft.is_language_fixed:
+            return decoding
         other_language = tracker.other_language(language, language_logits, len(audio) / RATE)
         if other_language:
             other, _ = self._decode_in(other_language, audio, Transcript(), cancel)

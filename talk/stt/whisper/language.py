@@ -54,6 +54,10 @@ class LanguageTracker:
             tokens += [self._tokens[language], config["task_to_id"]["transcribe"]]
         return [*tokens, config["no_timestamps_token_id"]]
 
+    def allows(self, language: str) -> bool:
+        """Tells whether the model knows the language, and the user has not left it out."""
+        return language in self._tokens
+
     def expected(self) -> str:
         """Returns the language that was last spoken, or after a long while the usual one."""
         is_recent = time.monotonic() - self._last_at < REMEMBERED_S

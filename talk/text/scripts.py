@@ -1,0 +1,54 @@
+"""Which scripts each language is written in, so that a transcript can be held to its language."""
+
+from functools import cache
+
+import regex
+
+from talk.text.language_detection import rules_out
+from talk.text.languages import language_code
+
+# Each language's scripts, by their names in Unicode. A language that is not listed has the Latin script alone.
+# fmt: off
+_LANGUAGES_BY_SCRIPT = {
+    "Arabic": "ar fa ps sd ur", "Armenian": "hy", "Bengali": "as bn", "Cyrillic": "ba be bg kk mk mn ru sr tg tt uk uz",
+    "Devanagari": "hi mr ne sa", "Ethiopic": "am", "Georgian": "ka", "Greek": "el", "Gujarati": "gu", "Gurmukhi": "pa",
+    "Han": "ja ko yue zh", "Hangul": "ko", "Hebrew": "he yi", "Hiragana": "ja", "Kannada": "kn", "Katakana": "ja",
+    "Khmer": "km", "Lao": "lo", "Malayalam": "ml", "Myanmar": "my", "Sinhala": "si", "Tamil": "ta", "Telugu": "te",
+    "Thai": "th", "Tibetan": "bo",
+}
+# fmt: on
+ALSO_IN_LATIN = ("sr", "uz")  # whole texts are written in either script
+MOST_BORROWED_WORDS = 2  # such as "git status", which anybody may say by themselves
+
+
+def scripts_of(language: str) -> list[str]:
+    """Returns the language's scripts other than the Latin one, which every language borrows for names."""
+    code = language_code(language)
+    return [script for script, codes in _LANGUAGES_BY_SCRIPT.items() if code in codes.split()]
+
+
+@cache
+def _foreign_character(language: str) -> regex.Pattern[str]:
+    allowed = "".join(rf"\p{{Script={script}}}" for script in ("Latin", "Common", "Inherited", *scripts_of(language)))
+    return regex.compile(rf"[^{allowed}]|\N{{REPLACEMENT CHARACTER}}")
+
+
+def has_foreign_script(text: str, language: str) -> bool:
+    """Tells whether the text has a character of a script that the language does not use, or a broken one."""
+    return not text.isascii() and bool(_foreign_character(language).search(text))
+
+
+def fits_language(text: str, language: str) -> bool:
+    """Tells whether the text could be in the language, by its script and its commonest words.
+
+    Any text fits where the language is not known.
+    """
+    if not language:
+        return True
+    if has_foreign_script(text, language):
+        return False
+    code = language_code(language)
+    is_all_latin = not has_foreign_script(text, "en")
+    if is_all_latin and scripts_of(code) and code not in ALSO_IN_LATIN:
+        return len(regex.findall(r"\p{L}+", text)) <= MOST_BORROWED_WORDS
+    return not rules_out(text, code)
