@@ -23,10 +23,10 @@ import click
 import numpy as np
 import soundfile
 
-from talk.diagnostics.sim.user import spoken
 from talk.models.store import models_root
 from talk.settings import Settings
 from talk.settings.load import load_settings
+from talk.tts.sample import spoken
 from tests.support import engines
 from tests.support.commands import USER_VOICE
 from tests.support.real_hosts import Agent, Claude, Codex

@@ -17,8 +17,8 @@ import numpy as np
 from gauges import growth, holdings
 from sharing import PLACES, own_folders, run, start
 
-from talk.diagnostics.sim.user import spoken
 from talk.settings.load import load_settings
+from talk.tts.sample import spoken
 from tests.support import engines
 from tests.support.room import RATE, Room
 

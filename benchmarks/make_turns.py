@@ -10,10 +10,10 @@ import soundfile
 
 from talk.audio.samples import RATE, silence
 from talk.cancel import Cancel
-from talk.diagnostics.sim.user import spoken
 from talk.settings import Settings
 from talk.stt.recognizer import Transcript
 from talk.text.words import words
+from talk.tts.sample import spoken
 from tests.support import engines
 
 VOICES = ("en_US-kristin-medium", "en_US-norman-medium", "en_GB-cori-high", "en_US-bryce-medium", "en_US-john-medium")

@@ -24,10 +24,10 @@ from ledger import Ledger
 from long_turn import THINGS
 from sharing import PLACES, run, start
 
-from talk.diagnostics.sim.user import spoken
 from talk.service.reach import service_status
 from talk.settings import SPECS, Settings
 from talk.text.words import words
+from talk.tts.sample import spoken
 from tests.support import engines
 from tests.support.chat import REPLIES, Chat
 from tests.support.providers import Provider

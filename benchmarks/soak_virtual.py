@@ -14,11 +14,11 @@ from talk.archive.recorder import Recorder
 from talk.assistant.loop import Loop
 from talk.assistant.ui.screen import PlainScreen
 from talk.audio.samples import RATE
-from talk.diagnostics.sim.user import spoken
 from talk.errors import TalkError
 from talk.session.resources import SessionResources
 from talk.settings import Settings
 from talk.settings.load import load_settings
+from talk.tts.sample import spoken
 from tests.support import engines
 from tests.support.virtual_agents import HANG_S, VirtualAgents
 

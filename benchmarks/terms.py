@@ -16,9 +16,9 @@ from measure import words
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE
 from talk.cancel import Cancel
-from talk.diagnostics.sim.user import spoken
 from talk.settings import Settings
 from talk.stt.recognizer import Transcript
+from talk.tts.sample import spoken
 from tests.support import engines
 from tests.support.engines import configured
 

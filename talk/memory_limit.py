@@ -13,6 +13,7 @@ GB = 2**30
 # Of address space, much of which is reserved and never used. A conversation was measured at 2.2 GB, and a file at 0.7.
 FOR_A_FILE = 0.9 * GB
 FOR_THE_DEVICES = 3 * GB
+FOR_THE_SECOND_PASS = 5 * GB
 FOR_THE_SERVICE = 8 * GB  # it would pass the limit on to every other command, and keeps several models
 DATA_SHARE = 1 / 3  # of the address space, which is what `ulimit -d` counts
 
@@ -31,6 +32,13 @@ def allowed() -> float:
         return math.inf if soft == resource.RLIM_INFINITY else soft
 
     return min(limit(resource.RLIMIT_AS), limit(resource.RLIMIT_DATA) / DATA_SHARE)
+
+
+def installed() -> int:
+    """Returns the bytes of memory that the machine has."""
+    import psutil
+
+    return psutil.virtual_memory().total
 
 
 def require(needed: float) -> None:

@@ -15,11 +15,11 @@ from hypothesis import settings
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE
 from talk.cli.needed_models import models_by_role
-from talk.diagnostics.sim.user import spoken
 from talk.hosts.detection import HOST_VARIABLES
 from talk.service.reach import service_status
 from talk.service.transport import connect
 from talk.settings import SPECS, Settings
+from talk.tts.sample import spoken
 from tests.support import engines
 from tests.support.chat import Chat
 from tests.support.commands import BASE, MODELS, USER_VOICE
@@ -65,6 +65,7 @@ def own_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("TALK_AUDIO_DIR", str(tmp_path / "archive"))
     monkeypatch.setenv("TALK_MODELS_DIR", MODELS)
     monkeypatch.setenv("TALK_SMART_TURN", "0")
+    monkeypatch.setenv("TALK_SECOND_PASS", "0")
     monkeypatch.setenv("TALK_SEED", "1")
     monkeypatch.setenv("TALK_CHAT", BASE.chat)
     monkeypatch.setenv("PULSE_SERVER", f"unix:{tmp_path}/no-server")

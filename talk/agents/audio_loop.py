@@ -110,7 +110,7 @@ class AudioLoop:
             case turn_events.Begin():
                 if addressee := dispatcher.utterance_began():
                     self._recorder.hearing = addressee.settings
-                    self._session.recognize_with(addressee)
+                    self._session.recognize_with(addressee, dispatcher.last_reply(addressee.settings.agent))
             case AudioFrame(voiced=True):
                 self._is_transcript_whole = False
                 dispatcher.voice_heard()
@@ -217,10 +217,18 @@ class AudioLoop:
         speech = dispatcher.next_speech
         if self._loaded_for is not resources and (not speech or speech.has_sounded):  # or it would delay the voice
             self._loaded_for = resources
-            for load in filter(None, (resources.recognizer, resources.turn_detector)):
-                resources.jobs.load("stt", load, on_error=partial(dispatcher.recognizer_failed, resources))
+            self._load_recognizers(resources)
         # The cue never sounds over someone who is already answering.
         if listener.wants_cue and session.hears and session.is_idle and not speech and self._can_serve(resources):
             has_asked = bool(listener.record.asked_at)
             dispatcher.cue_played(listener)
             session.cue(deaf_s=0 if has_asked else resources.settings.ready_delay_ms / 1000)
+
+    def _load_recognizers(self, resources: SessionResources) -> None:
+        """The second pass comes last, as the conversation can begin without it."""
+        on_error = partial(self._dispatcher.recognizer_failed, resources)
+        if resources.recognizer:
+            on_end = partial(self._session.load_second_pass, resources)
+            resources.jobs.load("stt", resources.recognizer, on_end, on_error)
+        if resources.turn_detector:
+            resources.jobs.load("stt", resources.turn_detector, on_error=on_error)

@@ -51,6 +51,7 @@ class Dispatcher:
         self._outlives_commands = outlives_commands
         self._sessions: dict[str, AgentSession] = {}
         self._listening_resources: dict[str, SessionResources] = {}  # of each agent's latest command that listened
+        self._last_replies: dict[str, str] = {}  # by agent
         self._store = SessionStore()
         self._speech = SpeechQueue()
         self._stops = ControlWatcher(["stop"])
@@ -192,6 +193,9 @@ class Dispatcher:
         self._utterance = _Utterance(addressee, self.now())
         return self._listening_resources[addressee.agent]
 
+    def last_reply(self, agent: str) -> str:
+        return self._last_replies.get(agent, "")
+
     def utterance_grew(self, words: str, is_transcribed: bool) -> None:
         if self._utterance:
             self._utterance.words = words
@@ -239,6 +243,7 @@ class Dispatcher:
 
     def speech_started(self, speech: SpeechRequest) -> None:
         speech.has_started = True
+        self._last_replies[speech.agent] = speech.text
         self._tell(self._sessions[speech.agent], e.ReplyStarted(speech.number))
 
     def speech_sounded(self, speech: SpeechRequest) -> None:
@@ -407,6 +412,7 @@ class Dispatcher:
             if not is_in_use and self.now() - session.record.active_at > KEPT_S:
                 del self._sessions[session.agent]
                 self._listening_resources.pop(session.agent, None)
+                self._last_replies.pop(session.agent, None)
                 self._store.forget(session.agent)
 
     def _tell_others(self, session: AgentSession, event: e.Event) -> None:

@@ -12,6 +12,7 @@ from talk.session.resources import SessionResources, find_audio
 from talk.session.user_files import UserFiles, read_user_files
 from talk.stt.factory import recognizer_loader
 from talk.stt.recognizer import Recognizer, TurnDetector
+from talk.stt.second_pass.reviser import SecondPass, second_pass_for
 from talk.stt.smart_turn import turn_detector_loader
 from talk.tts.factory import synthesizer_loader
 from talk.tts.synthesizer import Synthesizer
@@ -21,15 +22,22 @@ class EngineLoaders(NamedTuple):
     recognizer: Callable[[], Recognizer] | None
     synthesizer: Callable[[], Synthesizer] | None
     turn_detector: Callable[[], TurnDetector] | None
+    second_pass: SecondPass | None
+
+    def loaders(self) -> list[Callable[[], object]]:
+        load_second_pass = self.second_pass.load if self.second_pass else None
+        return list(filter(None, (self.recognizer, self.synthesizer, self.turn_detector, load_second_pass)))
 
 
 def engine_loaders(request: Request, cache: EngineCache) -> EngineLoaders:
     """Gets any model that the request needs onto the disk."""
     settings = request.settings
+    second_pass = second_pass_for(settings, cache) if request.listens else None
     return EngineLoaders(
         recognizer_loader(settings, cache) if request.listens else None,
         synthesizer_loader(settings, cache, request.text) if request.speaks else None,
         turn_detector_loader(settings, cache) if request.listens else None,
+        second_pass,
     )
 
 

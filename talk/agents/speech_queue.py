@@ -27,7 +27,7 @@ class SpeechRequest:
         self.has_sounded = False
         self.is_posted = action.is_posted
         self.waits_for = ""  # who has the floor meanwhile
-        self._text = command.request.text
+        self.text = command.request.text
         self._skip_chunks = action.skip_chunks
 
     @property
@@ -38,7 +38,7 @@ class SpeechRequest:
         """Starts the synthesis, if it has not started. That need not wait for the floor or the speaker."""
         if not self.reply:
             assert self.resources.synthesizer
-            self.reply = self.resources.speech(self._text, self.resources.synthesizer, self._skip_chunks)
+            self.reply = self.resources.speech(self.text, self.resources.synthesizer, self._skip_chunks)
         return self.reply
 
     def wait_for(self, holder: str) -> None:
@@ -52,7 +52,7 @@ class SpeechRequest:
             return
         self.is_posted = True
         settings = self.resources.settings
-        detected = language_of(self._text, settings.languages)
+        detected = language_of(self.text, settings.languages)
         language = settings.lang if detected in ("", language_code(settings.lang)) else detected
         self.command.send(Sounding(voice_name(settings), language))
 

@@ -34,6 +34,7 @@ class Recorder:
         self._writer = ThreadPoolExecutor(1, "archive")
         self._lead: deque[Samples] = deque(maxlen=LEAD_FRAMES + 1)  # the frames just before an utterance
         self._heard: Recording | None = None
+        self._draft: tuple[Recording, str] | None = None  # a turn whose text the second pass may yet correct
         self._spoken: Recording | None = None
         self._to_merge: set[Path] = set()
         self._cut_off: Recording | None = None
@@ -70,6 +71,7 @@ class Recorder:
                 if self._heard:
                     self._heard.add(audio)
             case turn_events.Begin() if self.hearing.audio_archive:
+                self._end_draft()
                 self._heard = Recording(self._submit, self.hearing, None, RATE)
                 self._heard.add(np.concatenate([silence(), *self._lead]))
             case turn_events.Discard(turn_events.FAILURE):
@@ -77,6 +79,11 @@ class Recorder:
             case turn_events.Discard() if self._heard:
                 self._heard.drop()
                 self._heard = None
+            case turn_events.EndTurn(text, is_draft=True) if self._heard:
+                self._draft = (self._heard, text)
+                self._heard = None
+            case turn_events.Correction(text):
+                self._end_draft(text)
             case turn_events.EndTurn(text, ends_session=ends_session):
                 self._end_heard(f"{text} [stop phrase]" if ends_session else text)
                 if ends_session:
@@ -112,7 +119,14 @@ class Recorder:
             self._heard.keep(self.hearing, text)
         self._heard = None
 
+    def _end_draft(self, corrected_text: str = "") -> None:
+        if self._draft:
+            recording, text = self._draft
+            recording.keep(self.hearing, corrected_text or text)
+        self._draft = None
+
     def _end_spoken(self, text: str) -> None:
+        self._end_draft()  # so that a turn stands before its reply
         if self._spoken:
             self._spoken.keep(self.speaking, text)
         self._spoken = None

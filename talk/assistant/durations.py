@@ -2,13 +2,8 @@
 
 import re
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
-    "eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-NUMBERS = {word: index for index, word in enumerate(_SMALL.split())}
-NUMBERS |= {word: 20 + 10 * index for index, word in enumerate(_TENS.split())}
+from talk.text.number_words import NUMBERS
+
 UNITS_S = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 
 _WORD = rf"(?:{'|'.join(NUMBERS)}|hundred|thousand)\b"

@@ -19,6 +19,7 @@ from talk.errors import TalkError
 from talk.session import events as session_events
 from talk.session.audio_session import AudioSession, Observer
 from talk.session.resources import SessionResources
+from talk.text.meaning import same_meaning
 from talk.text.stop_phrases import split_stop
 from talk.tts.reply import Reply
 from talk.turn import events as turn_events
@@ -26,6 +27,7 @@ from talk.turn.barge_in import only_silences
 from talk.turn.timing import Timing
 
 MOST_REPORTS = 1000
+CLOSED_BY_CORRECTION = "second pass"
 
 
 class Loop:
@@ -54,6 +56,7 @@ class Loop:
         self._closed_at = 0.0
         self._held_at: float | None = None
         self._rejoins = False  # the user cut the reply only to go on with the same turn
+        self._correction = ""  # the better text of a turn, to be answered once its first reply has been cut
         self._was_cut = False
         self._save_has_failed = False
         self._ending: str | None = None
@@ -109,6 +112,8 @@ class Loop:
                 self._assistant.talked_over = None
             case turn_events.EndTurn():
                 self._answer(event)
+            case turn_events.Correction():
+                self._correct(event)
             case turn_events.Hold() | turn_events.Resume() if self.session.is_announcing:  # which has no report
                 pass
             case turn_events.Hold():
@@ -141,9 +146,28 @@ class Loop:
 
         self._resources.jobs.start(None, ask, tell, on_error=lambda _: tell(None))
 
+    def _correct(self, correction: turn_events.Correction) -> None:
+        """Takes back the answer to the live words, if the second pass has heard something else."""
+        answer = self._answering
+        if not (answer and same_meaning(answer.text, correction.draft)):  # a typed line has come between
+            return
+        if same_meaning(correction.draft, correction.text):
+            return
+        self._correction = correction.text
+        self._rejoins = True
+        if self.session.reply:
+            self.session.cut_reply()
+        else:
+            self._update_history(answer.reply)
+            self._rejoins = False
+
     def _take_floor(self) -> None:
-        """Announces the timers that have ended and answers the typed lines, once nobody is speaking."""
+        """Once nobody is speaking, answers a corrected turn or the typed lines, and announces ended timers."""
         if self.session.is_busy:
+            return
+        if text := self._correction:
+            self._correction = ""
+            self._answer(turn_events.EndTurn(text, CLOSED_BY_CORRECTION))
             return
         if self.session.is_idle:
             ended = self._assistant.timers.take_ended()
@@ -211,9 +235,10 @@ class Loop:
         self._was_cut = False
         if not turn.text or (was_cut and only_silences(turn.text)):
             self._abandon_speculation()
+            self._answering = None
             self._assistant.record(Exchange(turn.text))
             return
-        if self._speculation and self._speculation.text != turn.text:
+        if self._speculation and not same_meaning(self._speculation.text, turn.text):
             self._abandon_speculation()
         self._begin_report(turn)
         answer = self._speculation or self._start_answer(turn.text)

@@ -89,6 +89,11 @@ def _setup_hints(hosts: list[Host], dry_run: bool) -> list[str]:
             hints.append(f"`talk` is not on PATH, where agents look for it. {launcher.path_advice()}")
         if hosts and _lacks_speech_models():
             hints.append("run `talk service start` now, or the agent's first command waits for the models to download.")
+        if hosts and (size := _second_download()):
+            hints.append(
+                f"a more accurate recognizer ({size}) is then downloaded in the background. "
+                "`second_pass: false` in the settings does without it."
+            )
     except TalkError as error:
         hints.append(str(error))
     return hints
@@ -110,3 +115,16 @@ def _lacks_speech_models() -> bool:
     from talk.settings.load import load_settings
 
     return not all(model.ready for model in speech_models(load_settings({})))
+
+
+def _second_download() -> str:
+    """Returns the size of the download that a new install makes for the second pass, or "" if there will be none."""
+    from talk.settings.load import load_settings
+    from talk.stt.second_pass import download
+    from talk.stt.second_pass.candidates import candidates, next_to_try, why_not
+
+    settings = load_settings({})
+    if why_not(settings) or not (download.is_new_install(settings) or download.is_wanted(settings)):
+        return ""
+    candidate = next_to_try(candidates(settings))
+    return candidate.download if candidate and not candidate.model.ready else ""

@@ -24,6 +24,10 @@ class ModelSummary(NamedTuple):
     state: str
     megabytes: int
 
+    @staticmethod
+    def of(model: Model, role: str) -> ModelSummary:
+        return ModelSummary(role, model.name, model.state(), round(model.size() / BYTES_PER_MB))
+
     def cells(self) -> tuple[str, ...]:
         return self.role, self.name, self.state, str(self.megabytes or "")
 
@@ -47,10 +51,12 @@ def list_(settings: Settings, as_json: bool) -> None:
 @with_settings(MODELS, "knowledge")
 def pull(settings: Settings, force: bool, as_json: bool) -> None:
     """Fetch what is missing, repair what is damaged, and ask again for what the hub refused."""
-    from talk.cli.needed_models import models_by_role
+    from talk.cli.needed_models import models_by_role, second_pass_models
 
     for choices in models_by_role(settings):
         _prepare_first_available(choices, force)
+    if second_pass_models(settings):
+        _prepare_second_model(settings, force)
     _show(settings, as_json)
 
 
@@ -66,16 +72,21 @@ def _prepare_first_available(choices: list[Model], force: bool) -> None:
             notice(f"{error.cause}; talk works without it.")
 
 
+def _prepare_second_model(settings: Settings, force: bool) -> None:
+    from talk.session.second_model import get_second_model
+    from talk.stt.second_pass.download import note_wanted
+
+    note_wanted(settings)
+    get_second_model(settings, force=force)
+
+
 def _show(settings: Settings, as_json: bool) -> None:
     """Prints each model's state and size."""
-    from talk.cli.needed_models import models_by_role
+    from talk.cli.needed_models import models_by_role, second_pass_models
     from talk.models.store import models_root
 
-    summaries = [
-        ModelSummary(model.role, model.name, model.state(), round(model.size() / BYTES_PER_MB))
-        for choices in models_by_role(settings)
-        for model in choices
-    ]
+    summaries = [ModelSummary.of(model, model.role) for choices in models_by_role(settings) for model in choices]
+    summaries += [ModelSummary.of(model, "second pass") for model in second_pass_models(settings)]
     root = models_root(settings)
     if as_json:
         output.print_json(outcome="ok", text="", folder=str(root), models=[each._asdict() for each in summaries])

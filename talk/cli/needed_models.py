@@ -6,6 +6,7 @@ from talk.settings import Settings
 from talk.stt import smart_turn
 from talk.stt.factory import recognizer_models
 from talk.stt.registry import chosen_recognizers
+from talk.stt.second_pass.candidates import candidates, why_not
 from talk.text.languages import language_code, listed_languages
 from talk.tts.factory import voice_models
 from talk.tts.registry import chosen_voices
@@ -29,3 +30,8 @@ def models_by_role(settings: Settings) -> list[list[Model]]:
 
         roles.append([minilm.model(settings)])
     return roles
+
+
+def second_pass_models(settings: Settings) -> list[Model]:
+    """Returns the models that may make the second pass, best first."""
+    return [] if why_not(settings) else [candidate.model for candidate in candidates(settings)]

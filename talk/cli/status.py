@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from talk.audio.device.selection import Role
     from talk.models.store import Model
 
-LISTENING_PARTS = ("microphone", "hearing", "recognition", "end of turn")
+LISTENING_PARTS = ("microphone", "hearing", "recognition", "second pass", "end of turn")
 SPEAKING_PARTS = ("speaker", "voice")
 SLOW_PARTS = ("recognition", "voice", "chat")  # each loads a model, so they are checked side by side
 
@@ -65,6 +65,7 @@ def _needed_checks(settings: Settings) -> dict[str, Check]:
         "speaker": partial(_check_device, "speaker", settings.speaker_device),
         "hearing": partial(_check_capture, settings),
         "recognition": partial(_check_recognizers, settings),
+        "second pass": partial(_check_second_pass, settings),
         "voice": partial(_check_voices, settings),
         "end of turn": partial(_check_end_of_turn, settings),
         "chat": partial(_check_chat, settings),
@@ -176,6 +177,32 @@ def _check_recognizers(settings: Settings) -> str:
         else:
             details.append(recognizer.check() or choice.name)
     return ", then ".join(details)
+
+
+def _check_second_pass(settings: Settings) -> str:
+    """Says which model writes the final text, and why no better one does. To have none is no fault."""
+    from talk.stt.second_pass import download
+    from talk.stt.second_pass.candidates import candidates, in_use, why_not
+
+    if reason := why_not(settings):
+        return f"none, as {reason}"
+    listed = candidates(settings)
+    best = in_use(listed)
+    details = [best.model.name if best else "none, so Whisper base writes the final text"]
+    for candidate in listed[: listed.index(best) if best else None]:
+        name = candidate.model.name
+        if candidate.state == "failed":
+            details.append(f"{name} is not used: {candidate.fault}")
+        elif candidate.state == "refused":
+            details.append(f"the hub refused {name}")
+        elif download.is_under_way():
+            details.append(f"{name} is being fetched and checked in the background")
+            break
+        else:
+            work = "checks" if candidate.model.ready else f"downloads ({candidate.download}) and checks"
+            details.append(f"`talk models pull` {work} {name}")
+            break
+    return "; ".join(details)
 
 
 def _check_voices(settings: Settings) -> str:

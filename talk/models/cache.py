@@ -7,7 +7,7 @@ from threading import Lock
 from typing import Any
 
 from talk.errors import ModelMissing, ModelRefused, TalkError
-from talk.models.store import Model
+from talk.models.store import Model, loading
 from talk.notices import notice
 from talk.once import once
 
@@ -36,19 +36,18 @@ class EngineCache:
         role = models[-1].role
 
         def load() -> T:
-            try:
+            with loading(models[-1]):
                 return create(folders)
-            except TalkError:
-                raise
-            except Exception as error:
-                cause = f"the {role} model in {folders[-1]} does not load: {error!s:.200}"
-                raise TalkError(cause, "Run `talk models pull` to repair it.") from error
 
         return self._loader(role, (folders, key), load)
 
     def remote[T](self, create: Callable[[], T], key: Hashable) -> T:
         """Returns the engine for that key, with whatever connections it has open."""
-        return self._loader("connection", key, create)()
+        return self.kept("connection", key, create)
+
+    def kept[T](self, role: str, key: Hashable, create: Callable[[], T]) -> T:
+        """Returns what is kept under that key, and creates it first if it is not here."""
+        return self._loader(role, key, create)()
 
     def first_available(self, models: Sequence[Model], otherwise: str, pull: str = "talk models pull") -> Model | None:
         """Prepares and returns the first of the models that can be had, if any.

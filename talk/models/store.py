@@ -154,6 +154,18 @@ class Model:
                 os.fsync(file.fileno())
 
 
+@contextmanager
+def loading(model: Model) -> Iterator[None]:
+    """Turns whatever a library raises while it loads the model into a `TalkError`."""
+    try:
+        yield
+    except TalkError:
+        raise
+    except Exception as error:
+        cause = f"the {model.role} model in {model.folder} does not load: {error!s:.200}"
+        raise TalkError(cause, "Run `talk models pull` to repair it.") from error
+
+
 def models_root(settings: ModelSettings) -> Path:
     return user_path(settings.models_dir) if settings.models_dir else user_folder("cache") / "models"
 

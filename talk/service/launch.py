@@ -3,40 +3,22 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
-import talk
+from talk.detach import start_detached
 from talk.paths import runtime_path, settings_file
 from talk.settings import SPECS
 
 
 def launch() -> bool:
     """Starts the service, and waits until it listens or finds that another is about to. False if it cannot run here."""
-    command = [sys.executable, "-m", "talk.service"]
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    else:
-        flags = 0
-        # A shell detaches it. After a fork of its own, macOS's frameworks, Core Audio among them, must not be used.
-        command = ["/bin/sh", "-c", '"$@" &', "sh", *command]
-    environment = _service_environment()
     try:
-        process = subprocess.Popen(
-            command,
-            cwd=Path(talk.__file__).parent.parent,  # so that it is this very talk, and none of the caller's files
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-            creationflags=flags,
-        )
+        service = start_detached([sys.executable, "-m", "talk.service"], _service_environment(), subprocess.PIPE)
     except OSError:
         return False
-    assert process.stdout
-    with process.stdout as report:
+    assert service.stdout
+    with service.stdout as report:
         started = bool(report.read(1))
-    process.poll()  # reaps the shell
+    service.poll()  # reaps the shell
     return started
 
 

@@ -20,5 +20,5 @@ def needed_engines(action: Action, settings: Settings, cache: EngineCache) -> li
             return [synthesizer_loader(settings, cache, text)]
         case Converse(text, wants):
             request = Request(settings, text, "nothing" if wants == "nothing" else "turn")
-            return list(filter(None, engine_loaders(request, cache)))
-    return [*filter(None, engine_loaders(Request(settings), cache)), synthesizer_loader(settings, cache)]
+            return engine_loaders(request, cache).loaders()
+    return [*engine_loaders(Request(settings), cache).loaders(), synthesizer_loader(settings, cache)]

@@ -217,13 +217,19 @@ class AudioSession:
             if not remaining:
                 self._events.append(events.Loaded())
                 self._note_started("engines")
+                self.load_second_pass(resources)
 
         for load in loaders:
             self._jobs.load(None, load, loaded)
 
-    def recognize_with(self, resources: SessionResources) -> None:
-        """From now on, speech goes to the recognizer of those resources."""
+    def load_second_pass(self, resources: SessionResources) -> None:
+        """Nothing waits for it. Call it once the engines that a conversation cannot do without are loaded."""
+        self._transcriber.load_second_pass(resources)
+
+    def recognize_with(self, resources: SessionResources, last_reply: str) -> None:
+        """From now on, speech goes to the recognizers of those resources, as an answer to that reply."""
         self._transcriber.use(resources)
+        self._transcriber.last_reply = last_reply
 
     def read_keyboard(self) -> None:
         self._jobs.start(None, lambda _: typed_lines(), lambda line: self._events.append(events.Typed(line)))
@@ -304,8 +310,12 @@ class AudioSession:
                 self._transcriber.transcribe(paused)
             case turn_events.Discard(turn_events.FAILURE):
                 self._events.append(events.RecognitionFailed(self._transcriber.end_in_failure()))
-            case turn_events.Discard() | turn_events.EndTurn():
+            case turn_events.CancelRevision():
+                self._transcriber.cancel_revision()
+            case turn_events.Discard():
                 self._transcriber.end()
+            case turn_events.EndTurn(is_draft=is_draft):
+                self._transcriber.end(keeps_revising=is_draft)
             case turn_events.Hold() | turn_events.Resume() if self._reply:
                 self._reply.track.held = isinstance(action, turn_events.Hold)
             case turn_events.Interrupt():
@@ -421,6 +431,7 @@ class AudioSession:
         self._reply = None
         self._tell_played(reply)
         if not self._is_announcing:
+            self._transcriber.last_reply = reply.text
             self._events.append(events.ReplyOver(reply))
         self.tell(turn_events.ReplyEnded())
 

@@ -18,6 +18,7 @@ from talk.settings.engines import LocalRecognizerSettings, SmartTurnSettings
 from talk.settings.turn import TurnSettings
 from talk.stt.factory import recognizer_loader
 from talk.stt.recognizer import Recognizer, TurnDetector
+from talk.stt.second_pass.reviser import SecondPass, second_pass_for
 from talk.stt.smart_turn import turn_detector_loader
 from talk.tts.factory import synthesizer_loader
 from talk.tts.reply import Reply, Voice
@@ -46,6 +47,7 @@ class SessionResources:
     recognizer: Callable[[], Recognizer] | None = None
     synthesizer: Callable[[], Synthesizer] | None = None
     turn_detector: Callable[[], TurnDetector] | None = None
+    second_pass: SecondPass | None = None
     jobs: Jobs = field(default_factory=Jobs)
     cache: EngineCache = field(default_factory=EngineCache)
     files: UserFiles | None = None  # unless they have yet to be read
@@ -82,12 +84,14 @@ class SessionResources:
     def with_engines(settings: Settings, audio: AudioIO) -> SessionResources:
         """Creates the resources, with the engines that those devices call for."""
         cache = EngineCache()
+        second_pass = second_pass_for(settings, cache) if audio.mic_rate else None
         return SessionResources(
             settings,
             audio,
             recognizer_loader(settings, cache) if audio.mic_rate else None,
             synthesizer_loader(settings, cache) if audio.speaker_rate else None,
             turn_detector_loader(settings, cache) if audio.mic_rate else None,
+            second_pass,
             cache=cache,
         )
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from copy import replace
 from functools import partial
 
 from talk.audio.capture.pipeline import AudioFrame
@@ -11,19 +12,21 @@ from talk.models.engine import Engine
 from talk.session.resources import SessionResources
 from talk.stt.failed_audio import keep_failed_audio
 from talk.stt.incremental import IncrementalTranscript
+from talk.stt.parts import Part
 from talk.stt.registry import recognizes_in_process
 from talk.stt.segmenter import LEAD_FRAMES
 from talk.text.language_detection import language_of
 from talk.tts.registry import speaks_in_process
-from talk.turn.events import Failed, TurnProbability, Words
+from talk.turn.events import Failed, Revision, TurnProbability, Words
 
-Recognition = Words | TurnProbability | Failed
+Recognition = Words | TurnProbability | Revision | Failed
 
 
 class Transcriber:
     def __init__(self, resources: SessionResources, on_result: Callable[[Recognition], None]) -> None:
         settings = resources.settings
         self.language = settings.lang  # the one that the user spoke last
+        self.last_reply = ""  # its names are context for the next utterance
         self._resources = resources
         self._addressee = resources  # whose recognizer is used, and who gets its notices
         self._on_result = on_result
@@ -31,6 +34,8 @@ class Transcriber:
         self._lead: deque[AudioFrame] = deque(maxlen=LEAD_FRAMES + 1)
         self._transcript: IncrementalTranscript | None = None
         self._job = Cancel()
+        self._revision = Cancel()
+        self._is_loading_second_pass = False
         self._error: TalkError | None = None
 
     @property
@@ -46,19 +51,35 @@ class Transcriber:
             self._transcript.add(frame)
 
     def begin(self) -> None:
-        self._transcript = IncrementalTranscript(self._lead)
+        self._cancel()  # the second pass may still be at work on the last turn
+        self._transcript = IncrementalTranscript(self._lead, self._revise)
         if self._has_remote_engine:  # its connection will be needed in a moment
             self._resources.jobs.start(None, self._engines, lambda engine: engine.warm(), on_error=lambda _: None)
 
     def transcribe(self, paused: bool) -> None:
         """Recognizes the utterance as it stands, in place of any attempt under way."""
-        self._job.request()
+        self._cancel()
         if self._transcript:
-            work = partial(self._recognize, self._transcript, paused)
+            self._revision = Cancel()
+            work = partial(self._recognize, self._transcript, paused, self._revision)
             self._job = self._addressee.jobs.start("stt", work, self._recognized, on_error=self._not_recognized)
 
-    def end(self) -> None:
-        self._job.request()
+    def cancel_revision(self) -> None:
+        self._revision.request()
+
+    def load_second_pass(self, resources: SessionResources) -> None:
+        """Has its model loaded on a thread of its own, so that no transcript waits for that."""
+
+        def loaded() -> None:
+            self._is_loading_second_pass = False
+
+        if resources.second_pass and not self._is_loading_second_pass:
+            self._is_loading_second_pass = True
+            resources.jobs.load(None, resources.second_pass.load, loaded)
+
+    def end(self, keeps_revising: bool = False) -> None:
+        if not keeps_revising:
+            self._cancel()
         if self._transcript:
             self._transcript.close()
         self._transcript = None
@@ -68,10 +89,14 @@ class Transcriber:
     def end_in_failure(self) -> TalkError:
         """Keeps the utterance's audio, and returns the recognizer's error with the way to transcribe that again."""
         assert self._transcript and self._error
-        self._job.request()
+        self._cancel()
         error = keep_failed_audio(self._transcript.whole_audio(), self._error, self._resources.settings)
         self.end()
         return error
+
+    def _cancel(self) -> None:
+        self._job.request()
+        self._revision.request()
 
     def _engines(self, _: Cancel) -> Iterator[Engine]:
         if self._addressee.recognizer:
@@ -80,18 +105,32 @@ class Transcriber:
             yield self._resources.synthesizer()
 
     def _recognize(
-        self, transcript: IncrementalTranscript, paused: bool, cancel: Cancel
-    ) -> Iterator[Words | TurnProbability]:
+        self, transcript: IncrementalTranscript, paused: bool, revision: Cancel, cancel: Cancel
+    ) -> Iterator[Recognition]:
         """Runs on the recognizer's thread. The words go first, so that a reply can be started on them."""
         assert self._addressee.recognizer
-        words = transcript.transcribe(self._addressee.recognizer(), cancel, paused)
+        words = transcript.transcribe(self._addressee.recognizer().after(self.last_reply), cancel, paused)
+        second_pass = self._addressee.second_pass
+        if second_pass and paused:
+            second_pass.expect(transcript.open_parts)
+            words = replace(words, is_draft=second_pass.can_revise(transcript.open_parts))
         yield words
         if paused and self._resources.turn_detector:
             yield TurnProbability(self._resources.turn_detector().completeness(transcript.audio()), words.upto)
+        if words.is_draft:
+            text = transcript.revised_text(revision)
+            if not revision.requested:
+                yield Revision(text, words.upto)
 
-    def _recognized(self, result: Words | TurnProbability) -> None:
+    def _revise(self, parts: list[Part], cancel: Cancel) -> list[Part]:
+        second_pass = self._addressee.second_pass
+        return second_pass.revise(parts, cancel, self.last_reply) if second_pass else parts
+
+    def _recognized(self, result: Recognition) -> None:
         if isinstance(result, Words):
             self.language = language_of(result.text, self._resources.settings.languages) or self.language
+            if not result.is_draft:  # its model may have arrived since, or the language may call for another
+                self.load_second_pass(self._addressee)
         self._on_result(result)
 
     def _not_recognized(self, error: Exception) -> None:

@@ -53,6 +53,8 @@ class EngineChoiceSettings(Record):
         "Synthesizer: local, kokoro, xai, google or another in `talk voices`. Any more, after `|`, are tried in turn.")
     cloud_engines: tuple[str, ...] = setting((), ENGINES, "TALK_CLOUD_ENGINES", None,
         "Further cloud engines that --stt and --tts may pick on listen and speak, which agents run unasked.")
+    second_pass: bool = setting(True, BOOL, "TALK_SECOND_PASS", None,
+        "Have a more accurate local model write each turn's final text, unless `stt` or `stt_model` names another.")
     language_voices: VoiceTable = setting((), VOICES, "TALK_LANGUAGE_VOICES", None,
         "Your own Piper or Kokoro voice for a reply in another language, as `es=es_MX-claude-high|fr=ff_siwis`.")
 
@@ -61,7 +63,7 @@ class RecognizerSettings(LanguageSettings):
     """What every recognizer is told."""
 
     stt_model: str = setting("", NAME_OR_PATH, "STT_MODEL", "--stt-model",
-        "A Whisper size, parakeet-tdt-0.6b-v3, a hub name or a folder; or a server's model. Unset: base.")
+        "A Whisper size, parakeet-tdt-0.6b-v3, a hub name or a folder; or a server's model. Unset: two passes.")
 
 
 class LocalRecognizerSettings(RecognizerSettings, ModelSettings):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from copy import replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from talk.stt.factory import recognizer_loader
 from talk.stt.parts import Part, joined_text, transcribe_parts, without_noise
 from talk.stt.recognizer import Recognizer, Transcript
 from talk.stt.registry import recognizes_in_process
+from talk.stt.second_pass.reviser import SecondPass, second_pass_for
 from talk.stt.segmenter import Segmenter, SegmentLengths
 
 SEGMENT_LENGTHS = SegmentLengths(shortest_s=19, longest_s=28, due_s=29)  # as long as can be, for their context
@@ -44,12 +46,17 @@ def transcribe_file(
         # A segment for each core is quicker than all the cores on one.
         workers = thread_count(settings.threads)
         settings = replace(settings, threads=1)
+    second_pass = second_pass_for(settings, cache)
     recognizer = recognizer_loader(settings, cache, is_for_files=True)()
-    return joined_text(_transcribed(chain(first_segments, segments), recognizer, workers, give_way))
+    transcribe = partial(_spoken_parts, recognizer, second_pass)
+    return joined_text(_transcribed(chain(first_segments, segments), transcribe, workers, give_way))
 
 
 def _transcribed(
-    segments: Iterable[list[AudioFrame]], recognizer: Recognizer, workers: int, give_way: Callable[[], None] | None
+    segments: Iterable[list[AudioFrame]],
+    transcribe: Callable[[list[AudioFrame], Transcript, Cancel], list[Part]],
+    workers: int,
+    give_way: Callable[[], None] | None,
 ) -> Iterator[Part]:
     """Yields the segments' parts in order, while so many threads work on those that follow."""
     pool = ThreadPoolExecutor(workers)
@@ -71,7 +78,7 @@ def _transcribed(
             if give_way:
                 give_way()
             draft = Transcript(language=language)
-            under_way.append(pool.submit(copy_context().run, _spoken_parts, segment, recognizer, draft, cancel))
+            under_way.append(pool.submit(copy_context().run, transcribe, segment, draft, cancel))
         for future in under_way:
             yield from future.result()
     finally:
@@ -79,9 +86,16 @@ def _transcribed(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _spoken_parts(segment: list[AudioFrame], recognizer: Recognizer, draft: Transcript, cancel: Cancel) -> list[Part]:
+def _spoken_parts(
+    recognizer: Recognizer, second_pass: SecondPass | None, segment: list[AudioFrame], draft: Transcript, cancel: Cancel
+) -> list[Part]:
     """Does all the work on one segment, on a worker's thread."""
-    return without_noise(transcribe_parts(segment, recognizer, draft, cancel))
+    parts = without_noise(transcribe_parts(segment, recognizer, draft, cancel))
+    if not second_pass:
+        return parts
+    second_pass.expect(parts)
+    second_pass.load()
+    return second_pass.revise(parts, cancel)
 
 
 def _segments(audio: Iterable[Samples], detector: VoiceActivityDetector) -> Iterator[list[AudioFrame]]:

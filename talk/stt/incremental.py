@@ -2,7 +2,7 @@
 
 import traceback
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from talk.audio.capture.pipeline import AudioFrame
 from talk.audio.samples import Samples
@@ -19,6 +19,8 @@ from talk.turn.events import Words
 # Longer segments would give Whisper more context, but more to do after the last word.
 SEGMENT_LENGTHS = SegmentLengths(shortest_s=11, longest_s=17, due_s=20)
 
+Reviser = Callable[[list[Part], Cancel], list[Part]]
+
 
 class IncrementalTranscript:
     """The transcript of one utterance. The session's thread calls `add`, and the recognizer's thread the rest.
@@ -27,8 +29,10 @@ class IncrementalTranscript:
     time, and the segments before that are settled: their text is fixed, and their audio goes to the spool.
     """
 
-    def __init__(self, lead: Iterable[AudioFrame]) -> None:
-        """`lead` are the frames from before the utterance was noticed."""
+    def __init__(self, lead: Iterable[AudioFrame], revise: Reviser = lambda parts, cancel: parts) -> None:
+        """`lead` are the frames from before the utterance was noticed. `revise` is the second pass."""
+        self.open_parts: list[Part] = []  # those of the latest words that are not yet settled
+        self._revise = revise
         self._arrived = deque(lead)
         self._segmenter = Segmenter(SEGMENT_LENGTHS)
         self._spool = Spool()
@@ -78,6 +82,10 @@ class IncrementalTranscript:
                 trace("%s", traceback.format_exc())
             raise TalkError(f"the recognizer failed: {error!r:.300}", remedy) from error
 
+    def revised_text(self, cancel: Cancel) -> str:
+        """Returns the latest words by the second pass. The settled text has been through that already."""
+        return f"{self._settled_text} {joined_text(self._revise(self.open_parts, cancel))}".strip()
+
     def _latest_words(self, recognizer: Recognizer, cancel: Cancel, paused: bool) -> Words:
         """Asks the recognizer's stream if it has one that works, and otherwise gives it the audio in segments."""
         if self._may_stream and not self._stream:
@@ -121,6 +129,7 @@ class IncrementalTranscript:
     def _words_from_segments(self, recognizer: Recognizer, cancel: Cancel, paused: bool) -> Words:
         # The next pause cancels this job but not its settling, or a slow machine would only fall further behind.
         self._cancel_settling = Cancel()
+        self.open_parts = []
         self._settle(recognizer, cancel if self._is_closed else self._cancel_settling)
         if cancel.requested or not self._segmenter.has_voice:
             return Words(self._settled_text, self._last_frame_at)
@@ -136,9 +145,11 @@ class IncrementalTranscript:
     def _words_with(self, parts: list[Part]) -> Words:
         """Returns the settled text, followed by that of the open segment's parts."""
         if not self._settled_text and len(parts) == 1:  # the turn policy judges whether that is a noise
+            self.open_parts = parts
             only = parts[0].transcript
             return Words(only.text, self._last_frame_at, only.confidence, only.sentence_end)
         spoken = without_noise(parts)
+        self.open_parts = spoken
         text = f"{self._settled_text} {joined_text(spoken)}".strip()
         return Words(text, self._last_frame_at, sentence_end=spoken[-1].transcript.sentence_end if spoken else None)
 
@@ -148,7 +159,8 @@ class IncrementalTranscript:
         while self._segmenter.is_due:
             segment = self._segmenter.first_segment()
             parts = transcribe_parts(segment, recognizer, self._draft, cancel)
-            self._settled_text = f"{self._settled_text} {joined_text(without_noise(parts))}".strip()
+            revised = self._revise(without_noise(parts), cancel)
+            self._settled_text = f"{self._settled_text} {joined_text(revised)}".strip()
             self._draft = Transcript(language=parts[-1].transcript.language)
             self._move_to_spool(len(segment))
 

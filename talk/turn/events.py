@@ -27,6 +27,15 @@ class Words:
     upto: float
     confidence: float = 1.0
     sentence_end: float | None = None  # the recognizer's probability that the last word ended a sentence
+    is_draft: bool = False  # a `Revision` of them will follow
+
+
+@dataclass(frozen=True)
+class Revision:
+    """The second pass's text for the draft that went as far as `upto`."""
+
+    text: str
+    upto: float
 
 
 @dataclass(frozen=True)
@@ -99,6 +108,7 @@ class MicrophoneClosed:
 Event = (
     Frame
     | Words
+    | Revision
     | Failed
     | TurnProbability
     | Opinion
@@ -123,6 +133,11 @@ class Transcribe:
     """Recognize the utterance as it stands, in place of any attempt under way."""
 
     paused: bool
+
+
+@dataclass(frozen=True)
+class CancelRevision:
+    """The user has gone on, so the second pass may stop."""
 
 
 @dataclass(frozen=True)
@@ -169,6 +184,15 @@ class EndTurn:
     closed_by: str
     quiet_s: float = 0.0
     ends_session: bool = False
+    is_draft: bool = False  # the second pass runs on, and may yet give a `Correction`
+
+
+@dataclass(frozen=True)
+class Correction:
+    """This is the better text of the turn that was last delivered."""
+
+    text: str
+    draft: str  # as it was delivered
 
 
 @dataclass(frozen=True)
@@ -203,12 +227,14 @@ class Adapted:
 Action = (
     Begin
     | Transcribe
+    | CancelRevision
     | Judged
     | Consult
     | Discard
     | Speculate
     | Abandon
     | EndTurn
+    | Correction
     | Hold
     | Resume
     | Interrupt

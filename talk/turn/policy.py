@@ -12,6 +12,7 @@ from copy import replace
 
 from talk.settings.turn import TurnSettings
 from talk.text.control_words import asks_for_time
+from talk.text.meaning import same_meaning
 from talk.text.stop_phrases import split_stop
 from talk.text.words import without_ending, words
 from talk.turn import events as e
@@ -79,6 +80,7 @@ class Policy:
         self._reply: Reply | None = None
         self._reply_ended_at = -math.inf
         self._last_turn = ""
+        self._delivered_draft: Utterance | None = None  # the last turn, while the second pass is still at work on it
         self._spoken: deque[tuple[float, str]] = deque(maxlen=REMEMBERED_WORDS)  # each word after its time
         self._awaits_opinion = False
         self._consulted_at = -math.inf
@@ -111,6 +113,8 @@ class Policy:
                 yield from self._on_frame(event)
             case e.Words() if utterance:
                 yield self._on_words(utterance, event)
+            case e.Revision():
+                yield from self._on_revision(event)
             case e.Failed() if utterance:
                 utterance.awaits_transcript = False
                 utterance.has_failed = True
@@ -146,6 +150,8 @@ class Policy:
             yield self._begin()
         utterance = self._utterance
         assert utterance
+        if utterance.awaits_revision:
+            yield e.CancelRevision()
         utterance.last_voice_at = frame.at
         utterance.peak = max(utterance.peak, frame.probability)
         utterance.voice_s += frame_s
@@ -159,12 +165,39 @@ class Policy:
 
     def _on_words(self, utterance: Utterance, heard: e.Words) -> e.Judged:
         utterance.words = heard
+        utterance.revised_text = None
         utterance.awaits_transcript = False
         utterance.has_failed = False
         utterance.turn = self._as_turn(utterance.text)
         if utterance.text != utterance.consulted_text:  # or the chat model's opinion would be lost
             utterance.request = self._model.intents.in_last_sentence(utterance.text)
         return self._judged(utterance)
+
+    def _on_revision(self, revision: e.Revision) -> Iterator[e.Action]:
+        """Takes the second pass's text for the open utterance, or corrects the turn that has just been delivered."""
+        utterance = self._utterance or self._delivered_draft
+        self._delivered_draft = None
+        if not (utterance and utterance.words and utterance.words.upto == revision.upto):
+            return
+        draft = utterance.words.text
+        utterance.revised_text = draft if self._loses_control_words(draft, revision.text) else revision.text
+        draft_turn = utterance.turn
+        utterance.turn = self._as_turn(utterance.best_text)
+        if not self._utterance and utterance.turn.text not in ("", draft_turn.text):
+            self._last_turn = utterance.turn.text
+            if self._reply and self._reply.answered_text:
+                self._reply.answered_text = utterance.turn.text
+            yield e.Correction(utterance.turn.text, draft_turn.text)
+
+    def _loses_control_words(self, draft: str, revised: str) -> bool:
+        """Returns whether only the draft has a "stop" or a closing phrase. To miss one is worse than to mishear."""
+        before = self._as_turn(draft)
+        after = self._as_turn(revised)
+        return (
+            (before.has_stop_phrase and not after.has_stop_phrase)
+            or (before.has_end_phrase and not after.has_end_phrase)
+            or (drops_request(draft) and not drops_request(revised))
+        )
 
     def _judged(self, utterance: Utterance) -> e.Judged:
         window_s, _ = self._window(utterance)
@@ -190,6 +223,7 @@ class Policy:
         self.pressed = False
         self._idle_since = self._now
         self._last_turn = ""
+        self._delivered_draft = None
         self._patience.forget()
         if self._utterance:
             if self._utterance.speculated_text is not None:
@@ -313,7 +347,7 @@ class Policy:
         utterance.rejoined_text = reply.answered_text if rejoins else ""
         utterance.has_interrupted = True
         utterance.request = self._model.intents.in_last_sentence(utterance.text)
-        utterance.turn = self._as_turn(utterance.text)
+        utterance.turn = self._as_turn(utterance.best_text)
         return self._interrupt(rejoins)
 
     def _reason_to_discard(self, utterance: Utterance) -> str | None:
@@ -359,18 +393,19 @@ class Policy:
         yield from self._consult_if_due(utterance)
         window_s, closed_by = self._window(utterance)
         awaits_tone = self._has_turn_detector and utterance.current_tone is None
-        if quiet_s >= window_s and not awaits_tone:
+        awaits_revision = utterance.awaits_revision and quiet_s < window_s + self._timing.revision_s
+        if quiet_s >= window_s and not (awaits_tone or awaits_revision):
             yield self._end_turn(utterance, closed_by)
         elif window_s == math.inf or closed_by == e.THINKING:
             return
         elif quiet_s >= self._timing.speculate_s and utterance.speculated_text is None:
-            utterance.speculated_text = utterance.text
+            utterance.speculated_text = utterance.best_text
             yield e.Speculate(utterance.turn.text)
 
     def _is_speculation_stale(self, utterance: Utterance) -> bool:
         if utterance.speculated_text is None:
             return False
-        return not utterance.is_transcribed or utterance.speculated_text != utterance.text
+        return not utterance.is_transcribed or not same_meaning(utterance.speculated_text, utterance.best_text)
 
     def _consult_if_due(self, utterance: Utterance) -> Iterator[e.Action]:
         """Asks the chat model about the request's details, with one question in flight at a time."""
@@ -426,6 +461,7 @@ class Policy:
             began_at=self._now, last_voice_at=self._now, transcript_asked_at=self._now, follows_reply=follows_reply
         )
         self._utterance.may_go_on = self._may_go_on()
+        self._delivered_draft = None
         return e.Begin()
 
     def _may_go_on(self) -> bool:
@@ -447,7 +483,10 @@ class Policy:
             self._patience.watch(utterance.last_voice_at)
         if not (turn.text or turn.has_stop_phrase):
             return e.Discard("empty")
-        return e.EndTurn(turn.text, closed_by, self._quiet_s(utterance), ends_session=turn.has_stop_phrase)
+        # Whoever can take a turn back does not wait for the second pass.
+        is_draft = utterance.awaits_revision and not (self._timing.revision_s or turn.has_stop_phrase)
+        self._delivered_draft = utterance if is_draft else None
+        return e.EndTurn(turn.text, closed_by, self._quiet_s(utterance), turn.has_stop_phrase, is_draft)
 
     def _discard(self, reason: str) -> Iterator[e.Action]:
         """Drops the utterance, and resumes the reply if that was held for it."""

@@ -34,6 +34,7 @@ class Utterance:
     awaits_transcript: bool = False
     has_failed: bool = False  # the recognizer's latest attempt gave no transcript
     words: e.Words | None = None
+    revised_text: str | None = None  # what the second pass made of the same speech as those words
     tone: e.TurnProbability | None = None
     request: IntentMatch = field(default_factory=IntentMatch)
     turn: Turn = field(default_factory=Turn)
@@ -49,10 +50,23 @@ class Utterance:
     @property
     def text(self) -> str:
         """Returns the transcript, after any earlier part of the turn that it rejoins."""
-        heard = self.words.text if self.words else ""
+        return self._after_rejoined(self.words.text if self.words else "")
+
+    @property
+    def best_text(self) -> str:
+        """Returns the same as `text`, but by the second pass once that is done."""
+        return self.text if self.revised_text is None else self._after_rejoined(self.revised_text)
+
+    def _after_rejoined(self, heard: str) -> str:
         if self.rejoined_text and not only_silences(heard):
             return f"{self.rejoined_text} {heard}".strip()
         return heard
+
+    @property
+    def awaits_revision(self) -> bool:
+        """Returns whether the second pass is at work on all that has been said."""
+        is_draft = self.words is not None and self.words.is_draft
+        return is_draft and self.revised_text is None and self.is_transcribed
 
     @property
     def is_transcribed(self) -> bool:

@@ -13,6 +13,7 @@ PACES = {"quick": 0.7, "normal": 1.0, "patient": 1.6}
 STEEPNESS = 1.4  # the wait shrinks by e to this power for each unit of log odds
 LONGEST_WAIT_S = 2.5
 THINKING_WAIT_S = 30.0
+LONGEST_REVISION_S = 3.0  # only a very busy machine takes this long
 # Between these two lengths of talk, a request turns into dictation.
 SHORT_REQUEST_S = 4
 DICTATION_S = 9.5
@@ -37,6 +38,7 @@ class Timing:
     no_sentence_end_factor: float = 1.0  # on the wait, where the recognizer gives no such probability
     statement_s: float = 0.0  # the least after a statement, which may be the reason for a request that is to follow
     tolerated_cuts: float | None = None  # the share of turns ended too soon that adapting aims at, if it adapts
+    revision_s: float = 0.0  # the most that a turn waits for the second pass, beyond the quiet that would end it
     partial_s: float = 1.0  # between transcripts while the user talks
     held_partial_s: float = 0.45  # between transcripts while the user talks over a reply
 
@@ -85,6 +87,7 @@ class Timing:
             plain_s=plain_s,
             longest_s=longest_s,
             transcribe_s=0.2,
+            revision_s=LONGEST_REVISION_S,
             dictation_extra_s=0 if settings.endpoint_ms else DICTATION_EXTRA_S * pace,
             tolerated_cuts=0.05 if settings.endpoint_ms is None else None,
         )

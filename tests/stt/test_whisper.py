@@ -10,7 +10,6 @@ from talk.audio import mel
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE, silence
 from talk.cancel import Cancel
-from talk.diagnostics.sim.user import spoken
 from talk.models import hub
 from talk.models.cache import EngineCache
 from talk.stt.files import transcribe_file
@@ -18,6 +17,7 @@ from talk.stt.recognizer import Transcript
 from talk.stt.whisper.repetition import repeated_tail
 from talk.stt.whisper.search import continuation
 from talk.text.words import words
+from talk.tts.sample import spoken
 from talk.turn.end_of_turn import EVEN_SENTENCE_END
 from tests.support import engines
 from tests.support.commands import BASE

@@ -16,13 +16,14 @@ from talk.assistant.turn_report import CLOSED_BY_TIMER
 from talk.assistant.ui.protocol import Screen
 from talk.audio.files import audio_writer, read_audio
 from talk.diagnostics.sim.room import Room
-from talk.diagnostics.sim.user import QUESTION, User, spoken
+from talk.diagnostics.sim.user import QUESTION, User
 from talk.errors import TalkError
 from talk.session.audio_session import Observer
 from talk.session.events import Loaded, SessionEvent
 from talk.session.resources import SessionResources
 from talk.settings import Settings
 from talk.text.languages import language_code
+from talk.tts.sample import spoken
 
 
 @dataclass(frozen=True)

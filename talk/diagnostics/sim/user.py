@@ -3,23 +3,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from talk.audio.samples import Samples, resampled
+from talk.audio.samples import Samples
 from talk.diagnostics.sim.room import Room
-from talk.tts.synthesizer import Synthesizer
 
 QUESTION = "What is the capital of France?"
 ECHO_STEP_MS = 10  # by which the echo's delay grows
 ECHO_STEP_AFTER_S = 1.0  # of the reply
 OPENING_PAUSE_S = 1
 ANSWERED_AFTER_S = 1  # for which the assistant has been idle
-
-
-def spoken(synthesizer: Synthesizer, text: str, rate: int) -> Samples:
-    """Synthesizes the whole text at that sample rate."""
-    samples = np.concatenate([chunk.samples for chunk in synthesizer.synthesize(text)])
-    return resampled(samples, synthesizer.rate, rate)
 
 
 @dataclass

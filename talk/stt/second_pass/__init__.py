@@ -1,0 +1,1 @@
+"""The second pass: a better and slower model writes the text that the agent gets."""

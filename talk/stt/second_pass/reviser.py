@@ -1,0 +1,125 @@
+"""Has the second pass's model transcribe again what the first pass has heard."""
+
+from collections.abc import Iterable
+from copy import replace
+from threading import Lock
+from weakref import WeakKeyDictionary
+
+from talk.cancel import Cancel
+from talk.errors import TalkError
+from talk.log import trace
+from talk.models.cache import EngineCache
+from talk.notices import notice
+from talk.once import once
+from talk.settings import Settings
+from talk.stt.parts import Part
+from talk.stt.recognizer import Recognizer, Transcript
+from talk.stt.second_pass import download
+from talk.stt.second_pass.candidates import Candidate, candidates, in_use, why_not
+from talk.stt.skip_recovery import transcribe_without_skips
+from talk.text.languages import listed_languages
+from talk.text.scripts import fits_language
+from talk.text.words import words
+
+ROLE = "second pass"  # in the cache, which keeps one such model
+LEAST_SHARE_OF_WORDS = 0.5  # of the first pass's. A text with fewer has lost a part of the speech
+FEWEST_WORDS_OF_A_LANGUAGE = 3  # for which another model is loaded
+
+
+class _ResidentModel:
+    """The cache's one model. Each command's view of it is kept here too, so that all go when it is replaced."""
+
+    def __init__(self, candidate: Candidate) -> None:
+        self.load = once(candidate.load)
+        self.with_terms: WeakKeyDictionary[SecondPass, Recognizer] = WeakKeyDictionary()
+
+
+class SecondPass:
+    """One command's second pass. Wherever that cannot be made, the first pass's text stands."""
+
+    def __init__(self, settings: Settings, cache: EngineCache) -> None:
+        self._settings = settings
+        self._cache = cache
+        self._heard_languages: frozenset[str] = frozenset()
+        self._loaded: Candidate | None = None
+        self._has_failed = False
+        self._loading = Lock()
+
+    def expect(self, parts: Iterable[Part]) -> None:
+        """Notes the languages of these parts, as one of them may call for another model."""
+        heard = [part.transcript for part in parts]
+        self._heard_languages |= {
+            each.language for each in heard if each.language and len(words(each.text)) >= FEWEST_WORDS_OF_A_LANGUAGE
+        }
+
+    def load(self) -> None:
+        """Loads the best model that has passed its check, and has a better one fetched if there is one."""
+        with self._loading:
+            listed = candidates(self._settings, self._heard_languages)
+            languages = [*listed_languages(self._settings.languages), *self._heard_languages]
+            download.fetch_if_due(self._settings, listed, languages)
+            best = in_use(listed) or in_use(candidates(self._settings))
+            if not best or self._has_failed:
+                self._loaded = None
+                return
+            resident = self._resident(best)
+            try:
+                if self not in resident.with_terms:
+                    resident.with_terms[self] = resident.load().with_terms(self._settings)
+                self._loaded = best
+            except TalkError as error:
+                self._give_up(error)
+
+    def can_revise(self, parts: Iterable[Part]) -> bool:
+        """Tells whether a model is loaded that knows the language of any of these parts."""
+        return any(self._recognizer_for(part) for part in parts)
+
+    def revise(self, parts: list[Part], cancel: Cancel, reply: str = "") -> list[Part]:
+        """Returns the parts with the better text. `reply` is what the agent said last. It never waits for a model."""
+        return [self._revised(part, cancel, reply) for part in parts]
+
+    def _revised(self, part: Part, cancel: Cancel, reply: str) -> Part:
+        recognizer = self._recognizer_for(part)
+        if not recognizer:
+            return part
+        first = part.transcript
+        draft = replace(first, is_language_fixed=True)
+        try:
+            second = transcribe_without_skips(part.frames, recognizer.after(reply), draft, cancel)
+        except Exception as error:
+            if not cancel.requested:  # which onnxruntime reports as a failure
+                self._give_up(TalkError(f"the second pass failed: {error!r:.200}", "Run `talk models pull`."))
+            return part
+        is_better = _may_replace(first, second)
+        trace("second pass, %s: %r", "taken" if is_better else "discarded", second.text)
+        return part._replace(transcript=replace(second, language=first.language)) if is_better else part
+
+    def _recognizer_for(self, part: Part) -> Recognizer | None:
+        loaded = self._loaded
+        if not (loaded and part.transcript.text and loaded.knows(part.transcript.language)):
+            return None
+        return self._resident(loaded).with_terms.get(self)
+
+    def _resident(self, candidate: Candidate) -> _ResidentModel:
+        """Returns the cache's place for that model, which pushes out any other."""
+        return self._cache.kept(ROLE, (candidate.model.folder, candidate.settings), lambda: _ResidentModel(candidate))
+
+    def _give_up(self, error: TalkError) -> None:
+        self._has_failed = True
+        self._loaded = None
+        notice(f"{error} Meanwhile the first recognizer's text stands.")
+
+
+def second_pass_for(settings: Settings, cache: EngineCache) -> SecondPass | None:
+    """Returns None if there is to be none. Call it before the first pass's model is fetched."""
+    if why_not(settings):
+        return None
+    if download.is_new_install(settings):
+        download.note_wanted(settings)
+    return SecondPass(settings, cache)
+
+
+def _may_replace(first: Transcript, second: Transcript) -> bool:
+    """Tells whether the second text is in the speech's language, and has not lost much of it."""
+    has_enough = len(words(second.text)) >= LEAST_SHARE_OF_WORDS * len(words(first.text))
+    return has_enough and fits_language(second.text, first.language)
