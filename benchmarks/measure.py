@@ -23,6 +23,7 @@ from difflib import SequenceMatcher
 from itertools import cycle, islice
 from pathlib import Path
 
+import jiwer
 import numpy as np
 import soundfile
 from gauges import cpu_s
@@ -191,7 +192,12 @@ def backchannel(trial: Trial) -> Result:
 def transcripts(trial: Trial, clips: list[tuple[str, np.ndarray]]) -> Result:
     """Run the command once per clip, after one run that only warms up."""
     room, waits, cut_off, kept, printed_words = trial.room, [], 0, 0, 0
+    whole_turns = []  # of those that were not cut off, the words that were said and those that were printed
+    revised = 0
+    if trial.args.second_pass:
+        room.env["TALK_DEBUG"] = "1"
     for n, (text, audio) in enumerate([clips[0], *clips]):
+        logged = trial.args.log.stat().st_size if trial.args.log.exists() else 0
         with trial.running(stdout=subprocess.PIPE) as process:
             trial.await_microphone(process)
             room.wait(1)
@@ -204,7 +210,10 @@ def transcripts(trial: Trial, clips: list[tuple[str, np.ndarray]]) -> Result:
         if n:
             cut_off += early
             printed_words += len(words(printed))
-            waits += [] if early else [waited]
+            if not early:
+                waits.append(waited)
+                whole_turns.append((" ".join(words(text)), " ".join(words(printed))))
+            revised += ended_on_second_pass(trial.args.log.read_bytes()[logged:])
             matcher = SequenceMatcher(None, words(text), words(printed), autojunk=False)
             kept += sum(block.size for block in matcher.get_matching_blocks())
             print(f"{'early' if early else f'{waited:.2f} s':>8}  {text}  ->  {printed}")
@@ -214,7 +223,16 @@ def transcripts(trial: Trial, clips: list[tuple[str, np.ndarray]]) -> Result:
         sys.exit("the program printed none of the words, so its times mean nothing; see --log")
     if spoken:  # the recordings come with transcripts
         result["words_kept"] = round(kept / spoken, 3)
+        result["word_errors"] = round(jiwer.wer(*map(list, zip(*whole_turns, strict=True))), 3)
+    if trial.args.second_pass:
+        result["second_pass"] = round(revised / len(clips), 2)
     return result
+
+
+def ended_on_second_pass(trace: bytes) -> bool:
+    """Whether talk's trace shows that the turn's last transcript was the second pass's."""
+    _, _, since_live_words = trace.rpartition(b"Words(")
+    return b"second pass, taken" in since_live_words
 
 
 def listen(trial: Trial) -> Result:
@@ -297,6 +315,7 @@ def main() -> None:
     parser.add_argument("--cold", action="store_true", help="for speak: stop talk's service before each run")
     parser.add_argument("--sentences", type=int, default=1, help="for speak: how many of the scripted replies to say")
     parser.add_argument("--log", type=Path, default=Path(os.devnull), help="the program's output")
+    parser.add_argument("--second-pass", action="store_true", help="count from talk's trace in --log how often it ran")
     parser.add_argument("--tape", type=Path, help="save speaker, microphone and user as a 3-channel WAV")
     parser.add_argument("command", nargs="+")
     args = parser.parse_args()

@@ -58,6 +58,7 @@ def session_options(threads: int) -> Any:
     # Otherwise a model's threads keep spinning after its run, on the cores that the next model needs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     options.enable_mem_pattern = False  # no two inputs have the same length
+    options.enable_cpu_mem_arena = False  # or each graph would keep for good what its longest input needed
     return options
 
 
