@@ -13,9 +13,10 @@ from talk.paths import user_folder
 from talk.settings import Settings
 from talk.settings.engines import LocalRecognizerSettings
 from talk.stt import parakeet, whisper
-from talk.stt.recognizer import Recognizer, RecognizerEngine, RecognizerInputs
+from talk.stt.recognizer import Recognizer, RecognizerEngine, RecognizerInputs, Transcript
 from talk.stt.registry import chosen_recognizers
 from talk.text.languages import language_code, listed_languages
+from talk.text.words import words
 
 LEAST_MEMORY = 3.5 * memory_limit.GB  # what a machine that is sold with 4 GB reports
 
@@ -32,6 +33,11 @@ class Candidate(NamedTuple):
 
     def knows(self, language: str) -> bool:
         return self.engine is whisper.ENGINE or language in parakeet.LANGUAGES
+
+    def can_improve(self, first: Transcript) -> bool:
+        """Parakeet cannot be told the language, and from a lone word it often guesses wrong: "nein" for "nine"."""
+        fewest_words = 2 if self.engine is parakeet.ENGINE else 1
+        return self.knows(first.language) and len(words(first.text)) >= fewest_words
 
     def load(self) -> Recognizer:
         with loading(self.model):

@@ -71,7 +71,7 @@ class SecondPass:
                 self._give_up(error)
 
     def can_revise(self, parts: Iterable[Part]) -> bool:
-        """Tells whether a model is loaded that knows the language of any of these parts."""
+        """Tells whether a model is loaded that may improve any of these parts."""
         return any(self._recognizer_for(part) for part in parts)
 
     def revise(self, parts: list[Part], cancel: Cancel, reply: str = "") -> list[Part]:
@@ -96,7 +96,7 @@ class SecondPass:
 
     def _recognizer_for(self, part: Part) -> Recognizer | None:
         loaded = self._loaded
-        if not (loaded and part.transcript.text and loaded.knows(part.transcript.language)):
+        if not (loaded and loaded.can_improve(part.transcript)):
             return None
         return self._resident(loaded).with_terms.get(self)
 
