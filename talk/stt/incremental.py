@@ -11,8 +11,7 @@ from talk.errors import TalkError
 from talk.log import trace
 from talk.stt.parts import Part, joined_text, transcribe_parts, without_noise
 from talk.stt.recognizer import RecognitionStream, Recognizer, Transcript
-from talk.stt.segmenter import Segmenter, SegmentLengths
-from talk.stt.skip_recovery import joined_audio
+from talk.stt.segmenter import Segmenter, SegmentLengths, joined_audio
 from talk.stt.spool import Spool
 from talk.turn.events import Words
 

@@ -15,6 +15,13 @@ if TYPE_CHECKING:  # listing the models needs no numpy
     from talk.audio.samples import Samples
 
 
+class Span(NamedTuple):
+    """A stretch of some audio, in seconds."""
+
+    start: float
+    end: float
+
+
 @dataclass(frozen=True)
 class Transcript:
     """The text that a recognizer heard, with whatever else its engine can tell about it."""
@@ -27,6 +34,8 @@ class Transcript:
     is_language_fixed: bool = False  # in a draft: write in its language, without asking whether the speech is in it
     # Where the engine tells, about how many seconds into the audio each word, or part of one, was heard.
     token_times: tuple[float, ...] = ()
+    seeks_foreign_spans: bool = False  # in a draft: take the time to fill in the next field
+    foreign_spans: tuple[Span, ...] = ()  # where the engine tells, stretches that sound like another language
 
 
 class RecognitionStream(Protocol):

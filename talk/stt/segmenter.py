@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from talk.audio.capture.pipeline import AudioFrame
-from talk.audio.samples import FRAME_S, rms
+from talk.audio.samples import FRAME_S, Samples, rms, silence
 
 LEAD_FRAMES = 14  # kept from before the detector notices speech
 TRAIL_FRAMES = 26  # and after; the middle of a longer silence is left out
@@ -56,12 +56,25 @@ class Segmenter:
 
     def first_segment(self) -> list[AudioFrame]:
         """Returns the frames up to the middle of the quietest stretch at which they may be cut."""
-        candidates = self.frames[self.shortest_frames : self._longest_frames]
-        activity = [frame.voiced + LOUDNESS_WEIGHT * rms(frame.audio) for frame in candidates]
-        activity_by_stretch = np.convolve(activity, np.ones(PAUSE_FRAMES), "valid")
-        quietest_start = self.shortest_frames + int(activity_by_stretch.argmin())
-        return self.frames[: quietest_start + PAUSE_FRAMES // 2]
+        return self.frames[: quietest_cut(self.frames, self.shortest_frames, self._longest_frames)]
 
     def drop(self, count: int) -> None:
         """Forgets the first so many frames."""
         self.frames = self.frames[count:]
+
+
+def quietest_cut(frames: list[AudioFrame], first: int, last: int) -> int:
+    """Returns the index of the frame in the middle of the quietest stretch between those two."""
+    activity = [frame.voiced + LOUDNESS_WEIGHT * rms(frame.audio) for frame in frames[first:last]]
+    activity_by_stretch = np.convolve(activity, np.ones(PAUSE_FRAMES), "valid")
+    return first + int(activity_by_stretch.argmin()) + PAUSE_FRAMES // 2
+
+
+def voice_s(frames: list[AudioFrame]) -> float:
+    return FRAME_S * sum(frame.voiced for frame in frames)
+
+
+def joined_audio(frames: list[AudioFrame]) -> Samples:
+    """Joins the frames' audio, and turns a faint source up to the ordinary level that recognizers expect."""
+    gain = next((frame.gain for frame in reversed(frames) if frame.voiced), 1.0)
+    return np.concatenate([silence(), *(frame.audio for frame in frames)]) * np.float32(gain)

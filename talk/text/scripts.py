@@ -1,5 +1,6 @@
 """Which scripts each language is written in, so that a transcript can be held to its language."""
 
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import regex
@@ -18,6 +19,11 @@ _LANGUAGES_BY_SCRIPT = {
 }
 # fmt: on
 ALSO_IN_LATIN = ("sr", "uz")  # whole texts are written in either script
+BROKEN_CHARACTER = "\N{REPLACEMENT CHARACTER}"
+# OpenCC's conversion for each script or region that may follow `zh-`.
+_CHINESE_CONVERSIONS = {
+    "hans": "t2s", "cn": "t2s", "sg": "t2s", "my": "t2s", "hant": "s2t", "tw": "s2tw", "hk": "s2hk", "mo": "s2hk",
+}  # fmt: skip
 MOST_BORROWED_WORDS = 2  # such as "git status", which anybody may say by themselves
 
 
@@ -30,12 +36,36 @@ def scripts_of(language: str) -> list[str]:
 @cache
 def _foreign_character(language: str) -> regex.Pattern[str]:
     allowed = "".join(rf"\p{{Script={script}}}" for script in ("Latin", "Common", "Inherited", *scripts_of(language)))
-    return regex.compile(rf"[^{allowed}]|\N{{REPLACEMENT CHARACTER}}")
+    return regex.compile(rf"[^{allowed}]|{BROKEN_CHARACTER}")
 
 
 def has_foreign_script(text: str, language: str) -> bool:
     """Tells whether the text has a character of a script that the language does not use, or a broken one."""
     return not text.isascii() and bool(_foreign_character(language).search(text))
+
+
+def without_foreign_script(text: str, language: str) -> str:
+    return _foreign_character(language).sub("", text) if has_foreign_script(text, language) else text
+
+
+def in_regional_script(text: str, language: str, languages: Sequence[str]) -> str:
+    """Puts a Chinese text into the script of the region in the `languages` setting: `zh-CN` has simplified characters.
+
+    Any other text is returned as it is, and so is Chinese if no region is named.
+    """
+    if language != "zh":
+        return text
+    tags = [each.lower() for each in languages if language_code(each) == "zh"]
+    subtags = [subtag for tag in tags for subtag in regex.split("[-_.]", tag) if subtag in _CHINESE_CONVERSIONS]
+    return _converter(_CHINESE_CONVERSIONS[subtags[0]])(text) if subtags else text
+
+
+@cache
+def _converter(conversion: str) -> Callable[[str], str]:
+    from opencc import OpenCC
+
+    convert: Callable[[str], str] = OpenCC(conversion).convert
+    return convert
 
 
 def fits_language(text: str, language: str) -> bool:

@@ -137,16 +137,24 @@ def test_a_reply_gets_the_voice_for_each_language(tmp_path, monkeypatch, capsys)
 def test_whisper_changes_language_only_on_good_evidence():
     config = {"lang_to_id": {"<|en|>": 0, "<|es|>": 1, "<|cy|>": 2}}
     free, fixed, pair = (LanguageTracker(config, "en", listed, True) for listed in ((), ("en",), ("en", "es")))
-    spanish, doubtful, welsh = np.array([[0, 6, 0], [0, 1, 0], [0, 0, 6]], "f")
-    assert free.other_language("en", spanish, 3) == "es"
-    assert free.other_language("en", spanish, 1) == free.other_language("en", doubtful, 3) == ""
-    assert fixed.other_language("en", spanish, 3) == pair.other_language("en", welsh, 3) == ""
-    english = Transcript("Run the tests", 0.7, language="en")
-    assert free.prefers(Transcript("Corre las pruebas", 0.8, language="es"), english)
-    assert not free.prefers(Transcript("Corre las pruebas", 0.6, language="es"), english)
+    spanish, accented, doubtful, welsh = np.array([[0, 6, 0], [0, 2, 0], [0, 0.5, 0], [0, -3, 6]], "f")
+    assert not fixed.has_choice
+    assert not free.is_worth_decoding(free.rival("en", doubtful))
+    assert not pair.is_worth_decoding(pair.rival("en", welsh))
+
+    def changes(tracker, logits, text, confidence):
+        rival = tracker.rival("en", logits)
+        other = Transcript(text, confidence, language="es")
+        return tracker.is_worth_decoding(rival) and tracker.prefers(rival, other, Transcript("Run it", 0.6))
+
+    assert changes(free, spanish, "Corre las pruebas", 0.5)
+    assert changes(free, spanish, "Vale, gracias", 0.6)
+    assert not changes(free, spanish, "Corre las pruebas", 0.1)
+    assert not changes(free, spanish, "Run all of the tests", 0.9)
+    assert not changes(free, spanish, "No", 0.5)
+    assert not changes(free, accented, "Corre las pruebas", 0.6)
+    assert changes(pair, accented, "Corre las pruebas", 0.6)
     short = Transcript("Vale, gracias", 0.99, language="es")
-    assert (free.prefers(short, english), pair.prefers(short, english)) == (False, True)
-    assert not pair.prefers(replace(short, text="No"), english)
     free.remember(short)
     assert free.expected() == "en"
     free.remember(replace(short, text="Corre las pruebas"))

@@ -12,11 +12,10 @@ from talk.models.cache import EngineCache
 from talk.notices import notice
 from talk.once import once
 from talk.settings import Settings
-from talk.stt.parts import Part
+from talk.stt.parts import Part, transcribe_again
 from talk.stt.recognizer import Recognizer, Transcript
 from talk.stt.second_pass import download
 from talk.stt.second_pass.candidates import Candidate, candidates, in_use, why_not
-from talk.stt.skip_recovery import transcribe_without_skips
 from talk.text.languages import listed_languages
 from talk.text.scripts import fits_language
 from talk.text.words import words
@@ -83,9 +82,8 @@ class SecondPass:
         if not recognizer:
             return part
         first = part.transcript
-        draft = replace(first, is_language_fixed=True)
         try:
-            second = transcribe_without_skips(part.frames, recognizer.after(reply), draft, cancel)
+            second = transcribe_again(part, recognizer.after(reply), cancel)
         except Exception as error:
             if not cancel.requested:  # which onnxruntime reports as a failure
                 self._give_up(TalkError(f"the second pass failed: {error!r:.200}", "Run `talk models pull`."))

@@ -14,19 +14,20 @@ from talk.cancel import Cancel
 from talk.log import trace
 from talk.models.onnx_runtime import stoppable
 from talk.settings.engines import TermSettings
-from talk.stt.recognizer import Recognizer, Transcript
+from talk.stt.recognizer import Recognizer, Span, Transcript
 from talk.stt.terms.sources import gather
 from talk.stt.whisper import search
-from talk.stt.whisper.language import LanguageTracker
-from talk.stt.whisper.model import Feed, Run, WhisperModel
+from talk.stt.whisper.foreign_spans import foreign_spans
+from talk.stt.whisper.language import LanguageTracker, Rival
+from talk.stt.whisper.model import ENCODED_FRAME_S, Feed, Run, WhisperModel
 from talk.stt.whisper.repetition import endless_repetition, suspect_repetition
 from talk.stt.whisper.rescoring import score_readings
 from talk.stt.whisper.search import DecodedToken
 from talk.stt.whisper.sentence_end import can_judge_sentence_end, sentence_end
+from talk.text.scripts import has_foreign_script, in_regional_script, without_foreign_script
 
 FULL_WINDOW_FRAMES = 3000  # of 10 ms each
 TRAILING_FRAMES = 40  # of silence that are computed. The graph supplies the rest
-ENCODED_FRAME_S = 0.02
 
 
 class Decoding(NamedTuple):
@@ -37,6 +38,23 @@ class Decoding(NamedTuple):
     score_readings: Callable[[str, Sequence[str], bool], list[float]]  # `rescoring.score_readings`, on this audio
 
 
+class _Window(NamedTuple):
+    """Some audio, with what the encoder made of it."""
+
+    audio: Samples
+    frames: int  # of the spectrogram
+    feed: Feed
+
+
+class _Attempt(NamedTuple):
+    """The tokens that were found for some audio in one language."""
+
+    transcript: Transcript
+    decoded: list[DecodedToken]
+    window: _Window
+    run: Run
+
+
 class Whisper(Recognizer):
     """Chooses the language and the window for a segment, and makes a transcript of the tokens that are found."""
 
@@ -45,6 +63,7 @@ class Whisper(Recognizer):
     ) -> None:
         self._uses_beam_search = beam_search
         self._usual_language = language
+        self._languages = languages
         config = json.loads((folder / "generation_config.json").read_bytes())
         # The beam search is for files, and one file's language says nothing of the next one's.
         self._language_tracker = LanguageTracker(config, language, languages, remembers=not beam_search)
@@ -71,51 +90,83 @@ class Whisper(Recognizer):
         """Decodes the audio in the expected language, and in another too if it sounds like that. Returns the better."""
         tracker = self._language_tracker
         language = draft.language if tracker.allows(draft.language) else tracker.expected()
-        decoding, language_logits = self._decode_in(language, audio, draft, cancel)
-        if draft.is_language_fixed:
-            return decoding
-        other_language = tracker.other_language(language, language_logits, len(audio) / RATE)
-        if other_language:
-            other, _ = self._decode_in(other_language, audio, Transcript(), cancel)
-            if tracker.prefers(other.transcript, decoding.transcript):
-                decoding = other
-        tracker.remember(decoding.transcript)
-        return decoding
+        run = Run(stoppable(cancel), tracker.prompt(language))
+        window = self._encode(audio, min(len(audio) // HOP + TRAILING_FRAMES, FULL_WINDOW_FRAMES), run)
+        attempt = self._decode_in(language, window, draft, run)
+        if tracker.has_choice and not draft.is_language_fixed:
+            attempt = self._in_better_language(attempt, window)
+            tracker.remember(attempt.transcript)
+        attempt = self._in_own_script(attempt)
 
-    def _decode_in(self, language: str, audio: Samples, draft: Transcript, cancel: Cancel) -> tuple[Decoding, Samples]:
-        """Decodes the audio as that language. Also returns the logits that say which language it sounds like."""
-        run = Run(stoppable(cancel), self._language_tracker.prompt(language))
-        short_window_frames = len(audio) // HOP + TRAILING_FRAMES
-        window_frames = min(short_window_frames, FULL_WINDOW_FRAMES)
-        feed = self._model.encode_audio(audio, window_frames, run)
-        decoded, repeats = self._decode_window(feed, window_frames, draft, run)
-        if repeats and window_frames < FULL_WINDOW_FRAMES:
-            feed = self._model.encode_audio(audio, FULL_WINDOW_FRAMES, run)
-            decoded, _ = self._decode_window(feed, FULL_WINDOW_FRAMES, draft, run)
-
-        written = [each for each in decoded if each.token != self._model.end_token]
-        transcript = replace(self._transcript(written), language=language)
+        _, decoded, window, run = attempt
+        transcript = attempt.transcript
+        text = without_foreign_script(transcript.text, transcript.language)
+        transcript = replace(transcript, text=in_regional_script(text, transcript.language, self._languages))
         if can_judge_sentence_end(transcript):
-            transcript = replace(transcript, sentence_end=sentence_end(self._model, decoded, language))
-        scores = self._scores_by_character(written)
-        assert run.language_logits is not None
-        return Decoding(transcript, scores, partial(score_readings, self._model, feed, run)), run.language_logits
+            transcript = replace(transcript, sentence_end=sentence_end(self._model, decoded, transcript.language))
+        if draft.seeks_foreign_spans:
+            transcript = replace(transcript, foreign_spans=self._foreign_spans(attempt))
+        scores = self._scores_by_character(self._written(decoded))
+        return Decoding(transcript, scores, partial(score_readings, self._model, window.feed, run))
 
-    def _decode_window(
-        self, feed: Feed, window_frames: int, draft: Transcript, run: Run
-    ) -> tuple[list[DecodedToken], bool]:
+    def _encode(self, audio: Samples, frames: int, run: Run) -> _Window:
+        return _Window(audio, frames, self._model.encode_audio(audio, frames, run))
+
+    def _in_better_language(self, first: _Attempt, window: _Window) -> _Attempt:
+        """Decodes the audio in a second language if it sounds like one, and returns the better of the two attempts."""
+        tracker = self._language_tracker
+        assert first.run.language_logits is not None
+        rival = tracker.rival(first.transcript.language, first.run.language_logits)
+        if not tracker.is_worth_decoding(rival):
+            return first
+        run = Run(first.run.options, tracker.prompt(rival.language))
+        other = self._decode_in(rival.language, window, Transcript(), run)
+        return other if tracker.prefers(rival, other.transcript, first.transcript) else first
+
+    def _in_own_script(self, attempt: _Attempt) -> _Attempt:
+        """If the text strays into another language's script, decodes the audio again without those tokens."""
+        heard = attempt.transcript
+        if not has_foreign_script(heard.text, heard.language):
+            return attempt
+        run = replace(attempt.run, banned=self._model.foreign_tokens(heard.language))
+        return self._decode_in(heard.language, attempt.window, heard, run)
+
+    def _foreign_spans(self, attempt: _Attempt) -> tuple[Span, ...]:
+        tracker = self._language_tracker
+        window = attempt.window
+
+        def rival_in(span: Span) -> Rival:
+            logits = self._model.language_logits_in(span, window.feed, window.frames, attempt.run)
+            return tracker.rival(attempt.transcript.language, logits)
+
+        spoken = [each for each in attempt.decoded if self._model.is_spoken(each.token)]
+        return foreign_spans(spoken, len(window.audio) / RATE, tracker, rival_in)
+
+    def _decode_in(self, language: str, window: _Window, draft: Transcript, run: Run) -> _Attempt:
+        """Decodes the audio as that language, on the full window if it repeats itself on this one."""
+        decoded, repeats = self._decode_window(window, draft, run)
+        if repeats and window.frames < FULL_WINDOW_FRAMES:
+            window = self._encode(window.audio, FULL_WINDOW_FRAMES, run)
+            decoded, _ = self._decode_window(window, draft, run)
+        transcript = replace(self._transcript(self._written(decoded)), language=language)
+        return _Attempt(transcript, decoded, window, run)
+
+    def _decode_window(self, window: _Window, draft: Transcript, run: Run) -> tuple[list[DecodedToken], bool]:
         """Returns the tokens, and whether they ran into a repetition. In that case they stop where it begins."""
         # On a short window any repetition is suspect. On the full one it is believed, unless it never ends.
-        count_repeated = endless_repetition if window_frames == FULL_WINDOW_FRAMES else suspect_repetition
+        count_repeated = endless_repetition if window.frames == FULL_WINDOW_FRAMES else suspect_repetition
         decoded: list[DecodedToken] = []
         tokens: list[int] = []
-        for latest in self._search(feed, draft, run):
+        for latest in self._search(window.feed, draft, run):
             decoded.append(latest)
             tokens.append(latest.token)
             if repeated := count_repeated(tokens):
-                trace("whisper repeats itself on a window of %d frames", window_frames)
+                trace("whisper repeats itself on a window of %d frames", window.frames)
                 return decoded[:-repeated], True
         return decoded, False
+
+    def _written(self, decoded: list[DecodedToken]) -> list[DecodedToken]:
+        return [each for each in decoded if each.token != self._model.end_token]
 
     def _search(self, feed: Feed, draft: Transcript, run: Run) -> Iterable[DecodedToken]:
         if self._uses_beam_search:

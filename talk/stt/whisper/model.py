@@ -12,7 +12,10 @@ from talk.audio.mel import log_mel
 from talk.audio.samples import Samples
 from talk.models.onnx_runtime import open_graph
 from talk.stt.logits import log_softmax
+from talk.stt.recognizer import Span
+from talk.text.scripts import BROKEN_CHARACTER, has_foreign_script, scripts_of
 
+ENCODED_FRAME_S = 0.02
 TOKEN_SPACE = "Ġ"  # how the tokenizer's vocabulary writes a leading space
 OTHER_STOP_MARKS = "。？！।؟"  # of scripts other than Latin
 
@@ -26,6 +29,7 @@ class Run:
     options: Any  # onnxruntime's, through which a pass is cancelled
     prompt: list[int]
     language_logits: Samples | None = None  # those after the first token, which say what language this is
+    banned: npt.NDArray[np.intp] | None = None  # tokens that may not be written
 
 
 class DecoderOutput(NamedTuple):
@@ -52,6 +56,7 @@ class WhisperModel:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         marks = [self._tokenizer.encode(mark, add_special_tokens=False).ids for mark in OTHER_STOP_MARKS]
         self.other_stop_marks = {tokens[0] for tokens in marks if len(tokens) == 1}
+        self._foreign_tokens: dict[str, npt.NDArray[np.intp]] = {}  # by language
         self._mel_bands: int = self._encoder.get_inputs()[0].shape[1]
         self._encoder_outputs = [output.name for output in self._encoder.get_outputs()]
         self._empty_cache = {
@@ -81,10 +86,38 @@ class WhisperModel:
             dict(zip(self._empty_cache, cache, strict=True)),
         )
 
-    def allowed_scores(self, logits: Samples, is_first_token: bool) -> Samples:
+    def language_logits_in(self, span: Span, feed: Feed, window_frames: int, run: Run) -> Samples:
+        """Returns the logits that say what language a stretch of the encoded audio is in.
+
+        The decoder is shown that stretch and the silence that follows the window, which it needs in order to judge.
+        """
+        start, end = (round(seconds / ENCODED_FRAME_S) for seconds in span)
+        silence_start = window_frames // 2
+        shown = {
+            name: np.concatenate([tensor[:, :, start:end], tensor[:, :, silence_start:]], axis=2)
+            for name, tensor in feed.items()
+            if name in self._encoder_outputs
+        }
+        own_run = Run(run.options, run.prompt)
+        self.run_decoder(feed | shown, [run.prompt[:1]], 0, own_run)
+        assert own_run.language_logits is not None
+        return own_run.language_logits
+
+    def foreign_tokens(self, language: str) -> npt.NDArray[np.intp]:
+        """Returns the tokens that are in a script which the language does not use."""
+        if language not in self._foreign_tokens:
+            texts = [self.text_of([token]) for token in range(self.end_token)]
+            if scripts_of(language):  # many of its own characters take several tokens
+                texts = [text.replace(BROKEN_CHARACTER, "") for text in texts]
+            self._foreign_tokens[language] = np.flatnonzero([has_foreign_script(text, language) for text in texts])
+        return self._foreign_tokens[language]
+
+    def allowed_scores(self, logits: Samples, is_first_token: bool, run: Run) -> Samples:
         """Turns logits, in place, into log probabilities among the tokens that may be said."""
         suppressed = self._suppressed_at_start if is_first_token else self._suppressed
         logits[..., suppressed] = -np.inf
+        if run.banned is not None:
+            logits[..., run.banned] = -np.inf
         return log_softmax(logits)
 
     def tokenize(self, text: str) -> list[int]:

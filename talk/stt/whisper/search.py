@@ -53,7 +53,7 @@ def greedy_search(model: WhisperModel, feed: Feed, draft: Sequence[int], run: Ru
         first = len(uncached) - 1  # the output here predicts the first new token
         predictions = zip(output.logits[0, first:], output.attended_frames[0, first:], [*guesses, None], strict=True)
         for logits, frame, guess in predictions:
-            scores = model.allowed_scores(logits, is_first_token=not tokens)
+            scores = model.allowed_scores(logits, is_first_token=not tokens, run=run)
             token = int(scores.argmax())
             likely = np.flatnonzero(scores > LEAST_CANDIDATE_SCORE)
             yield DecodedToken(token, float(scores[token]), int(frame), Candidates(likely, scores[likely]))
@@ -92,7 +92,7 @@ def beam_search(model: WhisperModel, feed: Feed, run: Run) -> Beam:
         uncached = [[beam[-1].token] if beam else run.prompt for beam in beams]
         cached = len(run.prompt) + length - len(uncached[0])
         output = model.run_decoder(feed, uncached, cached, run)
-        scores = model.allowed_scores(output.logits[:, -1], is_first_token=length == 0)
+        scores = model.allowed_scores(output.logits[:, -1], is_first_token=length == 0, run=run)
         new_totals = totals[:, None] + scores
 
         last_tokens = [tokens[-1] for tokens in uncached]
