@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from copy import replace
 
 import pytest
 
@@ -16,6 +17,7 @@ from talk.diagnostics.sim.clock import VirtualJobs
 from talk.diagnostics.sim.room import Room
 from talk.session.resources import SessionResources
 from talk.text.words import words
+from talk.turn.events import Revision
 from tests.support import engines
 from tests.support.commands import BASE, run
 from tests.support.engines import configured
@@ -56,13 +58,13 @@ class Model:
 class Story:
     """A loop that has resumed `EXCHANGES` and knows `FACTS`. Its methods that yield are steps of the room's script."""
 
-    def __init__(self, loaders, clip, calls=None, chat_s=0.2, resume=True):
+    def __init__(self, loaders, clip, calls=None, chat_s=0.2, resume=True, second_pass=None):
         settings = configured(BASE, resume_history=resume)
         store_memories(settings)
         self.chat = Model(calls)
         self.room = Room(rate=RATE, paced=False)
         jobs = VirtualJobs(self.room, {"stt": 0.15, "tts": 0.06, None: chat_s})
-        resources = SessionResources(settings, self.room, *loaders, jobs=jobs)
+        resources = SessionResources(settings, self.room, *loaders, second_pass=second_pass, jobs=jobs)
         self.loop = Loop(resources, lambda: self.chat, PlainScreen())
         self.assistant = self.loop._assistant
         self.timers = self.assistant.timers
@@ -272,3 +274,37 @@ def test_through_the_command(chat, clip):
     system, *history, _question = (message["content"] for message in chat.requests[-1]["messages"])
     assert system.endswith("- My dog is called Rex.\n- I drink tea.")
     assert history == ["What is my dog called?", "Rex.", "Who wrote Hamlet?", "Shakespeare."]
+
+
+class HearsTwenty:
+    """A second pass that always hears the same."""
+
+    def load(self):
+        pass
+
+    def expect(self, parts):
+        pass
+
+    def can_revise(self, parts):
+        return True
+
+    def revise(self, parts, cancel, reply):
+        better = "Set a timer for twenty minutes."
+        return [part._replace(transcript=replace(part.transcript, text=better)) for part in parts]
+
+
+@pytest.mark.parametrize("late_s", [0, 0.9, 8], ids=["before the end", "during the reply", "after the reply"])
+def test_the_answer_starts_again_if_the_second_pass_hears_something_else(loaders, clip, late_s, monkeypatch):
+    story = Story(loaders, clip, second_pass=HearsTwenty())
+    session, revisions = story.loop.session, []
+    tell = session.tell
+    monkeypatch.setattr(session, "tell", lambda event: (revisions.append if type(event) is Revision else tell)(event))
+
+    def revision_comes():
+        yield from story.until(lambda: revisions)
+        yield from story.room.wait(late_s)
+        session._jobs.post(lambda: tell(revisions[-1]))
+
+    story.play(story.says("Set a timer for ten minutes."), revision_comes())
+    assert [str(timer) for timer in story.timers.running] == ["timer for 20 minutes"]
+    assert [exchange.user for exchange in story.assistant.history.exchanges][3:] == ["Set a timer for twenty minutes."]

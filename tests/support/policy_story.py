@@ -21,15 +21,24 @@ class Story:
         self.recognition_s, self.tone = RECOGNITION_S, tone
         self._heard, self._confidence, self._due = [], 1.0, None
         self._sentence_end = None
+        self._revise, self._revision_s, self._revision = None, 0.0, None
+
+    def with_second_pass(self, revise, takes_s=0.3):
+        """`revise` turns the live words into the better text."""
+        self._revise, self._revision_s = revise, takes_s
+        return self
 
     def tell(self, event):
         for action in self.policy.handle(event):
             self.log.append((self.now, action))
             if isinstance(action, e.Transcribe):
-                heard = e.Words(" ".join(self._heard), self.now, self._confidence, self._sentence_end)
+                is_draft = action.paused and self._revise is not None
+                heard = e.Words(" ".join(self._heard), self.now, self._confidence, self._sentence_end, is_draft)
                 self._due = (self.now + self.recognition_s, heard, action.paused)
             elif isinstance(action, e.EndTurn | e.Discard):
                 self._heard, self._due = [], None
+            elif isinstance(action, e.CancelRevision | e.Begin):
+                self._revision = None
         return self
 
     def _frames(self, seconds, *marks):
@@ -38,9 +47,14 @@ class Story:
             self.tell(e.Frame(self.now, *marks))
             if self._due and self._due[0] <= self.now:
                 (_, heard, paused), self._due = self._due, None
+                if heard.is_draft:
+                    self._revision = (self.now + self._revision_s, e.Revision(self._revise(heard.text), heard.upto))
                 self.tell(heard)
                 if paused and self.tone is not None:
                     self.tell(e.TurnProbability(self.tone, heard.upto))
+            if self._revision and self._revision[0] <= self.now:
+                (_, revision), self._revision = self._revision, None
+                self.tell(revision)
         return self
 
     def quiet(self, seconds):
