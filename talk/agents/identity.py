@@ -5,14 +5,17 @@ import zlib
 from copy import replace
 from typing import NamedTuple
 
+from talk.agents import persona
 from talk.bus.message import passes_for_user
 from talk.errors import TalkError
 from talk.paths import file_name
 from talk.settings import Settings
 from talk.settings.agents import IdentitySettings
+from talk.text.names import name_parts
 
 UNNAMED = "agent"
 HOST_WAIT_S = 100  # the hosts give a command 120 s or more
+MOST_FOLDER_WORDS = 3
 
 
 class Caller(NamedTuple):
@@ -44,6 +47,21 @@ def _default_name(caller: Caller) -> str:
 def called_by(agent: str) -> str:
     """The name that the user would say: `claude` for `claude-5f0c21aa`."""
     return re.sub(r"(?<=.)-[0-9a-f]{8}$", "", agent)
+
+
+def spoken_name(agent: str) -> str:
+    """The name by which talk speaks of the agent: `Iris`, or for an unnamed one `Claude in billing`."""
+    stored = persona.load(agent)
+    return stored.name if stored else name_in_folder(agent, "")
+
+
+def name_in_folder(agent: str, folder: str) -> str:
+    """Makes a name that can be said. One that the user gave needs no folder to tell it apart."""
+    name = " ".join(name_parts(called_by(agent))) or UNNAMED
+    name = name[0].upper() + name[1:]
+    place = " ".join(name_parts(folder)[:MOST_FOLDER_WORDS])
+    is_unnamed = called_by(agent) != agent
+    return f"{name} in {place}" if is_unnamed and place else name
 
 
 def voice_of(agent: str, settings: IdentitySettings) -> str:

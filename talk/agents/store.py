@@ -86,7 +86,7 @@ def note_printed(agent: str, turn_times: list[float]) -> None:
 def remove_old() -> None:
     for record in load_all():
         if time.time() - record.active_at > REMOVED_AFTER_S:
-            for suffix in (".json", ".printed", ".continued"):
+            for suffix in (".json", ".printed", ".continued", ".persona"):
                 record_path(record.agent).with_suffix(suffix).unlink(missing_ok=True)
 
 
