@@ -22,6 +22,7 @@ from talk.agents.wording import is_filler
 from talk.errors import TalkError
 from talk.session.controls import ControlWatcher, last_stop
 from talk.session.resources import SessionResources
+from talk.settings import Settings
 
 ASLEEP_S = 60  # between two ticks, which otherwise come every few seconds at the least
 
@@ -160,6 +161,11 @@ class Dispatcher:
             self._listening_resources[session.agent] = resources
         self._attended_at = self.now()
         self._tell(session, e.StayResumed(resources.settings))
+
+    def change_settings(self, settings: Settings, resources: SessionResources) -> None:
+        """The agent of those settings listens with them from now on."""
+        self._listening_resources[settings.agent] = resources
+        self._tell(self._sessions[settings.agent], e.SettingsChanged(settings))
 
     def confirm(self, command: Command, taken: Taken) -> None:
         """The command has passed those of its turns on to the agent."""

@@ -101,6 +101,12 @@ class StayResumed(NamedTuple):
     settings: Settings
 
 
+class SettingsChanged(NamedTuple):
+    """The user has changed the settings since the agent's last command."""
+
+    settings: Settings
+
+
 class MicrophoneLost(NamedTuple):
     """It cannot be kept open for this agent."""
 
@@ -137,6 +143,7 @@ Event = (
     | CatchUp
     | Reloaded
     | StayResumed
+    | SettingsChanged
     | MicrophoneLost
     | Tick
 )

@@ -188,6 +188,8 @@ class AgentSession:
                 self._cue_is_due = True
             case e.StayResumed() if self.wants_microphone:  # its own command has reached the new service first
                 self._stay = _Stay.YES
+            case e.SettingsChanged(settings):
+                self._settings = settings
             case e.MicrophoneLost():
                 self._let_microphone_close()
             case e.Tick():

@@ -131,6 +131,10 @@ class _Connection:
                 self._channel.receive()
             case protocol.GiveControl(control):
                 self._give_control(control)
+            case protocol.ChangeSettings(before):
+                self._server.jobs.post(partial(self._server.change_settings, local_settings(before), settings))
+                self._server.jobs.post(partial(self._send, Done()))
+                self._channel.receive()
             case _ if envelope.protocol != protocol.PROTOCOL:
                 self._is_admitted(Applicant(envelope, None, None))
             case _:

@@ -60,6 +60,12 @@ class GiveControl(NamedTuple):
     control: str
 
 
+class ChangeSettings(NamedTuple):
+    """The settings file has changed. The envelope has what it gives now."""
+
+    before: Json  # what it gave until now
+
+
 class AskStatus(NamedTuple):
     """Every version of the service understands this."""
 
@@ -69,7 +75,7 @@ class Quit(NamedTuple):
 
 
 FileJob = TranscribeFile | WriteSpeech
-Action = Converse | ResumeStay | FileJob | LoadModels | AskLastTurn | GiveControl | AskStatus | Quit
+Action = Converse | ResumeStay | FileJob | LoadModels | AskLastTurn | GiveControl | ChangeSettings | AskStatus | Quit
 ACTION_NAMES: dict[type[Action], str] = {
     Converse: "call",
     ResumeStay: "resume",
@@ -78,6 +84,7 @@ ACTION_NAMES: dict[type[Action], str] = {
     LoadModels: "start",
     AskLastTurn: "last",
     GiveControl: "control",
+    ChangeSettings: "settings",
     AskStatus: "status",
     Quit: "quit",
 }

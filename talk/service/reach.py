@@ -12,6 +12,7 @@ from talk.errors import NoDevice, TalkError
 from talk.paths import former_runtime_path, runtime_path
 from talk.service import environment_hints, protocol
 from talk.service.transport import PID_FILE, Channel, connect
+from talk.settings import Settings
 
 ANSWER_S = 15
 LAUNCHES = 4
@@ -67,6 +68,13 @@ def service_status(forwarded: str = "", folder: Path | None = None) -> protocol.
     return answer if isinstance(answer, protocol.ServiceStatus) else None
 
 
+def tell_settings_changed(before: Settings, after: Settings) -> None:
+    """Has a running service apply a change of the settings file. It starts none."""
+    with suppress(TalkError):  # from a sandbox; each agent's next command still reads the file
+        if channel := reach():
+            _ask(channel, protocol.ChangeSettings(before.changed_as_text()), after.changed_as_text())
+
+
 def stop_service() -> bool:
     """Whether there was one."""
     were_running = [stop_service_in(folder) for folder in filter(None, [runtime_path(), former_runtime_path()])]
@@ -89,8 +97,8 @@ def stop_service_in(folder: Path) -> bool:
     return True
 
 
-def _ask(channel: Channel, action: protocol.Action) -> protocol.Response | None:
-    channel.send(protocol.write_request(action, protocol.Envelope()))
+def _ask(channel: Channel, action: protocol.Action, settings: protocol.Json | None = None) -> protocol.Response | None:
+    channel.send(protocol.write_request(action, protocol.Envelope(settings)))
     answer = channel.receive(ANSWER_S)
     channel.close()
     return protocol.read_response(answer) if answer else None

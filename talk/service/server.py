@@ -15,6 +15,7 @@ from talk.agents.commands import Command
 from talk.agents.main_loop import MainLoop
 from talk.agents.messages import Failure, Notice
 from talk.agents.prepare import prepare_request
+from talk.agents.record import OPEN_STATES
 from talk.agents.request import Request
 from talk.archive.recorder import Recorder
 from talk.audio.device.selection import rescan
@@ -33,6 +34,7 @@ from talk.service.watchdog import Watchdog
 from talk.session.resources import SessionResources
 from talk.session.user_files import UserFiles
 from talk.settings import Settings
+from talk.settings.changes import following_change
 from talk.tts.factory import connect_ahead
 
 
@@ -153,6 +155,26 @@ class Server:
             return
         assert resources
         self.dispatcher.resume_stay(resources)
+
+    def change_settings(self, before: Settings, after: Settings) -> None:
+        """Applies a change of the settings file to the agents that listen, without waiting for their next commands."""
+        for session in self.dispatcher.sessions:
+            old = self.dispatcher.resources_of(session.agent)
+            if not old or session.state not in OPEN_STATES:
+                continue
+            settings = following_change(session.settings, before, after)
+            if settings == session.settings:
+                continue
+            try:
+                resources = self._prepare(Request(settings), None)
+            except Exception as error:
+                if settings.uses_mic:
+                    self.notify(session.agent, f"the new settings could not be applied at once: {error}")
+                else:
+                    self.dispatcher.recognizer_failed(old, error)  # which closes the microphone
+                continue
+            assert resources
+            self.dispatcher.change_settings(settings, resources)
 
     def _prepare(self, request: Request, files: UserFiles | None) -> SessionResources | None:
         jobs = self.jobs.with_notices_to(partial(self.notify, request.settings.agent))

@@ -34,12 +34,42 @@ def load_settings(flags: Mapping[str, object], faults: list[TalkError] | None = 
     It raises on a bad setting. Given a list for the `faults`, it notes each there and passes over it instead.
     """
     layers = [_file_layer(faults), _environment_layer(), _flag_layer(flags)]
+    return Settings(**_values(layers, faults), **_network(), **_folders())
+
+
+def settings_in(mapping: Mapping[str, object], faults: list[TalkError] | None = None) -> Settings:
+    """Returns what a settings file with this content would give by itself. `faults` is as above."""
+    return Settings(**_values([_layer_of(mapping, faults)], faults), **_folders())
+
+
+def sources() -> dict[str, str]:
+    """Returns where each setting that is given comes from: `file`, or the name of a variable."""
+    in_file = dict.fromkeys(_file_layer(faults=[]), "file")
+    return in_file | {name: given.source for name, given in _environment_layer().items()}
+
+
+def normal_key(key: str) -> str:
+    """Returns the setting's name that a key stands for, if it stands for any: `barge_in` for `Barge-In`."""
+    return re.sub(r"[-\s]+", "_", key.lower().strip())
+
+
+def setting_name(key: str, where: Path | str) -> str:
+    """Returns the name of the setting that a key means. The error for an unknown one says `where` it was."""
+    name = normal_key(key)
+    if name not in SPECS:
+        from talk.settings.yaml_file import unknown_key
+
+        names_by_variable = {variable: known for known, spec in SPECS.items() for variable in spec.env}
+        raise unknown_key(key, SPECS, where, names_by_variable)
+    return name
+
+
+def _values(layers: list[Layer], faults: list[TalkError] | None) -> dict[str, Any]:
     values = {}
     for name, given in _merged(layers).items():
         with _collecting(faults):
             values[name] = _convert(name, given)
-    values |= _languages(values)
-    return Settings(**values, **_network(), **_folders())
+    return values | _languages(values)
 
 
 def standing_items(name: str) -> list[str]:
@@ -63,11 +93,24 @@ def _collecting(faults: list[TalkError] | None) -> Iterator[None]:
 
 
 def _file_layer(faults: list[TalkError] | None) -> Layer:
-    path = settings_file()
-    in_file = {}
+    mapping = {}
     with _collecting(faults):
-        in_file = _read_file(path, faults)
-    return {name: _Given(value, f"{name} in {path}") for name, value in in_file.items()}
+        mapping = _read_file(settings_file())
+    return _layer_of(mapping, faults)
+
+
+def _layer_of(mapping: Mapping[str, object], faults: list[TalkError] | None) -> Layer:
+    """Takes the text of each setting from the content of the settings file."""
+    path = settings_file()
+    texts: dict[str, str] = {}
+    for key, value in mapping.items():
+        with _collecting(faults):
+            name, text = _read_entry(key, value, path)
+            if name in texts:
+                raise TalkError(f"{path} gives `{name}` twice", "Keep one.")
+            texts[name] = text
+    given = {name: text for name, text in texts.items() if text.lower() not in UNSET_IN_YAML}
+    return {name: _Given(text, f"{name} in {path}") for name, text in given.items()}
 
 
 def _environment_layer() -> Layer:
@@ -145,24 +188,17 @@ def _folders() -> dict[str, Any]:
         return {}
 
 
-def _read_file(path: Path, faults: list[TalkError] | None) -> dict[str, object]:
-    """Returns the text of each setting that the file gives. The usual file need not exist."""
+def _read_file(path: Path) -> dict[str, object]:
+    """Returns the file's keys and values. The usual file need not exist."""
     if not path.exists() and not os.environ.get("TALK_CONFIG"):
-        _refuse_misnamed_file(path)
+        refuse_misnamed_file(path)
         return {}
     from talk.settings.yaml_file import read_mapping
 
-    values: dict[str, str] = {}
-    for key, value in read_mapping(path).items():
-        with _collecting(faults):
-            name, text = _read_entry(key, value, path)
-            if name in values:
-                raise TalkError(f"{path} gives `{name}` twice", "Keep one.")
-            values[name] = text
-    return {name: text for name, text in values.items() if text.lower() not in UNSET_IN_YAML}
+    return read_mapping(path)
 
 
-def _refuse_misnamed_file(path: Path) -> None:
+def refuse_misnamed_file(path: Path) -> None:
     """Raises if the settings have been saved under a name that is nearly right."""
     for misnamed in (f"{path.with_suffix('')}.yml", f"{path}.txt"):
         if Path(misnamed).exists():
@@ -171,12 +207,7 @@ def _refuse_misnamed_file(path: Path) -> None:
 
 def _read_entry(key: str, value: object, path: Path) -> tuple[str, str]:
     """Returns the name of the setting that a key means, and its value as a variable would give it."""
-    from talk.settings.yaml_file import unknown_key
-
-    name = re.sub(r"[-\s]+", "_", key.lower().strip())
-    if name not in SPECS:
-        names_by_variable = {variable: known for known, spec in SPECS.items() for variable in spec.env}
-        raise unknown_key(key, SPECS, path, names_by_variable)
+    name = setting_name(key, path)
     is_list = isinstance(SPECS[name].type, Items)
     text = _joined(value) if is_list else value
     if not isinstance(text, str):

@@ -36,7 +36,11 @@ class _Loader(yaml.BaseLoader):
 
 def read_mapping(path: Path) -> dict[str, Any]:
     """Reads a file of `name: value` lines, in which every scalar is a string. An empty file gives none."""
-    data = read_limited(path, MOST_BYTES)
+    return parse_mapping(read_limited(path, MOST_BYTES), path)
+
+
+def parse_mapping(data: bytes, path: Path) -> dict[str, Any]:
+    """Does the same for a file's content. The path is for an error to name."""
     try:
         content = yaml.load(data, _Loader)
     except yaml.MarkedYAMLError as error:
@@ -56,7 +60,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
     return content
 
 
-def unknown_key(key: str, known: Iterable[str], path: Path, aliases: Mapping[str, str] = {}) -> TalkError:
+def unknown_key(key: str, known: Iterable[str], path: Path | str, aliases: Mapping[str, str] = {}) -> TalkError:
     """Returns an error that suggests the nearest known key. `aliases` leads from names in capitals to their keys."""
     nearest = aliases.get(key.upper())
     if not nearest:

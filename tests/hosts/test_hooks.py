@@ -105,7 +105,7 @@ def test_every_command_in_the_skill(room, tmp_path):
             room.say(question)
         out, err = process.communicate(timeout=60)
         assert (process.returncode, "error" in err) == (0, False), command
-        assert ("France" in out) == (not {"--no-listen", "stop", "mute", "post"} & set(arguments)), command
+        assert ("France" in out) == (not {"--no-listen", "stop", "mute", "post", "config"} & set(arguments)), command
         if arguments == ["mute"]:
             run("unmute")
     assert any("$HOME" in message.text for message in reader.tail(bus, 99))

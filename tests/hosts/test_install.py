@@ -22,6 +22,7 @@ SKILL = (Path(__file__).parents[2] / "skills/talk/SKILL.md").read_bytes()
 OLDER_SKILL = b"---\nname: talk\n---\nRun `talk listen`, then `talk speak`, until `[talk] ended`.\n"
 OTHER_SKILL = b"---\nname: talk\n---\nRun `talk.sh listen`.\n"
 CONVERSATION = ["listen", "speak", "stop", "mute", "bus post", "bus read", "bus wait", "bus tail"]
+CONVERSATION += [f"config set {key}" for key in ("voice", "speed", "pace", "lang", "words")]
 PATTERNS = [f"talk {each} *" for each in CONVERSATION]
 FOLDERS = (".claude", ".codex", ".config/opencode", ".openclaw", ".hermes")
 CLAUDE, CODEX, HERMES = ".claude/settings.json", ".codex/hooks.json", ".hermes/config.yaml"

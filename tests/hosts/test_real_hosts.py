@@ -127,6 +127,18 @@ def test_the_rules_do_not_reach_other_commands(agent):
     assert not (agent.home / ".hermes").exists()
 
 
+@on(Claude, SandboxedClaude, Codex)
+def test_the_rules_reach_the_harmless_settings_alone(agent):
+    for name in ("own.onnx", "own.onnx.json"):
+        (agent.project / name).touch()
+    agent.start("--allow")
+    refused = ("set stt_url x", "set languages es", "set voice own.onnx", "--custom set voice own.onnx", "unset voice")
+    for arguments in ("set voice en_GB-cori-high", *refused, "set speed 2 && talk config set stt_url x"):
+        agent.run(f"talk config {arguments}")
+        agent.result()
+    assert (agent.home / ".config/talk/settings.yaml").read_text() == "voice: en_GB-cori-high\n"
+
+
 @on(Codex, SandboxedClaude)
 def test_in_a_sandbox_without_the_rules_listen_gives_the_recipe(agent):
     agent.start()

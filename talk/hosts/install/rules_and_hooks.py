@@ -8,6 +8,7 @@ from talk.hosts.catalog import Host, named_path
 from talk.hosts.install import disk, launcher
 from talk.hosts.install.changes import Change, Entries, OwnFile, open_document
 from talk.hosts.install.entries import Entry
+from talk.settings.harmless import HARMLESS_SETTINGS
 
 # A rule lifts the host's sandbox, so none may reach a command that opens a muted microphone, runs tools or installs.
 CONVERSATION_COMMANDS = (
@@ -20,6 +21,8 @@ CONVERSATION_COMMANDS = (
     "talk bus wait",
     "talk bus tail",
 )
+# A rule allows whatever follows it, so `config set` itself refuses a second key, and a path as a voice.
+ALLOWED_COMMANDS = (*CONVERSATION_COMMANDS, *(f"talk config set {name}" for name in HARMLESS_SETTINGS))
 HOOK_EVENTS = ("PreToolUse", "PostToolUse", "PermissionRequest", "Stop")
 HOOK_TIMEOUT_S = 600
 OPENCODE_FILES = ("opencode.json", "opencode.jsonc")
@@ -33,20 +36,20 @@ def extra_change(host: Host, part: str) -> Change:
 
 
 def _claude_rules(host: Host) -> Change:
-    allowed = [Entry(("permissions", "allow"), None, f"Bash({command} *)") for command in CONVERSATION_COMMANDS]
-    unsandboxed = [Entry(("sandbox", "excludedCommands"), None, f"{command} *") for command in CONVERSATION_COMMANDS]
+    allowed = [Entry(("permissions", "allow"), None, f"Bash({command} *)") for command in ALLOWED_COMMANDS]
+    unsandboxed = [Entry(("sandbox", "excludedCommands"), None, f"{command} *") for command in ALLOWED_COMMANDS]
     return Entries(host.folder / "settings.json", allowed + unsandboxed)
 
 
 def _codex_rules(host: Host) -> Change:
     text = "# Written by `talk install`. These commands run unasked and outside the sandbox.\n"
-    for command in CONVERSATION_COMMANDS:
+    for command in ALLOWED_COMMANDS:
         text += f'prefix_rule(pattern={json.dumps(command.split())}, decision="allow")\n'
     return OwnFile(host.folder / "rules/talk.rules", text.encode())
 
 
 def _opencode_rules(host: Host) -> Change:
-    allowed = [Entry(("permission", "bash"), f"{command} *", "allow") for command in CONVERSATION_COMMANDS]
+    allowed = [Entry(("permission", "bash"), f"{command} *", "allow") for command in ALLOWED_COMMANDS]
     return Entries(_opencode_file(host), allowed, OPENCODE_BLANK)
 
 
@@ -79,7 +82,7 @@ def _permission_rank(path: Path, data: bytes) -> int:
 
 
 def _hermes_rules(host: Host) -> Change:
-    allowed = [Entry(("command_allowlist",), None, f"{command} *") for command in CONVERSATION_COMMANDS]
+    allowed = [Entry(("command_allowlist",), None, f"{command} *") for command in ALLOWED_COMMANDS]
     return Entries(host.folder / "config.yaml", allowed, blank=b"\n")
 
 
