@@ -74,15 +74,17 @@ class RemoteRecognizerSettings(RecognizerSettings, NetworkSettings):
     """What a recognizer behind a socket is told."""
 
 
-class TermSettings(Record):
-    """The project's own words."""
+class TermSettings(LanguageSettings):
+    """The project's own words, and those of programmers at large."""
 
     words: tuple[str, ...] = setting((), NAMES, "TALK_WORDS", "--words",
         "Terms to recognize and spell your way, between commas or `|`. `k8s=kates` also says how one sounds.")
+    programming_words: bool = setting(True, BOOL, "TALK_PROGRAMMING_WORDS", None,
+        "Recognize the built-in lexicon of languages, tools, commands and jargon, in English speech.")
     repository_words: bool = setting(True, BOOL, "TALK_REPOSITORY_WORDS", None,
         "Also recognize the names of the repository's files, branches and dependencies.")
     share_repository_words: bool = setting(False, BOOL, "TALK_SHARE_REPOSITORY_WORDS", None,
-        "Give a cloud recognizer the names found in the repository, besides the terms that you listed.")
+        "Give a cloud recognizer the names in the repository and in the agent's last reply, besides your terms.")
     folder: str = ""  # where the command was run, since the service has a working folder of its own
 
 

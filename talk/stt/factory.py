@@ -23,17 +23,22 @@ def recognizer_loader(settings: Settings, cache: EngineCache, is_for_files: bool
 
 def choice_loader(choice: RecognizerChoice, cache: EngineCache, is_for_files: bool = False) -> Callable[[], Recognizer]:
     """Gets one listed recognizer's model onto the disk now. The function returned loads that recognizer, once."""
+    load = unbiased_loader(choice, cache, is_for_files)
+    # The terms belong to one command, so they go around the engine that the cache keeps.
+    return once(lambda: load().with_terms(choice.settings))
+
+
+def unbiased_loader(choice: RecognizerChoice, cache: EngineCache, is_for_files: bool) -> Callable[[], Recognizer]:
+    """Like `choice_loader`, for the engine whose text is not corrected."""
     if choice.entry.where != "in process":
-        return once(lambda: _connect(choice, cache))
+        return lambda: _connect(choice, cache)
     engine = choice.entry.engine()
     settings = choice.settings.part(engine.settings)
-    load = cache.local(
+    return cache.local(
         engine.models(settings),
         lambda folders: engine.create(settings, RecognizerInputs(folders, is_for_files=is_for_files)),
         key=(settings, is_for_files),
     )
-    # The terms belong to one command, so they go around the model that the cache keeps.
-    return once(lambda: load().with_terms(choice.settings))
 
 
 def recognizer_models(choice: RecognizerChoice) -> list[Model]:

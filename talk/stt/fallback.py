@@ -1,5 +1,7 @@
 """Several recognizers that the user has listed, as one."""
 
+from copy import copy
+from functools import partial
 from typing import TYPE_CHECKING
 
 from talk.cancel import Cancel
@@ -24,3 +26,11 @@ class FallbackRecognizer(Fallback[Recognizer], Recognizer):
 
     def open_stream(self) -> RecognitionStream | None:
         return self._first().open_stream()
+
+    def after(self, reply: str) -> Recognizer:
+        def load_after(name: str) -> Recognizer:
+            return self._loaders[name]().after(reply)
+
+        biased = copy(self)  # which shares the record of those that have failed
+        biased._loaders = {name: partial(load_after, name) for name in self._loaders}
+        return biased

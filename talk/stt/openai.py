@@ -9,7 +9,7 @@ from talk.net.http import HttpClient
 from talk.net.provider import Provider
 from talk.settings.providers import OpenAIRecognizerSettings
 from talk.stt.recognizer import Recognizer, RecognizerEngine, RecognizerInputs, Transcript
-from talk.stt.upload import UploadRecognizer
+from talk.stt.upload import UploadRecognizer, with_names
 from talk.text.language_detection import language_of
 from talk.text.languages import listed_languages, only_language
 
@@ -25,7 +25,7 @@ class OpenAIRecognizer(UploadRecognizer):
         super().__init__(client, route)
         self._model = model
         self._languages = languages
-        self._terms = terms[:MOST_TERMS]
+        self._terms = terms
         self._last_language = ""
 
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
@@ -33,17 +33,18 @@ class OpenAIRecognizer(UploadRecognizer):
         self._last_language = language_of(heard.text, self._languages) or self._last_language
         return heard
 
-    def _fields(self, duration_s: float) -> dict[str, object]:
+    def _fields(self, duration_s: float, names: tuple[str, ...]) -> dict[str, object]:
+        terms = with_names(self._terms, names, MOST_TERMS)
         language = only_language(self._languages)
         if not language and duration_s < SHORT_S:
             language = self._last_language
         fields: dict[str, object] = {"model": self._model, "response_format": "json"}
         if not self._model.startswith("gpt-transcribe"):
-            return fields | {"language": language, "prompt": ", ".join(self._terms)}
+            return fields | {"language": language, "prompt": ", ".join(terms)}
         return fields | {
             "languages[]": [language] if language else listed_languages(self._languages),
             # An angle bracket would fail the request.
-            "keywords[]": [term for term in self._terms if "<" not in term and ">" not in term],
+            "keywords[]": [term for term in terms if "<" not in term and ">" not in term],
         }
 
 

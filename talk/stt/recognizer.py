@@ -36,6 +36,17 @@ class Transcript:
     token_times: tuple[float, ...] = ()
     seeks_foreign_spans: bool = False  # in a draft: take the time to fill in the next field
     foreign_spans: tuple[Span, ...] = ()  # where the engine tells, stretches that sound like another language
+    names: tuple[str, ...] = ()  # in a draft: what a server may be told to expect, besides its terms
+
+
+class Decoding(NamedTuple):
+    """A transcript, with whatever its engine has for weighing other readings of the same audio."""
+
+    transcript: Transcript
+    scores: Sequence[float] = ()  # for each character of the text, the log probability of a token that starts there
+    # Gives the log probabilities of some readings, from a hint, the readings and whether they run to the speech's end.
+    score_readings: Callable[[str, Sequence[str], bool], list[float]] | None = None
+    takes_hints: bool = True
 
 
 class RecognitionStream(Protocol):
@@ -56,13 +67,24 @@ class Recognizer(Engine, ABC):
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
         """Transcribes at most 30 s of 16 kHz speech. `draft`, an earlier result for the same speech, saves time."""
 
+    def decode(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Decoding:
+        """Transcribes, and keeps the means to weigh other readings if the engine has them."""
+        return Decoding(self.transcribe(audio, draft, cancel))
+
+    def has_word(self, word: str) -> bool | None:
+        """Tells whether the word is common enough to have a token to itself, or None if that says nothing here."""
+        return None
+
     def open_stream(self) -> RecognitionStream | None:
         """Begins an utterance, if the engine can recognize speech while it arrives."""
         return None
 
     def with_terms(self, settings: TermSettings) -> Recognizer:
-        """Returns the same model biased towards one command's terms, if the engine can do that."""
-        return self
+        """Returns the same model biased towards one command's terms and the lexicon."""
+        from talk.stt.terms.biasing import biased
+        from talk.stt.terms.sources import gather
+
+        return biased(self, gather(settings), settings)
 
     def after(self, reply: str) -> Recognizer:
         """Returns the same model biased towards the names in the agent's last reply, as that was written.

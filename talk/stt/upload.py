@@ -1,6 +1,7 @@
 """A recognizer that is sent each utterance as a file, and answers with its text."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 
 from talk.audio.samples import RATE, Samples
 from talk.cancel import Cancel
@@ -27,12 +28,12 @@ class UploadRecognizer(Recognizer):
         return self._http.check()
 
     @abstractmethod
-    def _fields(self, duration_s: float) -> dict[str, object]:
-        """Returns the form's fields for audio of that length. Empty ones are left out."""
+    def _fields(self, duration_s: float, names: tuple[str, ...]) -> dict[str, object]:
+        """Returns the form's fields for audio of that length, in which the names may come. Empty ones are left out."""
 
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
         duration_s = len(audio) / RATE
-        fields = {name: value for name, value in self._fields(duration_s).items() if value}
+        fields = {name: value for name, value in self._fields(duration_s, draft.names).items() if value}
         file = wav_upload(audio)
 
         async def attempt() -> str:
@@ -46,3 +47,9 @@ class UploadRecognizer(Recognizer):
         self.warm()
         request = self._http.provider.result(attempt, extra_s=duration_s * WAIT_PER_AUDIO_S)
         return Transcript(awaited(request, cancel))
+
+
+def with_names(terms: Sequence[str], names: Sequence[str], most: int) -> list[str]:
+    """Returns at most so many of the terms and the names. The names take no more than half of the places."""
+    new_names = [name for name in names if name not in terms[: most // 2]][: most // 2]
+    return list(dict.fromkeys([*terms[: most - len(new_names)], *new_names]))

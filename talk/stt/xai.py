@@ -3,7 +3,7 @@
 from talk.net.xai import xai_client
 from talk.settings.providers import XaiRecognizerSettings
 from talk.stt.recognizer import RecognizerEngine, RecognizerInputs
-from talk.stt.upload import UploadRecognizer
+from talk.stt.upload import UploadRecognizer, with_names
 from talk.text.languages import only_language
 
 MOST_TERMS = 100
@@ -11,7 +11,7 @@ LONGEST_TERM_CHARACTERS = 50
 
 
 class XaiRecognizer(UploadRecognizer):
-    """Uploads to xAI, with the same form for every utterance."""
+    """Uploads to xAI."""
 
     def __init__(self, settings: XaiRecognizerSettings, inputs: RecognizerInputs) -> None:
         super().__init__(xai_client(settings, settings.xai_stt_url, "XAI_STT_URL"))
@@ -23,11 +23,11 @@ class XaiRecognizer(UploadRecognizer):
             "format": "true" if language else "",  # without a language it is refused
             "filler_words": str(settings.xai_stt_filler_words).lower(),
             "vad_threshold": "" if vad_threshold is None else f"{vad_threshold:g}",
-            "keyterm": [term for term in inputs.terms if len(term) <= LONGEST_TERM_CHARACTERS][:MOST_TERMS],
         }
+        self._terms = [term for term in inputs.terms if len(term) <= LONGEST_TERM_CHARACTERS]
 
-    def _fields(self, duration_s: float) -> dict[str, object]:
-        return self._form
+    def _fields(self, duration_s: float, names: tuple[str, ...]) -> dict[str, object]:
+        return self._form | {"keyterm": with_names(self._terms, names, MOST_TERMS)}
 
 
 ENGINE = RecognizerEngine(XaiRecognizerSettings, XaiRecognizer)

@@ -1,7 +1,9 @@
 """Works out roughly how a spelling sounds, so that "pie dantic" comes out near "pydantic"."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 
 from talk.text.names import name_parts
 from talk.text.words import words
@@ -20,7 +22,7 @@ SHORTHAND = {
 # fmt: on
 # Spellings and their sounds, applied in this order. A capital stands for a sound that has no letter of its own.
 _SPELLINGS = (
-    (r"(?<=[aeiouy][^aeiouy])e$|(?<=[aeiou])gh|^k(?=n)|^w(?=r)|'", ""),  # silent letters
+    (r"(?<=[aeiouy][^aeiouy\n])e$|(?<=[aeiou])gh|^k(?=n)|^w(?=r)|'", ""),  # silent letters
     ("ph", "f"),
     ("t?ch|sh|ti(?=on)", "S"),
     ("th", "T"),
@@ -29,7 +31,7 @@ _SPELLINGS = (
     ("[cq]", "k"),
     ("x", "ks"),
     ("d?g(?=e)", "j"),
-    ("(?<=[^aeiou])h|h$", ""),
+    (r"(?<=[^aeiou\n])h|h$", ""),
     ("(?<=.)z", "s"),
     ("au|awe?|ou(?=d)", "o"),  # recognizers pick freely among Claude, Clawed and Cloud
     ("ee|ea|ie$|y", "i"),
@@ -37,10 +39,22 @@ _SPELLINGS = (
     ("(?<=[ao])w", ""),
     (r"(.)\1+", r"\1"),
 )
-_RULES = [(re.compile(spelling), said) for spelling, said in _SPELLINGS]
+_RULES = [(re.compile(spelling, re.MULTILINE), said) for spelling, said in _SPELLINGS]
 # Each sound is written as its family and then itself, so that a near miss such as "b" for "p" is half a match.
 _FAMILIES = ("aeiou", "pbfv", "tdT", "kg", "szSj", "mn", "lrw")
 _WITH_FAMILY = {ord(each): f"{n}{each}" for n, family in enumerate(_FAMILIES) for each in family}
+# A finer scale, for telling thousands of terms apart: the more alike two sounds are, the more characters they share.
+# A consonant has its manner, its pair of a voiced and a voiceless sound, and itself. A vowel counts for less.
+# fmt: off
+_FINE_CODES = str.maketrans({
+    "p": "!1p", "b": "!1b", "t": "!2t", "d": "!2d", "k": "!3k", "g": "!3g",
+    "f": "~4f", "v": "~4v", "T": "~2T", "s": "~5s", "z": "~5z", "S": "~6S", "j": "~6j",
+    "m": "^7m", "n": "^7n", "l": "=8l", "r": "=9r", "w": "=w",
+    "a": "@a", "e": "@e", "i": "@i", "o": "@o", "u": "@u",
+})
+# fmt: on
+_FAINT_R = re.compile(r"(?<=[aeiou])r(?![aeiou])")  # which many speakers leave out
+_WEAK_ENDING = re.compile(r"(?<=\w{3})[aeou]R(?=s?$)", re.MULTILINE)  # "schemer" is said like "schema"
 _ANY_SHORTHAND = re.compile("|".join(SHORTHAND), re.ASCII | re.IGNORECASE)
 _INNER_DOT = re.compile(r"(?<!\b[A-Z])\.(?=\w)")
 # Consonants that are said letter by letter: a word with no vowel, or a start such as that of "htmlparser".
@@ -48,7 +62,10 @@ _UNSAYABLE = re.compile(r"(?i)\b[^\W\daeiouy]{1,5}\b|\b[^\W\daeiouy]{2,4}(?=[^\W
 
 
 def phonetic_key(word: str) -> str:
-    """Returns the sounds of one lower-case word, a letter for each. Words that sound alike mostly get the same key."""
+    """Returns the sounds of one lower-case word, a letter for each. Words that sound alike mostly get the same key.
+
+    Many words can be given at once, one on each line, which is far quicker.
+    """
     key = re.sub("[0-9]", lambda digit: DIGITS[int(digit[0])], word)
     for spelling, said in _RULES:
         key = spelling.sub(said, key)
@@ -63,6 +80,15 @@ def sound(text: str) -> str:
     if len(parts) == 1:
         return phonetic_key(parts[0]).translate(_WITH_FAMILY)
     return "".join(map(sound, parts))  # so that each word is cached
+
+
+def fine_sounds(phrases: Sequence[str]) -> list[str]:
+    """Returns the sound of each phrase of lower-case words, on the finer scale."""
+    distinct = list(dict.fromkeys(chain.from_iterable(map(str.split, phrases))))
+    keys = phonetic_key("\n".join(distinct))
+    keys = _WEAK_ENDING.sub("a", _FAINT_R.sub("R", keys))
+    codes = dict(zip(distinct, keys.translate(_FINE_CODES).split("\n"), strict=False))
+    return ["".join([codes[word] for word in phrase.split()]) for phrase in phrases]
 
 
 def says_shorthand(said: str, spelling: str) -> bool:

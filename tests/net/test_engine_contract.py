@@ -423,6 +423,27 @@ def test_what_the_recognizers_are_told(serve, tmp_path):
         assert "zorblax" in str(asked(name, share_repository_words=True))
 
 
+@every("name", SERVED_RECOGNIZERS)
+@every("is_shared", [False, True])
+def test_a_servers_text_is_corrected_here(name, is_shared, serve, tmp_path):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "zorblax_merger.rb").touch()
+    server = serve(name, words="Quillon", folder=str(tmp_path), share_repository_words=is_shared)
+    server.heard = "Run pie test for quillen, fetch ledger and zorblax merger dot RB."
+    text = "Run pytest for Quillon, fetch_ledger and zorblax_merger.rb."
+    recognizer = load(server).after("The secret is in `fetch_ledger`.")
+    speech = np.tile(SPEECH, 2)  # Deepgram's stand-in hears only so many words in a second
+    assert recognizer.transcribe(speech, Transcript(), Cancel()).text == text
+    if stream := recognizer.open_stream():
+        stream.add(speech)
+        assert stream.words(True, Cancel()).text == text
+        stream.close()
+    sent = str(server.requests)
+    assert "secret" not in sent
+    assert ("zorblax" in sent) == (is_shared and name != "parakeet-server")
+    assert ("fetch_ledger" in sent) == (is_shared and name != "deepgram")
+
+
 @every("answers_finalize", [True, False])
 def test_deepgram_follows_an_utterance_across_a_pause(answers_finalize, serve, monkeypatch):
     monkeypatch.setattr(deepgram, "FINALIZE_S", 60 if answers_finalize else 0.01)

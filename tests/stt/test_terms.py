@@ -16,17 +16,17 @@ from talk.models.cache import EngineCache
 from talk.settings import Settings
 from talk.stt.factory import recognizer_loader
 from talk.stt.files import transcribe_file
-from talk.stt.recognizer import Transcript
+from talk.stt.recognizer import Decoding, Recognizer, Transcript
 from talk.stt.terms import repository
+from talk.stt.terms.biasing import biased
 from talk.stt.terms.dependencies import dependencies
-from talk.stt.terms.dictionary import real_words
 from talk.stt.terms.sources import gather
 from talk.stt.terms.term import Term, listed_terms
-from talk.stt.whisper.biasing import BiasedWhisper
-from talk.stt.whisper.decoding import Decoding
 from tests.support.commands import BASE
 from tests.support.engines import configured
 
+NO_LEXICON = Settings(programming_words=False)
+CONTROLLER = Term("orders_controller.rb", from_repository=True)
 PLAIN = "i claim the next one run delete test files open policy dot read me we use pods react well to it"
 
 
@@ -42,7 +42,7 @@ def found(folder, **settings):
     }
 
 
-class Credulous:
+class Credulous(Recognizer):
     """A recognizer that doubts what it wrote, and prefers any term that it is offered."""
 
     def __init__(self, text):
@@ -51,8 +51,11 @@ class Credulous:
     def has_word(self, word):
         return word in PLAIN.split()
 
+    def transcribe(self, *_):
+        return Transcript(self.text, tokens=(1,))
+
     def decode(self, *_):
-        return Decoding(Transcript(self.text, tokens=(1,)), [-0.5] * len(self.text), self.odds)
+        return Decoding(self.transcribe(), [-0.5] * len(self.text), self.odds)
 
     def odds(self, hint, readings, whole):
         self.trials += 1
@@ -60,7 +63,7 @@ class Credulous:
 
 
 def spelled(text, *terms):
-    return BiasedWhisper(Credulous(text), terms, real_words("en")).transcribe(None, Transcript(), Cancel()).text
+    return biased(Credulous(text), terms, NO_LEXICON).transcribe(None, Transcript(), Cancel()).text
 
 
 def test_terms_come_from_the_settings_the_project_file_and_the_repository(tmp_path):
@@ -170,6 +173,10 @@ def test_any_entries_are_refused_or_change_a_transcript_only_into_themselves(ent
         ("We use C sharp.", Term("C#"), "We use C#."),
         ("Run claim next.", Term("claim-next"), "Run claim-next."),
         ("Open policy dot pie.", Term("policy.py", from_repository=True), "Open policy.py."),
+        ("Open orders, controller dot RB.", CONTROLLER, "Open orders_controller.rb."),
+        ("Open orders controller, dot R B.", CONTROLLER, "Open orders_controller.rb."),
+        ("Open Orders, Controller.rb now.", CONTROLLER, "Open orders_controller.rb now."),
+        ("Open the orders, controller and all.", CONTROLLER, None),
         ("We use quillen.", Term("quillon_router", from_repository=True), "We use quillon."),
         ("I claim the next one.", Term("claim-next"), None),
         ("I claim. Next, run it.", Term("claim-next"), None),
@@ -188,10 +195,10 @@ def test_what_a_term_may_replace(heard, term, text):
 
 def test_a_later_transcript_of_the_same_speech_repeats_no_trial():
     whisper = Credulous("Run cube control to delete the")
-    biased = BiasedWhisper(whisper, [Term("kubectl")])
-    draft = biased.transcribe(None, Transcript(), Cancel())
+    recognizer = biased(whisper, [Term("kubectl")], NO_LEXICON)
+    draft = recognizer.transcribe(None, Transcript(), Cancel())
     whisper.text += " pods."
-    assert biased.transcribe(None, draft, Cancel()).text == "Run kubectl to delete the pods."
+    assert recognizer.transcribe(None, draft, Cancel()).text == "Run kubectl to delete the pods."
     assert whisper.trials == 1
 
 
@@ -200,9 +207,9 @@ def test_each_command_has_its_own_terms_around_one_model(clip, tmp_path):
     write(tmp_path, {".git/HEAD": "", ".talk-words": "kubectl\nclaim-next", "requirements.txt": "pgvector"})
     cache = EngineCache()
     here = configured(BASE, folder=str(tmp_path))
-    plain, biased = recognizer_loader(BASE, cache)(), recognizer_loader(here, cache)()
-    assert biased._whisper is plain
-    live = biased.transcribe(read_audio(path, RATE), Transcript(), Cancel()).text
+    plain, told = recognizer_loader(BASE, cache)(), recognizer_loader(here, cache)()
+    assert told._recognizer is plain._recognizer
+    live = told.transcribe(read_audio(path, RATE), Transcript(), Cancel()).text
     for text in (live, transcribe_file(path, here, cache)):
         assert {"kubectl", "pgvector"} <= set(text.replace(",", " ").replace(".", " ").split())
         assert text.endswith("I claim the next one.")

@@ -1,6 +1,7 @@
 """Parakeet as a recognizer."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
@@ -8,8 +9,9 @@ from talk.audio.samples import Samples
 from talk.cancel import Cancel
 from talk.models.onnx_runtime import stoppable
 from talk.stt.parakeet.model import ENCODED_FRAME_S, ParakeetModel
+from talk.stt.parakeet.rescoring import score_readings
 from talk.stt.parakeet.search import DecodedToken, greedy_search
-from talk.stt.recognizer import Recognizer, Transcript
+from talk.stt.recognizer import Decoding, Recognizer, Transcript
 
 
 class Parakeet(Recognizer):
@@ -19,11 +21,33 @@ class Parakeet(Recognizer):
         self._model = ParakeetModel(folder, threads)
 
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
+        return self.decode(audio, draft, cancel).transcript
+
+    def decode(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Decoding:
         encoded = self._model.encode_audio(audio, stoppable(cancel))
-        return self._transcript(list(greedy_search(self._model, encoded)))
+        decoded = list(greedy_search(self._model, encoded))
+        transcript = self._transcript(decoded)
+
+        def score(hint: str, readings: Sequence[str], are_whole: bool) -> list[float]:
+            if cancel.requested:  # nobody waits for the answer
+                return [0.0] + [-math.inf] * (len(readings) - 1)
+            return score_readings(self._model, encoded, decoded, readings, are_whole)
+
+        return Decoding(transcript, self._scores_by_character(decoded, transcript.text), score, takes_hints=False)
 
     def _transcript(self, decoded: list[DecodedToken]) -> Transcript:
         tokens = [each.token for each in decoded]
         confidence = math.exp(fmean([each.score for each in decoded] or [0]))
         times = tuple(each.frame * ENCODED_FRAME_S for each in decoded if self._model.is_spoken(each.token))
         return Transcript(self._model.text_of(tokens).strip(), confidence, tuple(tokens), token_times=times)
+
+    def _scores_by_character(self, decoded: list[DecodedToken], text: str) -> list[float]:
+        """Puts each token's log probability at the place in the text where that token starts."""
+        tokens = [each.token for each in decoded]
+        scores = [0.0] * (len(text) + 1)
+        for index, each in enumerate(decoded):
+            start = len(self._model.text_of(tokens[:index]).lstrip())
+            if text.startswith(" ", start):
+                start += 1
+            scores[min(start, len(text))] += each.score
+        return scores

@@ -1,1 +1,1 @@
-"""The project's own terms: where they are found, and where a transcript may have missed one."""
+"""The terms of the project, the reply and the lexicon, and where a transcript may have missed one."""

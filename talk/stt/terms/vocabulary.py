@@ -1,6 +1,5 @@
 """Finds the places where a transcript may have missed a term, and says how much evidence each would need."""
 
-import math
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cache, lru_cache
@@ -9,12 +8,13 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
+from talk.stt.terms.guess import NO_EVIDENCE, Guess
+from talk.stt.terms.spans import spans
 from talk.stt.terms.term import Term
 from talk.text.names import name_parts
 from talk.text.phonetics import readings, says_shorthand, sound
 from talk.text.words import WORD, words
 
-MOST_WORDS = 7  # in which one term may have been written
 MOST_CANDIDATES = 3  # terms that are weighed for one span
 CACHED_SPANS = 2000
 SHORTEST_SOUND = 8  # four sounds; a shorter term is like too many things
@@ -35,8 +35,8 @@ SURE = -0.35
 SURE_OF_REAL_WORDS = -0.6
 SURE_OF_SPELLING = -0.15
 
-# The log odds by which the recognizer must prefer the term to what it wrote, where that was:
-NO_EVIDENCE = -math.inf  # no real word, in the term's own letters ("Pydantic")
+# The log odds by which the recognizer must prefer the term to what it wrote. It needs none where that was no real
+# word in the term's own letters ("Pydantic"), or a file's whole name. Otherwise, where it was:
 AS_DESCRIBED = -14.0  # the sound given for it; some evidence, or a project file could put any words in one's mouth
 AS_A_NAME = -8.0  # its letters, with capitals ("PG Vector")
 ODD_WORDS = -4.0  # no real word ("uvacorn")
@@ -47,24 +47,14 @@ FOR_REPOSITORY = 1.0  # added for a term from the repository, which nobody chose
 
 _ENDING = re.compile(r"(?:e?s|ed|ing|l?ers?|ors?|ions?|ly)$")
 _SPOKEN_PUNCTUATION = re.compile(r"(?i)\b(?:dot|underscore|dash|hyphen)\b|[._](?=\w)")
-_PAUSE = re.compile(r"(?<!\b[A-Z])[.,]\s|[!?;:\"“”()。，]")
-_POSSESSIVES = ("'s", "’s")
-
-
-class Guess(NamedTuple):
-    """A span of a transcript, and a term that may belong in its place."""
-
-    start: int
-    end: int
-    spelling: str
-    likeness: float
-    needs: float  # the log odds by which the recognizer must prefer the term
+_SPOKEN_DOT = re.compile(r"(?i)\bdot\b|\w\.\w")
 
 
 class _Match(NamedTuple):
     spelling: str
     likeness: float
     needs: float
+    sound: str = ""
 
 
 class Vocabulary:
@@ -82,6 +72,8 @@ class Vocabulary:
         self._spellings = {term.spelling for term in terms}
         for term in self._useful_terms(terms):
             self._index(term, term.spelling)
+            if "." in term.spelling:
+                self._by_letters.setdefault(_letters(_with_spoken_dots(term.spelling)), term)
             if term.sound:
                 self._index(term, term.sound)
         repository_names = sum(term.from_repository for term in terms)
@@ -117,10 +109,16 @@ class Vocabulary:
         `scores` are the recognizer's log probabilities, by where in the text they start.
         """
         found = []
-        for start, end in _spans(text):
-            for match in self._matches(text[start:end], scores[start:end], _starts_sentence(text, start)):
-                found.append(Guess(start, end, *match))
-        return sorted(found, key=_rank)
+        for start, end, *_ in spans(text):
+            said = text[start:end]
+            # A comma shows that the words are apart, except in a file's name, where recognizers put one at random.
+            has_comma = ", " in said
+            if has_comma and not _SPOKEN_DOT.search(said):
+                continue
+            for match in self._matches(said, scores[start:end], _starts_sentence(text, start)):
+                if "." in match.spelling or not has_comma:
+                    found.append((match.likeness, Guess(start, end, match.spelling, match.needs, match.sound)))
+        return [guess for _, guess in sorted(found, key=lambda pair: _rank(*pair))]
 
     def _matches(self, said: str, scores: Sequence[float], starts_sentence: bool) -> Iterator[_Match]:
         """Yields the terms that one span may stand for: the one with its letters, or else those that sound like it."""
@@ -136,7 +134,7 @@ class Vocabulary:
         else:
             needs = self._odds_to_respell(said, term, starts_sentence, is_sure=sum(scores) > SURE_OF_SPELLING)
             if needs is not None:
-                yield _Match(term.spelling, 1.0, needs)
+                yield _Match(term.spelling, 1.0, needs, term.sound)
 
     def _matches_by_sound(self, said: str, scores: Sequence[float]) -> Iterator[_Match]:
         """Yields the terms that sound like the span, unless the recognizer heard it well or it is one real word."""
@@ -159,7 +157,8 @@ class Vocabulary:
             is_alike = likeness >= least_likeness + EXTRA_LIKENESS_FOR_REPOSITORY * doubt
             if is_alike and self._may_replace(said, term):
                 needs = _odds_by_sound(said, term, is_real) + FOR_UNLIKENESS * (1 - likeness) + FOR_REPOSITORY * doubt
-                yield _Match(term.spelling, min(likeness, MOST_LIKENESS_BY_SOUND), needs)
+                spoken = _with_spoken_dots(term.spelling) if "." in term.spelling else term.sound
+                yield _Match(term.spelling, min(likeness, MOST_LIKENESS_BY_SOUND), needs, spoken)
 
     def _should_take_case(self, said: str, term: Term, starts_sentence: bool) -> bool:
         """Tells whether a span that differs from the term only in case should be written as the term is."""
@@ -177,6 +176,9 @@ class Vocabulary:
         """
         if not self._may_replace(said, term):
             return None
+        is_whole_name = _letters(said) in (_letters(term.spelling), _letters(_with_spoken_dots(term.spelling)))
+        if "." in term.spelling and _SPOKEN_DOT.search(said) and is_whole_name:
+            return NO_EVIDENCE
         if _letters(said) != _letters(term.spelling):
             return AS_DESCRIBED
         is_plain = self._is_plain(said)
@@ -245,9 +247,9 @@ class Vocabulary:
         return any(map(self._has_word, forms))
 
 
-def _rank(guess: Guess) -> tuple[float, int]:
+def _rank(likeness: float, guess: Guess) -> tuple[float, int]:
     """Sorts the most alike first. A longer term goes before the shorter one inside it, and then the longer span."""
-    merit = guess.likeness + len(guess.spelling) / CHARACTERS_PER_LIKENESS
+    merit = likeness + len(guess.spelling) / CHARACTERS_PER_LIKENESS
     return -merit, guess.start - guess.end
 
 
@@ -280,18 +282,10 @@ def _symbols_as_words(text: str) -> str:
     return text.replace("+", " plus ").replace("#", " sharp ")
 
 
+def _with_spoken_dots(name: str) -> str:
+    return name.replace(".", " dot ").strip()
+
+
 def _starts_sentence(text: str, start: int) -> bool:
     before = text[:start].rstrip()
     return not before or before[-1] in ".!?"
-
-
-def _spans(text: str) -> Iterator[tuple[int, int]]:
-    """Yields the start and end of each short run of words with no pause in it, with and without a last "'s"."""
-    found = list(WORD.finditer(text))
-    for index, first in enumerate(found):
-        for last in found[index : index + MOST_WORDS]:
-            if _PAUSE.search(text, first.start(), last.end()):
-                break
-            yield first.start(), last.end()
-            if last[0].endswith(_POSSESSIVES):
-                yield first.start(), last.end() - len("'s")

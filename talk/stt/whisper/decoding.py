@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from copy import replace
 from functools import partial
 from pathlib import Path
@@ -13,9 +13,7 @@ from talk.audio.samples import RATE, Samples
 from talk.cancel import Cancel
 from talk.log import trace
 from talk.models.onnx_runtime import stoppable
-from talk.settings.engines import TermSettings
-from talk.stt.recognizer import Recognizer, Span, Transcript
-from talk.stt.terms.sources import gather
+from talk.stt.recognizer import Decoding, Recognizer, Span, Transcript
 from talk.stt.whisper import search
 from talk.stt.whisper.foreign_spans import foreign_spans
 from talk.stt.whisper.language import LanguageTracker, Rival
@@ -28,14 +26,6 @@ from talk.text.scripts import has_foreign_script, in_regional_script, without_fo
 
 FULL_WINDOW_FRAMES = 3000  # of 10 ms each
 TRAILING_FRAMES = 40  # of silence that are computed. The graph supplies the rest
-
-
-class Decoding(NamedTuple):
-    """A transcript, with what it takes to weigh other readings of the same audio."""
-
-    transcript: Transcript
-    scores: list[float]  # for each character of the text, the log probability of the token that starts there, or 0
-    score_readings: Callable[[str, Sequence[str], bool], list[float]]  # `rescoring.score_readings`, on this audio
 
 
 class _Window(NamedTuple):
@@ -62,7 +52,6 @@ class Whisper(Recognizer):
         self, folder: Path, language: str, threads: int, beam_search: bool = False, languages: Sequence[str] = ()
     ) -> None:
         self._uses_beam_search = beam_search
-        self._usual_language = language
         self._languages = languages
         config = json.loads((folder / "generation_config.json").read_bytes())
         # The beam search is for files, and one file's language says nothing of the next one's.
@@ -72,15 +61,6 @@ class Whisper(Recognizer):
 
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
         return self.decode(audio, draft, cancel).transcript
-
-    def with_terms(self, settings: TermSettings) -> Recognizer:
-        terms = gather(settings)
-        if not terms:
-            return self
-        from talk.stt.terms.dictionary import real_words
-        from talk.stt.whisper.biasing import BiasedWhisper
-
-        return BiasedWhisper(self, terms, real_words(self._usual_language))
 
     def has_word(self, word: str) -> bool:
         """Tells whether the word is common enough to have a token to itself."""

@@ -1,0 +1,465 @@
+# For `terms.py --lexicon`, in the format of terms.yaml. A model wrote the sentences, as it did the lexicon.
+# The weights and rules were set on `tuning`, and not on `held_out`.
+tuning:
+  sentences:
+    - "Run {git status} and tell me what changed."
+    - "Do a {git rebase} onto main and fix the conflicts."
+    - "Can you {git stash} these changes first?"
+    - "Show me the {git diff} for the last commit."
+    - "Use {git bisect} to find the bad commit."
+    - "Just {git commit} everything and then {git push}."
+    - "Check the {git log} for yesterday."
+    - "Add that folder to the {gitignore|git ignore}."
+    - "Please {cherry-pick} the fix onto the release branch."
+    - "Make a new {worktree} for the {hotfix}."
+    - "Squash those and {rebase} before you merge."
+    - "Clone the {repo} from {GitHub} and read the {README|read me}."
+    - "The {monorepo} takes too long to build."
+    - "Update the {changelog} and bump the {semver|sem ver} tag."
+    - "Clear the {cache} and rebuild the project."
+    - "The {cache} never gets invalidated after a write."
+    - "Parse the {JSON|jason} file and print the keys."
+    - "The server returns invalid {JSON|jason} on errors."
+    - "Convert the {YAML|yammel} to {TOML|tommel}."
+    - "Export the table as {CSV|C S V} or {Parquet|par kay}."
+    - "Write a {SQL|sequel} query that counts the users."
+    - "We store it in {SQLite|sequel light} for now."
+    - "Migrate from {MySQL|my sequel} to {Postgres}."
+    - "Is {PostgreSQL|post gress Q L} running on that port?"
+    - "Put the sessions in {Redis|red iss} with a short {TTL|T T L}."
+    - "The {MongoDB|mongo D B} query needs an index."
+    - "Write the items to {DynamoDB|dynamo D B} in batches."
+    - "Wrap the counter in a {mutex|mew tex}."
+    - "The {linter} complains about an unused import."
+    - "Print the warnings to {stderr|standard error} instead."
+    - "Redirect {stdout|standard out} to a file."
+    - "Read the input from {stdin|standard in}."
+    - "Make that function {async|a sink} and {await} the result."
+    - "Turn those constants into an {enum|ee num}."
+    - "Return a {tuple|toople} instead of a {dict}."
+    - "That flag should be a {boolean}."
+    - "The {regex|redge ex} does not match empty lines."
+    - "Add a {docstring} to every public method."
+    - "Use a {dataclass|data class} for the {config}."
+    - "Pass the {kwargs|kworgs} through to the parent."
+    - "The {struct} needs a lifetime parameter."
+    - "Each {goroutine|go routine} leaks a channel."
+    - "There is a {segfault} in the {parser}."
+    - "The {malloc} call returns {null}."
+    - "Paste the {traceback} into the issue."
+    - "The {middleware} drops the {auth} header."
+    - "Make the {webhook} handler {idempotent}."
+    - "Add a {debounce} to the search box."
+    - "We should {memoize} that selector."
+    - "Run {pytest|pie test} with the verbose flag."
+    - "Fix the {mypy|my pie} errors in that module."
+    - "Run {ruff} and fix what it finds."
+    - "Install it with {uv|you vee} instead of {pip}."
+    - "Create a {venv|vee env} and install {NumPy|num pie}."
+    - "Load it into a {pandas} {dataframe|data frame}."
+    - "Publish the package to {PyPI|pie P I}."
+    - "Train the model in {PyTorch|pie torch} on {CUDA|kooda}."
+    - "Open the {Jupyter|jupiter} notebook and rerun it."
+    - "The {Django|jango} admin page is slow."
+    - "Use {Pydantic|pie dantic} to validate the payload."
+    - "Start the {FastAPI|fast A P I} app with {uvicorn|you vee corn}."
+    - "The {Celery} worker is stuck on a task."
+    - "Use {asyncio|a sink I O} for the downloads."
+    - "Replace {argparse|arg parse} with something simpler."
+    - "Fit it with {scikit-learn|sigh kit learn} and plot it with {Matplotlib|mat plot lib}."
+    - "Run {npm|N P M} install and try again."
+    - "Switch from {Yarn} to {pnpm|P N P M}."
+    - "Use {npx|N P X} to run {Prettier}."
+    - "The {Vite|veet} dev server will not start."
+    - "Move the tests from {Jest} to {Vitest|vee test}."
+    - "Fix the {ESLint|E S lint} warnings in the {TypeScript|type script} files."
+    - "The {webpack} bundle is too large."
+    - "Upgrade {Next.js|next J S} and {Tailwind}."
+    - "Which version of {Node.js|node J S} do we need?"
+    - "Rewrite the {Vue|view} component in {Svelte}."
+    - "The {useEffect|use effect} hook runs twice."
+    - "Replace that {useState|use state} with a reducer."
+    - "Validate the form with {Zod}."
+    - "Add a field to the {Prisma} {schema}."
+    - "The {GraphQL|graph Q L} resolver is slow."
+    - "Write a {Playwright} test for the {login} page."
+    - "Center the {div} with {flexbox}."
+    - "We get a {CORS|cores} error from the {API|A P I}."
+    - "Store the {JWT|J W T} in {localStorage|local storage}."
+    - "Set up {OAuth|oh auth} for the {backend}."
+    - "The {WebSocket|web socket} closes after a minute."
+    - "Open {localhost|local host} in the browser."
+    - "Add the script to {package.json|package dot jason}."
+    - "Enable strict mode in {tsconfig|T S config}."
+    - "Pin the version in {requirements.txt|requirements dot text}."
+    - "Look at {pyproject.toml|pie project dot tommel} for the settings."
+    - "Add the crate to {Cargo.toml|cargo dot tommel}."
+    - "The bug is in {main.py|main dot pie} near the top."
+    - "Export it from {index.ts|index dot T S}."
+    - "Update {README.md|read me dot M D} with the new flag."
+    - "Put the key in the {.env|dot env} file."
+    - "Add a target to the {Makefile|make file}."
+    - "Shrink the {Dockerfile|docker file} with {Alpine}."
+    - "Use {kubectl|cube control} to list the pods."
+    - "Run {kubectl|cube cuttle} describe on that node."
+    - "Deploy it to {Kubernetes|koober netties} with {Helm}."
+    - "Restart {nginx|engine X} after the change."
+    - "Run {Terraform} plan on staging."
+    - "The {Ansible} playbook fails on {Ubuntu|oo boon too}."
+    - "Add a {Grafana} panel for the {Prometheus} metric."
+    - "The {Kafka} consumer is lagging."
+    - "Upload the file to {S3|S three} from the {Lambda}."
+    - "The {EC2|E C two} instance needs an {IAM|I A M} role."
+    - "Deploy the {frontend} to {Vercel|ver sell}."
+    - "Put {Cloudflare} in front of {Heroku}."
+    - "Check the {CloudWatch|cloud watch} logs on {AWS|A W S}."
+    - "Is the {Azure} pipeline green?"
+    - "Run it with {sudo|soo doo} this time."
+    - "You need {sudo|pseudo} to install that package."
+    - "Use {chmod|ch mod} to make it executable."
+    - "Just {grep} for the error message."
+    - "Pipe it through {sed} and {awk}."
+    - "Use {curl} and {jq|jay queue} to check the {endpoint}."
+    - "Set up a {cron} job for the backup."
+    - "Copy it with {rsync|are sink} over {SSH|S S H}."
+    - "The {systemd|system dee} unit does not start."
+    - "Restart the {daemon|demon} and check the logs."
+    - "Add the alias to my {zshrc|Z S H R C}."
+    - "Make a {symlink|sim link} to the binary."
+    - "Open it in {Vim} inside {tmux|tee mux}."
+    - "I use {Neovim|neo vim} and {VS Code|V S code}."
+    - "Install it with {Homebrew} on {macOS|mac O S}."
+    - "Does it work on {Debian} and {WSL|W S L}?"
+    - "Run {mkdir|make dir} and then {cd|see dee} into it."
+    - "Pass the list to {xargs|ex args}."
+    - "Run {cargo} {clippy} on the workspace."
+    - "Use {Tokio|tokyo} for the {async|a sink} runtime."
+    - "Compile it to {WASM|wazzum} with {LLVM|L L V M}."
+    - "The {CMake|see make} build cannot find {OpenSSL|open S S L}."
+    - "Rewrite the service in {Golang|go lang} or {Kotlin}."
+    - "The {Gradle} build skips the {JUnit|jay unit} tests."
+    - "Port it from {C#|see sharp} to {C++|see plus plus}."
+    - "Open the project in {Xcode|ex code} and fix the {SwiftUI|swift you eye} view."
+    - "Generate the {gRPC|G R P C} stubs from the {protobuf|proto buff} files."
+    - "Use a {UUID|you you I D} as the primary key."
+    - "Encode the {bytes} as {base64|base sixty four}."
+    - "The file is not valid {UTF-8|you T F eight}."
+    - "Hash the password with {bcrypt|bee crypt}."
+    - "Compare the {SHA-256|shah two fifty six} checksums."
+    - "Strip anything that is not {ASCII|ask ee}."
+    - "Add a flag to the {CLI|C L I}."
+    - "The {CI|C I} job fails on that {PR|P R}."
+    - "Build a small {CRUD|crud} app with an {ORM|O R M}."
+    - "The {GUI|gooey} freezes during the upload."
+    - "Push the job onto the {queue}."
+    - "Do an {upsert} rather than an insert."
+    - "Change the column to {varchar|var car}."
+    - "We need to {dedupe|dee doop} the rows."
+    - "Add a {subcommand} that prints the {metadata}."
+    - "Rename the {params} in that {callback}."
+    - "Move the helpers into {utils|you tills}."
+    - "The {env|env} {vars} are not loaded in {prod}."
+    - "Please {refactor} the {tokenizer}."
+    - "Use {camelCase|camel case} for the keys."
+    - "Ask {Claude} to review the {codebase}."
+    - "Call the {OpenAI|open A I} {SDK|S D K} from the script."
+    - "Run the {LLM|L L M} locally with {Ollama|oh llama}."
+    - "Add an {MCP|M C P} server for {Jira|jeera}."
+    - "Use {LangChain|lang chain} for the {embeddings}."
+    - "Send the errors to {Sentry} and {Datadog|data dog}."
+    - "Index the logs in {Elasticsearch|elastic search}."
+    - "Move the tables to {Supabase|soopa base}."
+    - "Query it in {BigQuery|big query} with {dbt|D B T}."
+    - "The {Laravel} app needs a newer {PHP|P H P}."
+    - "Run {RSpec|are spec} and {RuboCop|roo bo cop}."
+    - "Write the docs in {Markdown}."
+    - "Is there a {deadlock} in the thread pool?"
+    - "The {lockfile|lock file} is out of date."
+    - "Skip the {pre-commit} hook this once."
+    - "Add a {polyfill} for older browsers."
+    - "The {navbar|nav bar} covers the {modal}."
+    - "Add a {tooltip} to the {dropdown}."
+    - "Guard against {XSS|X S S} and {CSRF|C S R F}."
+    - "We need {Deno|dee no} or {Bun} for that."
+    - "Serve it with {Gunicorn|gee unicorn} behind {Caddy}."
+    - "The {semaphore} is never released."
+    - "Make the field {nullable}."
+    - "The {iterator} yields a {NaN|nan}."
+    - "Cast it to an {int} before you compare."
+    - "Use a {hashmap|hash map} keyed by the {hostname}."
+    - "Then {deserialize} the response with {serde|sir dee}."
+    - "The {SQLAlchemy|sequel alchemy} session is never closed."
+    - "Search with {ripgrep|rip grep} and pick with {fzf|F Z F}."
+    - "Run {docker compose} up and watch the logs."
+    - "Why is the {subprocess} hanging?"
+    - "Mock the {datetime|date time} in that {fixture}."
+    - "Use {printf|print F} for debugging."
+    - "Could you look at the {OpenAPI|open A P I} spec?"
+    - "The {Axios} call ignores the {timeout}."
+    - "Drop {jQuery|jay query} and {Lodash|low dash}."
+    - "Check the {DNS|D N S} record and the {TLS|T L S} {cert}."
+    - "Let {Dependabot|depend a bot} update the {deps}."
+    - "That test is {flaky} on {Linux}."
+    - "Add a {shebang} to the {bash} script."
+    - "The {transpiler} breaks the {source map}."
+    - "Tell me why {Webpack} and {Babel} disagree."
+    - "Push it to {GitLab|git lab} and {Bitbucket}."
+    - "Check out the {main} branch and {pull}."
+    - "Is the {Rust} version faster than the {Python} one?"
+    - "The {React} component needs a {prop} for that."
+    - "Write a {cron} expression for every Monday."
+    - "What does {__init__.py|init dot pie} export?"
+    - "Call {git init} in the empty folder."
+    - "Keep the {Postgres} {schema} in sync with the {YAML|yammel}."
+  ordinary:
+    - I get it.
+    - Put the money in the cash register.
+    - They made a sequel to the film.
+    - Jason called this morning.
+    - Did you get the message I sent?
+    - We get status updates every Friday.
+    - I get push notifications all day.
+    - Let me get a coffee first.
+    - We get merge conflicts every week.
+    - Can you get pull requests reviewed sooner?
+    - We are short of cash this month.
+    - Do you take cash or card?
+    - The cash flow looks healthy.
+    - Ask Jason to send the file.
+    - Jason wrote the parser last year.
+    - Give Jason access to the server.
+    - The sequel was better than the first book.
+    - That was a rough week for all of us.
+    - Give me a rough idea of the cost.
+    - It is only a rough draft of the code.
+    - The view from the top is lovely.
+    - Open the view and check the layout.
+    - He said it was fine.
+    - That is pseudo science.
+    - Write it in pseudo code first.
+    - The demon in the story was friendly.
+    - That is my cue to leave.
+    - Take a bite of the apple.
+    - Jupiter is the largest planet.
+    - We flew to Tokyo in the spring.
+    - The cake was warm and gooey.
+    - My pie is in the oven.
+    - The pie chart is hard to read.
+    - My fingers were numb by then.
+    - The engine exhaust was black.
+    - Put the dishes in a sink.
+    - There is a sink in the corner.
+    - The ship began to sink.
+    - Read me the last line again.
+    - Please read me a story.
+    - Make file copies for everyone.
+    - Go back and use state funding.
+    - Our local host showed us around.
+    - The local storage company closed.
+    - The standard error of the mean is small.
+    - That is the standard in this country.
+    - How many cores does the machine have?
+    - Of course we can go tomorrow.
+    - I see sharp edges on that table.
+    - The next chapter is shorter.
+    - That is a fast car.
+    - She gave a pedantic answer.
+    - He read this book twice.
+    - The red dish is on the top shelf.
+    - Get a grip on the handle.
+    - The group met after lunch.
+    - The crown was made of gold.
+    - A hawk circled over the field.
+    - I am not sure about that.
+    - The salary is paid monthly.
+    - Add celery and carrots to the soup.
+    - The century ended quietly.
+    - The baby slept in the cradle.
+    - It was a sensible thing to do.
+    - We took the boat to the dock.
+    - The doctor filed a report.
+    - The doctor will see you now.
+    - It was a cold winter.
+    - She is a fast sprinter.
+    - The printer is out of paper.
+    - The camel case was closed by the police.
+    - We saw a llama and a panda.
+    - The cloud cover is thick today.
+    - Watch the clouds go by.
+    - There is a big query about the bill.
+    - The elastic band snapped.
+    - What a super bass player he is.
+    - Type the script for the play.
+    - A spider spun a web in the socket.
+    - The go kart was fun.
+    - Let us go through the morning routine.
+    - The oath was taken in court.
+    - He is the author of the book.
+    - Turn it off and on again.
+    - The jury has not decided.
+    - The tail wind helped the plane.
+    - The playwright was born in Dublin.
+    - The prism splits the light.
+    - It is a nice couple.
+    - Purple is my favourite colour.
+    - The tunnel was closed for repairs.
+    - A mammal feeds its young.
+    - The camel walked across the desert.
+    - The parquet floor needs polish.
+    - Ask Ian about the schedule.
+    - Ask him if he can come.
+    - Maria and David are on holiday.
+    - Kevin and Priya will join at noon.
+    - Sven moved to Malmo last year.
+    - Tell Dino that dinner is ready.
+    - Mister Okafor lives in Nairobi.
+    - Anika drove from Graz to Trieste.
+    - Rajesh said that Yuki had left.
+    - We ordered gnocchi and tiramisu.
+    - Have you met Kostas and Ingrid?
+    - I need to mute the television.
+    - The new text is much clearer.
+    - Send the rebate form by mail.
+    - The army will rebuild the base.
+    - The bank will repossess the car.
+    - Report back to me tomorrow.
+    - I said the red one.
+    - He struck the ball hard.
+    - She picked a cherry from the tree.
+    - The work is nearly done.
+    - Change the light bulb in the hall.
+    - The hot food is on the left.
+    - The middle way is the best.
+    - Call back in ten minutes.
+    - Trace back your steps.
+    - There is no time out here.
+    - The front end of the car was dented.
+    - Log in and check your mail.
+    - We have a dead battery again.
+    - Lock the file in the drawer.
+    - Drop down to the lower floor.
+    - The name of the host is Bill.
+    - What date and time suit you?
+    - I will see you in a bit.
+    - Yes, go ahead.
+    - No, that is wrong.
+    - Okay, thanks, that is all.
+    - Stop, wait a second.
+    - Hmm, let me think about it.
+    - Can you explain why the test fails?
+    - Commit this and push it.
+    - Revert the last change and run the tests again.
+    - What is the weather like tomorrow?
+    - Set a timer for ten minutes.
+    - Rename the function and update the callers.
+    - Why is the build so slow today?
+    - Get the list of users from the database.
+    - Get the log from the server and read it.
+    - The user can pay in cash at the checkout.
+    - Show the cash balance on the account page.
+    - Move the button a little to the left.
+    - Make the error message shorter.
+    - Open a pull request when you are done.
+    - Delete the old branch.
+    - I think the second option is better.
+    - Use the same approach as before.
+    - Please summarize what you changed.
+    - Add a test for the empty case.
+    - That does not look right to me.
+    - The numbers in the second column are off.
+    - Leave the rest as it is.
+    - Her niece plays the cello and the oboe.
+    - The yeast makes the dough rise.
+    - The vet gave the dog a pill.
+    - Our flight to Lisbon was delayed.
+    - The wheat harvest came early.
+    - He wore a velvet jacket.
+    - They sell fresh basil at the market.
+held_out:
+  sentences:
+    - "Before you do anything else, {git fetch} and see if we are behind."
+    - "I think {git blame} will show who touched that line."
+    - "Could you {unstage} the {lockfile|lock file} and {amend} the commit?"
+    - "The {submodule} points at an old {SHA|shah}."
+    - "{Pytest|Pie test} says that three {fixtures} are missing."
+    - "Why would {pyright|pie right} think this is a {TypedDict|typed dict}?"
+    - "Swap the loop for {itertools} and a {defaultdict|default dict}."
+    - "It throws a {KeyError|key error} when the {JSON|jason} is empty."
+    - "Read the big file with {Polars} instead of {pandas}."
+    - "Our {Alembic} migration locks the {Postgres} table."
+    - "Send the request with {httpx|H T T P X} and add a {backoff|back off}."
+    - "The {conda} environment has the wrong {SciPy|sigh pie}."
+    - "Let us drop {Redux} and keep the state in {Zustand}."
+    - "The {Nuxt} page flickers during {hydration}."
+    - "Wrap that value in {useMemo|use memo} so the component stops rendering."
+    - "Is {esbuild|E S build} any faster than {Rollup|roll up} here?"
+    - "Delete {node_modules|node modules} and run {npm|N P M} install again."
+    - "The {Cypress} tests time out inside the {iframe|eye frame}."
+    - "Take the {console.log|console log} calls out of {app.js|app dot J S}."
+    - "The {favicon|fav icon} should be an {SVG|S V G}."
+    - "Does {Storybook} pick up the {Sass} variables?"
+    - "Move the {Express} routes over to {Fastify}."
+    - "{Kubernetes|Coober netteez} keeps killing the {sidecar}."
+    - "Put the settings in a {ConfigMap|config map} in that {namespace}."
+    - "Show me what {kubectl|koob C T L} says about the {ingress}."
+    - "Try the same image under {Podman} or {minikube|mini koob}."
+    - "The {Pulumi} stack creates a second {VPC|V P C}."
+    - "Point {CloudFront|cloud front} at the new {S3|S 3} bucket."
+    - "The {Jenkins} job cannot reach {Artifactory}."
+    - "We lost the {Netlify} preview after moving to {Turborepo|turbo repo}."
+    - "Use {journalctl|journal control} to see why {nginx|engine ex} died."
+    - "Find the process with {lsof|L S O F} and send it a {SIGTERM|sig term}."
+    - "Download it with {wget|double you get} and unpack the {tarball}."
+    - "You may have to {chown|chone} the folder with {sudo|sue dough}."
+    - "The {crontab|cron tab} entry writes nothing to {stdout|standard out}."
+    - "Does this work in {zsh|Z shell} and in {PowerShell|power shell}?"
+    - "Run it under {Valgrind} and look at the {backtrace|back trace}."
+    - "Run {rustfmt|rust format} and replace each {unwrap}."
+    - "The {Axum} handler holds the {mutex} across an {await}."
+    - "Pass a {WaitGroup|wait group} to all the {goroutines|go routines}."
+    - "That {memcpy|mem copy} overflows when {Clang} optimizes it."
+    - "Mock the client with {Mockito} in the {Maven} module."
+    - "The {Sidekiq|side kick} job retries forever on {Rails} seven."
+    - "Restore the {NuGet|noo get} packages before the {Blazor} build."
+    - "This {subquery} is slow on {MariaDB|maria D B}."
+    - "Put a {cache} in front of the {ClickHouse|click house} queries."
+    - "Store the {payload} in a {JSONB|jason B} column."
+    - "Is raw {SQL|sequel} any clearer than {Drizzle} here?"
+    - "The {RabbitMQ|rabbit M Q} {queue} fills up overnight."
+    - "Export the traces with {OpenTelemetry|open telemetry} to {Jaeger|yay gur}."
+    - "Log in through {Keycloak|key cloak} with {SAML|sam el}."
+    - "Check the {HMAC|H mac} on every {Stripe} {webhook}."
+    - "The {YAML|yam ul} breaks on trailing {whitespace}."
+    - "Add a {lookahead|look ahead} to the {regex|reg ex}."
+    - "Export the {TensorFlow|tensor flow} model to {ONNX|onyx}."
+    - "Get the weights from {Hugging Face} and {quantize} them."
+    - "Have a {subagent} look through the {codebase} for {boilerplate}."
+    - "That {enum|e noom} is {hardcoded} in the {backend}."
+    - "The {formatter} and the {linter} disagree about {semicolons}."
+    - "Explain the {middleware} in the {README|read me}, please."
+  ordinary:
+    - Oh, now I get it.
+    - We need to get status reports from each school.
+    - She paid cash for the bicycle.
+    - The shop keeps its cash in a drawer.
+    - Nobody asked for a sequel.
+    - Jason is picking up the children.
+    - I had lunch with Jason and his sister.
+    - The sea was rough all night.
+    - We had a view of the harbour.
+    - Do not let the boat sink.
+    - He was the hero's sidekick.
+    - You can see Jupiter tonight.
+    - The mosquito bit me twice.
+    - Would you read me the menu?
+    - I baked a pie to test the oven.
+    - They stood at the back end of the train.
+    - Look ahead and keep walking.
+    - Ice cubes control the temperature.
+    - Hang the key and the cloak by the door.
+    - The blazer is too small for him.
+    - There was a light drizzle in Cyprus.
+    - Please call back after dinner.
+    - The rabbit hid under the shed.
+    - Use the memo pad on my desk.
+    - The power shall be restored by noon.

@@ -1,0 +1,183 @@
+"""Finds the places where an English transcript may have missed a term of the lexicon."""
+
+import math
+from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel
+
+from talk.stt.terms import plausibility
+from talk.stt.terms.dictionary import SMALL_WORD_COUNT
+from talk.stt.terms.entries import letters_of
+from talk.stt.terms.guess import NO_EVIDENCE, Guess
+from talk.stt.terms.lexicon import Lexicon, Reading, Word, forms_of
+from talk.stt.terms.plausibility import SpanClues, TermClues
+from talk.stt.terms.spans import Span, spans
+
+LEAST_LIKENESS = 0.68
+MOST_WORDS_BY_SOUND = 4  # besides single letters
+ALL_WORDS = 1.6e9  # the sum of the English dictionary's counts
+LEAST_COUNT = 50  # that it gives a word
+LEAST_DOUBT = 0.02  # as a log probability: no recognizer is surer than this
+
+# The log odds of a guess, from the text alone.
+LEAST_ODDS = -2.5  # for the audio to be asked, which takes time
+RULE_ODDS = 0.5  # of what is certain, so that only a longer term that is likely goes before it
+CERTAIN_ODDS = 2.0  # with which the audio need not be asked
+EVIDENCE_PER_ODDS = 2.5  # how much of the recognizer's log odds it takes to make up for one of these
+
+
+class Candidate(NamedTuple):
+    """A term that a span may stand for, with what speaks for and against that."""
+
+    span: Span
+    reading: Reading
+    span_clues: SpanClues
+    term_clues: TermClues
+
+
+class LexiconSearch:
+    """The search of one transcript."""
+
+    def __init__(self, lexicon: Lexicon, text: str, scores: Sequence[float], mentioned: Container[str]) -> None:
+        """`scores` are as in a `Decoding`. `mentioned` has the words of the agent's last reply, in lower case."""
+        self._lexicon = lexicon
+        self._text = text
+        self._scores = scores
+        self._mentioned = mentioned
+        self.certain: list[Guess] = []
+        self.candidates: list[Candidate] = []
+        spoken = (span for span in spans(text) if not _is_in_written_name(text, span))
+        unsettled = [span for span in spoken if not self._settle_by_letters(span)]
+        self.candidates += self._candidates_by_sound(unsettled)
+
+    def guesses(self) -> list[Guess]:
+        """Returns the guesses, the likeliest first."""
+        ranked = [(RULE_ODDS, guess) for guess in self.certain]
+        for span, (entry, sound, _), span_clues, term_clues in self.candidates:
+            odds = plausibility.span_odds(span_clues) + plausibility.term_odds(term_clues)
+            if entry.spelling.lower() in self._mentioned and not term_clues.is_common_word:
+                odds += plausibility.ODDS_FOR_MENTION
+            if odds >= LEAST_ODDS:
+                needs = NO_EVIDENCE if odds >= CERTAIN_ODDS else -odds * EVIDENCE_PER_ODDS
+                ranked.append((odds, Guess(span.start, span.end, entry.spelling, needs, sound)))
+        ranked.sort(key=lambda pair: (-pair[0], pair[1].start - pair[1].end))
+        return [guess for _, guess in ranked]
+
+    def _settle_by_letters(self, span: Span) -> bool:
+        """Deals with a span whose letters are those of a term or of a rule. Returns False for any other."""
+        lexicon = self._lexicon
+        said = self._text[span.start : span.end]
+        words = self._words(span)
+        letters = "".join([word.letters for word in words])
+        if entry := lexicon.by_spelling.get(said.lower()):
+            # Capitals may be right for a short word ("UV") or the first one, whatever the term has.
+            may_lose_capitals = span.first > 0 and len(said) > 2
+            is_real = all(word.is_real for word in words)
+            if not is_real and (may_lose_capitals or not entry.spelling.islower()):
+                self.certain.append(Guess(span.start, span.end, entry.spelling))
+        elif letters in lexicon.homophones:
+            spelling = lexicon.homophones.term_for(letters, span, self._is_code_talk(span), self._mentioned)
+            if spelling and "," not in said:
+                self.certain.append(Guess(span.start, span.end, spelling))
+        elif reading := lexicon.by_letters.get(letters) or self._plural(letters, words):
+            self.candidates += self._candidate(span, self._span_clues(span), reading, likeness=1)
+        else:
+            return len(words) == 1 and bool(words[0].term)  # "rebases", say
+        return True
+
+    def _plural(self, letters: str, words: list[Word]) -> Reading | None:
+        """Returns the plural of the term with these letters: "Dockerfiles" for "docker files"."""
+        is_plural = len(words) > 1 and len(words[-1].letters) > 3 and letters.endswith("s")
+        singular = self._lexicon.by_letters.get(letters[:-1]) if is_plural else None
+        if not singular or letters[:-1] in self._lexicon.homophones or not singular.entry.spelling.isalpha():
+            return None
+        return Reading(singular.entry._replace(spelling=f"{singular.entry.spelling}s"), "", letters)
+
+    def _candidates_by_sound(self, unsettled: list[Span]) -> Iterator[Candidate]:
+        """Yields the terms that sound enough like each span. The less in doubt it is, the more alike they must be."""
+        asked: list[tuple[Span, SpanClues]] = []
+        sounds = []
+        least_likenesses = []
+        for span in unsettled:
+            if sum(len(word) > 1 for word in span.words) > MOST_WORDS_BY_SOUND:
+                continue
+            clues = self._span_clues(span)
+            least_likeness = plausibility.least_likeness(plausibility.span_odds(clues), LEAST_ODDS)
+            ways = zip(*(word.sounds for word in self._words(span)), strict=True)
+            for sound in dict.fromkeys(map("".join, ways)) if least_likeness <= 1 else ():
+                asked.append((span, clues))
+                sounds.append(sound)
+                least_likenesses.append(max(least_likeness, LEAST_LIKENESS))
+
+        found = sorted(self._lexicon.sounding_like(sounds, least_likenesses), key=lambda match: -match[-1])
+        seen = set()
+        for index, reading, likeness in found:
+            span, clues = asked[index]
+            pair = (span.start, span.end, reading.entry.spelling)
+            if pair not in seen and self._may_replace(span, reading.entry.spelling):
+                yield from self._candidate(span, clues, reading, likeness)
+            seen.add(pair)
+
+    def _may_replace(self, span: Span, spelling: str) -> bool:
+        """Tells whether a term that only sounds like the span could take its place with nothing lost."""
+        letters = letters_of(spelling)
+        words = self._words(span)
+        for word in words:
+            if letters in forms_of(word.letters) or (word.is_real and word.letters in forms_of(letters)):
+                return False  # the term is there already, or it is the same word with another ending
+            if word.term and word.is_about_code and letters_of(word.term) not in letters:
+                return False  # another term would be lost
+        if letters in forms_of("".join([word.letters for word in words])):
+            return False
+        # Only a rule may take the "get" of "get pushed" for that of `git push`.
+        first_word, _, rest = spelling.partition(" ")
+        return not (rest and self._lexicon.homophones.has_rule(words[0].letters, first_word))
+
+    def _candidate(self, span: Span, clues: SpanClues, reading: Reading, likeness: float) -> Iterator[Candidate]:
+        """Yields the candidate, unless the span is too ordinary for its letters to tell anything."""
+        words = self._words(span)
+        heard = "".join([word.letters for word in words])
+        spelling = reading.entry.spelling
+        letters = letters_of(spelling)
+        are_all_small = all(word.frequency > SMALL_WORD_COUNT for word in words)  # "in it" is not `init`
+        if are_all_small or (heard == letters and clues.is_one_real_word):
+            return
+        written = reading.letters
+        starts_small = words[0].frequency > SMALL_WORD_COUNT and not written.startswith(words[0].letters)
+        ends_small = words[-1].frequency > SMALL_WORD_COUNT and not written.endswith(words[-1].letters)
+        term_clues = TermClues(
+            unlikeness=1 - likeness,
+            shared_letters=max(Indel.normalized_similarity(heard, each) for each in (letters, written)),
+            length=math.log(len(written)),
+            is_everyday=reading.entry.is_everyday,
+            is_common_word=all(map(self._lexicon.is_common_word, spelling.split())),
+            takes_in_small_word=starts_small or ends_small,
+        )
+        yield Candidate(span, reading, clues, term_clues)
+
+    def _span_clues(self, span: Span) -> SpanClues:
+        words = self._words(span)
+        highest_count = max([word.frequency for word in words])
+        return SpanClues(
+            doubt=math.log(LEAST_DOUBT - sum(self._scores[span.start : span.end])),
+            rarity=math.log(ALL_WORDS / max(highest_count, LEAST_COUNT)),
+            extra_words=sum([len(word.letters) > 1 for word in words[1:]]),
+            is_one_real_word=len(words) == 1 and words[0].is_real,
+            is_outside_code_talk=not self._is_code_talk(span),
+            follows_article=span.follows_article,
+        )
+
+    def _is_code_talk(self, span: Span) -> bool:
+        """Tells whether any word near the span is about programming."""
+        describe = self._lexicon.word
+        return any(describe(word).is_about_code for word in span.words_before + span.words_after)
+
+    def _words(self, span: Span) -> list[Word]:
+        return list(map(self._lexicon.word, span.words))
+
+
+def _is_in_written_name(text: str, span: Span) -> bool:
+    """Tells whether the span touches a name or a path that the recognizer has written as one."""
+    surroundings = text[max(span.start - 1, 0) : span.end + 1]
+    return "_" in surroundings or "/" in surroundings
