@@ -1,10 +1,10 @@
-"""`talk archive` lists, plays and deletes recorded sessions."""
+"""`talk archive` lists, searches, plays and deletes recorded sessions."""
 
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -15,6 +15,10 @@ from talk.notices import notice, printable
 from talk.paths import user_path
 from talk.settings import Settings
 
+if TYPE_CHECKING:
+    from talk.archive.search import Utterance
+
+MOST_HITS_SHOWN = 50
 SECONDS_PER_DAY = 86_400
 BYTES_PER_MB = 1e6
 
@@ -66,7 +70,7 @@ def chosen_session(settings: Settings, name: str | None) -> Path:
 
 @click.group()
 def archive() -> None:
-    """See, replay and delete recorded conversations."""
+    """See, search, replay and delete recorded conversations."""
 
 
 @archive.command("list")
@@ -115,6 +119,64 @@ def play(settings: Settings, session: str | None) -> None:
     if not files:
         raise TalkError(f"there are no clips in {chosen}", "`talk archive list` shows the sessions.")
     play_files(files, settings)
+
+
+@archive.command("search")
+@click.argument("words", nargs=-1, required=True)
+@click.option("--in", "session", metavar="SESSION", help="Only in this session.")
+@click.option("--play", "played", type=click.IntRange(1), metavar="N", help="Play the hit with this number.")
+@click.option("--all", "shows_all", is_flag=True, help=f"Show every hit, and not only the last {MOST_HITS_SHOWN}.")
+@output.json_option
+@with_settings("speaker_device")
+def search_(
+    settings: Settings, words: tuple[str, ...], session: str | None, played: int | None, shows_all: bool, as_json: bool
+) -> None:
+    """Find what you or an agent said that has all the words, oldest first."""
+    from talk.archive.search import search
+    from talk.archive.store import sessions
+
+    folders = [chosen_session(settings, session)] if session else sessions(_recovered_root(settings))
+    hits = dict(enumerate(search(folders, " ".join(words)), start=1))
+    if played:
+        _play_hit(hits, played, settings)
+        _print_hits({played: hits[played]}, as_json)
+        return
+    shown = hits if shows_all or as_json else dict(list(hits.items())[-MOST_HITS_SHOWN:])
+    _print_hits(shown, as_json)
+    if not hits:
+        notice("nothing in the archive has all of those words.")
+    elif len(shown) < len(hits):
+        notice(f"these are the last {len(shown)} of {len(hits)} hits. --all shows the rest, and --play N plays one.")
+    elif not as_json:
+        notice("add --play N to hear one.")
+
+
+def _print_hits(hits: dict[int, Utterance], as_json: bool) -> None:
+    if as_json:
+        described = [_described(number, hit) for number, hit in hits.items()]
+        output.print_json(outcome="ok" if hits else "empty", text="", hits=described)
+    elif hits:
+        rows = [
+            (str(number), f"{hit.began.astimezone():%Y-%m-%d %H:%M}", hit.speaker, hit.text)
+            for number, hit in hits.items()
+        ]
+        output.table(("N", "Time", "Speaker", "Text"), rows)
+
+
+def _described(number: int, hit: Utterance) -> dict[str, object]:
+    clip = str(hit.clip) if hit.clip else None
+    return {"number": number, **hit._asdict(), "began": hit.began.isoformat(), "clip": clip}
+
+
+def _play_hit(hits: dict[int, Utterance], number: int, settings: Settings) -> None:
+    from talk.archive.playback import play_files
+
+    if number not in hits:
+        raise TalkError(f"there is no hit {number}", "Leave out --play to see the hits and their numbers.")
+    hit = hits[number]
+    if not hit.clip:
+        raise TalkError(f"the clip of hit {number} is gone", "`talk archive play` plays what is left of a session.")
+    play_files([hit.clip], settings)
 
 
 @archive.command()

@@ -142,7 +142,7 @@ def printable_message(text: str) -> str:
     return re.sub(r"(?im)^([^\w\n]*)\[(\W{0,9}talk\W{0,9})\]", r"\1(\2)", printable_lines(text))
 
 
-def table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> None:
+def table(headings: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> None:
     """Prints the rows in aligned columns, without borders."""
     from rich.console import Console
     from rich.table import Column, Table
