@@ -12,6 +12,7 @@ from talk.fs import private_folder
 
 LONGEST_NAME = 120  # bytes, which leaves enough of any file system's 255 for a stamp and an ending
 STAMP_DIGITS = 23  # of a date and a time, down to nanoseconds
+STANDARD_INPUT = Path("-")
 
 
 def settings_file() -> Path:

@@ -26,6 +26,7 @@ class Outcome(NamedTuple):
     age_s: int = 0  # of the first turn
     continues: bool = False  # the text goes on from a turn that the agent already has
     unspoken: bool = False  # the reply was not said, because the user was going on
+    segments: list[dict[str, str | float]] | None = None  # of a file alone: each sentence, with its times and language
     denial: str | None = None  # for the hook before a tool call: why that may not run
 
 

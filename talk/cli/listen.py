@@ -11,13 +11,14 @@ from talk.cli.conversation import converse
 from talk.cli.options import AGENT_SESSION, DEVICES, FILE, HEARING, with_settings
 from talk.errors import TalkError
 from talk.hosts.detection import find_caller
+from talk.paths import STANDARD_INPUT
 from talk.settings import Settings
 
 SMALL_FILE_BYTES = 2_000_000
 
 
 @click.command()
-@click.option("--file", type=FILE, metavar="AUDIO", help="Transcribe this audio file instead, whatever its length.")
+@click.option("--file", type=FILE, metavar="AUDIO", help="Transcribe this recording instead; - reads a pipe.")
 @click.option("--last", is_flag=True, help="Print this agent's last turn again, without listening.")
 @output.json_option
 @with_settings(AGENT_SESSION, DEVICES, HEARING)
@@ -39,7 +40,7 @@ def _transcribe(file: Path, settings: Settings) -> Outcome:
     from talk.service.protocol import TranscribeFile
 
     # /dev/stdin and its like mean something else in the service.
-    is_plain = file.is_file() and file.absolute().parts[1] not in ("dev", "proc")
+    is_plain = file != STANDARD_INPUT and file.is_file() and file.absolute().parts[1] not in ("dev", "proc")
     is_small = is_plain and file.stat().st_size < SMALL_FILE_BYTES
     return run_file_job(TranscribeFile(str(file)), settings, is_small)
 

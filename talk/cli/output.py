@@ -122,6 +122,8 @@ def report(result: Outcome, again: str = "talk listen", messages: Sequence[Messa
     if _as_json:
         fields = result._asdict()
         del fields["denial"]
+        if result.segments is None:
+            del fields["segments"]
         if messages:
             fields["messages"] = [message._asdict() for message in messages]
         print_json(**fields)

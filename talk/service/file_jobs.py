@@ -14,8 +14,8 @@ def run(job: FileJob, settings: Settings, cache: EngineCache, give_way: Callable
     if isinstance(job, TranscribeFile):
         from talk.stt.files import transcribe_file
 
-        text = transcribe_file(Path(job.file), settings, cache, give_way)
-        return Outcome("turn" if text else "empty", text)
+        text, sentences = transcribe_file(Path(job.file), settings, cache, give_way)
+        return Outcome("turn" if text else "empty", text, segments=[each._asdict() for each in sentences])
     from talk.tts.files import write_speech
 
     write_speech(job.text, Path(job.file), settings, cache, give_way)

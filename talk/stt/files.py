@@ -8,6 +8,7 @@ from copy import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from talk.audio.capture.pipeline import AudioFrame
 from talk.audio.capture.vad import VoiceActivityDetector
@@ -17,21 +18,28 @@ from talk.cancel import Cancel
 from talk.models.cache import EngineCache
 from talk.settings import Settings
 from talk.stt.factory import recognizer_loader
-from talk.stt.parts import Part, joined_text, transcribe_parts, without_noise
+from talk.stt.parts import Part, transcribe_parts, without_noise
 from talk.stt.recognizer import Recognizer, Transcript
 from talk.stt.registry import recognizes_in_process
 from talk.stt.second_pass.reviser import SecondPass, second_pass_for
 from talk.stt.segmenter import Segmenter, SegmentLengths
+from talk.stt.sentence_times import TimedText, timed_sentences
+from talk.text.languages import language_code
 
 SEGMENT_LENGTHS = SegmentLengths(shortest_s=19, longest_s=28, due_s=29)  # as long as can be, for their context
 # Of fewer segments, too many would run alone on one core: the first and the last always do.
 FEWEST_PARALLEL_SEGMENTS = 8
 
 
+class FileTranscript(NamedTuple):
+    text: str
+    sentences: list[TimedText]
+
+
 def transcribe_file(
     path: Path, settings: Settings, cache: EngineCache, give_way: Callable[[], None] | None = None
-) -> str:
-    """Returns the text of a recording.
+) -> FileTranscript:
+    """Returns the text of a recording, whole and by sentences.
 
     With `give_way`, the file shares the machine with a conversation: it is called before each segment.
     """
@@ -49,7 +57,13 @@ def transcribe_file(
     second_pass = second_pass_for(settings, cache)
     recognizer = recognizer_loader(settings, cache, is_for_files=True)()
     transcribe = partial(_spoken_parts, recognizer, second_pass)
-    return joined_text(_transcribed(chain(first_segments, segments), transcribe, workers, give_way))
+    texts = []
+    sentences: list[TimedText] = []
+    for part in _transcribed(chain(first_segments, segments), transcribe, workers, give_way):
+        texts.append(part.transcript.text)
+        sentences += timed_sentences(part)
+    usual = language_code(settings.lang)  # for where neither the recognizer nor the words tell the language
+    return FileTranscript(" ".join(texts), [each._replace(language=each.language or usual) for each in sentences])
 
 
 def _transcribed(

@@ -103,7 +103,7 @@ class Splitter:
             return False
         if ends_sentence(word):
             numbers_a_list = len(self._words) == 1 and re.fullmatch(r"\d{1,2}\.", word)
-            return not (numbers_a_list or _is_abbreviation(word))
+            return not (numbers_a_list or is_abbreviation(word))
         fewest_words = CLAUSE_WORDS[min(self._chunk_count, len(CLAUSE_WORDS) - 1)]
         return len(self._words) >= fewest_words and word.rstrip(_CLOSERS).endswith(_CLAUSE_MARKS)
 
@@ -125,7 +125,7 @@ def split(text: str) -> list[str]:
     return splitter.feed(text) + splitter.finish()
 
 
-def _is_abbreviation(word: str) -> bool:
+def is_abbreviation(word: str) -> bool:
     return word.lower().lstrip("(") in ABBREVIATIONS or bool(re.fullmatch(r"([A-Z]\.)+", word))
 
 

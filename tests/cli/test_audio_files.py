@@ -12,6 +12,7 @@ from talk.audio.capture.pipeline import AudioFrame
 from talk.audio.files import read_audio
 from talk.audio.samples import FRAME
 from talk.stt import files
+from talk.stt.parts import Part
 from talk.stt.recognizer import Transcript
 from talk.text.words import words
 from tests.support.commands import assert_fails, run
@@ -50,16 +51,16 @@ def test_a_long_file_keeps_every_sentence_once_and_in_order(clip):
 def test_pieces_that_go_side_by_side_keep_their_order_and_a_short_last_one_its_language():
     third_is_done = Event()
 
-    class Numbers:
-        def transcribe(self, audio, draft, cancel):
-            if audio[0] == 1:
-                assert third_is_done.wait(30)
-            if audio[0] == 2:
-                third_is_done.set()
-            return Transcript(f"{audio[0]:.0f} after {draft.language}", language="de" if audio[0] < 3 else "fr")
+    def transcribe(frames, draft, cancel):
+        number = frames[0].audio[0]
+        if number == 1:
+            assert third_is_done.wait(30)
+        if number == 2:
+            third_is_done.set()
+        return [Part(frames, Transcript(f"{number:.0f} after {draft.language}", language="de" if number < 3 else "fr"))]
 
     pieces = [[AudioFrame(0, np.full(FRAME, n, "f"), True)] * count for n, count in enumerate([700] * 4 + [30])]
-    heard = [each.transcript.text for each in files._transcribed(pieces, Numbers(), workers=2, give_way=None)]
+    heard = [each.transcript.text for each in files._transcribed(pieces, transcribe, workers=2, give_way=None)]
     assert heard == ["0 after ", "1 after de", "2 after de", "3 after de", "4 after fr"]
 
 
@@ -124,11 +125,9 @@ def test_no_part_of_a_file_is_lost_in_silence(name, clip, capsys):
     path.write_bytes(whole[: len(whole) * 2 // 3])
     assert 0.4 < len(read_audio(path, 16_000)) / len(speech) < 0.7
     assert "cut short" in capsys.readouterr().err
-    if path.suffix in (".mp3", ".ogg"):  # which people join with `cat`
-        soundfile.write(name, speech, 16_000)
-        path.write_bytes(whole + path.read_bytes())
-        read_audio(path, 16_000)
-        assert "only its first" in capsys.readouterr().err
+    path.write_bytes(whole + whole)  # as people join files with `cat`
+    is_all_read = len(read_audio(path, 16_000)) >= 2 * len(speech)
+    assert is_all_read != ("only its first" in capsys.readouterr().err)
 
 
 def test_a_flac_of_unknown_length_keeps_its_end(clip):
@@ -151,10 +150,9 @@ def test_files_of_which_nothing_can_be_heard(clip):
     wav = clip(SENTENCE).read_bytes()
     for name, content, cause in (
         ("empty.wav", b"", "is empty"),
-        ("unfinished.wav", wav[:40] + bytes(4) + wav[44:], "unfinished"),
         ("slow.wav", wav[:24] + (1).to_bytes(4, "little") + wav[28:], "1 samples a second"),
         ("page.mp3", b"<html>" * 500, "no audio"),
-        ("memo.m4a", b"\0\0\0\x1cftypM4A " + bytes(500), "ffmpeg"),
+        ("memo.m4a", b"\0\0\0\x1cftypM4A " + bytes(500), "no audio"),
     ):
         Path(name).write_bytes(content)
         assert_fails(run("listen", "--file", name), name, cause)

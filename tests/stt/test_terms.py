@@ -210,6 +210,6 @@ def test_each_command_has_its_own_terms_around_one_model(clip, tmp_path):
     plain, told = recognizer_loader(BASE, cache)(), recognizer_loader(here, cache)()
     assert told._recognizer is plain._recognizer
     live = told.transcribe(read_audio(path, RATE), Transcript(), Cancel()).text
-    for text in (live, transcribe_file(path, here, cache)):
+    for text in (live, transcribe_file(path, here, cache).text):
         assert {"kubectl", "pgvector"} <= set(text.replace(",", " ").replace(".", " ").split())
         assert text.endswith("I claim the next one.")

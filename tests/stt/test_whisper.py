@@ -77,4 +77,4 @@ def test_a_file_loses_none_of_several_like_sentences(prepared, tmp_path):
     voice, places = engines.synthesizer(BASE)(), ["London", "Paris", "Berlin", "Madrid"]
     said = [part for place in places for part in (spoken(voice, f"I am calling from {place}.", RATE), silence(RATE))]
     soundfile.write(tmp_path / "calls.wav", np.concatenate(said), RATE)
-    assert words(transcribe_file(tmp_path / "calls.wav", BASE, EngineCache())).count("calling") == len(places)
+    assert words(transcribe_file(tmp_path / "calls.wav", BASE, EngineCache()).text).count("calling") == len(places)
