@@ -4,6 +4,7 @@ The segment is transcribed whole. It is cut up and transcribed again only where 
 stretch that sounds like another language, or next to a sentence that has no words.
 """
 
+import re
 from collections.abc import Iterable
 from copy import replace
 from itertools import groupby
@@ -15,6 +16,7 @@ from talk.cancel import Cancel
 from talk.stt.recognizer import Recognizer, Span, Transcript
 from talk.stt.segmenter import joined_audio, quietest_cut, voice_s
 from talk.stt.skip_recovery import cut_at_skip
+from talk.text.clock_times import with_colons
 from talk.text.language_detection import language_of
 from talk.text.words import words
 from talk.turn.barge_in import is_noise
@@ -43,7 +45,7 @@ def transcribe_parts(frames: list[AudioFrame], recognizer: Recognizer, draft: Tr
     language = draft.language
     if not draft.is_language_fixed:
         language = heard.language or language_of(heard.text) or language
-    whole = Part(frames, replace(heard, language=language))
+    whole = Part(frames, replace(heard, text=with_colons(heard.text), language=language))
     piece_draft = Transcript(language=language, is_language_fixed=draft.is_language_fixed)
 
     def transcribe(piece: list[AudioFrame]) -> list[Part]:
@@ -59,7 +61,7 @@ def transcribe_parts(frames: list[AudioFrame], recognizer: Recognizer, draft: Tr
 
     if cut := cut_at_skip(frames, heard.token_times):
         sides = [*transcribe(frames[:cut]), *transcribe(frames[cut:])]
-        recovered_words = len(words(joined_text(without_noise(sides)))) - len(words(heard.text))
+        recovered_words = _word_count(joined_text(without_noise(sides))) - _word_count(heard.text)
         # Short of a missing sentence the whole is better, since each side has the other for context.
         if recovered_words >= FEWEST_SKIPPED_WORDS or _has_other_language(sides, whole):
             return _merged(sides)
@@ -84,6 +86,11 @@ def joined_text(parts: Iterable[Part]) -> str:
 def _is_noise(part: Part) -> bool:
     heard = part.transcript
     return is_noise(heard.text, heard.confidence, max(frame.probability for frame in part.frames))
+
+
+def _word_count(text: str) -> int:
+    """Counts each digit as a word, so that "7777" and "seven seven 7 7" are equal."""
+    return len(words(re.sub(r"\d", r" \g<0> ", text)))
 
 
 def _has_other_language(parts: list[Part], whole: Part) -> bool:

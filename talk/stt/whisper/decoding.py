@@ -14,7 +14,7 @@ from talk.cancel import Cancel
 from talk.log import trace
 from talk.models.onnx_runtime import stoppable
 from talk.stt.recognizer import Decoding, Recognizer, Span, Transcript
-from talk.stt.whisper import search
+from talk.stt.whisper import numerals, search
 from talk.stt.whisper.foreign_spans import foreign_spans
 from talk.stt.whisper.language import LanguageTracker, Rival
 from talk.stt.whisper.model import ENCODED_FRAME_S, Feed, Run, WhisperModel
@@ -81,6 +81,8 @@ class Whisper(Recognizer):
         _, decoded, window, run = attempt
         transcript = attempt.transcript
         text = without_foreign_script(transcript.text, transcript.language)
+        if transcript.language == "en":
+            text = numerals.mended(text, partial(self._spelled_out, attempt))
         transcript = replace(transcript, text=in_regional_script(text, transcript.language, self._languages))
         if can_judge_sentence_end(transcript):
             transcript = replace(transcript, sentence_end=sentence_end(self._model, decoded, transcript.language))
@@ -110,6 +112,23 @@ class Whisper(Recognizer):
             return attempt
         run = replace(attempt.run, banned=self._model.foreign_tokens(heard.language))
         return self._decode_in(heard.language, attempt.window, heard, run)
+
+    def _spelled_out(self, attempt: _Attempt) -> list[numerals.HeardWord]:
+        """Decodes the audio again without the tokens for digits, and returns its words."""
+        model = self._model
+        run = replace(attempt.run, banned=model.numeral_tokens)
+        duration_s = len(attempt.window.audio) / RATE
+        tokens: list[int] = []
+        heard: list[numerals.HeardWord] = []
+        for each in search.greedy_search(model, attempt.window.feed, attempt.transcript.tokens, run):
+            tokens.append(each.token)
+            if endless_repetition(tokens):
+                break
+            if model.is_spoken(each.token):
+                at = each.frame * ENCODED_FRAME_S
+                word = model.text_of([each.token]).strip().lower()
+                heard.append(numerals.HeardWord(word, at if at < duration_s else None))
+        return heard
 
     def _foreign_spans(self, attempt: _Attempt) -> tuple[Span, ...]:
         tracker = self._language_tracker

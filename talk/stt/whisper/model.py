@@ -1,6 +1,8 @@
 """Whisper's two graphs, its tokenizer and its special tokens, loaded from a prepared folder."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -106,11 +108,20 @@ class WhisperModel:
     def foreign_tokens(self, language: str) -> npt.NDArray[np.intp]:
         """Returns the tokens that are in a script which the language does not use."""
         if language not in self._foreign_tokens:
-            texts = [self.text_of([token]) for token in range(self.end_token)]
+            texts = self._texts_of_all_tokens()
             if scripts_of(language):  # many of its own characters take several tokens
-                texts = [text.replace(BROKEN_CHARACTER, "") for text in texts]
+                texts = (text.replace(BROKEN_CHARACTER, "") for text in texts)
             self._foreign_tokens[language] = np.flatnonzero([has_foreign_script(text, language) for text in texts])
         return self._foreign_tokens[language]
+
+    @cached_property
+    def numeral_tokens(self) -> npt.NDArray[np.intp]:
+        """The tokens that have a digit, or could be one in another script."""
+        texts = self._texts_of_all_tokens()
+        return np.flatnonzero([not text.isascii() or any(map(str.isdigit, text)) for text in texts])
+
+    def _texts_of_all_tokens(self) -> Iterator[str]:
+        return (self.text_of([token]) for token in range(self.end_token))
 
     def allowed_scores(self, logits: Samples, is_first_token: bool, run: Run) -> Samples:
         """Turns logits, in place, into log probabilities among the tokens that may be said."""
