@@ -27,7 +27,7 @@ LEAST_PROBABILITY = 0.4
 MOST_EVIDENCE_FROM_DECODING = 1.5
 # Whisper can spell any sounds in these, and writes their real speech well. So a poor transcript points to an accent.
 EASILY_MISTAKEN = ("ja", "ko", "ru", "zh")
-LEAST_CONFIDENCE = 0.5  # in one of those, unless it is expected or certain
+LEAST_CONFIDENCE = 0.6  # in one of those, unless it is expected or certain
 CERTAIN_PROBABILITY = 0.98
 FEWEST_REMEMBERED_WORDS = 3
 REMEMBERED_S = 600
