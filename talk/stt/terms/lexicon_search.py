@@ -1,6 +1,7 @@
 """Finds the places where an English transcript may have missed a term of the lexicon."""
 
 import math
+import re
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
@@ -26,6 +27,11 @@ RULE_ODDS = 0.5  # of what is certain, so that only a longer term that is likely
 CERTAIN_ODDS = 2.0  # with which the audio need not be asked
 EVIDENCE_PER_ODDS = 2.5  # how much of the recognizer's log odds it takes to make up for one of these
 
+SHORTEST_NOUN = 6  # in letters, for a term that is matched by sound to be put in the plural
+_HISSING_ENDS = ("s", "x", "ce", "se", "ze", "sh", "ch", "y")
+_DOT_IN_NAME = re.compile(r"[a-z]\.\w")
+_PLURAL_END = re.compile(r"[a-z]{2}[^su'’]s$")
+
 
 class Candidate(NamedTuple):
     """A term that a span may stand for, with what speaks for and against that."""
@@ -47,7 +53,7 @@ class LexiconSearch:
         self._mentioned = mentioned
         self.certain: list[Guess] = []
         self.candidates: list[Candidate] = []
-        spoken = (span for span in spans(text) if not _is_in_written_name(text, span))
+        spoken = (span for span in spans(text) if not _is_part_of_name(text, span))
         unsettled = [span for span in spoken if not self._settle_by_letters(span)]
         self.candidates += self._candidates_by_sound(unsettled)
 
@@ -92,7 +98,7 @@ class LexiconSearch:
         singular = self._lexicon.by_letters.get(letters[:-1]) if is_plural else None
         if not singular or letters[:-1] in self._lexicon.homophones or not singular.entry.spelling.isalpha():
             return None
-        return Reading(singular.entry._replace(spelling=f"{singular.entry.spelling}s"), "", letters)
+        return _in_plural(singular)
 
     def _candidates_by_sound(self, unsettled: list[Span]) -> Iterator[Candidate]:
         """Yields the terms that sound enough like each span. The less in doubt it is, the more alike they must be."""
@@ -116,7 +122,8 @@ class LexiconSearch:
             span, clues = asked[index]
             pair = (span.start, span.end, reading.entry.spelling)
             if pair not in seen and self._may_replace(span, reading.entry.spelling):
-                yield from self._candidate(span, clues, reading, likeness)
+                is_plural = _may_be_plural(span, reading)
+                yield from self._candidate(span, clues, _in_plural(reading) if is_plural else reading, likeness)
             seen.add(pair)
 
     def _may_replace(self, span: Span, spelling: str) -> bool:
@@ -140,8 +147,10 @@ class LexiconSearch:
         heard = "".join([word.letters for word in words])
         spelling = reading.entry.spelling
         letters = letters_of(spelling)
-        are_all_small = all(word.frequency > SMALL_WORD_COUNT for word in words)  # "in it" is not `init`
-        if are_all_small or (heard == letters and clues.is_one_real_word):
+        long_words = [word for word in words if len(word.letters) > 1]
+        are_all_small = long_words and all(word.frequency > SMALL_WORD_COUNT for word in long_words)
+        is_as_described = reading.sound and heard == reading.letters
+        if (are_all_small and not is_as_described) or (heard == letters and clues.is_one_real_word):  # "to X", `tox`
             return
         written = reading.letters
         starts_small = words[0].frequency > SMALL_WORD_COUNT and not written.startswith(words[0].letters)
@@ -177,7 +186,23 @@ class LexiconSearch:
         return list(map(self._lexicon.word, span.words))
 
 
-def _is_in_written_name(text: str, span: Span) -> bool:
-    """Tells whether the span touches a name or a path that the recognizer has written as one."""
+def _is_part_of_name(text: str, span: Span) -> bool:
+    """Tells whether the span touches a name or a path that is written as one, or is a part of a spelled-out word."""
     surroundings = text[max(span.start - 1, 0) : span.end + 1]
-    return "_" in surroundings or "/" in surroundings
+    if "_" in surroundings or "/" in surroundings or _DOT_IN_NAME.match(text, max(span.start - 2, 0)):
+        return True
+    neighbours = (*span.words_before[-1:], *span.words_after[:1])
+    is_spelled_out = all(len(word) == 1 for word in span.words)
+    return is_spelled_out and any(len(word) == 1 and word not in "ai" for word in neighbours)
+
+
+def _may_be_plural(span: Span, reading: Reading) -> bool:
+    """Tells whether the span ends in an "s" that the term, an ordinary noun, does not account for."""
+    spelling = reading.entry.spelling
+    is_noun = spelling.isalpha() and spelling.islower() and len(spelling) >= SHORTEST_NOUN
+    return is_noun and not spelling.endswith(_HISSING_ENDS) and bool(_PLURAL_END.search(span.words[-1]))
+
+
+def _in_plural(reading: Reading) -> Reading:
+    entry = reading.entry._replace(spelling=f"{reading.entry.spelling}s")
+    return Reading(entry, "", f"{reading.letters}s")

@@ -27,12 +27,12 @@ class TermClues(NamedTuple):
 
 
 # These are log odds, from a logistic regression on the tuning sentences in benchmarks/programming_words.yaml.
-BASE_ODDS = -5.4
+BASE_ODDS = -5.3
 SPAN_WEIGHTS = SpanClues(
-    doubt=0.7, rarity=0.12, extra_words=-0.2, is_one_real_word=-2.0, is_outside_code_talk=-0.8, follows_article=0.5
+    doubt=0.7, rarity=0.1, extra_words=-0.4, is_one_real_word=-2.0, is_outside_code_talk=-1.3, follows_article=0.5
 )
 TERM_WEIGHTS = TermClues(
-    unlikeness=-22.0, shared_letters=2.7, length=0.65, is_everyday=3.0, is_common_word=-0.8, takes_in_small_word=-0.3
+    unlikeness=-22.0, shared_letters=3.0, length=1.0, is_everyday=2.6, is_common_word=-1.5, takes_in_small_word=-0.8
 )
 ODDS_FOR_MENTION = 1.5  # by the agent, in its last reply. This one is a judgement
 

@@ -12,18 +12,18 @@ from talk.text.names import name_parts
 MOST_CHARACTERS = 3000  # that are read at each end of a long reply
 MOST_NAMES = 40
 
-_CODE_BLOCK_OR_ADDRESS = re.compile(r"(?s)```.*?(?:```|$)|\b[a-z]{2,5}://\S+")
+_ADDRESS = re.compile(r"\b[a-z]{2,5}://\S+")
 _NAME = re.compile(r"(?<![\w.-])-{0,2}([^\W\d_][\w.-]{1,38}[^\W_])(?![\w'’])")
 _CODE_STYLE = re.compile(r"_|[a-z][A-Z]|\w\w\.[a-z]")
 _HASH_OR_DATE = re.compile(r"\d{4}|\d[a-z]+\d")
 
 
 def excerpt(reply: str) -> str:
-    """Returns the start and the end of the reply, without its blocks of code."""
-    prose = _CODE_BLOCK_OR_ADDRESS.sub(" ", reply)
-    if len(prose) <= 2 * MOST_CHARACTERS:
-        return prose
-    return f"{prose[:MOST_CHARACTERS]}\n{prose[-MOST_CHARACTERS:]}"
+    """Returns the start and the end of the reply, without its blocks of code and its addresses."""
+    prose = "\n".join(reply.split("```")[::2])
+    if len(prose) > 2 * MOST_CHARACTERS:
+        prose = f"{prose[:MOST_CHARACTERS]}\n{prose[-MOST_CHARACTERS:]}"
+    return _ADDRESS.sub(" ", prose)
 
 
 def reply_terms(prose: str, dictionary: Dictionary, language: str) -> list[Term]:
