@@ -24,6 +24,7 @@ SHORTHAND = {
 _SPELLINGS = (
     (r"(?<=[aeiouy][^aeiouy\n])e$|(?<=[aeiou])gh|^k(?=n)|^w(?=r)|'", ""),  # silent letters
     ("ph", "f"),
+    ("(?<=s)ch|ch(?=[lr])", "k"),
     ("t?ch|sh|ti(?=on)", "S"),
     ("th", "T"),
     ("c(?=[eiy])", "s"),

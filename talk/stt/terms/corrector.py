@@ -20,7 +20,7 @@ from talk.text.words import WORD
 
 # Where a recognizer tells nothing of its doubts, these log probabilities stand in for each word.
 ASSUMED_SCORE = -0.7
-ASSUMED_SCORE_OF_REAL_WORDS = -0.1  # for the lexicon, among whose many terms one is often like them
+ASSUMED_SCORE_OF_REAL_WORDS = -0.1  # and acronyms, for the lexicon, among whose many terms one is often like them
 LEAST_SHARE_OF_ENGLISH = 0.5  # among the words of a text whose language cannot be told otherwise
 
 
@@ -54,7 +54,9 @@ class Corrector:
         guesses = [guess for vocabulary in self._vocabularies for guess in vocabulary.guesses(text, scores)]
         uses_lexicon = self._settings.programming_words and self._is_english(text, language)
         if uses_lexicon:
-            scores = decoding.scores or _assumed_scores(text, is_trusted=lambda word: lexicon().word(word).is_real)
+            scores = decoding.scores or _assumed_scores(
+                text, is_trusted=lambda word: word.isupper() or lexicon().word(word).is_real
+            )
             guesses += LexiconSearch(lexicon(), text, scores, self._mentioned).guesses()
         text = respelled(text, accepted_guesses(guesses, decoding, known, new_trials))
         return with_file_names(text) if uses_lexicon else text

@@ -14,6 +14,7 @@ from talk.stt.terms.guess import NO_EVIDENCE, Guess
 from talk.stt.terms.lexicon import Lexicon, Reading, Word, forms_of
 from talk.stt.terms.plausibility import SpanClues, TermClues
 from talk.stt.terms.spans import Span, spans
+from talk.text.names import name_parts
 
 LEAST_LIKENESS = 0.68
 MOST_WORDS_BY_SOUND = 4  # besides single letters
@@ -106,7 +107,7 @@ class LexiconSearch:
         sounds = []
         least_likenesses = []
         for span in unsettled:
-            if sum(len(word) > 1 for word in span.words) > MOST_WORDS_BY_SOUND:
+            if not self._may_be_misheard(span):
                 continue
             clues = self._span_clues(span)
             least_likeness = plausibility.least_likeness(plausibility.span_odds(clues), LEAST_ODDS)
@@ -126,6 +127,14 @@ class LexiconSearch:
                 yield from self._candidate(span, clues, _in_plural(reading) if is_plural else reading, likeness)
             seen.add(pair)
 
+    def _may_be_misheard(self, span: Span) -> bool:
+        """Tells whether the span is worth comparing by sound. One letter is not, nor a name such as `commitHash`."""
+        if len(span.words) > 1:
+            return sum(len(word) > 1 for word in span.words) <= MOST_WORDS_BY_SOUND
+        parts = name_parts(span.words[0])
+        is_identifier = len(parts) > 1 and all(self._lexicon.word(part).is_real for part in parts)
+        return len(span.words[0]) > 1 and not is_identifier
+
     def _may_replace(self, span: Span, spelling: str) -> bool:
         """Tells whether a term that only sounds like the span could take its place with nothing lost."""
         letters = letters_of(spelling)
@@ -135,8 +144,9 @@ class LexiconSearch:
                 return False  # the term is there already, or it is the same word with another ending
             if word.term and word.is_about_code and letters_of(word.term) not in letters:
                 return False  # another term would be lost
-        if letters in forms_of("".join([word.letters for word in words])):
-            return False
+        heard = [word.letters for word in words]
+        if letters in (*forms_of("".join(heard)), "".join(heard[1:]), "".join(heard[:-1])):
+            return False  # it would swallow an ending or a word
         # Only a rule may take the "get" of "get pushed" for that of `git push`.
         first_word, _, rest = spelling.partition(" ")
         return not (rest and self._lexicon.homophones.has_rule(words[0].letters, first_word))
@@ -158,6 +168,7 @@ class LexiconSearch:
         term_clues = TermClues(
             unlikeness=1 - likeness,
             shared_letters=max(Indel.normalized_similarity(heard, each) for each in (letters, written)),
+            has_same_letters=heard in (letters, written),
             length=math.log(len(written)),
             is_everyday=reading.entry.is_everyday,
             is_common_word=all(map(self._lexicon.is_common_word, spelling.split())),
@@ -168,12 +179,14 @@ class LexiconSearch:
     def _span_clues(self, span: Span) -> SpanClues:
         words = self._words(span)
         highest_count = max([word.frequency for word in words])
+        is_outside_code_talk = not self._is_code_talk(span)
         return SpanClues(
             doubt=math.log(LEAST_DOUBT - sum(self._scores[span.start : span.end])),
             rarity=math.log(ALL_WORDS / max(highest_count, LEAST_COUNT)),
             extra_words=sum([len(word.letters) > 1 for word in words[1:]]),
             is_one_real_word=len(words) == 1 and words[0].is_real,
-            is_outside_code_talk=not self._is_code_talk(span),
+            is_outside_code_talk=is_outside_code_talk,
+            reads_as_prose=is_outside_code_talk and all(word.is_real for word in words),
             follows_article=span.follows_article,
         )
 
