@@ -7,12 +7,12 @@ from talk.settings.engines import TermSettings
 from talk.stt.recognizer import Decoding
 from talk.stt.terms.dictionary import real_words
 from talk.stt.terms.file_names import with_file_names
-from talk.stt.terms.guess import respelled
+from talk.stt.terms.guess import NO_EVIDENCE, Guess, respelled
 from talk.stt.terms.lexicon import lexicon
 from talk.stt.terms.lexicon_search import LexiconSearch
 from talk.stt.terms.reply import excerpt, reply_terms
 from talk.stt.terms.term import Term
-from talk.stt.terms.trials import TrialScores, accepted_guesses
+from talk.stt.terms.trials import ASSUMED_ODDS, TrialScores, accepted_guesses
 from talk.stt.terms.vocabulary import Vocabulary
 from talk.text.language_detection import language_of
 from talk.text.languages import language_code
@@ -50,8 +50,7 @@ class Corrector:
     def corrected(self, decoding: Decoding, language: str, known: TrialScores, new_trials: int) -> str:
         """Returns the text with the terms put in. The `language` is that of the speech, or "" if nobody has told."""
         text = decoding.transcript.text
-        scores = decoding.scores or _assumed_scores(text, is_trusted=lambda word: False)
-        guesses = [guess for vocabulary in self._vocabularies for guess in vocabulary.guesses(text, scores)]
+        guesses = self._project_guesses(decoding)
         uses_lexicon = self._settings.programming_words and self._is_english(text, language)
         if uses_lexicon:
             scores = decoding.scores or _assumed_scores(
@@ -60,6 +59,20 @@ class Corrector:
             guesses += LexiconSearch(lexicon(), text, scores, self._mentioned).guesses()
         text = respelled(text, accepted_guesses(guesses, decoding, known, new_trials))
         return with_file_names(text) if uses_lexicon else text
+
+    def _project_guesses(self, decoding: Decoding) -> list[Guess]:
+        """Returns the guesses at the project's terms and the reply's.
+
+        A recognizer that takes no hint cannot be taught a new name: Parakeet is sure of "Daxter", and would never write
+        "Dagster". So what is alike enough by sound passes, as for a server, and only the rest is put to it.
+        """
+        text = decoding.transcript.text
+        can_judge = decoding.score_readings and decoding.takes_hints
+        scores = decoding.scores if can_judge else _assumed_scores(text, is_trusted=lambda word: False)
+        guesses = [guess for vocabulary in self._vocabularies for guess in vocabulary.guesses(text, scores)]
+        if can_judge:
+            return guesses
+        return [guess._replace(needs=NO_EVIDENCE) if guess.needs < ASSUMED_ODDS else guess for guess in guesses]
 
     def _vocabulary_of(self, terms: Sequence[Term]) -> list[Vocabulary]:
         """Returns a vocabulary of the terms, or none for no terms."""

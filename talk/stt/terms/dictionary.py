@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from bisect import bisect_left
 from functools import lru_cache
 from importlib.resources import files
@@ -10,6 +11,8 @@ FEWEST_LETTERS = 4  # of a real word. Almost anything shorter is in the list
 COMMON_COUNT = 1000  # about 19,000 English words have this count or more
 SMALL_WORD_COUNT = 1e6  # and about 200 have this one, such as "is" and "get"
 CACHED_WORDS = 5000
+_BRITISH_S = re.compile(r"(?<=\w{3}[iy])s(?=e[sdr]?$|ing$|ations?$)")
+_BRITISH_U = re.compile(r"(?<=\w{3}o)u(?=r)")
 
 
 class Dictionary:
@@ -48,10 +51,20 @@ class Dictionary:
         return word, int(count.rstrip(b",\r"))
 
 
+class EnglishDictionary(Dictionary):
+    """Also has "customise" and "colour", where the list has only the American spellings."""
+
+    def _look_up(self, word: str) -> int:
+        american = _BRITISH_U.sub("", _BRITISH_S.sub("z", word))
+        count = super()._look_up(word)
+        return count if count or american == word else super()._look_up(american)
+
+
 @lru_cache(maxsize=2)  # the user's language, and English for the lexicon
 def real_words(language: str) -> Dictionary:
     """Returns the language's dictionary, which is empty if it has no word list."""
     counts = files("spellchecker") / "resources" / f"{language}.json.gz"
     if not counts.is_file():
         return Dictionary(b"")
-    return Dictionary(gzip.decompress(counts.read_bytes()).strip())
+    kind = EnglishDictionary if language == "en" else Dictionary
+    return kind(gzip.decompress(counts.read_bytes()).strip())

@@ -18,7 +18,6 @@ from talk.text.phonetics import fine_sounds
 CACHED_WORDS = 3000
 RARE_COUNT = 300  # in the dictionary. A term that is rarer than this is seldom meant in its everyday sense
 _ENDINGS = ("s", "es", "d", "ed", "ing")
-_BRITISH_S = re.compile(r"(?<=\w{3}[iy])s(?=e[sdr]?$|ing$|ations?$)")  # the dictionary has only "customize"
 _SYMBOLS = {"+": " plus", "#": " sharp"}
 _SYMBOL_OR_FIRST_DOT = re.compile(r"[+#]|^\.")
 
@@ -81,7 +80,7 @@ class Lexicon:
 
     def _describe(self, written: str) -> Word:
         lower = written.lower()
-        frequency = self._dictionary.count(lower) or self._dictionary.count(_BRITISH_S.sub("z", lower))
+        frequency = self._dictionary.count(lower)
         least_frequency = 1 if len(lower) >= FEWEST_LETTERS else COMMON_COUNT
         forms = forms_of(lower)
         term = next((form for form in forms if form in self.by_spelling), "")

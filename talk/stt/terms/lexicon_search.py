@@ -83,7 +83,7 @@ class LexiconSearch:
             is_real = all(word.is_real for word in words)
             if not is_real and (may_lose_capitals or not entry.spelling.islower()):
                 self.certain.append(Guess(span.start, span.end, entry.spelling))
-        elif letters in lexicon.homophones:
+        elif letters in lexicon.homophones and len(letters) > len(words):  # "L S O F" is not "ls of"
             spelling = lexicon.homophones.term_for(letters, span, self._is_code_talk(span), self._mentioned)
             if spelling and "," not in said:
                 self.certain.append(Guess(span.start, span.end, spelling))
