@@ -16,6 +16,8 @@ from talk.stt.terms.dictionary import Dictionary, real_words
 from talk.stt.terms.entries import Entry, data_text, entries
 from talk.stt.terms.term import is_term
 from talk.text.phonetics import fine_sounds
+from talk.text.words import words
+from tests.support.commands import run
 
 
 class Writing(Recognizer):
@@ -99,6 +101,18 @@ def test_the_names_in_the_last_reply(reply, heard, text):
     assert corrected(heard, "And so on. " * 50_000 + reply) == (text or heard)
 
 
+def test_the_users_own_spelling_goes_before_the_lexicons():
+    assert corrected("Test the code base.") == "Test the codebase."
+    assert corrected("Test the code base.", words=("code base",)) == "Test the code base."
+
+
+def test_a_file_gets_the_lexicon_unless_that_is_off(clip, monkeypatch):
+    path = str(clip("Clear the cash and run pie test on the server."))
+    assert {"cache", "pytest"} <= set(words(run("listen", "--file", path).stdout))
+    monkeypatch.setenv("TALK_PROGRAMMING_WORDS", "0")
+    assert "pytest" not in words(run("listen", "--file", path).stdout)
+
+
 def test_the_same_reply_is_read_once():
     recognizer = Writing("").with_terms(Settings())
     assert recognizer.after("See `a_b`.") is recognizer.after("See `a_b`.")
@@ -120,8 +134,8 @@ def test_any_text_and_reply_can_be_corrected(text, reply):
 
 
 @given(st.lists(WORDS, min_size=1, max_size=5))
-def test_words_sound_the_same_alone_and_together(words):
-    assert fine_sounds(words) == [fine_sounds([word])[0] for word in words]
+def test_words_sound_the_same_alone_and_together(several):
+    assert fine_sounds(several) == [fine_sounds([word])[0] for word in several]
 
 
 @given(st.lists(st.builds(Entry, WORDS, st.lists(WORDS, max_size=2).map(tuple), st.booleans()), max_size=4))

@@ -63,7 +63,7 @@ def term_odds(clues: TermClues) -> float:
 def least_likeness(odds_of_span: float, wanted_odds: float) -> float:
     """Returns about how alike a term must sound to a span, for the two to reach those odds."""
     favourable = TermClues(
-        0,
+        unlikeness=0,
         shared_letters=0.8,
         has_same_letters=0,
         length=math.log(9),

@@ -70,6 +70,7 @@ class Vocabulary:
         self._by_letters: dict[str, Term] = {}
         self._by_sound: dict[str, Term] = {}
         self._spellings = {term.spelling for term in terms}
+        self._listed = {term.spelling for term in terms if not term.from_repository}
         for term in self._useful_terms(terms):
             self._index(term, term.spelling)
             if "." in term.spelling:
@@ -125,6 +126,8 @@ class Vocabulary:
         if said in self._spellings and not self._is_plain(said):
             yield _Match(said, 1.0, NO_EVIDENCE)  # so that no other term takes its place
             return
+        if said in self._listed:
+            yield _Match(said, 0.0, NO_EVIDENCE)  # any other of these terms may, but not the lexicon's
         term = self._by_letters.get(_letters(said))
         if term is None:
             yield from self._matches_by_sound(said, scores)
