@@ -4,17 +4,21 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 
+from talk.agents import events as agent_events
+from talk.agents.conversation import AgentsConversation
 from talk.agents.dispatcher import Dispatcher, MicrophoneStatus
-from talk.agents.record import ENDED_STATES, STOP_PHRASE
+from talk.agents.record import ENDED_STATES, LONG_SLEEP, OPEN_STATES, STOP_PHRASE, State
 from talk.agents.session import TO_ANSWER_S
 from talk.agents.speech_queue import SpeechRequest
 from talk.archive.recorder import Recorder
 from talk.audio.capture.pipeline import AudioFrame
+from talk.audio.player import Playback
 from talk.errors import TalkError
 from talk.notices import notice
 from talk.session import events as session_events
 from talk.session.audio_session import AudioSession, Observer
 from talk.session.resources import SessionResources
+from talk.session.spoken_controls import ControlHandler
 from talk.text.control_words import MUTE
 from talk.text.stop_phrases import split_phrase
 from talk.tts.reply import Reply
@@ -36,6 +40,7 @@ class AudioLoop:
         self._dispatcher = dispatcher
         self._recorder = recorder
         self._session = AudioSession(resources, Timing.for_listen(resources.settings), observers)
+        self._controls = ControlHandler(self._session, resources, AgentsConversation(dispatcher))
         self._open_devices = ExitStack()
         self._next_speech_at = 0.0
         self._drained_at = 0.0
@@ -61,6 +66,7 @@ class AudioLoop:
         return self._can_serve(dispatcher.wanted_resources(devices_are_open=True))
 
     def open(self) -> None:
+        self._session.playback = self._playback_of_open_sessions()
         self._follow_dispatcher()  # first, so that the microphone opens only if it is wanted
         self._await_first_sound()
         self._open_devices.enter_context(self._session)
@@ -70,6 +76,9 @@ class AudioLoop:
 
     def close(self) -> None:
         self._dispatcher.utterance_discarded()
+        self._dispatcher.is_asleep = False
+        if self._session.is_asleep and not any(each.state in OPEN_STATES for each in self._dispatcher.sessions):
+            self._session.set_asleep(False)  # or the next conversation would begin in sleep
         try:
             self._open_devices.close()
         finally:
@@ -79,11 +88,18 @@ class AudioLoop:
         """Waits a moment for something to happen, and acts on it."""
         self._session.advance()
         for event in self._session.take_events():
+            self._controls(event)
             self._handle(event)
             self._recorder(event)
             if not isinstance(event, AudioFrame | session_events.Played | session_events.Tick):
                 self._follow_dispatcher()
         self._follow_dispatcher()
+
+    def _playback_of_open_sessions(self) -> Playback:
+        """What the user has asked for by voice holds until every session that was open then has ended."""
+        records = [each.record for each in self._dispatcher.sessions if each.state is not State.IDLE]
+        chosen = [Playback(record.speed, record.volume) for record in records]
+        return next((each for each in chosen if each != Playback()), Playback())
 
     def _await_first_sound(self) -> None:
         """A speaker that opened sooner would fill its buffer with silence, for the first word to wait behind."""
@@ -124,6 +140,14 @@ class AudioLoop:
                 dispatcher.utterance_failed(error)
             case turn_events.EndTurn():
                 self._end_turn(event)
+            case turn_events.Control():
+                dispatcher.tell_everyone(agent_events.TurnWentElsewhere())
+                dispatcher.tell_everyone(agent_events.PlaybackChanged(*self._session.playback))
+            case session_events.Asleep(asleep):
+                dispatcher.is_asleep = asleep
+            case turn_events.TimedOut(was_asleep=True):
+                dispatcher.tell_everyone(agent_events.EndRequested(LONG_SLEEP))
+                self._session.signal("ended")
             case turn_events.Spoke() if speech and speech.has_started and not speech.synthesize().error:
                 dispatcher.speech_sounded(speech)
             case session_events.ReplyOver(reply) if speech and speech.reply is reply:

@@ -7,6 +7,7 @@ from copy import replace
 from typing import NamedTuple
 
 from talk.agents.identity import voice_of
+from talk.agents.record import LONG_SLEEP
 from talk.agents.request import MOST_CHARACTERS
 from talk.archive.recorder import Recorder
 from talk.archive.store import session_folder
@@ -21,6 +22,7 @@ from talk.paths import fitting_name, user_path
 from talk.session import events as session_events
 from talk.session.audio_session import AudioSession, Observer
 from talk.session.resources import SessionResources
+from talk.session.spoken_controls import ControlHandler, Said
 from talk.text.language_detection import language_of
 from talk.tts.factory import synthesizer_loader
 from talk.tts.synthesizer import Synthesizer
@@ -50,6 +52,9 @@ class BusRelay:
         self._show = show
         self._root = user_path(resources.settings.bus_dir)
         self._session = AudioSession(resources, Timing.for_listen(resources.settings), observers, is_long_lived=True)
+        self._controls = ControlHandler(self._session, resources, self)
+        self._last_reply: Said | None = None
+        self._last_turn = ""
         self._unsaid: deque[_Unsaid] = deque()
         self._end_reason: str | None = None
         self._last_reply_by = 0.0  # once it is ending, it stays until then for an agent's reply
@@ -66,19 +71,38 @@ class BusRelay:
             self._resources.jobs.start(None, lambda cancel: self._watch_bus(reader, cancel), self._unsaid.append)
             for event in session:
                 recorder(event)
+                self._controls(event)
                 self._handle(event)
                 if self._unsaid and session.is_idle and not session.is_busy:
                     self._say(self._unsaid.popleft(), recorder)
                 session.want_microphone(not self._end_reason)
                 if self._is_finished():
                     break
+            session.set_asleep(False)
             session.drain()
         assert self._end_reason
         return self._end_reason
 
+    def last_reply(self) -> Said | None:
+        return self._last_reply
+
+    def last_turn(self) -> str:
+        return self._last_turn
+
+    def who_is_there(self) -> str:
+        return "I pass what you say to the text bus, and cannot tell which agents read it."
+
+    def scratch(self) -> bool:
+        """What is on the bus stays there, so the agents are told in words."""
+        withdrawn = self._last_turn
+        if withdrawn:
+            self._post_turn(f'Scratch that: "{withdrawn}"', self._language_of(withdrawn))
+        self._last_turn = ""
+        return bool(withdrawn)
+
     def _is_finished(self) -> bool:
         """Whether it is ending, has nothing left to say, and has waited long enough for a last reply."""
-        if not self._end_reason or self._session.is_busy or self._unsaid:
+        if not self._end_reason or self._session.is_busy or self._session.is_cueing or self._unsaid:
             return False
         return self._resources.jobs.now() >= self._last_reply_by
 
@@ -102,6 +126,9 @@ class BusRelay:
                 self._session.expect_answer()
             case session_events.DeviceNotice(message):
                 notice(message)
+            case turn_events.TimedOut(was_asleep=True):
+                self._session.signal("ended")
+                self._end_reason = LONG_SLEEP
             case turn_events.TimedOut():
                 self._session.raise_if_microphone_is_silent(self._settings.idle_timeout_s)
                 self._end_reason = self._end_reason or "silence"
@@ -127,6 +154,7 @@ class BusRelay:
     def _post_turn(self, text: str, lang: str) -> None:
         post(self._root, USER, text, lang, spoken=True)
         self._show(USER, text)
+        self._last_turn = text
 
     def _say(self, unsaid: _Unsaid, recorder: Recorder) -> None:
         """Speaks a message, and has it archived in the relay's own session under its author's name."""
@@ -136,6 +164,7 @@ class BusRelay:
         self._last_reply_by = 0.0
         archive_session = session_folder(self._settings).name
         recorder.speaking = replace(self._settings, agent=author, session=archive_session)
+        self._last_reply = Said(message.text, replace(self._resources, synthesizer=synthesizer))
         self._session.say(self._resources.speech(message.text, synthesizer), author)
 
     def _watch_bus(self, reader: Reader, cancel: Cancel) -> Iterator[_Unsaid]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from talk.agents.events import Tick
 from talk.agents.inbox import joined, without_fillers
-from talk.agents.outcome import BATCH, LOST_TURN, OPEN_TURN, SUBAGENT, UNREAD
+from talk.agents.outcome import BATCH, LOST_TURN, OPEN_TURN, SUBAGENT, UNREAD, WITHDRAWN
 from talk.agents.record import GateRecord, Subagent, Turn
 from talk.agents.request import Request
 from talk.agents.wording import halts, stops_work
@@ -43,7 +43,8 @@ class CallGate:
         self.record = GateRecord()
 
     def note_turn(self, turn: Turn) -> None:
-        if stops_work(turn.text):
+        self.record = self.record._replace(withdrawn=turn.withdraws)
+        if stops_work(turn.text) or turn.withdraws:
             stopped = tuple(subagent._replace(is_stopped=True) for subagent in self.record.subagents)
             self.record = self.record._replace(stops_subagents=True, subagents=stopped)
 
@@ -55,7 +56,7 @@ class CallGate:
             self.record = self.record._replace(told=words, told_at=at, has_lost_turn=False)
 
     def note_session_over(self) -> None:
-        self.record = self.record._replace(stops_subagents=False, has_lost_turn=False, subagents=())
+        self.record = self.record._replace(stops_subagents=False, has_lost_turn=False, subagents=(), withdrawn="")
 
     def judge(self, call: Request, situation: Situation) -> Ruling | Denial:
         return self._judge_subagent(call, situation) if call.subagent else self._judge_agent(call, situation)
@@ -70,7 +71,7 @@ class CallGate:
         changes = call.effect == "changes"
         ruling = self._judge_by_turns(changes, told_too_late, situation) or _judge_by_speech(changes, situation)
         if isinstance(ruling, Denial):
-            self.record = self.record._replace(denied_at=situation.now)
+            self.record = self.record._replace(denied_at=situation.now, withdrawn="")
         elif ruling is Ruling.RUN and changes:  # the agent has decided to go on, perhaps with a new subagent
             self.record = self.record._replace(stops_subagents=False)
         return ruling
@@ -85,6 +86,8 @@ class CallGate:
             return Ruling.HOLD if awaits_rest else Denial(UNREAD, unread)
         if halts(told_too_late) or (told_too_late and changes):
             return Denial(BATCH, told_too_late)
+        if self.record.withdrawn and changes:
+            return Denial(WITHDRAWN, "")
         if self.record.has_lost_turn and changes:
             self.record = self.record._replace(has_lost_turn=False)
             return Denial(LOST_TURN, "")

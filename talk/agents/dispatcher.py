@@ -22,9 +22,12 @@ from talk.agents.wording import is_filler
 from talk.errors import TalkError
 from talk.session.controls import ControlWatcher, last_stop
 from talk.session.resources import SessionResources
+from talk.session.spoken_controls import Said
 from talk.settings import Settings
 
-ASLEEP_S = 60  # between two ticks, which otherwise come every few seconds at the least
+MUTED = "the microphone is muted until the user runs `talk unmute`."
+ASLEEP = 'asleep until the user says "wake up".'
+MACHINE_SLEPT_S = 60  # between two ticks, which otherwise come every few seconds at the least
 
 
 class MicrophoneStatus(NamedTuple):
@@ -53,6 +56,9 @@ class Dispatcher:
         self._sessions: dict[str, AgentSession] = {}
         self._listening_resources: dict[str, SessionResources] = {}  # of each agent's latest command that listened
         self._last_replies: dict[str, str] = {}  # by agent
+        self.last_said: Said | None = None  # by any agent
+        self._last_turn: tuple[AgentSession, Turn] | None = None  # with who got it, until it is withdrawn
+        self.is_asleep = False
         self._store = SessionStore()
         self._speech = SpeechQueue()
         self._stops = ControlWatcher(["stop"])
@@ -233,11 +239,32 @@ class Dispatcher:
             return None
         self._utterance = None
         route = routing.route(text, has_stop_phrase, utterance.addressee, self._sessions_that_listened(), self.now())
-        self._tell(route.recipient, e.TurnHeard(Turn(utterance.began, route.text), self.now() - quiet_s))
+        turn = Turn(utterance.began, route.text)
+        self._last_turn = (route.recipient, turn) if turn.text else None
+        self._tell(route.recipient, e.TurnHeard(turn, self.now() - quiet_s))
         self._tell_others(route.recipient, e.TurnWentElsewhere())
         for session in route.ending:
             self._tell(session, e.EndRequested(STOP_PHRASE))
         return route.recipient
+
+    @property
+    def last_turn(self) -> str:
+        return self._last_turn[1].text if self._last_turn else ""
+
+    def withdraw_last_turn(self) -> bool:
+        """Returns whether there was one, in a session that is still open."""
+        if not self._last_turn:
+            return False
+        session, turn = self._last_turn
+        self._last_turn = None
+        if session.state not in OPEN_STATES:
+            return False
+        self._tell(session, e.TurnWithdrawn(turn))
+        return True
+
+    def tell_everyone(self, event: e.Event) -> None:
+        for session in self.sessions:
+            self._tell(session, event)
 
     def cue_played(self, session: AgentSession) -> None:
         self._tell(session, e.CuePlayed())
@@ -250,6 +277,7 @@ class Dispatcher:
     def speech_started(self, speech: SpeechRequest) -> None:
         speech.has_started = True
         self._last_replies[speech.agent] = speech.text
+        self.last_said = Said(speech.text, speech.resources)
         self._tell(self._sessions[speech.agent], e.ReplyStarted(speech.number))
 
     def speech_sounded(self, speech: SpeechRequest) -> None:
@@ -326,7 +354,7 @@ class Dispatcher:
         self._microphone = microphone or MicrophoneStatus()
         self._notice_sleep_and_stop()
         now = self.now()
-        if any(session.is_attended(now) for session in self.sessions):
+        if self.is_asleep or any(session.is_attended(now) for session in self.sessions):
             self._attended_at = now
         meant = self._meant_by_utterance()
         with_commands = {command.agent for command in self.commands}
@@ -355,6 +383,7 @@ class Dispatcher:
             is_muted=self._microphone.is_muted,
             zeros_s=self._microphone.zeros_s,
             unattended_s=self.now() - self._attended_at,
+            is_asleep=self.is_asleep,
         )
         if not (utterance and is_meant):
             return tick
@@ -366,14 +395,13 @@ class Dispatcher:
 
     def _notice_sleep_and_stop(self) -> None:
         now = self.now()
-        has_slept = now - self._ticked_at > ASLEEP_S
+        has_slept = now - self._ticked_at > MACHINE_SLEPT_S
         self._ticked_at = now
         if has_slept:
             self._end_sessions_after_sleep()
         if self._stops.news():
             self._cut_off_utterance()
-            for session in self.sessions:
-                self._tell(session, e.Stopped(now, last_stop().by))
+            self.tell_everyone(e.Stopped(now, last_stop().by))
 
     def _end_sessions_after_sleep(self) -> None:
         """Nobody expects an open microphone on waking, and perhaps in another place."""
@@ -394,11 +422,12 @@ class Dispatcher:
 
     def _tell_of_mute(self) -> None:
         listener = self.listener()
-        if not (self._microphone.is_muted and listener and listener.state is State.WAITING):
+        is_deaf = self._microphone.is_muted or self.is_asleep
+        if not (is_deaf and listener and listener.state is State.WAITING):
             return
         if listener.waiter is not None and listener.waiter != self._told_of_mute:
             self._told_of_mute = listener.waiter
-            self.commands[listener.waiter].send(Notice("the microphone is muted until the user runs `talk unmute`."))
+            self.commands[listener.waiter].send(Notice(MUTED if self._microphone.is_muted else ASLEEP))
 
     def _caught_up(self, agent: str) -> AgentSession:
         """The agent's session, as it stands for a command that arrives now."""

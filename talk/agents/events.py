@@ -64,8 +64,19 @@ class TurnLost(NamedTuple):
     """What the user said to this agent could not be recognized, or was cut off."""
 
 
+class TurnWithdrawn(NamedTuple):
+    """The user has said "scratch that" of this turn."""
+
+    turn: Turn
+
+
 class TurnWentElsewhere(NamedTuple):
-    """The user has spoken to another agent."""
+    """The user has spoken to another agent, or given a spoken control."""
+
+
+class PlaybackChanged(NamedTuple):
+    speed: float
+    volume: float
 
 
 class AnotherSessionBegan(NamedTuple):
@@ -123,6 +134,7 @@ class Tick(NamedTuple):
     is_muted: bool = False
     zeros_s: float = 0.0  # for which the microphone has given no sound at all
     unattended_s: float = 0.0  # for which no agent has shown that it is there
+    is_asleep: bool = False
 
 
 Event = (
@@ -136,7 +148,9 @@ Event = (
     | CuePlayed
     | TurnHeard
     | TurnLost
+    | TurnWithdrawn
     | TurnWentElsewhere
+    | PlaybackChanged
     | AnotherSessionBegan
     | EndRequested
     | Stopped

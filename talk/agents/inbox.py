@@ -28,6 +28,14 @@ class Inbox:
     def add(self, turn: Turn) -> None:
         self.turns += (turn,)
 
+    def withdraw(self, at: float) -> bool:
+        """Drops the turn that began then. Returns False if it is too late for that, as a command has got it."""
+        is_handed_over = self._handover is not None and any(turn.at == at for turn in self._handover.turns)
+        if is_handed_over or not any(turn.at == at for turn in self.turns):
+            return False
+        self.turns = tuple(turn for turn in self.turns if turn.at != at)
+        return True
+
     def forget_old(self, now: float) -> None:
         self.turns = tuple(turn for turn in self.turns if now - turn.at < KEPT_S)
 
@@ -64,3 +72,8 @@ def is_continuation(turns: Sequence[Turn]) -> bool:
 def joined(turns: Sequence[Turn]) -> str:
     """As a command prints them: a line for each."""
     return "\n".join(turn.text for turn in turns)
+
+
+def withdrawn(turns: Sequence[Turn]) -> str:
+    """Returns the earlier turns that these take back."""
+    return " ".join(turn.withdraws for turn in turns if turn.withdraws)

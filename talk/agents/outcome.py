@@ -11,6 +11,7 @@ UNREAD = "unread"  # the user has said something, which comes with the denial
 OPEN_TURN = "open turn"  # they are saying "stop", or have gone on for as long as a call may be held
 BATCH = "batch"  # it was issued before the model had read their words, or an earlier denial
 LOST_TURN = "lost turn"  # they have said something that nobody will read
+WITHDRAWN = "withdrawn"  # they have taken back a turn that the agent had
 SUBAGENT = "subagent"  # a subagent's call, for any of those reasons
 
 
@@ -19,7 +20,8 @@ class Outcome(NamedTuple):
 
     outcome: str  # turn, ended, waiting, replaced, spoken, written or empty; for a hook also denied
     text: str = ""  # one line for each turn
-    reason: str | None = None  # for ended: stop phrase, silence or talk stop; for waiting: speaking, hearing, muted
+    # For ended: stop phrase, silence, long sleep or talk stop. For waiting: speaking, hearing, muted or asleep.
+    reason: str | None = None
     interrupted_after: str | None = None  # the part of the reply that was said
     gaps: int = 0  # times that the speaker had to wait for the synthesizer
     said_before: bool = False  # some of the text is no answer to the reply, which came after it
@@ -27,11 +29,15 @@ class Outcome(NamedTuple):
     continues: bool = False  # the text goes on from a turn that the agent already has
     unspoken: bool = False  # the reply was not said, because the user was going on
     segments: list[dict[str, str | float]] | None = None  # of a file alone: each sentence, with its times and language
+    withdrawn: str = ""  # an earlier turn that the user has taken back
     denial: str | None = None  # for the hook before a tool call: why that may not run
 
 
 def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
     """Yields the `[talk]` lines for an outcome; no two disagree. `again` is the command that goes on waiting."""
+    if result.withdrawn:
+        quoted = _last_words(result.withdrawn)
+        yield f'withdrawn: the user takes back "{quoted}". Do not act on it, and tell them what you had already done.'
     if result.continues:
         unspoken = " Your text was not spoken." if result.unspoken else ""
         yield f"continued: these words go on from the user's last turn, so take the two as one.{unspoken}"
@@ -52,6 +58,11 @@ def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
             yield "still waiting: the time ran out during your text. Run the same command again to say the rest."
         case "waiting", "hearing":
             yield f"still waiting: the user is still talking, and nothing is lost. Say nothing yet; run `{again}`."
+        case "waiting", "asleep":
+            yield (
+                "still waiting: the user has put talk to sleep. You need not keep polling, as what they say after "
+                f"waking it is kept. Finish your work, and then wait with `{again}`."
+            )
         case "waiting", _:
             why = "the microphone is muted" if result.reason else "no turn yet"
             yield f"still waiting: {why}. The session goes on; run `{again}`."
@@ -65,12 +76,14 @@ def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
 
 def _interruption(result: Outcome, part_said: str) -> str:
     """Tells the agent where its reply was interrupted, by quoting the last words that were said."""
-    words = part_said.split()
-    quoted = " ".join(words[-QUOTED_WORDS:])
-    if len(words) > QUOTED_WORDS:
-        quoted = f"… {quoted}"
-    where = f'after "{quoted}"' if words else "before the first word"
+    where = f'after "{_last_words(part_said)}"' if part_said.strip() else "before the first word"
     line = f"interrupted {where}. The user did not hear the rest"
     if result.said_before:
         return f"{line}, and began to speak before your reply did; act on what they said."
     return f"{line}; answer what they said." if result.text else f"{line}."
+
+
+def _last_words(text: str) -> str:
+    words = text.split()
+    quoted = " ".join(words[-QUOTED_WORDS:])
+    return f"… {quoted}" if len(words) > QUOTED_WORDS else quoted

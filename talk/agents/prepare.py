@@ -8,7 +8,7 @@ from talk.agents.request import Request
 from talk.errors import TalkError
 from talk.jobs import Jobs
 from talk.models.cache import EngineCache
-from talk.session.resources import SessionResources, find_audio
+from talk.session.resources import SessionResources, find_audio, prepare_for_wake_phrase
 from talk.session.user_files import UserFiles, read_user_files
 from talk.stt.factory import recognizer_loader
 from talk.stt.recognizer import Recognizer, TurnDetector
@@ -33,6 +33,8 @@ def engine_loaders(request: Request, cache: EngineCache) -> EngineLoaders:
     """Gets any model that the request needs onto the disk."""
     settings = request.settings
     second_pass = second_pass_for(settings, cache) if request.listens else None
+    if request.listens:
+        prepare_for_wake_phrase(settings, cache)
     return EngineLoaders(
         recognizer_loader(settings, cache) if request.listens else None,
         synthesizer_loader(settings, cache, request.text) if request.speaks else None,

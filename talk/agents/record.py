@@ -23,6 +23,7 @@ ENDED_STATES = frozenset({State.ENDED, State.LAST_REPLY})
 STOP_PHRASE = "stop phrase"
 SILENCE = "silence"
 TALK_STOP = "talk stop"
+LONG_SLEEP = "long sleep"
 
 
 class Turn(NamedTuple):
@@ -30,6 +31,7 @@ class Turn(NamedTuple):
     text: str
     continues: bool = False  # it goes on from the turn before it
     is_filler: bool = False  # such as a stray "okay", which holds and denies no tool call
+    withdraws: str = ""  # the turn that the user takes back by it, which the agent already has
 
 
 class Subagent(NamedTuple):
@@ -49,6 +51,7 @@ class GateRecord(NamedTuple):
     stops_subagents: bool = False  # the user has said "stop", and the agent has changed nothing since
     has_lost_turn: bool = False  # and the agent has not been told
     subagents: tuple[Subagent, ...] = ()
+    withdrawn: str = ""  # a turn that the user has taken back, until a call has been denied for that
 
     def subagent(self, id: str) -> Subagent | None:
         return next((subagent for subagent in self.subagents if subagent.id == id), None)
@@ -85,3 +88,5 @@ class SessionRecord(NamedTuple):
     has_hooks: bool = False
     gate: GateRecord = GateRecord()
     listened_at: float = 0.0  # about when the microphone was last open for it
+    speed: float = 1.0  # as the user has asked by voice, on top of the voice's own
+    volume: float = 1.0

@@ -10,7 +10,7 @@ from enum import Enum, auto
 
 from talk.agents import events as e
 from talk.agents.call_gate import CallGate, Denial, Ruling, Situation
-from talk.agents.inbox import Inbox, is_continuation, joined
+from talk.agents.inbox import Inbox, is_continuation, joined, withdrawn
 from talk.agents.outcome import OPEN_TURN, UNREAD, Outcome
 from talk.agents.record import (
     ENDED_STATES,
@@ -26,6 +26,7 @@ from talk.agents.replies import Replies
 from talk.agents.request import Request
 from talk.agents.wording import is_filler
 from talk.settings import Settings
+from talk.settings.turn import GOING_ON_S
 
 RETRY_S = 120  # within which a command carries on from the one before it
 FORGOTTEN_S = 1440  # without a command or an open microphone, after which a session is over whatever its state
@@ -33,9 +34,9 @@ NOTE_LISTENING_S = 60  # how often the record shows other processes that the mic
 QUESTION_STANDS_S = 60  # for an agent that has not come back for its answer
 AFTER_KILL_S = 0.4  # the user may have begun to speak just as a command was killed
 TO_ANSWER_S = 2.5  # left to the user after a question
-GOING_ON_S = 3.5  # after a turn's last word, in which the next is its continuation; a longer hold extends it
 TO_FINISH_TURN_S = 1200  # beyond the time for staying, for a turn under way; a radio would never finish
 LONGEST_TOOL_CALL_S = 7200  # a host sends no hook for a call that the user has broken off
+SCRATCH_THAT = "Scratch that."
 MISSED_WORDS = "the microphone was closed while you worked, and words may be missing"
 
 
@@ -76,6 +77,7 @@ class AgentSession:
         self._waiter: int | None = None  # the command that gets the next turn
         self._tool_calls: dict[str, float] = {}  # those that are running, and since when
         self._linger_until = 0.0
+        self._awaits_waking_until = 0.0  # the agent need not poll during sleep, and may come back late
         self._is_hearing_out = False
         self._cue_is_due = False
         self._quiet_since: float | None = None
@@ -106,6 +108,8 @@ class AgentSession:
             self._has_hooks,
             self._gate.record,
             self._listened_at,
+            self._speed,
+            self._volume,
         )
 
     @property
@@ -169,6 +173,11 @@ class AgentSession:
                 yield from self._hear(turn, last_word_at)
             case e.TurnLost() if not self._has_listening_command:  # which is told itself
                 self._gate.note_lost_turn()
+            case e.TurnWithdrawn(turn):
+                self._withdraw(turn)
+            case e.PlaybackChanged(speed, volume) if self._state in OPEN_STATES:
+                self._speed = speed
+                self._volume = volume
             case e.TurnWentElsewhere():
                 self._user_has_spoken()
             case e.AnotherSessionBegan() if self._waiter is None:
@@ -201,6 +210,10 @@ class AgentSession:
     def _has_listening_command(self) -> bool:
         return self._waiter is not None and self._commands[self._waiter].request.listens
 
+    @property
+    def _is_lingering(self) -> bool:
+        return self._now < max(self._linger_until, self._awaits_waking_until)
+
     def _follow_open_state(self) -> None:
         """In an open session, the state says which reason there is to listen, if any."""
         if self._state not in OPEN_STATES:
@@ -209,7 +222,7 @@ class AgentSession:
             self._state = State.WAITING
         elif self._stay is _Stay.YES:
             self._state = State.STAYING
-        elif self._is_hearing_out or self._replies.listens_without_command or self._now < self._linger_until:
+        elif self._is_hearing_out or self._replies.listens_without_command or self._is_lingering:
             self._state = State.LINGERING
         elif self._stay is _Stay.LAPSED:
             self._state = State.SUSPENDED
@@ -225,6 +238,8 @@ class AgentSession:
     def _become_idle(self) -> None:
         self._end(State.IDLE, None, 0.0)
         self._gate.note_session_over()
+        self._speed = 1.0
+        self._volume = 1.0
         self._quiet_since = None
 
     def _linger(self, until: float) -> None:
@@ -233,6 +248,7 @@ class AgentSession:
     def _let_microphone_close(self) -> None:
         self._stay = _Stay.NO
         self._linger_until = 0.0
+        self._awaits_waking_until = 0.0
         self._is_hearing_out = False
         self._replies.stop_listening()
 
@@ -251,6 +267,8 @@ class AgentSession:
         self._has_hooks = record.has_hooks
         self._gate.record = record.gate
         self._listened_at = record.listened_at
+        self._speed = record.speed
+        self._volume = record.volume
         if (self.wants_microphone or self._has_listening_command) and record.state not in ENDED_STATES:
             return
         self._end(record.state, record.end_reason, record.ended_at)
@@ -314,6 +332,14 @@ class AgentSession:
             self._linger(last_word_at + self._settings.hold_s)
         return turn._replace(continues=continues)
 
+    def _withdraw(self, turn: Turn) -> None:
+        """A turn that the agent does not have yet simply goes. Otherwise it is told, as by one more turn."""
+        self._user_has_spoken()
+        if not self._inbox.withdraw(turn.at):
+            withdrawal = Turn(self._now, SCRATCH_THAT, withdraws=turn.text)
+            self._gate.note_turn(withdrawal)
+            self._inbox.add(withdrawal)
+
     def _is_soon_after_last_word(self, at: float) -> bool:
         return at - self._last_word_at <= max(GOING_ON_S, self._settings.hold_s)
 
@@ -373,6 +399,7 @@ class AgentSession:
         if self._asks_for_new_session(request):
             self._become_idle()
         self._waiter = number
+        self._awaits_waking_until = 0.0
         self._settings = request.settings
         if self._state in ENDED_STATES:
             return
@@ -468,6 +495,8 @@ class AgentSession:
     def _tick(self, tick: e.Tick) -> Iterator[e.Action]:
         if self.wants_microphone and self._now - self._listened_at > NOTE_LISTENING_S:
             self._listened_at = self._now
+        if tick.is_asleep and self.wants_microphone:
+            self._suspend_timeouts()
         yield from self._check_attendance(tick)
         yield from self._check_silence(tick)
         for number in list(self._commands):
@@ -475,6 +504,13 @@ class AgentSession:
                 yield from self._judge_call(number, tick)
             else:
                 yield from self._respond_if_due(number, tick)
+
+    def _suspend_timeouts(self) -> None:
+        """The microphone stays open for the waking words. The record is stored at each change, so those are few."""
+        if self._outlives_commands:
+            self._awaits_waking_until = self._now + self._settings.stay_timeout_s
+        if self._quiet_since is not None and self._now - self._quiet_since > NOTE_LISTENING_S:
+            self._quiet_since = self._now
 
     def _check_attendance(self, tick: e.Tick) -> Iterator[e.Action]:
         """The microphone does not stay open for agents that have all gone."""
@@ -487,7 +523,7 @@ class AgentSession:
 
     def _check_silence(self, tick: e.Tick) -> Iterator[e.Action]:
         timeout_s = self._settings.idle_timeout_s
-        if not (timeout_s and self.wants_microphone) or tick.user_talks or tick.is_speech_queued:
+        if not (timeout_s and self.wants_microphone) or tick.user_talks or tick.is_speech_queued or tick.is_asleep:
             return
         if self._quiet_since is None or self._now - self._quiet_since < timeout_s:
             return
@@ -575,8 +611,11 @@ class AgentSession:
             age_s=round(self._now - turns[0].at) if turns else 0,
             continues=is_continuation(turns),
             unspoken=command.is_unspoken,
+            withdrawn=withdrawn(turns),
             denial=denial,
         )
+        if command.request.listens:
+            self._awaits_waking_until = 0.0
         self._forget(number)
         return e.Respond(number, outcome, turns)
 
@@ -601,6 +640,8 @@ class AgentSession:
             reason = "speaking"
         elif tick.is_muted:
             reason = "muted"
+        elif tick.is_asleep:
+            reason = "asleep"
         elif tick.is_addressee:
             reason = "hearing"
         yield self._respond(number, Outcome("waiting", reason=reason))

@@ -33,6 +33,7 @@ class Recorder:
         self.speaking = settings  # those of the agent who speaks
         self._writer = ThreadPoolExecutor(1, "archive")
         self._lead: deque[Samples] = deque(maxlen=LEAD_FRAMES + 1)  # the frames just before an utterance
+        self._overheard: list[Samples] = []  # or all of it so far, if it was not taken up at once
         self._heard: Recording | None = None
         self._draft: tuple[Recording, str] | None = None  # a turn whose text the second pass may yet correct
         self._spoken: Recording | None = None
@@ -70,10 +71,10 @@ class Recorder:
                 self._lead.append(audio)
                 if self._heard:
                     self._heard.add(audio)
-            case turn_events.Begin() if self.hearing.audio_archive:
-                self._end_draft()
-                self._heard = Recording(self._submit, self.hearing, None, RATE)
-                self._heard.add(np.concatenate([silence(), *self._lead]))
+            case session_events.Overheard(frames):
+                self._overheard = [frame.audio for frame in frames]
+            case turn_events.Begin():
+                self._begin_heard()
             case turn_events.Discard(turn_events.FAILURE):
                 self._end_heard(archive.NOT_TRANSCRIBED)
             case turn_events.Discard() if self._heard:
@@ -113,6 +114,14 @@ class Recorder:
         self._lead.clear()
         while self._to_merge:
             self._submit(partial(_merge_if_any, self._to_merge.pop()))
+
+    def _begin_heard(self) -> None:
+        so_far = self._overheard or self._lead
+        self._overheard = []
+        self._end_draft()
+        if self.hearing.audio_archive:
+            self._heard = Recording(self._submit, self.hearing, None, RATE)
+            self._heard.add(np.concatenate([silence(), *so_far]))
 
     def _end_heard(self, text: str) -> None:
         if self._heard:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 
 from talk.assistant.answer import Answer
@@ -19,6 +20,7 @@ from talk.errors import TalkError
 from talk.session import events as session_events
 from talk.session.audio_session import AudioSession, Observer
 from talk.session.resources import SessionResources
+from talk.session.spoken_controls import ControlHandler, Said
 from talk.text.meaning import same_meaning
 from talk.text.stop_phrases import split_stop
 from talk.tts.reply import Reply
@@ -47,6 +49,9 @@ class Loop:
         )
         self._activity = Activity(resources, self.session, self._assistant.timers)
         self._controls = KeyHandler(resources, self.session, self._assistant.timers, screen)
+        self._spoken_controls = ControlHandler(self.session, resources, self)
+        self._last_reply: Said | None = None
+        self._last_turn = ""
         self._captions = Captions(resources, screen.word)
         self._speculation: Answer | None = None
         self._answering: Answer | None = None
@@ -71,7 +76,8 @@ class Loop:
 
     def run(self, keyboard: bool = True, done: Callable[[], bool] = lambda: False) -> str:
         """Converses until there is a reason to stop, and returns that reason."""
-        with self._screen.opened(self.post_key), self.session as session:
+        with self._screen.opened(self.post_key), self.session as session, ExitStack() as on_exit:
+            on_exit.callback(session.set_asleep, False)  # or the next conversation would begin in sleep
             session.load_engines(self._chat)
             if keyboard and not self._screen.reads_keys:
                 session.read_keyboard()
@@ -82,7 +88,8 @@ class Loop:
                 self._handle(event)
                 self._take_floor()
                 self._show(event)
-                if not session.is_busy and (self._ending or self._controls.ending or done()):
+                is_ending = self._ending or self._controls.ending or done()
+                if is_ending and not (session.is_busy or (session.is_asleep and session.is_cueing)):
                     break
             session.drain()
         return self._ending or self._controls.ending or "done"
@@ -91,8 +98,28 @@ class Loop:
         """Hands a key or a typed line from any thread to the session's."""
         self._resources.jobs.post(partial(self._controls.press, key))
 
+    def last_reply(self) -> Said | None:
+        reply = self.session.reply
+        is_answering = reply is not None and not self.session.is_announcing
+        return Said(reply.text, self._resources) if reply and is_answering else self._last_reply
+
+    def last_turn(self) -> str:
+        return self._last_turn
+
+    def who_is_there(self) -> str:
+        return "Only I am here: the assistant of talk loop."
+
+    def scratch(self) -> bool:
+        if not (self._answering and self._last_turn):
+            return False
+        self._screen.notice(f"withdrawn: {self._last_turn}")
+        self._last_turn = ""
+        self._take_back(self._answering)
+        return True
+
     def _handle(self, event: session_events.SessionEvent) -> None:
         self._controls.take(event)
+        self._spoken_controls(event)
         match event:
             case session_events.Ready():
                 self._greet()
@@ -126,6 +153,9 @@ class Loop:
                 self._rejoins = rejoins
             case session_events.ReplyOver(reply):
                 self._end_reply(reply)
+            case turn_events.TimedOut(was_asleep=True):
+                self.session.signal("ended")
+                self._ending = "long sleep"
             case turn_events.TimedOut() if not self._assistant.timers.running:
                 self.session.raise_if_microphone_is_silent(self._resources.settings.idle_timeout_s)
                 self._ending = "silence"
@@ -154,8 +184,12 @@ class Loop:
         if same_meaning(correction.draft, correction.text):
             return
         self._correction = correction.text
+        self._take_back(answer)
+
+    def _take_back(self, answer: Answer) -> None:
+        """Undoes what the answer has done, whether it is still sounding or is over."""
         self._rejoins = True
-        if self.session.reply:
+        if self.session.reply is answer.reply:
             self.session.cut_reply()
         else:
             self._update_history(answer.reply)
@@ -187,6 +221,8 @@ class Loop:
                 self._screen.notice(f"the reply waits for {holder}")
             case session_events.Muted(muted) if not self._screen.reads_keys:
                 self._screen.notice("the microphone is muted; `talk unmute` opens it" if muted else "unmuted")
+            case session_events.Asleep(asleep) if not self._screen.reads_keys:
+                self._screen.notice('asleep; say "wake up"' if asleep else "awake")
             case session_events.DeviceNotice(message):
                 self._screen.notice(message)
             case turn_events.Spoke(word):
@@ -229,6 +265,7 @@ class Loop:
         if turn.closed_by == turn_events.THINKING:
             self.session.signal("delivered")
         if turn.text:
+            self._last_turn = turn.text
             self._screen.user(turn.text)
             self._screen.flash(State.CAPTURED)
         was_cut = self._was_cut
@@ -293,6 +330,7 @@ class Loop:
         self._update_history(reply)
         self._rejoins = False
         self._was_cut = reply.interrupted
+        self._last_reply = Said(reply.text, self._resources)
         self.reports.append(self._report)
         self._screen.turn(self._report)
         self.failed = reply.error is not None

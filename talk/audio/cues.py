@@ -22,13 +22,18 @@ NOTE_S = 0.07
 SOUND_RATE = 48_000
 LONGEST_SOUND_S = 30
 
-Signal = Literal["heard", "delivered", "muted", "unmuted", "ended"]
+Signal = Literal["heard", "delivered", "muted", "unmuted", "ended", "asleep", "awake", "scratched", "done", "refused"]
 SIGNALS = {  # the level, and the notes in Hz
     "heard": (0.04, [1320]),
     "delivered": (0.1, [880, 1320]),
     "muted": (0.1, [660, 440]),
     "unmuted": (0.1, [440, 660]),
     "ended": (0.1, [660, 550, 440]),
+    "asleep": (0.1, [880, 660, 330]),
+    "awake": (0.1, [330, 660, 880]),
+    "scratched": (0.1, [990, 495]),
+    "done": (0.08, [990]),  # of any other spoken control
+    "refused": (0.1, [220, 220]),  # a control that has nothing to act on, or is at its limit
 }
 
 

@@ -1,15 +1,26 @@
 """What the speaker plays. The session fills a track and the audio callback drains it; neither waits for the other."""
 
 from collections import deque
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 
 from talk.audio.samples import Fifo, Resampler, Samples, faded, rms, silence
+from talk.audio.tempo import sped_up
 
 FADE_S = 0.005  # into and out of a hold
 RECOVERY_S = 0.4  # gathered after running dry, so that there is one pause and no stutter
 MOST_RECOVERIES = 5  # each further time that it runs dry, that much more is gathered
-RESAMPLED_CHUNKS_PER_S = 100
+CONVERTED_CHUNKS_PER_S = 100
+LIMITER_KNEE = 0.7  # louder samples than this are compressed, where they would otherwise clip
+
+
+class Playback(NamedTuple):
+    """How speech is played, as factors on what the voice has made."""
+
+    speed: float = 1.0
+    volume: float = 1.0
 
 
 class Track:
@@ -23,6 +34,7 @@ class Track:
         self.waiting = False  # for the audio lock, or for `speak --resume`
         self.closed = False  # no more will be added
         self.tape: deque[Samples] | None = None  # gets what has been played
+        self.skip_to = 0  # the samples before this one are passed over
         self.length = 0  # samples added
         self.played = 0  # samples read
         self.gaps = 0  # times that it has run dry
@@ -54,6 +66,9 @@ class Track:
         if self.held or self.waiting:
             self._fade_out(out)
             return out
+        if self.played < self.skip_to:
+            self.played += self._move_into(silence(self.skip_to - self.played))
+            self._sounding = False
         if not (self._sounding or self.closed or self._has_buffered_enough()):
             return out
         is_resuming = self.played > 0 and not self._sounding
@@ -95,19 +110,19 @@ class Track:
         return filled
 
 
-class _ResampledTrack:
-    """Reads a track at another rate than its own."""
+class _ConvertedTrack:
+    """Reads a track at another rate or speed than its own."""
 
-    def __init__(self, track: Track, rate: int) -> None:
-        self.track = track
-        self.rate = rate
+    def __init__(self, track: Track, rate: int, speed: float) -> None:
+        self.conversion = (track, rate, speed)
         self._resample = Resampler(track.rate, rate, "LQ")
         self._converted = Fifo()
+        chunks = (track.read(track.rate // CONVERTED_CHUNKS_PER_S) for _ in repeat(None))
+        self._chunks = chunks if speed == 1 else sped_up(chunks, speed, track.rate)
 
     def read(self, count: int) -> Samples:
         while len(self._converted) < count:
-            chunk = self.track.read(self.track.rate // RESAMPLED_CHUNKS_PER_S)
-            self._converted.put(self._resample(chunk))
+            self._converted.put(self._resample(next(self._chunks)))
         return self._converted.take(count)
 
 
@@ -117,22 +132,33 @@ class Player:
     def __init__(self) -> None:
         self.track: Track | None = None
         self.rate = 0  # the speaker's, if it may differ from a track's: it can be replaced in the middle of one
-        self._resampled: _ResampledTrack | None = None
+        self.playback = Playback()
+        self._converted: _ConvertedTrack | None = None
 
     def fill(self, count: int) -> tuple[Samples, bool]:
         """Returns the next samples to play, and whether they are speech."""
         track = self.track
-        if track is None or not track.length or (track.finished and not self._resampled):
+        if track is None or not track.length or (track.finished and not self._converted):
             return silence(count), False
         was_under_way = track.under_way
-        samples = np.clip(self._read(track, count), -1, 1)
+        samples = np.clip(_amplified(self._read(track, count), self.playback.volume), -1, 1)
         is_speech = track.is_speech and (was_under_way or track.under_way)
         return samples, is_speech
 
     def _read(self, track: Track, count: int) -> Samples:
         rate = self.rate or track.rate
-        if rate == track.rate:
+        speed = self.playback.speed
+        if rate == track.rate and speed == 1:
             return track.read(count)
-        if not self._resampled or self._resampled.track is not track or self._resampled.rate != rate:
-            self._resampled = _ResampledTrack(track, rate)
-        return self._resampled.read(count)
+        if not self._converted or self._converted.conversion != (track, rate, speed):
+            self._converted = _ConvertedTrack(track, rate, speed)
+        return self._converted.read(count)
+
+
+def _amplified(samples: Samples, volume: float) -> Samples:
+    if volume == 1:
+        return samples
+    level = np.abs(samples) * volume
+    headroom = 1 - LIMITER_KNEE
+    compressed = LIMITER_KNEE + headroom * np.tanh((level - LIMITER_KNEE) / headroom)
+    return np.asarray(np.copysign(np.where(level > LIMITER_KNEE, compressed, level), samples), np.float32)

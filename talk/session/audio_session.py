@@ -11,13 +11,16 @@ from talk.audio.capture.pipeline import AudioFrame, CapturePipeline
 from talk.audio.cues import Signal, ready_cue, signal_cue
 from talk.audio.device.duplex import RESTING_BLOCK_S, AudioBlock
 from talk.audio.mixer import Mixer
+from talk.audio.player import Playback
 from talk.jobs import POLL_S
 from talk.log import trace
 from talk.session import controls, events
+from talk.session.announcer import Announcer
 from talk.session.device_monitor import DeviceMonitor, MicrophoneSilence
 from talk.session.keyboard import typed_lines
 from talk.session.patience_file import load_patience, store_patience
 from talk.session.resources import SessionResources
+from talk.session.sleep import Sleep
 from talk.session.speaker_arbiter import SpeakerArbiter
 from talk.session.transcriber import Recognition, Transcriber
 from talk.session.user_files import read_user_files
@@ -71,7 +74,9 @@ class AudioSession:
         )
         self._capture = CapturePipeline(audio.mic_rate, audio.speaker_rate, settings) if audio.mic_rate else None
         patience_s = LOOP_PATIENCE_S if is_long_lived else COMMAND_PATIENCE_S
-        self._device_monitor = DeviceMonitor(resources, self._capture, patience_s)
+        self._announcer = Announcer()
+        self._device_monitor = DeviceMonitor(resources, self._capture, patience_s, self._announcer)
+        self._sleep = Sleep(is_shared=audio.is_real)
         self._transcriber = Transcriber(resources, self._recognized)
         self._arbiter = SpeakerArbiter(settings) if audio.is_real else None
         self._player = Mixer()
@@ -109,7 +114,7 @@ class AudioSession:
 
     def __exit__(self, *_: object) -> None:
         self._resources.audio.close()
-        self._device_monitor.close()
+        self._announcer.cancel()
         self._capture = None  # for blocks that are still in the inbox
         if self._arbiter:
             self._arbiter.close()
@@ -146,7 +151,7 @@ class AudioSession:
 
     @property
     def is_announcing(self) -> bool:
-        """Whether the reply is talk's own, about a device. No event tells of such a reply."""
+        """Whether the reply is talk's own, about a device or a control. No event tells of such a reply."""
         return self._is_announcing
 
     @property
@@ -175,6 +180,18 @@ class AudioSession:
     @property
     def is_muted(self) -> bool:
         return self._is_muted
+
+    @property
+    def is_asleep(self) -> bool:
+        return self._sleep.is_asleep
+
+    @property
+    def playback(self) -> Playback:
+        return self._player.playback
+
+    @playback.setter
+    def playback(self, playback: Playback) -> None:
+        self._player.playback = playback
 
     @property
     def hears(self) -> bool:
@@ -273,6 +290,15 @@ class AudioSession:
             self._events.append(events.Muted(muted))
             self._follow_mute(muted)
 
+    def set_asleep(self, asleep: bool) -> None:
+        if asleep != self.is_asleep:
+            self._sleep.set(asleep)
+            self._follow_sleep()
+
+    def announce(self, text: str, resources: SessionResources) -> None:
+        """Says the text in the voice of those resources once the floor is free. With no voice it is printed."""
+        self._announcer.announce(text, resources, lambda: self._events.append(events.DeviceNotice(text)))
+
     def want_microphone(self, wanted: bool) -> None:
         self._is_microphone_wanted = wanted
         self._switch_microphone()
@@ -283,7 +309,7 @@ class AudioSession:
 
     def cue(self, deaf_s: float = 0.0) -> None:
         """Tells the user to speak. The microphone is ignored for `deaf_s` from now."""
-        if self._is_muted:
+        if self._is_muted or self.is_asleep:
             return
         rate = self._resources.audio.speaker_rate
         if rate and len(self._cue_at_rate(rate)):
@@ -298,21 +324,23 @@ class AudioSession:
     def tell(self, event: turn_events.Event) -> None:
         """Gives the turn policy an event, and carries out what it decides."""
         for action in self._policy.handle(event):
+            if isinstance(action, turn_events.Begin):
+                self._begin_utterance()
             trace("%s", action)
             self._events.append(action)
             self._carry_out(action)
 
     def _carry_out(self, action: turn_events.Action) -> None:
         match action:
-            case turn_events.Begin():
-                self._transcriber.begin()
+            case turn_events.Overhear():
+                self._transcriber.overhear()
             case turn_events.Transcribe(paused):
                 self._transcriber.transcribe(paused)
             case turn_events.Discard(turn_events.FAILURE):
                 self._events.append(events.RecognitionFailed(self._transcriber.end_in_failure()))
             case turn_events.CancelRevision():
                 self._transcriber.cancel_revision()
-            case turn_events.Discard():
+            case turn_events.Discard() | turn_events.Ignore():
                 self._transcriber.end()
             case turn_events.EndTurn(is_draft=is_draft):
                 self._transcriber.end(keeps_revising=is_draft)
@@ -323,15 +351,22 @@ class AudioSession:
             case turn_events.Adapted(patience) if self._resources.audio.is_real:
                 store_patience(patience)
 
+    def _begin_utterance(self) -> None:
+        overheard = self._transcriber.take_overheard()
+        if overheard:
+            self._events.append(events.Overheard(overheard))
+        self._transcriber.begin(overheard)
+
     def _recognized(self, result: Recognition) -> None:
-        trace("%s", result)
+        if not self._transcriber.overhears:
+            trace("%s", result)
         if isinstance(result, turn_events.TurnProbability):
             self._events.append(result)
         self.tell(result)
 
     def _rest_if_idle(self) -> bool:
         """Waking costs more than the work does. A voice is then noticed a little later, but none of it is lost."""
-        if not (self._policy.idle and self._is_running) or self.is_cueing:
+        if not (self._policy.idle and self._is_running) or self.is_cueing or self._transcriber.overhears:
             self._active_at = self._jobs.now()
         self._resources.audio.resting = self._jobs.now() - self._active_at >= RESTS_AFTER_S
         return self._resources.audio.resting
@@ -349,6 +384,8 @@ class AudioSession:
             self._follow_mute(arbiter.is_muted)
             if self._capture:
                 self._capture.ignore(arbiter.deaf_s)
+        if self._sleep.catch_up():
+            self._follow_sleep()
         if self._capture and (not self._is_microphone_open or "microphone" in self._resources.audio.lost_s):
             self._take_frames(self._capture.silent_frames(passed_s))
         if self._reply:
@@ -371,6 +408,10 @@ class AudioSession:
             self._transcriber.add(frame)
             self._events.append(frame)
             self.tell(turn_events.Frame(frame.at, frame.voiced, frame.echo_due, frame.probability))
+
+    def _follow_sleep(self) -> None:
+        self._events.append(events.Asleep(self.is_asleep))
+        self.tell(turn_events.SleepChanged(self._sleep.asleep_s if self.is_asleep else None))
 
     def _follow_mute(self, muted: bool) -> None:
         if muted != self._is_muted:
@@ -396,7 +437,9 @@ class AudioSession:
     def _offer_announcement(self) -> None:
         if not (self._policy.idle and self._is_microphone_open) or self.is_cueing:
             return
-        if announcement := self._device_monitor.take_announcement():
+        if "speaker" in self._resources.audio.lost_s:  # it waits, and newer news may replace it
+            return
+        if announcement := self._announcer.take():
             self._is_announcing = True
             self._begin_reply(announcement, speaker="", may_rejoin=False)
 
@@ -406,7 +449,7 @@ class AudioSession:
         self._reply = reply
         reply.track.waiting = not self.claim_floor(self._speaker_name)
         self._player.track = reply.track
-        self.tell(turn_events.ReplyBegan(may_rejoin))
+        self.tell(turn_events.ReplyBegan(may_rejoin, is_aside=self._is_announcing))
 
     def _follow_reply(self) -> None:
         reply = self._reply

@@ -1,4 +1,4 @@
-"""Carries stop, pause and mute from another terminal. They are files, which reach every process alike."""
+"""Carries stop, pause, mute and sleep from one process to another. They are files, which reach every process alike."""
 
 import time
 from collections.abc import Iterable
@@ -10,9 +10,9 @@ from talk.errors import TalkError
 from talk.fs import private_folder, write_atomic
 from talk.paths import former_runtime_path, runtime_folder, runtime_path
 
-Control = Literal["stop", "pause", "resume", "mute", "unmute", "toggle"]
-# Each of these has a file that says when it was last given. Being muted is a state, and its file is there or not.
-EVENTS: tuple[Control, ...] = ("stop", "pause", "resume")
+Control = Literal["stop", "pause", "resume", "mute", "unmute", "toggle", "scratch", "sleep", "wake"]
+# Each of these has a file that says when it was last given. To be muted or asleep, a file is there or not.
+EVENTS: tuple[Control, ...] = ("stop", "pause", "resume", "scratch")
 
 
 class LastGiven(NamedTuple):
@@ -39,10 +39,14 @@ def give(control: Control, by: str = "") -> None:
 def _record(folder: Path, control: Control, by: str) -> None:
     if control in EVENTS:
         _write(folder / control, by)
-    elif control == "mute":
+    if control == "mute":
         (folder / "muted").touch()
-    else:
+    if control == "unmute":
         (folder / "muted").unlink(missing_ok=True)
+    if control == "sleep":
+        _write(folder / "asleep", by)
+    if control in ("wake", "unmute"):
+        (folder / "asleep").unlink(missing_ok=True)
 
 
 def keep_muted() -> None:
@@ -59,8 +63,13 @@ def is_muted() -> bool:
     return (runtime_path() / "controls/muted").exists()
 
 
+def asleep_since() -> float | None:
+    """Returns when talk was put to sleep, unless it has been woken since."""
+    return _read(runtime_path() / "controls/asleep").at or None
+
+
 class ControlWatcher:
-    """Notices each stop, pause and resume that is given after it was made."""
+    """Notices each of the `EVENTS` that is given after it was made."""
 
     def __init__(self, events: Iterable[Control] = EVENTS) -> None:
         self._folder = runtime_path() / "controls"

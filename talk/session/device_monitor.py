@@ -1,20 +1,17 @@
 """Watches a session's devices: tells the user what has become of them, and gives up on one that stays away."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from talk.audio.capture.pipeline import CapturePipeline
 from talk.audio.device.duplex import DeviceChange
 from talk.audio.device.system_defaults import silence_remedy
 from talk.audio.samples import Samples
-from talk.cancel import Cancel
 from talk.errors import TalkError
+from talk.session.announcer import Announcer
 from talk.session.events import DeviceNotice
 from talk.session.resources import SessionResources
 from talk.session.silent_microphone import SilenceDetector
-from talk.tts.factory import synthesizer_loader
-from talk.tts.reply import Reply
-from talk.tts.synthesizer import Synthesizer
 
 MIC_LOST = "I have lost the microphone."
 MIC_BACK = "The microphone is back. I may have missed something."
@@ -26,7 +23,9 @@ class MicrophoneSilence(NamedTuple):
 
 
 class DeviceMonitor:
-    def __init__(self, resources: SessionResources, capture: CapturePipeline | None, patience_s: float) -> None:
+    def __init__(
+        self, resources: SessionResources, capture: CapturePipeline | None, patience_s: float, announcer: Announcer
+    ) -> None:
         """A device that has gone is given `patience_s` to come back."""
         self._resources = resources
         self._audio = resources.audio
@@ -34,8 +33,7 @@ class DeviceMonitor:
         self._patience_s = patience_s
         self._silence = SilenceDetector()
         self._microphone_was_lost = False
-        self._announcement: tuple[str, Callable[[], Synthesizer]] | None = None
-        self._loading_voice = Cancel()
+        self._announcer = announcer
 
     def hear(self, samples: Samples) -> None:
         self._silence.hear(samples, self._audio.mic_rate)
@@ -67,17 +65,6 @@ class DeviceMonitor:
         if audio.is_real and self._capture:
             yield from self._check_silence(user_talks)
 
-    def take_announcement(self) -> Reply | None:
-        """What is to be said aloud, once. With no speaker it waits, since newer news may replace it."""
-        if not self._announcement or "speaker" in self._audio.lost_s:
-            return None
-        text, synthesizer = self._announcement
-        self._announcement = None
-        return self._resources.speech(text, synthesizer)
-
-    def close(self) -> None:
-        self._loading_voice.request()
-
     def _report(self, change: DeviceChange) -> DeviceNotice:
         is_lost = change.kind == "lost"
         if change.role == "microphone":
@@ -96,18 +83,5 @@ class DeviceMonitor:
             self._announce(f"The microphone gives no sound. {silence.error.remedy}")
 
     def _announce(self, text: str) -> None:
-        """`listen` has no voice of its own. If none can be had, the printed line must do."""
-        resources = self._resources
-
-        def load(_: Cancel) -> Iterator[Callable[[], Synthesizer]]:
-            synthesizer = resources.synthesizer or synthesizer_loader(resources.settings, resources.cache, text)
-            synthesizer()
-            yield synthesizer
-
-        def loaded(synthesizer: Callable[[], Synthesizer]) -> None:
-            self._announcement = (text, synthesizer)
-
-        self._loading_voice.request()
-        self._announcement = None
-        if self._audio.speaker_rate:
-            self._loading_voice = resources.jobs.start(None, load, loaded, on_error=lambda _: None)
+        """If no voice can be had, the printed line must do."""
+        self._announcer.announce(text, self._resources)

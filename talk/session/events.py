@@ -41,6 +41,20 @@ class Muted:
 
 
 @dataclass(frozen=True)
+class Asleep:
+    """Talk has gone to sleep, or has woken."""
+
+    asleep: bool
+
+
+@dataclass(frozen=True)
+class Overheard:
+    """The utterance whose `Begin` comes next has been going on for a while, and this is its audio so far."""
+
+    frames: list[AudioFrame]
+
+
+@dataclass(frozen=True)
 class Waiting:
     """The reply waits for another speaker."""
 
@@ -89,6 +103,8 @@ SessionEvent = (
     | RecognitionFailed
     | Loaded
     | Muted
+    | Asleep
+    | Overheard
     | Waiting
     | Stopped
     | Tick

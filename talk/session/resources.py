@@ -18,6 +18,7 @@ from talk.settings.engines import LocalRecognizerSettings, SmartTurnSettings
 from talk.settings.turn import TurnSettings
 from talk.stt.factory import recognizer_loader
 from talk.stt.recognizer import Recognizer, TurnDetector
+from talk.stt.registry import recognizes_in_process
 from talk.stt.second_pass.reviser import SecondPass, second_pass_for
 from talk.stt.smart_turn import turn_detector_loader
 from talk.tts.factory import synthesizer_loader
@@ -72,6 +73,12 @@ class SessionResources:
             settings.part(LocalRecognizerSettings),
         )
 
+    def local_recognizer(self) -> Callable[[], Recognizer]:
+        """Returns the loader of a recognizer in this process, for speech that may not be meant for talk."""
+        if self.recognizer and recognizes_in_process(self.settings):
+            return self.recognizer
+        return local_recognizer_loader(self.settings, self.cache)
+
     def speech(self, text: str, synthesizer: Callable[[], Synthesizer], skip: int = 0) -> Reply:
         """Starts a reply whose whole text is known, leaving out its first `skip` chunks."""
         voice = Voice.of(synthesizer, self.audio.speaker_rate, self.settings)
@@ -85,6 +92,8 @@ class SessionResources:
         """Creates the resources, with the engines that those devices call for."""
         cache = EngineCache()
         second_pass = second_pass_for(settings, cache) if audio.mic_rate else None
+        if audio.mic_rate:
+            prepare_for_wake_phrase(settings, cache)
         return SessionResources(
             settings,
             audio,
@@ -94,6 +103,16 @@ class SessionResources:
             second_pass,
             cache=cache,
         )
+
+
+def local_recognizer_loader(settings: Settings, cache: EngineCache) -> Callable[[], Recognizer]:
+    """Gets the built-in recognizer's model onto the disk, for someone who has chosen a server."""
+    return recognizer_loader(replace(settings, stt=("whisper",), stt_model=""), cache)
+
+
+def prepare_for_wake_phrase(settings: Settings, cache: EngineCache) -> None:
+    if settings.wake_phrase and not recognizes_in_process(settings):
+        local_recognizer_loader(settings, cache)
 
 
 def find_audio(settings: Settings, mic: bool = True) -> tuple[DuplexAudio, dict[Role, NoDevice]]:

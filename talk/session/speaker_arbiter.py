@@ -7,6 +7,7 @@ from talk.audio.lock import AudioLock
 from talk.session import events as session_events
 from talk.session.controls import ControlWatcher, is_muted, keep_muted
 from talk.settings.audio import SpeakerSettings
+from talk.turn.events import Control
 
 LOCK_KEPT_S = 0.2  # after a reply, for the device to play it out
 ECHO_S = 0.4  # for which another process's speech may still be arriving
@@ -30,6 +31,9 @@ class SpeakerArbiter:
         """Catches up with the other processes, and yields any stop or change of muting. Call it many times a second."""
         self._update_lock(speaking, user_is_talking)
         for control in self._controls.news():
+            if control == "scratch":
+                yield Control("scratch")
+                continue
             self.paused = control == "pause"
             if control == "stop":
                 yield session_events.Stopped()

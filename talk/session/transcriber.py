@@ -9,6 +9,7 @@ from talk.audio.capture.pipeline import AudioFrame
 from talk.cancel import Cancel
 from talk.errors import TalkError
 from talk.models.engine import Engine
+from talk.notices import notice
 from talk.session.resources import SessionResources
 from talk.stt.failed_audio import keep_failed_audio
 from talk.stt.incremental import IncrementalTranscript
@@ -33,6 +34,7 @@ class Transcriber:
         self._has_remote_engine = not (recognizes_in_process(settings) and speaks_in_process(settings))
         self._lead: deque[AudioFrame] = deque(maxlen=LEAD_FRAMES + 1)
         self._transcript: IncrementalTranscript | None = None
+        self._overheard: list[AudioFrame] | None = None  # the utterance's frames, while it may not be meant for talk
         self._job = Cancel()
         self._revision = Cancel()
         self._is_loading_second_pass = False
@@ -40,7 +42,11 @@ class Transcriber:
 
     @property
     def user_talks(self) -> bool:
-        return self._transcript is not None
+        return self._transcript is not None and not self.overhears
+
+    @property
+    def overhears(self) -> bool:
+        return self._overheard is not None
 
     def use(self, addressee: SessionResources) -> None:
         self._addressee = addressee
@@ -49,17 +55,34 @@ class Transcriber:
         self._lead.append(frame)
         if self._transcript:
             self._transcript.add(frame)
+        if self._overheard is not None:
+            self._overheard.append(frame)
 
-    def begin(self) -> None:
+    def overhear(self) -> None:
+        self._cancel()
+        self._transcript = IncrementalTranscript(self._lead)
+        self._overheard = list(self._lead)
+
+    def take_overheard(self) -> list[AudioFrame]:
+        """Ends the overhearing, and returns the frames of the utterance so far."""
+        frames = self._overheard or []
+        if self.overhears:
+            self.end()
+        return frames
+
+    def begin(self, overheard: list[AudioFrame]) -> None:
         self._cancel()  # the second pass may still be at work on the last turn
-        self._transcript = IncrementalTranscript(self._lead, self._revise)
+        self._transcript = IncrementalTranscript(overheard or self._lead, self._revise)
         if self._has_remote_engine:  # its connection will be needed in a moment
             self._resources.jobs.start(None, self._engines, lambda engine: engine.warm(), on_error=lambda _: None)
 
     def transcribe(self, paused: bool) -> None:
         """Recognizes the utterance as it stands, in place of any attempt under way."""
         self._cancel()
-        if self._transcript:
+        if self._transcript and self.overhears:
+            overhear = partial(self._recognize_locally, self._transcript, paused)
+            self._job = self._addressee.jobs.start("stt", overhear, self._on_result, on_error=self._not_overheard)
+        elif self._transcript:
             self._revision = Cancel()
             work = partial(self._recognize, self._transcript, paused, self._revision)
             self._job = self._addressee.jobs.start("stt", work, self._recognized, on_error=self._not_recognized)
@@ -83,6 +106,7 @@ class Transcriber:
         if self._transcript:
             self._transcript.close()
         self._transcript = None
+        self._overheard = None
         while any(frame.voiced for frame in self._lead):  # or its last word would open the next one
             self._lead.popleft()
 
@@ -121,6 +145,17 @@ class Transcriber:
             text = transcript.revised_text(revision)
             if not revision.requested:
                 yield Revision(text, words.upto)
+
+    def _recognize_locally(self, transcript: IncrementalTranscript, paused: bool, cancel: Cancel) -> Iterator[Words]:
+        """Runs on the recognizer's thread, for speech that may not be meant for talk."""
+        wake_phrase = self._resources.settings.wake_phrase
+        recognizer = self._addressee.local_recognizer()()
+        yield transcript.transcribe(recognizer.after(wake_phrase and f"`{wake_phrase}`"), cancel, paused)
+
+    def _not_overheard(self, error: Exception) -> None:
+        if not self._error:
+            notice(f"talk cannot hear the words that wake it: {error}")
+        self._not_recognized(error)
 
     def _revise(self, parts: list[Part], cancel: Cancel) -> list[Part]:
         second_pass = self._addressee.second_pass

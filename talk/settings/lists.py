@@ -53,6 +53,25 @@ class _Voices(Items):
         return name.strip(), voice.strip()
 
 
+class _ControlPhrases(Items):
+    """A list of `control=phrase`. A phrase with no name before it is one more for the same control."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[Any, ...]:
+        if isinstance(value, tuple):
+            return value
+        from talk.text.control_words import CONTROLS, plain
+
+        pairs = []
+        name = ""
+        for item in super().convert(value, param, ctx):
+            named, equals, phrase = item.rpartition("=")
+            name = named.strip().lower() if equals else name
+            if name not in CONTROLS or not plain(phrase):
+                self.fail(f"write `{item[:100]}` as CONTROL=PHRASE, with one of: {', '.join(CONTROLS)}.")
+            pairs.append((name, phrase.strip()))
+        return tuple(pairs)
+
+
 class _Phrases(Items):
     """A list of phrases. One may hold a comma, so commas separate only where nothing else does."""
 
@@ -83,4 +102,5 @@ NAMES = Items()
 ENGINES = _Engines()
 VOICES = _Voices()
 PHRASES = _Phrases()
+CONTROL_PHRASES = _ControlPhrases()
 PATHS = _Paths()

@@ -2,9 +2,11 @@
 
 from click import BOOL, STRING, Choice
 
-from talk.settings.lists import PHRASES
+from talk.settings.lists import CONTROL_PHRASES, PHRASES
 from talk.settings.record import Record
 from talk.settings.spec import MILLISECONDS, PATH, SECONDS, setting
+
+GOING_ON_S = 3.5  # after a turn's last word, in which the next is its continuation; a longer hold extends it
 
 
 # fmt: off
@@ -30,5 +32,9 @@ class TurnSettings(Record):
         "Seconds without speech that end the session. 0 waits for ever.")
     stop_phrases: tuple[str, ...] = setting(("stop talk",), PHRASES, "TALK_STOP_PHRASES", "--stop-phrases",
         "Phrases that end the session, separated by commas or `|`.")
+    wake_phrase: str = setting("", STRING, "TALK_WAKE_PHRASE", "--wake-phrase",
+        "A turn must open with these words, or follow them within 8 s. Other speech is ignored.")
+    control_phrases: tuple[tuple[str, str], ...] = setting((), CONTROL_PHRASES, "TALK_CONTROL_PHRASES", None,
+        "More phrases for the spoken controls, as `sleep=a dormir|wake=despierta`.")
     settings_folder: str = ""  # where the command's own settings file is, since the service's may be elsewhere
 # fmt: on

@@ -1,4 +1,4 @@
-"""The one table of control words. Interrupting a reply, blocking a tool call and muting all go by it."""
+"""The one table of control words. Interrupting a reply, blocking a tool call and the spoken controls all go by it."""
 
 import re
 from collections.abc import Iterable
@@ -25,10 +25,33 @@ OBJECT = _listed("no, nope, don't, do not, wrong, nein, non, não, нет, 不�
 CORRECT = _listed("actually, sorry")
 # They refuse a permission prompt, as do all of the first three lists.
 DENY = _listed("deny, denied, refuse, refused, reject, rejected, decline, nah, negative, not now, never")
-# The last two are what a recognizer makes of the word alone. It also writes "moot" and "viewed", but those are answers.
-MUTE = _listed(
-    "mute, mute yourself, mute the microphone, mute microphone, mute the mic, mute mic, mute the mike, mewt, nute"
+# The spoken controls, which talk carries out itself. The first phrase of each is the one that it tells the user.
+CONTROLS = {
+    "sleep": _listed("go to sleep, go back to sleep, stop listening"),
+    "wake": _listed("wake up, start listening"),
+    # The last two are what a recognizer makes of the word alone. It also writes "moot" and "viewed", which are answers.
+    "mute": _listed(
+        "mute, mute yourself, mute the microphone, mute microphone, mute the mic, mute mic, mute the mike, mewt, nute"
+    ),
+    "scratch": _listed("scratch that, strike that"),
+    "repeat": _listed("say that again, say it again, say again, repeat that, what did you say, come again"),
+    "readback": _listed("what did you hear, what did I say, what did I just say, read that back"),
+    "faster": _listed("faster, speak faster, talk faster, a bit faster, a little faster, speed up"),
+    "slower": _listed("slower, speak slower, talk slower, speak more slowly, a bit slower, a little slower, slow down"),
+    "louder": _listed("louder, speak louder, talk louder, a bit louder, a little louder, speak up, volume up"),
+    "quieter": _listed("quieter, speak quieter, talk quieter, a bit quieter, a little quieter, softer, volume down"),
+    "skip": _listed("skip, skip that, skip ahead, next sentence"),
+    "help": _listed("what can I say"),
+    "who": _listed("who is there, who's there, who is listening, who's listening"),
+}
+MUTE = CONTROLS["mute"]
+# After any question these are its answer. So is a control's phrase that the question has named.
+ANSWERS = _listed(
+    "skip, skip that, skip ahead, faster, a bit faster, a little faster, speed up, "
+    "slower, a bit slower, a little slower, slow down"
 )
+# They may follow a control.
+CONTROL_TAIL = _listed("please, now, for now, thanks, thank you, por favor, bitte")
 # They ask for time to think.
 THINK = _listed(
     "let me think, lemme think, hold on, hang on, bear with me, "
@@ -77,6 +100,7 @@ _LEAD_INS = rf"(?:(?:{any_of(LEAD_IN)}) )*"
 _NAME = rf"(?:\w+ (?=(?:{any_of(SILENCE)})$))?"  # as in "Claude wait"
 _HARMLESS = r" (?:problem|worries|rush|hurry|forget|worry)\b"  # as in "no problem"
 _HALTS = re.compile(rf"{_LEAD_INS}{_NAME}(?:{any_of(SILENCE + CANCEL + OBJECT)})(?!\w)(?!{_HARMLESS})")
+_STOPS = re.compile(rf"{_LEAD_INS}{_NAME}(?:{any_of(SILENCE + CANCEL)})(?!\w)")
 _DENIES = re.compile(rf"{_LEAD_INS}(?:i )?(?:{any_of(DENY)})(?!\w)")
 # After these words the phrase is part of an instruction, as in "tell it to hold on".
 _NO_LINK_BEFORE = r"(?<!\bto )(?<!\bfor )(?<!\bafter )(?<!\bin )(?<!n't )(?<!\bnot )"
@@ -93,6 +117,12 @@ def halts(text: str) -> bool:
     It errs towards yes, as a call that is blocked by mistake is merely tried again.
     """
     return any(_HALTS.match(plain(clause)) for clause in _CLAUSE_END.split(text))
+
+
+def opens_with_stop(text: str) -> bool:
+    """Returns whether the text begins with "stop", "cancel" or the like. A plain "no" is too common to count."""
+    first_clause = next(filter(None, map(plain, _CLAUSE_END.split(text))), "")
+    return bool(_STOPS.match(first_clause) or _STOPS.match(plain(text)))
 
 
 def refuses(text: str) -> bool:

@@ -12,6 +12,7 @@ from talk.errors import TalkError
 from talk.jobs import Jobs
 from talk.log import trace
 from talk.settings import Settings
+from talk.text.sentences import ends_sentence
 from talk.tts.chunker import TextChunker
 from talk.tts.plan import PlannedChunk, SynthesisPlan
 from talk.tts.registry import chosen_voices
@@ -102,6 +103,9 @@ class Reply:
         self._speed = _SynthesisSpeed()
         self.track = Track(voice.rate if voice else 1)
         self._chunk_ends = [0] * skip  # in samples of the track
+        self._sentence_ends: list[int] = []  # in samples too
+        self._ends_sentence = False  # the current chunk does
+        self._is_skipping = False
         self._times = WordTimes(self.track.rate)
 
         # What has happened.
@@ -139,6 +143,13 @@ class Reply:
         if self._synthesis:
             self._synthesis.request()
         self._plan.cancel.request()
+
+    def skip_sentence(self) -> None:
+        """Goes on with the sentence after the one that is playing."""
+        position = max(self.track.played, self.track.skip_to)
+        end = next((each for each in self._sentence_ends if each > position), None)
+        self.track.skip_to = self.track.length if end is None else end
+        self._is_skipping = end is None  # until the rest of it has been synthesized
 
     def advance(self) -> None:
         """Begins the next chunk if the track is short of sound, and closes the track after the last one."""
@@ -208,6 +219,7 @@ class Reply:
         if self.text_at is None:
             self.text_at = self._jobs.now()
         self._times.begin_chunk(words)
+        self._ends_sentence = ends_sentence(chunk.text)
         voice = self._voice
         if not voice or self.voice_failed:
             self._times.end_chunk(self.track.length)
@@ -234,6 +246,8 @@ class Reply:
         coming_s = sum(map(len, coming)) / LETTERS_PER_S
         self.track.cushion_s = self._speed.cushion_s(self._times.unvoiced_s + coming_s)
         self.track.add(speech.samples)
+        if self._is_skipping:
+            self.track.skip_to = self.track.length
 
     def _measure_speed(self, result: _TimedSpeech) -> None:
         if self.sound_at is None:
@@ -248,6 +262,9 @@ class Reply:
     def _on_chunk_done(self) -> None:
         self._synthesis = None
         self._chunk_ends.append(self.track.length)
+        if self._ends_sentence:
+            self._sentence_ends.append(self.track.length)
+            self._is_skipping = False
         self._times.end_chunk(self.track.length)
         self.advance()
 

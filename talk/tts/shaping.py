@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from talk.audio.samples import Resampler, Samples, silence
+from talk.audio.tempo import sped_up
 from talk.tts.synthesizer import Speech
-from talk.tts.tempo import sped_up
 
 ONSET_LEVEL = 0.01
 ONSET_MARGIN_S = 0.015

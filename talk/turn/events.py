@@ -6,6 +6,8 @@ from talk.turn.end_of_turn import Verdict
 from talk.turn.intents import IntentMatch
 
 FAILURE = "failure"
+CONTROL = "control"
+SCRATCHED = "scratched"  # the user took back all of the utterance within it
 THINKING = "thinking"  # what closes a turn that ended on a request for time
 
 
@@ -81,6 +83,7 @@ class ReplyBegan:
     """A reply is on its way, though not yet sounding. `may_rejoin`: the turn before it can still be taken back."""
 
     may_rejoin: bool = True
+    is_aside: bool = False  # it is talk's own, and an earlier question still awaits its answer
 
 
 @dataclass(frozen=True)
@@ -105,6 +108,13 @@ class MicrophoneClosed:
     """From now on the frames are silent, whatever the user says."""
 
 
+@dataclass(frozen=True)
+class SleepChanged:
+    """Talk has gone to sleep, so many seconds ago, or with None has woken."""
+
+    asleep_s: float | None
+
+
 Event = (
     Frame
     | Words
@@ -120,12 +130,30 @@ Event = (
     | Closing
     | ReplyEnded
     | MicrophoneClosed
+    | SleepChanged
 )
 
 
 @dataclass(frozen=True)
 class Begin:
-    """Record an utterance, from a little before now."""
+    """Record an utterance, from a little before now. If it was being overheard, record it from its start."""
+
+
+@dataclass(frozen=True)
+class Overhear:
+    """An utterance has begun that may not be meant for talk. Only a local recognizer gets it, and it is not kept."""
+
+
+@dataclass(frozen=True)
+class Ignore:
+    """Forget the utterance that was being overheard."""
+
+
+@dataclass(frozen=True)
+class Control:
+    """Carry out this spoken control. It comes before the `Discard` or `Ignore` of its utterance."""
+
+    name: str
 
 
 @dataclass(frozen=True)
@@ -214,7 +242,9 @@ class Interrupt:
 
 @dataclass(frozen=True)
 class TimedOut:
-    """Nobody has spoken for as long as the idle timeout."""
+    """Nobody has spoken for as long as the idle timeout, or has woken talk for as long as it may sleep."""
+
+    was_asleep: bool = False
 
 
 @dataclass(frozen=True)
@@ -226,6 +256,9 @@ class Adapted:
 
 Action = (
     Begin
+    | Overhear
+    | Ignore
+    | Control
     | Transcribe
     | CancelRevision
     | Judged

@@ -2,7 +2,8 @@
 
 Voice opens an utterance. Over a reply it first holds the reply, and its words then interrupt it or let it resume.
 With the floor its own, the utterance becomes a turn once the quiet has lasted long enough. The likelier the turn
-is to be over, the less that is.
+is to be over, the less that is. Words that are a spoken control are carried out instead. In sleep, or where the wake
+phrase is lacking, an utterance is only overheard until its words show that it is meant for talk.
 """
 
 import math
@@ -16,6 +17,7 @@ from talk.text.meaning import same_meaning
 from talk.text.stop_phrases import split_stop
 from talk.text.words import without_ending, words
 from talk.turn import events as e
+from talk.turn.attention import CALL, Attention
 from talk.turn.barge_in import (
     drops_request,
     echo_share,
@@ -42,7 +44,10 @@ ECHO_REACH_S = 0.6  # from the start of a short word to the start of its echo
 CLEAR_OVER_ECHO_CONFIDENCE = 0.5
 MOST_GARBLED_ECHO_WORDS = 2
 REMEMBERED_WORDS = 12  # of the reply, to know their echo by
-QUESTION_STANDS_WORDS = 12  # of the reply, after which its last question no longer awaits an answer
+CONTROL_WAIT_S = 0.4  # of quiet, after which a control's words are taken to be all
+LONGEST_OVERHEARD_S = 4.0  # by then the wake phrase has come, or a control has ended
+OVERHEARD_PARTIAL_S = 1.0
+OVERHEARD_TRANSCRIBE_S = 0.2
 CONSULT_EVERY_S = 0.42
 INTERRUPTION_PROBABILITY = 0.8
 ECHO_SHARE = 0.6
@@ -72,11 +77,13 @@ class Policy:
         self._timing = timing
         self._model = model
         self._patience = Patience(patience, timing.tolerated_cuts)
+        self._attention = Attention(settings)
         self._has_turn_detector = has_turn_detector
         self._consults = consults
         self._now = 0.0
         self._idle_since = 0.0
         self._utterance: Utterance | None = None
+        self._ignored_voice_at = -math.inf  # the last frame of speech that has proved not to be meant for talk
         self._reply: Reply | None = None
         self._reply_ended_at = -math.inf
         self._last_turn = ""
@@ -87,12 +94,15 @@ class Policy:
 
     @property
     def idle(self) -> bool:
-        return not (self._utterance or self._reply)
+        return not (self._reply or (self._utterance and not self._utterance.is_overheard))
 
     def handle(self, event: e.Event) -> list[e.Action]:
         """Records the event, and then decides what the new state calls for."""
         patience = self._patience.factor
         actions = list(self._record(event))
+        if self._attention.has_overslept(self._now):
+            self._attention.set_asleep(since=self._now)  # it stays deaf until it is told otherwise
+            actions.append(e.TimedOut(was_asleep=True))
         if self._utterance:
             actions += self._decide(self._utterance)
         elif self._has_timed_out():
@@ -112,7 +122,7 @@ class Policy:
             case e.Frame():
                 yield from self._on_frame(event)
             case e.Words() if utterance:
-                yield self._on_words(utterance, event)
+                yield from self._on_words(utterance, event)
             case e.Revision():
                 yield from self._on_revision(event)
             case e.Failed() if utterance:
@@ -130,8 +140,8 @@ class Policy:
                 utterance.is_sent = True
             case e.Typing(active):
                 yield from self._on_typing(active)
-            case e.ReplyBegan(may_rejoin):
-                self._on_reply_began(may_rejoin)
+            case e.ReplyBegan():
+                self._on_reply_began(event)
             case e.Spoke(word) if self._reply:
                 self._on_spoke(self._reply, word)
             case e.Closing() if self._reply:
@@ -140,14 +150,21 @@ class Policy:
                 self._on_reply_ended()
             case e.MicrophoneClosed():
                 self._patience.forget()
+            case e.SleepChanged(asleep_s):
+                self._attention.set_asleep(since=None if asleep_s is None else self._now - asleep_s)
+                self._idle_since = self._now
 
     def _on_frame(self, frame: e.Frame) -> Iterator[e.Action]:
         frame_s = frame.at - self._now
         self._now = frame.at
         if not frame.voiced or self._ignores_voice():
             return
+        if frame.at - self._ignored_voice_at < DISCARD_AFTER_S:
+            self._ignored_voice_at = frame.at
+            return
         if not self._utterance:
-            yield self._begin()
+            is_expected = self._attention.expects_speech(self._now, is_over_reply=self._reply is not None)
+            yield self._begin(is_overheard=not is_expected)
         utterance = self._utterance
         assert utterance
         if utterance.awaits_revision:
@@ -163,15 +180,18 @@ class Policy:
         is_sent = self._utterance is not None and self._utterance.is_sent
         return awaits_key or self.typing or is_sent
 
-    def _on_words(self, utterance: Utterance, heard: e.Words) -> e.Judged:
+    def _on_words(self, utterance: Utterance, heard: e.Words) -> Iterator[e.Action]:
         utterance.words = heard
         utterance.revised_text = None
         utterance.awaits_transcript = False
         utterance.has_failed = False
+        utterance.control = self._attention.control(heard.text, utterance.question)
+        if utterance.is_overheard:
+            return
         utterance.turn = self._as_turn(utterance.text)
         if utterance.text != utterance.consulted_text:  # or the chat model's opinion would be lost
             utterance.request = self._model.intents.in_last_sentence(utterance.text)
-        return self._judged(utterance)
+        yield self._judged(utterance)
 
     def _on_revision(self, revision: e.Revision) -> Iterator[e.Action]:
         """Takes the second pass's text for the open utterance, or corrects the turn that has just been delivered."""
@@ -183,6 +203,7 @@ class Policy:
         utterance.revised_text = draft if self._loses_control_words(draft, revision.text) else revision.text
         draft_turn = utterance.turn
         utterance.turn = self._as_turn(utterance.best_text)
+        utterance.control = utterance.control or self._attention.control(revision.text, utterance.question)
         if not self._utterance and utterance.turn.text not in ("", draft_turn.text):
             self._last_turn = utterance.turn.text
             if self._reply and self._reply.answered_text:
@@ -213,6 +234,9 @@ class Policy:
         self.pressed = True
         if self._reply:
             yield self._interrupt()
+        self._ignored_voice_at = -math.inf
+        if self._utterance and self._utterance.is_overheard:
+            yield from self._discard("key")
         if self._utterance:
             self._utterance.is_sent = False
         else:
@@ -230,14 +254,16 @@ class Policy:
                 yield e.Abandon()
             yield from self._discard("typing")
 
-    def _on_reply_began(self, may_rejoin: bool) -> None:
+    def _on_reply_began(self, began: e.ReplyBegan) -> None:
         # A bare "stop" gets no reply, so this one, such as a timer's, does not answer it.
-        answers_last_turn = may_rejoin and not only_silences(self._last_turn)
-        self._reply = Reply(answered_text=self._last_turn if answers_last_turn else "")
+        answers_last_turn = began.may_rejoin and not only_silences(self._last_turn)
+        self._reply = Reply(answered_text=self._last_turn if answers_last_turn else "", is_aside=began.is_aside)
+        self._ignored_voice_at = -math.inf
         self._last_turn = ""
 
     def _on_spoke(self, reply: Reply, written: str) -> None:
         self._spoken.extend((self._now, word) for word in words(written))
+        reply.said.append(written)
         reply.sounded_at = min(reply.sounded_at, self._now)
         if "?" in written or "？" in written:
             reply.words_since_question = 0
@@ -246,7 +272,10 @@ class Policy:
 
     def _on_reply_ended(self) -> None:
         if self._utterance and self._reply:
-            self._utterance.is_over_statement = self._reply.words_since_question > QUESTION_STANDS_WORDS
+            self._utterance.is_over_statement = not self._reply.question
+            self._utterance.question = self._reply.question or self._utterance.question
+        if self._reply and (self._reply.question or not self._reply.is_aside):
+            self._attention.note_reply(self._reply.question, self._now)
         if not self._utterance:
             self._patience.conclude(went_on=False)
         self._reply = None
@@ -256,7 +285,7 @@ class Policy:
     # Deciding
 
     def _has_timed_out(self) -> bool:
-        if self._reply or self.typing:
+        if self._reply or self.typing or self._attention.is_asleep:
             return False
         return 0 < self._settings.idle_timeout_s <= self._now - self._idle_since
 
@@ -265,8 +294,12 @@ class Policy:
         if self._is_transcript_due(utterance):
             yield self._ask_for_transcript(utterance)
         reply = self._reply
-        if self._is_lost(utterance):
+        if utterance.is_overheard:
+            yield from self._decide_overheard(utterance)
+        elif self._is_lost(utterance):
             yield from self._discard(e.FAILURE)
+        elif self._is_control(utterance):
+            yield from self._decide_control(utterance)
         elif reply and (reply.is_held or not reply.is_closing):
             yield from self._decide_over_reply(utterance, reply)
         else:
@@ -283,18 +316,25 @@ class Policy:
         """Returns True once in each pause, and at intervals while the user talks."""
         if utterance.voice_s < SHORTEST_WORD_S:
             return False
-        quiet_s = self._quiet_s(utterance)
-        if quiet_s >= self._timing.transcribe_s:
+        if self._has_paused(utterance):
             return utterance.transcript_asked_at <= utterance.last_voice_at
-        if quiet_s or utterance.awaits_transcript:
+        if self._quiet_s(utterance) or utterance.awaits_transcript:
             return False
-        interval_s = self._timing.held_partial_s if self._reply else self._timing.partial_s
-        return self._now - utterance.transcript_asked_at >= interval_s
+        return self._now - utterance.transcript_asked_at >= self._partial_interval_s(utterance)
+
+    def _has_paused(self, utterance: Utterance) -> bool:
+        least_s = OVERHEARD_TRANSCRIBE_S if utterance.is_overheard else self._timing.transcribe_s
+        return self._quiet_s(utterance) >= least_s
+
+    def _partial_interval_s(self, utterance: Utterance) -> float:
+        if utterance.is_overheard:
+            return OVERHEARD_PARTIAL_S
+        return self._timing.held_partial_s if self._reply else self._timing.partial_s
 
     def _ask_for_transcript(self, utterance: Utterance) -> e.Transcribe:
         utterance.transcript_asked_at = self._now
         utterance.awaits_transcript = True
-        return e.Transcribe(paused=self._quiet_s(utterance) >= self._timing.transcribe_s)
+        return e.Transcribe(paused=self._has_paused(utterance))
 
     def _is_lost(self, utterance: Utterance) -> bool:
         """Returns whether to give up on an utterance that the recognizer has failed on.
@@ -306,6 +346,46 @@ class Policy:
         is_over = utterance.is_sent or self._quiet_s(utterance) >= self._timing.plain_s
         was_tried = utterance.transcript_asked_at > utterance.last_voice_at and not utterance.awaits_transcript
         return is_over and was_tried
+
+    # Spoken controls, and speech that may not be meant for talk
+
+    def _is_control(self, utterance: Utterance) -> bool:
+        if not (utterance.control and utterance.is_transcribed) or self.pressed:
+            return False
+        return self._reason_to_discard(utterance) is None
+
+    def _decide_control(self, utterance: Utterance) -> Iterator[e.Action]:
+        """Carries the control out once the quiet shows that its words were not the start of an instruction."""
+        assert utterance.control
+        if self._quiet_s(utterance) < CONTROL_WAIT_S and not utterance.is_sent:
+            return
+        if utterance.control in (CALL, "wake"):
+            self._attention.note_call(self._now)
+        self._idle_since = self._now
+        yield e.Control(utterance.control)
+        yield from self._discard(e.CONTROL)
+
+    def _decide_overheard(self, utterance: Utterance) -> Iterator[e.Action]:
+        """Takes the utterance up if its words call for that, and otherwise forgets it as soon as they cannot."""
+        heard = utterance.words
+        is_speech = heard is not None and self._reason_to_discard(utterance) is None
+        if self._is_control(utterance):
+            yield from self._decide_control(utterance)
+        elif heard and is_speech and self._attention.admits(heard.text, utterance.is_transcribed):
+            yield from self._take_up(utterance)
+        elif self._quiet_s(utterance) >= DISCARD_AFTER_S and (utterance.is_settled or utterance.has_failed):
+            yield from self._discard("overheard")
+        elif utterance.last_voice_at - utterance.began_at >= LONGEST_OVERHEARD_S and (heard or utterance.has_failed):
+            self._ignored_voice_at = utterance.last_voice_at
+            yield from self._discard("overheard")
+
+    def _take_up(self, utterance: Utterance) -> Iterator[e.Action]:
+        """From now on it is an utterance like any other, which the user's own recognizer hears from its start."""
+        utterance.is_overheard = False
+        utterance.words = None
+        utterance.control = None
+        yield e.Begin()
+        yield self._ask_for_transcript(utterance)
 
     # A voice over a reply
 
@@ -332,6 +412,9 @@ class Policy:
         is_long_enough = heard.upto - utterance.began_at >= PARTIAL_TRUSTED_S
         is_trusted = utterance.is_transcribed or is_long_enough or opens_with_command(heard.text)
         if not is_trusted:
+            return False
+        is_under_way = not (utterance.is_transcribed or opens_with_command(heard.text))
+        if is_under_way and self._attention.controls.may_become_one(self._attention.without_wake_phrase(heard.text)):
             return False
         # Until the reply sounds there is nothing to agree with, so even "good" is the turn going on.
         if reply.is_unheard_answer:
@@ -447,22 +530,26 @@ class Policy:
         return not (utterance.has_interrupted and only_silences(utterance.text))
 
     def _as_turn(self, text: str) -> Turn:
+        text = self._attention.without_wake_phrase(text)
         before_end_phrase = without_ending(text, self._settings.end_phrase)
         if before_end_phrase is not None:
             text = before_end_phrase
         text, has_stop_phrase = split_stop(text, self._settings.stop_phrases)
-        return Turn(text, has_stop_phrase, before_end_phrase is not None, asks_for_time(text))
+        kept = self._attention.controls.without_scratched(text)
+        return Turn(kept, has_stop_phrase, before_end_phrase is not None, asks_for_time(kept), kept != text)
 
     # Changes of state
 
-    def _begin(self) -> e.Begin:
+    def _begin(self, is_overheard: bool = False) -> e.Begin | e.Overhear:
         follows_reply = not self._reply and self._now - self._reply_ended_at < ECHO_REACH_S
         self._utterance = Utterance(
             began_at=self._now, last_voice_at=self._now, transcript_asked_at=self._now, follows_reply=follows_reply
         )
         self._utterance.may_go_on = self._may_go_on()
+        self._utterance.is_overheard = is_overheard
+        self._utterance.question = self._reply.question if self._reply else self._attention.question(self._now)
         self._delivered_draft = None
-        return e.Begin()
+        return e.Overhear() if is_overheard else e.Begin()
 
     def _may_go_on(self) -> bool:
         """Returns whether a voice that began now could be more of the last turn, and not an answer to its reply."""
@@ -482,7 +569,8 @@ class Policy:
         if closed_by in WAITS:
             self._patience.watch(utterance.last_voice_at)
         if not (turn.text or turn.has_stop_phrase):
-            return e.Discard("empty")
+            return e.Discard(e.SCRATCHED if turn.is_scratched else "empty")
+        self._attention.note_turn(utterance.last_voice_at)
         # Whoever can take a turn back does not wait for the second pass.
         is_draft = utterance.awaits_revision and not (self._timing.revision_s or turn.has_stop_phrase)
         self._delivered_draft = utterance if is_draft else None
@@ -490,8 +578,9 @@ class Policy:
 
     def _discard(self, reason: str) -> Iterator[e.Action]:
         """Drops the utterance, and resumes the reply if that was held for it."""
+        was_overheard = self._utterance is not None and self._utterance.is_overheard
         self._utterance = None
-        yield e.Discard(reason)
+        yield e.Ignore() if was_overheard else e.Discard(reason)
         if self._reply and self._reply.is_held:
             self._reply.is_held = False
             yield e.Resume()

@@ -1,6 +1,7 @@
 """What the turn policy knows of the open utterance and of the reply."""
 
 import math
+from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from talk.turn.end_of_turn import Evidence
 from talk.turn.intents import IntentMatch
 
 SHORTEST_WORD_S = 0.09
+QUESTION_STANDS_WORDS = 12  # of the reply, after which its last question no longer awaits an answer
+QUESTION_WORDS = 30  # which hold such a question
 
 
 class Turn(NamedTuple):
@@ -19,6 +22,7 @@ class Turn(NamedTuple):
     has_stop_phrase: bool = False
     has_end_phrase: bool = False
     asks_for_time: bool = False
+    is_scratched: bool = False  # the user has taken some of it back
 
 
 @dataclass
@@ -27,6 +31,9 @@ class Utterance:
 
     began_at: float
     last_voice_at: float
+    is_overheard: bool = False  # it is not known to be meant for talk
+    question: str = ""  # the one that it may answer
+    control: str | None = None  # the one that its words are
     voice_s: float = 0.0
     clear_voice_s: float = 0.0  # out of any echo's reach
     peak: float = 0.0  # the detector's highest probability of speech
@@ -96,13 +103,20 @@ class Reply:
     """A reply that is playing, or on its way."""
 
     answered_text: str  # the turn that it answers, if that can still be taken back
+    is_aside: bool = False
     sounded_at: float = math.inf
     is_held: bool = False
     is_closing: bool = False  # so near its end that a voice need not hold it
     words_since_question: float = math.inf
+    said: deque[str] = field(default_factory=lambda: deque(maxlen=QUESTION_WORDS))  # the latest words
     droned_at: float = -math.inf  # the last frame of a voice that has proved to have no words
 
     @property
     def is_unheard_answer(self) -> bool:
         """Returns whether it has yet to sound, and answers a turn that can be taken back."""
         return bool(self.answered_text) and self.sounded_at == math.inf
+
+    @property
+    def question(self) -> str:
+        """Returns its latest words if they hold a question that awaits its answer, and otherwise ""."""
+        return " ".join(self.said) if self.words_since_question <= QUESTION_STANDS_WORDS else ""

@@ -35,7 +35,7 @@ class Story:
                 is_draft = action.paused and self._revise is not None
                 heard = e.Words(" ".join(self._heard), self.now, self._confidence, self._sentence_end, is_draft)
                 self._due = (self.now + self.recognition_s, heard, action.paused)
-            elif isinstance(action, e.EndTurn | e.Discard):
+            elif isinstance(action, e.EndTurn | e.Discard | e.Ignore):
                 self._heard, self._due = [], None
             elif isinstance(action, e.CancelRevision | e.Begin):
                 self._revision = None
@@ -89,6 +89,10 @@ class Story:
     @property
     def turns(self):
         return [turn.text for turn in self.all(e.EndTurn)]
+
+    @property
+    def controls(self):
+        return [control.name for control in self.all(e.Control)]
 
     @property
     def floor(self):

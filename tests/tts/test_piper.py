@@ -7,6 +7,7 @@ import onnxruntime
 import pytest
 
 from talk.audio.samples import RATE
+from talk.audio.tempo import sped_up
 from talk.cancel import Cancel
 from talk.models import hub
 from talk.stt.recognizer import Transcript
@@ -19,7 +20,6 @@ from talk.tts.piper.vocoder import ClauseVocoder
 from talk.tts.plan import PlannedChunk, SynthesisPlan
 from talk.tts.render import render
 from talk.tts.synthesizer import PLAIN, ClauseBreak
-from talk.tts.tempo import sped_up
 from tests.stt.test_whisper import SENTENCE
 from tests.support import engines
 from tests.support.commands import BASE

@@ -42,6 +42,8 @@ class Activity:
         status = self._floor_status()
         if self._session.is_muted:
             status = replace(status, tag="MUTED")
+        elif self._session.is_asleep:
+            status = replace(status, tag="ASLEEP")
         if self._timers.running:
             status = self._with_countdown(status)
         return status
@@ -75,6 +77,8 @@ class Activity:
             return Status(tag="LOADING")
         if session.is_typing:
             return Status(tag="TYPING")
+        if session.is_asleep:
+            return Status()
         hears_nothing = session.is_muted or self._resources.settings.push_to_talk or not self._resources.audio.mic_rate
         return Status() if hears_nothing else Status(State.LISTENING, level=self._level)
 

@@ -132,7 +132,7 @@ class StatusRow:
             return f"T+{self._age_ticks / rail.TICKS_PER_S:04.1f}"
         if status.state is State.ACTING and status.progress is not None:
             percent = f"{int(100 * status.progress):03}%"
-            return f"{percent}{GAP}MUTED" if status.tag == "MUTED" else percent
+            return f"{percent}{GAP}{status.tag}" if status.tag in ("MUTED", "ASLEEP") else percent
         if status.tag and status.state is not State.WAITING:
             return status.tag
         return TAGS.get(status.state, "")

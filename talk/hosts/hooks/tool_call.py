@@ -5,7 +5,7 @@ from typing import Any
 
 from talk.agents.identity import Caller, identified
 from talk.agents.inbox import joined
-from talk.agents.outcome import BATCH, LOST_TURN, OPEN_TURN, SUBAGENT, UNREAD, Outcome
+from talk.agents.outcome import BATCH, LOST_TURN, OPEN_TURN, SUBAGENT, UNREAD, WITHDRAWN, Outcome
 from talk.agents.record import OPEN_STATES, SessionRecord, State
 from talk.agents.request import Request, Taken
 from talk.agents.wording import halts
@@ -21,6 +21,7 @@ NEXT_STEPS = {
     OPEN_TURN: ", because the user has not finished. Listen before you change anything.",
     BATCH: ", because you issued it before you had read the user's latest words, or another denial. Decide again.",
     LOST_TURN: ", because the user said something more, which was lost. Ask them what it was.",
+    WITHDRAWN: ", because the user has taken their last turn back. Repeat it only if it does not rest on that turn.",
     SUBAGENT: ", because the user has spoken. Return now with what you have; the main agent will get their words.",
 }
 

@@ -1,4 +1,4 @@
-"""Speeds up a stream of speech at the same pitch, by leaving out whole periods of it (WSOLA)."""
+"""Changes the speed of a stream of speech at the same pitch, by leaving out or repeating whole periods (WSOLA)."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -35,3 +35,7 @@ def sped_up(chunks: Iterable[Samples], factor: float, rate: int) -> Iterator[Sam
             target += hop_samples * factor
             continuation = start + hop_samples
         yield np.concatenate(hops)
+        used = max(min(round(target) - search_samples, continuation), 0)
+        audio = audio[used:]
+        target -= used
+        continuation -= used
