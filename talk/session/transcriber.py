@@ -11,6 +11,7 @@ from talk.errors import TalkError
 from talk.models.engine import Engine
 from talk.notices import notice
 from talk.session.resources import SessionResources
+from talk.stt.expected_phrases import ExpectingRecognizer
 from talk.stt.failed_audio import keep_failed_audio
 from talk.stt.incremental import IncrementalTranscript
 from talk.stt.parts import Part
@@ -133,7 +134,8 @@ class Transcriber:
     ) -> Iterator[Recognition]:
         """Runs on the recognizer's thread. The words go first, so that a reply can be started on them."""
         assert self._addressee.recognizer
-        words = transcript.transcribe(self._addressee.recognizer().after(self.last_reply), cancel, paused)
+        recognizer = self._addressee.recognizer().after(self.last_reply)
+        words = transcript.transcribe(ExpectingRecognizer(recognizer, self._resources.settings), cancel, paused)
         second_pass = self._addressee.second_pass
         if second_pass and paused:
             second_pass.expect(transcript.open_parts)
@@ -148,9 +150,8 @@ class Transcriber:
 
     def _recognize_locally(self, transcript: IncrementalTranscript, paused: bool, cancel: Cancel) -> Iterator[Words]:
         """Runs on the recognizer's thread, for speech that may not be meant for talk."""
-        wake_phrase = self._resources.settings.wake_phrase
-        recognizer = self._addressee.local_recognizer()()
-        yield transcript.transcribe(recognizer.after(wake_phrase and f"`{wake_phrase}`"), cancel, paused)
+        recognizer = ExpectingRecognizer(self._addressee.local_recognizer()(), self._resources.settings)
+        yield transcript.transcribe(recognizer, cancel, paused)
 
     def _not_overheard(self, error: Exception) -> None:
         if not self._error:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
 
+from rapidfuzz.distance import Indel
+
 from talk.text.names import name_parts
 from talk.text.words import words
 
@@ -90,6 +92,11 @@ def fine_sounds(phrases: Sequence[str]) -> list[str]:
     keys = _WEAK_ENDING.sub("a", _FAINT_R.sub("R", keys))
     codes = dict(zip(distinct, keys.translate(_FINE_CODES).split("\n"), strict=False))
     return ["".join([codes[word] for word in phrase.split()]) for phrase in phrases]
+
+
+def likeness(one: str, other: str) -> float:
+    """Returns how alike two texts sound, from 0 to 1."""
+    return Indel.normalized_similarity(sound(one), sound(other))
 
 
 def says_shorthand(said: str, spelling: str) -> bool:

@@ -51,6 +51,9 @@ class BiasedRecognizer(Recognizer):
         return latest[1]
 
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
+        return self.decode(audio, draft, cancel).transcript
+
+    def decode(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Decoding:
         # Within one utterance, what the partial transcripts settled is not asked again.
         # A file's segments come on several threads at once, so each call holds on to its own dictionary.
         tried_tokens, trial_scores = self._last_trials
@@ -64,7 +67,7 @@ class BiasedRecognizer(Recognizer):
         new_tokens = max(len(heard.tokens) - len(tried_tokens), 0)
         new_trials = TRIALS_PER_TRANSCRIPT + new_tokens // NEW_TOKENS_PER_EXTRA_TRIAL
         text = self._corrector.corrected(decoding, heard.language or draft.language, trial_scores, new_trials)
-        return replace(heard, text=text)
+        return decoding._replace(transcript=replace(heard, text=text), scores=())
 
     def open_stream(self) -> RecognitionStream | None:
         stream = self._recognizer.open_stream()
