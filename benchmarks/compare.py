@@ -82,12 +82,12 @@ class Comparison:
     def file(self) -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as folder:
             said = _long_recording(self._args.read, path := Path(folder, "long.flac"), 60 * self._args.minutes)
-            ours, theirs = (
-                _transcribed([*each.split(), path], said) for each in ("talk listen --file", "faster-whisper")
-            )
-        name = f"`listen --file`, {self._args.minutes} minutes"
-        yield Row(name, ours[0], "faster-whisper", theirs[0], "s")
-        yield Row(f"{name}, word errors", ours[1], "faster-whisper", theirs[1], "%")
+            for size in self._args.sizes:
+                ours = _transcribed(["talk", "listen", "--stt-model", size, "--file", path], said)
+                theirs = _transcribed(["faster-whisper", size, path], said)
+                name = f"`listen --file`, {self._args.minutes} minutes, `{size}`"
+                yield Row(name, ours[0], "faster-whisper", theirs[0], "s")
+                yield Row(f"{name}, word errors", ours[1], "faster-whisper", theirs[1], "%")
 
     def silence(self) -> Iterator[Row]:
         for name, command in (("listen", "talk listen"), ("loop", LOOP)):
@@ -135,6 +135,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--dictations", type=int, default=16)
     parser.add_argument("--minutes", type=int, default=60, help="of speech in the long file")
+    parser.add_argument("--sizes", nargs="+", default=["base", "small"], help="of Whisper, for the long file")
     parser.add_argument("--chart", type=Path, help="write the headline rows to this SVG file")
     args = parser.parse_args()
     rows: list[Row] = []

@@ -2,7 +2,7 @@
 # Install the room and the two peers into a folder (default: $TMPDIR/talk-peers), and write five commands into its bin/:
 #   measure TEST [options] -- COMMAND...   the room
 #   pipecat CHAT_URL                       Pipecat's loop on whisper-base and Piper
-#   faster-whisper AUDIO                   the transcript of a file
+#   faster-whisper base|small AUDIO        the transcript of a file
 #   voicemode-server                       the same models for VoiceMode; start it first, in the background
 #   voicemode ARGS...                      VoiceMode, pointed at that server
 set -euo pipefail
@@ -27,13 +27,18 @@ for name in ('en_US-ljspeech-medium.onnx', 'en_US-ljspeech-medium.onnx.json'):
   touch "ready-$version"
 } >&2
 
+[ -e whisper-small/model.bin ] ||
+  pc/bin/ct2-transformers-converter --force --model openai/whisper-small --output_dir whisper-small --quantization int8 \
+    --copy_files tokenizer.json preprocessor_config.json >&2
+ln -sfn whisper whisper-base
+
 mkdir -p bin
 command_() { printf '#!/bin/sh\nexport PYTHONDONTWRITEBYTECODE=1\nexec %s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
 models="$PWD/whisper $PWD/en_US-ljspeech-medium.onnx"
 url=http://127.0.0.1:18880/v1
 command_ measure "env PYTHONPATH=$here/../.. $PWD/pc/bin/python $here/../measure.py \"\$@\""
 command_ pipecat "$PWD/pc/bin/python $here/pipecat_loop.py \"\$1\" $models"
-command_ faster-whisper "$PWD/pc/bin/python $here/faster_whisper_file.py $PWD/whisper \"\$1\""
+command_ faster-whisper "$PWD/pc/bin/python $here/faster_whisper_file.py $PWD/whisper-\$1 \"\$2\""
 command_ voicemode-server "$PWD/pc/bin/python $here/voicemode_server.py 18880 $models"
 command_ voicemode "env HOME=$PWD VOICEMODE_TTS_BASE_URLS=$url VOICEMODE_STT_BASE_URLS=$url $PWD/vm/bin/voicemode \"\$@\""
 echo "$PWD/bin"

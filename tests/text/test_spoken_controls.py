@@ -65,7 +65,7 @@ def test_any_text_can_be_searched_and_only_loses_words_to_a_scratch(text):
     [
         ("computer", "Computer, run the tests.", "Run the tests."),
         ("computer", "Hey computer.", ""),
-        ("hey Jarvis", "Hey, Jarvice. src/a.py is broken.", "src/a.py is broken."),
+        ("hey Jarvis", "Hey, Jar Vis. src/a.py is broken.", "src/a.py is broken."),
         ("小助手", "小助手，你好", "你好"),
         ("computer", "My computer is slow.", None),
         ("computer", "Computers are slow.", None),
