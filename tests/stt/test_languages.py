@@ -43,16 +43,14 @@ def test_the_region_picks_the_chinese_script(lang, written, clip, monkeypatch):
 
 
 def test_a_text_that_strays_into_another_script_is_decoded_again(whisper, clip, monkeypatch):
-    model = whisper._recognizer._model
-    (stray,) = model.tokenize("x好")[1:]
-    (usual,) = model.tokenize("again")
-    allowed_scores = model.allowed_scores
+    allowed_scores = WhisperModel.allowed_scores
 
-    def tempted(logits, *arguments, **named):
+    def tempted(model, logits, **named):
+        stray, usual = model.tokenize("x好")[-1], model.tokenize("again")[0]
         logits[..., stray] = logits[..., usual] + 1
-        return allowed_scores(logits, *arguments, **named)
+        return allowed_scores(model, logits, **named)
 
-    monkeypatch.setattr(model, "allowed_scores", tempted)
+    monkeypatch.setattr(WhisperModel, "allowed_scores", tempted)
     heard = whisper.transcribe(read_audio(clip(SENTENCE), RATE), Transcript(), Cancel())
     assert words(heard.text) == words(SENTENCE) and not has_foreign_script(heard.text, "en")
 

@@ -44,6 +44,8 @@ def spelled(text):
     ("written", "said", "right"),
     [
         ("Use 007 and 55555.", "use zero zero zero seven and five five five five", "Use 0007 and 5555."),
+        ("Port 80000", "port eight zero zero zero", "Port 8000"),
+        ("Send 50000.", "send fifty thousand", "Send 50000."),
         ("Run chmod 777.", "run chmod seven seven seven", "Run chmod 777."),
         ("It has 111 lines.", "it has one hundred eleven lines", "It has 111 lines."),
         ("Agent 007", "agent double oh seven", "Agent 007"),

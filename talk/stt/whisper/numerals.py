@@ -15,10 +15,11 @@ from talk.text.number_words import NUMBERS
 
 DIGIT_WORDS = {word: str(number) for word, number in NUMBERS.items() if number < 10}
 SPOKEN_DIGITS = DIGIT_WORDS | {"oh": "0", "o": "0"}
-# Three or more of one digit, or two zeros that begin a numeral. The zeros of a round number are said as one word.
+# Three or more of one digit. Of zeros, two at a numeral's start or four elsewhere, since "8000" is so often right.
 _REPEATED_DIGIT = re.compile(
     r"(?P<digit>[1-9])(?P<gap>[-, ]*)(?P=digit)(?:[-, ]*(?P=digit))+"
     r"|(?<![\d.,:])(?P<zero>0)(?P<zero_gap>[-, ]*)0(?:[-, ]*0)*"
+    r"|(?P<inner_zero>0)(?P<no_gap>)0{3,}"
     rf"|\b(?P<word>{'|'.join(DIGIT_WORDS)})(?P<word_gap>[-, ]+)(?P=word)(?:[-, ]+(?P=word))+\b",
     re.IGNORECASE,
 )
