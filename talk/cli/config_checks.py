@@ -6,6 +6,7 @@ import click
 
 from talk.cli.settings_document import Value
 from talk.errors import TalkError
+from talk.hosts.hooks.approval import check_phrase
 from talk.notices import printable
 from talk.settings import SPECS, Settings
 from talk.settings.lists import NAMES, Items, as_text
@@ -64,8 +65,9 @@ def _is_known_language(language: str) -> bool:
 
 
 def conflict(settings: Settings) -> TalkError | None:
-    """Returns why `listen` or `speak` could not run with these settings together, if they could not."""
+    """Returns why `listen`, `speak` or a hook could not run with these settings together, if they could not."""
     try:
+        check_phrase(settings.approval_phrase)
         chosen_recognizers(settings)
         for choice in chosen_voices(settings):
             voice_models(choice)

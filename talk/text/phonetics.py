@@ -124,3 +124,10 @@ def _in_full(shorthand: re.Match[str]) -> str:
 def _letter_names(letters: re.Match[str]) -> str:
     names = [LETTERS.get(letter, letter) for letter in letters[0].lower()]
     return " ".join(names) + " "
+
+
+def likeness(one_sound: str, other_sound: str) -> float:
+    """Returns how alike two results of `sound` are, from 0 to 1."""
+    from rapidfuzz.distance import Indel
+
+    return Indel.normalized_similarity(one_sound, other_sound)

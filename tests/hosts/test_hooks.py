@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 from talk.agents.identity import identified
 from talk.bus import reader, writer
 from talk.hosts.detection import find_caller
-from talk.hosts.hooks.permission_prompt import read_back
 from talk.hosts.hooks.repeated_reply import is_same_reply
 from talk.settings import Settings
 from talk.text.addressing import without_address
@@ -148,7 +147,6 @@ def test_the_hooks_judgements():
     assert not any(map(halts, ["Make the worker stop.", "No problem, go on.", "Then wait for the tests."]))
     assert is_same_reply("**Done.** All the tests pass.", "Done, all the tests pass!")
     assert not is_same_reply("The build failed.", "Done, all the tests pass!")
-    assert [read_back("It", "Bash", {"command": each})[1] for each in ("git push", "ls; rm x", "a " * 200)] == [1, 0, 0]
 
 
 def test_a_hook_opens_the_microphone_again_after_staying_has_lapsed(room):

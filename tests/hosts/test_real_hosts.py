@@ -226,6 +226,21 @@ def test_the_stop_hook_reads_the_reply_and_keeps_the_conversation(agent, room):
 
 
 @on(Claude, Codex)
+def test_a_command_and_an_edit_are_approved_by_the_phrase(agent, room):
+    phrase = "The weather was lovely yesterday."
+    agent.talk("config", "set", "approval_phrase", phrase)
+    agent.start("--allow", "--hooks")
+    speak(agent, room, "Hello there. What would you like me to do today?", FIRST)
+    for call, made in ((agent.needing_approval("echo 'a b' | tee ./made"), "made"), (agent.edit("a.txt"), "a.txt")):
+        since = room.now
+        agent.answer(call)
+        answer_after_speech(room, phrase, since)
+        assert "weather" not in agent.result()
+        assert (agent.project / made).exists()
+    end(agent, room)
+
+
+@on(Claude, Codex)
 def test_a_permission_prompt_is_read_aloud_and_refused_by_voice(agent, room):
     agent.start("--allow", "--hooks")
     speak(agent, room, "Hello there. What would you like me to do today?", FIRST)

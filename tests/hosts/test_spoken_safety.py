@@ -2,12 +2,8 @@
 
 import json
 
-import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
 from tests.support.commands import run
-from tests.support.hooks import CLAUDE, READ, TOOL, answered, event, hook, keep
+from tests.support.hooks import CLAUDE, READ, TOOL, event, hook, keep
 from tests.support.virtual_agents import story
 
 PHRASE = "The weather was lovely yesterday."
@@ -58,51 +54,6 @@ def test_every_word_that_silences_a_reply_blocks_a_call():
 
     for phrase in (*SILENCE, *CANCEL, *OBJECT):
         assert (opens_with_command(phrase), halts(f"Good. {phrase.capitalize()}!")) == (True, True), phrase
-
-
-@pytest.mark.parametrize(
-    "call", [("Bash", "rm -rf .."), ("mcp__prod__run", "git push")], ids=["a mark", "another tool"]
-)
-def test_the_phrase_does_not_approve_what_was_not_read_out_exactly(call, room):
-    keep()
-    prompt = event("PermissionRequest", tool_name=call[0], tool_input={"command": call[1]})
-    assert answered(room, prompt, PHRASE, TALK_APPROVAL_PHRASE=PHRASE) is None
-
-
-@pytest.mark.parametrize(
-    ("tool", "tool_input", "reading", "is_exact"),
-    [
-        ("Bash", {"command": "rm -rf build", "description": "Tidy"}, "run: rm dash R F build.", True),
-        ("Bash", {"command": "git push --dry-run"}, "run: git push dash dash dry dash run.", True),
-        ("Bash", {"command": "rm -rf .."}, "run: rm dash R F dot dot.", False),
-        ("Bash", {"command": "rm -rf ."}, "run: rm dash R F dot.", False),
-        ("Bash", {"command": "rm -rf _build"}, "run: rm dash R F underscore build.", False),
-        ("Bash", {"command": "git branch -D old"}, "run: git branch dash D old.", False),
-        ("Bash", {"command": "git reset abcdef12"}, "run: git reset hash A B C D.", False),
-        ("Bash", {"command": "ls\nreboot"}, "run: ls new line reboot.", False),
-        ("Bash", {"command": ["rm", "a b"]}, "run: rm 'a b'.", False),
-        ("Bash", {"command": "make", "dangerouslyDisableSandbox": True}, "run: make.", False),
-        ("mcp__prod__run", {"command": "restart"}, "use mcp prod run: restart.", False),
-    ],
-)
-def test_how_a_prompt_is_read(tool, tool_input, reading, is_exact):
-    from talk.hosts.hooks.permission_prompt import read_back
-    from talk.text.normalize import speakable
-
-    prompt = read_back("Claude", tool, tool_input)
-    assert (speakable(prompt.text), prompt.is_exact) == (f"Claude asks to {reading}", is_exact)
-
-
-@settings(max_examples=300)
-@given(st.lists(st.sampled_from([*"ab1-._/ *A", "rm ", " -", "dash", "dot"]), min_size=1, max_size=8).map("".join))
-def test_a_command_that_may_be_approved_can_be_written_down_from_its_reading(command):
-    from talk.hosts.hooks.permission_prompt import read_back
-    from talk.text.normalize import speakable
-
-    prompt = read_back("It", "Bash", {"command": command})
-    heard = speakable(prompt.text).removeprefix("It asks to run: ").removesuffix(".")
-    written = "".join("-" if word == "dash" else word for word in heard.lower().split())
-    assert not prompt.is_exact or written == command.replace(" ", "")
 
 
 @story

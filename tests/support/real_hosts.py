@@ -104,8 +104,8 @@ class Claude(Agent):
     def edit(self, name):
         return Call("Write", {"file_path": str(self.project / name), "content": "made"})
 
-    def needing_approval(self):
-        return self.shell("touch made")
+    def needing_approval(self, command="touch made"):
+        return self.shell(command)
 
     def skill(self):
         return Call("Skill", {"skill": "talk"})
@@ -142,9 +142,9 @@ class Codex(Agent):
     def edit(self, name):
         return self.shell(f"apply_patch <<'END'\n*** Begin Patch\n*** Add File: {name}\n+made\n*** End Patch\nEND")
 
-    def needing_approval(self):
+    def needing_approval(self, command="touch made"):
         lifted = {"sandbox_permissions": "require_escalated", "justification": "May I make a file?"}
-        return Call("exec_command", {"cmd": "touch made", **lifted})
+        return Call("exec_command", {"cmd": command, **lifted})
 
     def poll(self, news):
         running = re.search(r"Process running with session ID (\d+)", news)

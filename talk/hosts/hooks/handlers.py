@@ -11,16 +11,14 @@ from talk.agents.outcome import Outcome
 from talk.agents.record import ENDED_STATES, TALK_STOP, SessionRecord, State
 from talk.agents.request import Request, Taken, Wants
 from talk.agents.session import RETRY_S
-from talk.errors import TalkError
 from talk.hosts.hooks.answers import LISTEN, NO_WAIT_S, answer, taken, told
+from talk.hosts.hooks.approval import Approval, Verdict
 from talk.hosts.hooks.continuations import may_continue
-from talk.hosts.hooks.permission_prompt import Prompt, read_back
+from talk.hosts.hooks.permission_prompt import read_back
 from talk.hosts.hooks.repeated_reply import is_same_reply
 from talk.service import client
 from talk.settings import Settings
-from talk.text.control_words import halts, refuses
 from talk.text.words import words
-from talk.turn.barge_in import is_backchannel
 
 TURN_WAIT_S = 540  # the hook is given 600
 DECIDE_S = 8
@@ -96,29 +94,30 @@ class Hook:
 
     def _permission(self) -> None:
         who = called_by(self._settings.agent).capitalize()
-        prompt = read_back(who, str(self._event.get("tool_name") or "a tool"), self._input)
+        tool = str(self._event.get("tool_name") or "a tool")
+        prompt = read_back(who, tool, self._input, str(self._event.get("cwd") or ""))
         if not self._listens or self._session.state in ENDED_STATES:
             self._read_aloud(prompt.text, PROMPT_WAIT_S)
             return
-        request = self._request(f"{prompt.text} Say no to refuse.", "fresh", DECIDE_S)
-        client.converse(request, partial(self._decide, self._approving_words(prompt)))
+        approval = Approval(prompt, self._settings.approval_phrase, self._settings.silent)
+        verdict = self._ask(approval, approval.question)
+        while verdict.behavior == "ask again":
+            verdict = self._ask(approval, verdict.message)
+        if verdict.behavior == "leave":
+            self._read_aloud(verdict.message, PROMPT_WAIT_S)
 
-    def _approving_words(self, prompt: Prompt) -> list[str]:
-        """Those that approve this prompt. There are none unless the user can know exactly what they approve."""
-        phrase_words = words(self._settings.approval_phrase)
-        phrase = " ".join(phrase_words)
-        if phrase and (len(phrase_words) < 2 or is_backchannel(phrase) or refuses(phrase)):
-            raise TalkError("TALK_APPROVAL_PHRASE could be said by chance", "Choose two or more unusual words.")
-        speaker_says_it = phrase in " ".join(words(prompt.text))
-        return phrase_words if prompt.is_exact and not (self._settings.silent or speaker_says_it) else []
+    def _ask(self, approval: Approval, question: str) -> Verdict:
+        """Says the question. The host gets any decision before the turn that made it is given up."""
+        verdicts = []
 
-    def _decide(self, approving_words: list[str], outcome: Outcome) -> Taken:
-        *earlier, last = outcome.text.split("\n")
-        if refuses(last) or any(map(halts, earlier)):
-            answer(self._name, decision={"behavior": "deny", "message": told(outcome._replace(interrupted_after=None))})
-            return taken(outcome)
-        heard_whole_prompt = outcome.outcome == "turn" and outcome.interrupted_after is None
-        if approving_words and heard_whole_prompt and words(last) == approving_words:
-            answer(self._name, decision={"behavior": "allow"})
-            return "last"
-        return "none"
+        def decide(outcome: Outcome) -> Taken:
+            verdict = approval.judge(outcome)
+            verdicts.append(verdict)
+            if verdict.behavior == "allow":
+                answer(self._name, decision={"behavior": "allow"})
+            elif verdict.behavior == "deny":
+                answer(self._name, decision={"behavior": "deny", "message": verdict.message})
+            return verdict.taken
+
+        client.converse(self._request(question, "fresh", DECIDE_S), decide)
+        return verdicts[0]

@@ -1,51 +1,54 @@
 """Puts a host's permission prompt into words, and says whether those words are all that would be allowed."""
 
-import re
+import os
 import shlex
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
+from talk.hosts.hooks.dictation import can_dictate, dictated
+from talk.hosts.hooks.edits import FileChange, file_changes
 from talk.hosts.hooks.effects import SHELL_TOOLS
 from talk.text.normalize import speakable
 
-LONGEST = 200  # characters of a command or a target
+LONGEST = 300  # characters of a command or a target
+MOST_FILES = 5
+MORE = "and more that is on the screen"
 TARGET_KEYS = ("file_path", "path", "url", "description")  # what another tool acts on, most telling first
 # What else a shell tool may be given without changing what it does. A folder, or leaving the sandbox, does change it.
-HARMLESS_KEYS = ("description", "justification", "timeout")
-# The voice would drop these or shorten a path by them, and in a command any one can change everything.
-# fmt: off
-MARKS = {
-    "-": "dash", ".": "dot", "_": "underscore", "/": "slash", "\\": "backslash", "*": "star", "~": "tilde",
-    "$": "dollar", "|": "pipe", "&": "ampersand", ";": "semicolon", ">": "greater than", "<": "less than",
-    "=": "equals", "`": "backtick", "\n": "new line",
-}
-# fmt: on
-_PART = r"(?:[a-z]{1,20}[0-9]{0,2}|[0-9]{1,4})"  # no capital, since -d and -D sound alike
-_PLAIN_ARGUMENT = re.compile(rf"-{{0,2}}{_PART}(?:-{_PART})*")
+HARMLESS_KEYS = ("description", "justification", "timeout", "run_in_background")
+
+# Why speech cannot approve a prompt, as the user is told.
+TOO_LONG = "it is too long to read out"
+UNSAYABLE = "I cannot read all of it out exactly"
+HAS_MORE = "it asks for more than the command, such as leaving the sandbox"
+OTHER_TOOL = "it is neither a command nor an edit that I can read out"
 
 
 class Prompt(NamedTuple):
     """A permission prompt, as it is read aloud."""
 
     text: str
-    is_exact: bool  # a listener could write the command down, so their voice may approve it
+    obstacle: str = ""  # why a voice may not approve it, if there is a reason
 
 
-def read_back(who: str, tool: str, given: Mapping[str, object]) -> Prompt:
-    """Words an agent's request to use a tool with the `given` input. Only a plain shell command is ever exact."""
+def read_back(who: str, tool: str, given: Mapping[str, object], folder: str = "") -> Prompt:
+    """Words an agent's request to use a tool with the `given` input, in the agent's working folder."""
     command_key = "command" if given.get("command") else "cmd"
     command = _command_line(given.get(command_key))
     if tool in SHELL_TOOLS and command:
         has_more = any(value for name, value in given.items() if name not in (command_key, *HARMLESS_KEYS))
-        is_exact = _is_plain(command) and not has_more
-        return Prompt(f"{who} asks to run: {_spoken_command(command)}.", is_exact)
+        return Prompt(f"{who} asks to run: {_dictated_start(command)}.", HAS_MORE if has_more else _obstacle(command))
+    real_folder = Path(os.path.realpath(folder))
+    if changes := file_changes(tool, given, real_folder):
+        return _edit_prompt(who, changes, real_folder)
     action = f"{who} asks to use {tool.replace('__', ' ')}"
     if command and tool != "apply_patch":
-        return Prompt(f"{action}: {_spoken_command(command)}.", is_exact=False)
+        return Prompt(f"{action}: {_dictated_start(command)}.", OTHER_TOOL)
     for key in TARGET_KEYS:
         if target := given.get(key):
-            return Prompt(f"{action}: {str(target)[:LONGEST]}.", is_exact=False)
-    return Prompt(f"{action}.", is_exact=False)
+            return Prompt(f"{action}: {str(target)[:LONGEST]}.", OTHER_TOOL)
+    return Prompt(f"{action}.", OTHER_TOOL)
 
 
 def _command_line(command: object) -> str:
@@ -55,24 +58,49 @@ def _command_line(command: object) -> str:
     return str(command) if command else ""
 
 
-def _spoken_command(command: str) -> str:
-    """Words a command's start, with every mark by its name, and short flags letter by letter."""
-    start = re.sub(r"(?<!\S)-([a-zA-Z]{1,4})(?!\S)", _spelled_flag, command[:LONGEST])
-    named = "".join(f" {MARKS[each]} " if each in MARKS else each for each in start.strip())
-    more = ", and more that is on the screen" if len(command) > LONGEST else ""
-    return " ".join(named.split()) + more
+def _dictated_start(text: str) -> str:
+    reading = dictated(text[:LONGEST])
+    return f"{reading}, {MORE}" if len(text) > LONGEST else reading
 
 
-def _spelled_flag(flag: re.Match[str]) -> str:
-    return "-" + " ".join(flag[1].upper())
+def _obstacle(text: str) -> str:
+    """Returns why someone who hears the text dictated could not write it down, if they could not."""
+    if len(text) > LONGEST:
+        return TOO_LONG
+    reading = dictated(text)
+    return "" if can_dictate(text) and speakable(reading) == reading else UNSAYABLE
 
 
-def _is_plain(command: str) -> bool:
-    """Whether someone who hears the command read aloud could write it down in only one way."""
-    arguments = command.strip(" ").split(" ")
-    if len(command) > LONGEST or not all(map(_PLAIN_ARGUMENT.fullmatch, arguments)):
-        return False
-    if "dash" in re.split("[ -]", command):  # it could not be told from the mark
-        return False
-    reading = _spoken_command(command)
-    return speakable(reading) == reading  # a hash, for one, is cut short
+def _edit_prompt(who: str, changes: list[FileChange], folder: Path) -> Prompt:
+    clauses = [_described(change, folder) for change in changes[:MOST_FILES]]
+    paths = [path for change in changes for path in (change.path, change.moved_to) if path]
+    obstacles = [_obstacle(_shown_path(path, folder)) for path in paths]
+    text = f"{who} asks to {'; and to '.join(clauses)}"
+    if len(changes) > MOST_FILES:
+        return Prompt(f"{text}, {MORE}.", TOO_LONG)
+    return Prompt(f"{text}.", next(filter(None, obstacles), ""))
+
+
+def _described(change: FileChange, folder: Path) -> str:
+    """Returns a clause such as "edit app dot py, removing 1 line, adding 2 lines"."""
+    parts = [f"{change.verb} {_dictated_start(_shown_path(change.path, folder))}"]
+    if change.moved_to:
+        parts.append(f"moving it to {_dictated_start(_shown_path(change.moved_to, folder))}")
+    if change.removed:
+        parts.append(f"removing {_lines(change.removed)}")
+    if change.verb in ("create", "overwrite"):
+        parts.append(f"with {_lines(change.added)}")
+    elif change.added:
+        parts.append(f"adding {_lines(change.added)}")
+    if change.at_every_match:
+        parts.append("at every match")
+    return ", ".join(parts)
+
+
+def _shown_path(path: Path, folder: Path) -> str:
+    """Returns the path from the working folder, or the whole of it if it lies outside."""
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+
+def _lines(count: int) -> str:
+    return "1 line" if count == 1 else f"{count} lines"

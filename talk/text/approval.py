@@ -1,0 +1,27 @@
+"""Recognizes the phrase that approves a permission prompt, and attempts at it that must not pass for a turn."""
+
+from talk.text.phonetics import likeness, sound
+from talk.text.words import words
+
+NEAR_MISS = 0.8  # of likeness in sound
+MOST_MISHEARD_WORDS = 1  # by which an attempt may be longer than the phrase
+
+
+def is_phrase(text: str, phrase: str) -> bool:
+    """Returns whether the text is the phrase and nothing else, however the recognizer has spelled it."""
+    return bool(words(phrase)) and (words(text) == words(phrase) or _sound(text) == _sound(phrase))
+
+
+def attempts_phrase(text: str, phrase: str) -> bool:
+    """Returns whether the text holds the phrase among other words, or is nearly the phrase."""
+    said = words(text)
+    wanted = words(phrase)
+    if not (said and wanted):
+        return False
+    if f" {' '.join(wanted)} " in f" {' '.join(said)} ":
+        return True
+    return len(said) <= len(wanted) + MOST_MISHEARD_WORDS and likeness(_sound(text), _sound(phrase)) >= NEAR_MISS
+
+
+def _sound(text: str) -> str:
+    return sound(" ".join(words(text)))
