@@ -41,6 +41,19 @@ def signals_named(*names: str) -> list[signal.Signals]:
     return [each for each in signal.Signals if each.name in names]
 
 
+def is_running(pid: int) -> bool:
+    """Whether this user has a process of that id."""
+    if sys.platform == "win32":  # where the signal 0 would be a Ctrl-C
+        import psutil
+
+        return psutil.pid_exists(pid)
+    try:
+        os.kill(pid, 0)
+    except OSError:
+        return False
+    return pid > 0  # the id 0 stands for a whole group
+
+
 def is_suspended(pid: int) -> bool:
     """Whether a signal or a debugger has stopped that process."""
     import subprocess

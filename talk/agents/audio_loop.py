@@ -10,6 +10,7 @@ from talk.agents.dispatcher import Dispatcher, MicrophoneStatus
 from talk.agents.record import ENDED_STATES, LONG_SLEEP, OPEN_STATES, STOP_PHRASE, State
 from talk.agents.session import TO_ANSWER_S
 from talk.agents.speech_queue import SpeechRequest
+from talk.agents.turn_router import Remark
 from talk.archive.recorder import Recorder
 from talk.audio.capture.pipeline import AudioFrame
 from talk.audio.player import Playback
@@ -165,14 +166,19 @@ class AudioLoop:
         dispatcher = self._dispatcher
         text, mutes = split_phrase(turn.text, MUTE) if dispatcher.staying else (turn.text, False)
         recipient = dispatcher.turn_ended(text, turn.ends_session, turn.quiet_s)
+        if mutes:
+            self._session.set_muted(True)
         if not recipient:
+            return
+        if isinstance(recipient, Remark):
+            self._session.announce(recipient.text, self.resources)
             return
         self._recorder.hearing = recipient.settings
         if recipient.state in ENDED_STATES:
             self._recorder.merge_when_over(recipient.settings)
         if mutes:
-            self._session.set_muted(True)
-        elif turn.closed_by == turn_events.THINKING:  # the user asked for time, and must learn that it is up
+            return
+        if turn.closed_by == turn_events.THINKING:  # the user asked for time, and must learn that it is up
             self._session.signal("delivered")
             self._delivery_cue_ends_at = dispatcher.now() + DELIVERY_CUE_S + self.resources.drain_s
         elif dispatcher.staying:
@@ -185,9 +191,8 @@ class AudioLoop:
             dispatcher.speech_failed(speech, reply.error)
             return
         self._next_speech_at = dispatcher.now() + BETWEEN_SPEAKERS_S
-        interrupted_after = " ".join(reply.said) if reply.interrupted else None
         gaps = reply.track.gaps + self._session.take_underruns()
-        dispatcher.speech_finished(speech, interrupted_after, gaps, self.resources.drain_s)
+        dispatcher.speech_finished(speech, speech.interrupted_after, gaps, self.resources.drain_s)
         if speech.listens:
             self._session.expect_answer()
         if any(each.agent == speech.agent and each.record.end_reason == STOP_PHRASE for each in dispatcher.sessions):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from talk.agents import events as e
 from talk.agents import routing
 from talk.agents.commands import Command, RunningCommands
+from talk.agents.history import History
 from talk.agents.inbox import KEPT_S
 from talk.agents.messages import Failure, Notice, Result
 from talk.agents.outcome import Outcome
@@ -18,6 +19,7 @@ from talk.agents.request import Request, Taken
 from talk.agents.session import MISSED_WORDS, AgentSession
 from talk.agents.speech_queue import SpeechQueue, SpeechRequest
 from talk.agents.store import SessionStore
+from talk.agents.turn_router import Remark, TurnRouter
 from talk.agents.wording import is_filler
 from talk.errors import TalkError
 from talk.session.controls import ControlWatcher, last_stop
@@ -61,6 +63,8 @@ class Dispatcher:
         self.is_asleep = False
         self._store = SessionStore()
         self._speech = SpeechQueue()
+        self._router = TurnRouter()
+        self.history = History()
         self._stops = ControlWatcher(["stop"])
         self._utterance: _Utterance | None = None
         self._last_listener: AgentSession | None = None
@@ -232,15 +236,22 @@ class Dispatcher:
         else:
             self._fail(self.commands[session.waiter], error)
 
-    def turn_ended(self, text: str, has_stop_phrase: bool, quiet_s: float = 0.0) -> AgentSession | None:
-        """Returns the session that has got it. The user's last word was `quiet_s` ago."""
+    def turn_ended(self, text: str, has_stop_phrase: bool, quiet_s: float = 0.0) -> AgentSession | Remark | None:
+        """Returns the session that has got it, or why none has. The user's last word was `quiet_s` ago."""
         utterance = self._utterance
         if not utterance:
             return None
         self._utterance = None
-        route = routing.route(text, has_stop_phrase, utterance.addressee, self._sessions_that_listened(), self.now())
+        sessions = self._sessions_that_listened()
+        route = self._router.route(text, has_stop_phrase, utterance.addressee, sessions, self._prompting(), self.now())
+        if isinstance(route, Remark):
+            self.history.add_remark(route)
+            self._last_turn = None
+            self.tell_everyone(e.TurnWentElsewhere())
+            return route
+        self.history.add("turn", route.recipient.agent, route.quotable)
         turn = Turn(utterance.began, route.text)
-        self._last_turn = (route.recipient, turn) if turn.text else None
+        self._last_turn = (route.recipient, turn._replace(text=route.quotable)) if turn.text else None
         self._tell(route.recipient, e.TurnHeard(turn, self.now() - quiet_s))
         self._tell_others(route.recipient, e.TurnWentElsewhere())
         for session in route.ending:
@@ -254,12 +265,13 @@ class Dispatcher:
     def withdraw_last_turn(self) -> bool:
         """Returns whether there was one, in a session that is still open."""
         if not self._last_turn:
-            return False
+            return self._router.withdraw(self.now())
         session, turn = self._last_turn
         self._last_turn = None
         if session.state not in OPEN_STATES:
             return False
         self._tell(session, e.TurnWithdrawn(turn))
+        self.history.add("withdrawn", session.agent, turn.text)
         return True
 
     def tell_everyone(self, event: e.Event) -> None:
@@ -269,6 +281,11 @@ class Dispatcher:
     def cue_played(self, session: AgentSession) -> None:
         self._tell(session, e.CuePlayed())
 
+    def _prompting(self) -> set[str]:
+        """The agents whose permission prompts have begun to be read, and wait for an answer."""
+        unread = [speech.command for speech in self._speech if not speech.has_started]
+        return {each.agent for each in self.commands if each.request.wants == "fresh" and each not in unread}
+
     def _sessions_that_listened(self) -> list[AgentSession]:
         return [session for session in self.sessions if session.agent in self._listening_resources]
 
@@ -277,6 +294,7 @@ class Dispatcher:
     def speech_started(self, speech: SpeechRequest) -> None:
         speech.has_started = True
         self._last_replies[speech.agent] = speech.text
+        self.history.add("reply", speech.agent, speech.text)
         self.last_said = Said(speech.text, speech.resources)
         self._tell(self._sessions[speech.agent], e.ReplyStarted(speech.number))
 
@@ -360,7 +378,8 @@ class Dispatcher:
         with_commands = {command.agent for command in self.commands}
         for session in self.sessions:
             if session.wants_microphone or session.agent in with_commands:
-                self._tell(session, self._tick_for(session, is_meant=session is meant))
+                tick = self._tick_for(session, is_meant=session is meant)
+                self._tell(session, self._router.adjust(tick, session, now))
         self._last_listener = self.listener() or self._last_listener
         self._tell_of_mute()
 
@@ -371,8 +390,9 @@ class Dispatcher:
             return None
         if not any(command.request.wants in ("kept", "fresh") for command in self.commands):
             return utterance.addressee
-        named = routing.addressed_by_name(utterance.words, self._sessions_that_listened(), self.now())
-        return named or utterance.addressee
+        named = routing.addressed_by_name(utterance.words, self._sessions_that_listened())
+        present = [session for session in named if session.state in OPEN_STATES]
+        return max(present, key=lambda session: session.claim(self.now()), default=utterance.addressee)
 
     def _tick_for(self, session: AgentSession, is_meant: bool) -> e.Tick:
         utterance = self._utterance

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from talk.agents.audio_loop import AudioLoop
 from talk.agents.clock import SessionClock
 from talk.agents.dispatcher import Dispatcher
+from talk.agents.snapshot_writer import SnapshotWriter
 from talk.archive.recorder import Recorder
 from talk.jobs import POLL_S, Jobs
 from talk.session.audio_session import Observer
@@ -28,7 +29,8 @@ class MainLoop:
         self.dispatcher = Dispatcher(SessionClock(jobs.now).now, outlives_commands)
         self._jobs = jobs
         self._recorder = recorder
-        self._observers = observers
+        self._snapshots = SnapshotWriter(self.dispatcher, jobs)
+        self._observers: list[Observer] = [*observers, self._snapshots]
         self._on_closed = on_closed
         self._audio: AudioLoop | None = None
 
@@ -53,6 +55,7 @@ class MainLoop:
         else:
             self._jobs.sleep(POLL_S if self.dispatcher.is_busy else IDLE_POLL_S)
             self.dispatcher.tick()
+        self._snapshots.update(self.hears)
 
     def finish_delivery_cue(self) -> None:
         while self._audio and self._audio.plays_delivery_cue:

@@ -12,12 +12,13 @@ from talk.fs import private_folder, write_atomic
 class Persona(NamedTuple):
     name: str
     voice: str = ""  # empty while it has none to itself
+    is_users_choice: bool = False  # the settings name that voice
 
 
 def load(agent: str) -> Persona | None:
     try:
         fields = json.loads(_path(agent).read_bytes())
-        return Persona(str(fields["name"]), str(fields["voice"]))
+        return Persona(str(fields["name"]), str(fields["voice"]), bool(fields["is_users_choice"]))
     except OSError, ValueError, TypeError, KeyError:
         return None
 

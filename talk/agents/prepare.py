@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from talk.agents.request import Request
+from talk.agents.roster import with_persona
 from talk.errors import TalkError
 from talk.jobs import Jobs
 from talk.models.cache import EngineCache
@@ -49,7 +50,7 @@ def prepare_request(
     """Opens and loads nothing yet. None for a request that only collects what is kept."""
     if request.wants == "kept":
         return None
-    settings = request.settings
+    settings = with_persona(request.settings)
     audio, absent = find_audio(settings, mic=request.listens)
     if request.speaks and "speaker" in absent:
         raise absent["speaker"]
@@ -59,4 +60,5 @@ def prepare_request(
         with suppress(TalkError):
             audio, _ = find_audio(settings)
     files = files or read_user_files(settings)
-    return SessionResources(settings, audio, *engine_loaders(request, cache), jobs, cache, files)
+    loaders = engine_loaders(request._replace(settings=settings), cache)
+    return SessionResources(settings, audio, *loaders, jobs, cache, files)

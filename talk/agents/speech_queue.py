@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from talk.agents.commands import Command
 from talk.agents.events import Speak
+from talk.agents.identity import UNNAMED, spoken_name
 from talk.agents.messages import Notice, Sounding
+from talk.agents.roster import others_present
 from talk.session.resources import SessionResources
 from talk.text.language_detection import language_of
 from talk.text.languages import language_code
@@ -21,6 +23,7 @@ class SpeechRequest:
         self.resources = resources
         self.command: Command | None = command  # None once it plays on by itself
         self.listens = command.request.listens
+        self._is_prompt = command.request.wants == "fresh"
         self.reply: Reply | None = None
         self.is_voice_loaded = False
         self.has_started = False
@@ -29,16 +32,35 @@ class SpeechRequest:
         self.waits_for = ""  # who has the floor meanwhile
         self.text = command.request.text
         self._skip_chunks = action.skip_chunks
+        self._introduction = ""  # the agent's name, as a chunk of its own before the text
 
     @property
     def chunks_played(self) -> int:
-        return self.reply.chunks_played if self.reply else self._skip_chunks
+        """Of the agent's own text."""
+        if not self.reply:
+            return self._skip_chunks
+        return max(self.reply.chunks_played - 1, 0) if self._introduction else self.reply.chunks_played
+
+    @property
+    def interrupted_after(self) -> str | None:
+        """The part that was said, unless that was all. A prompt with a sentence skipped counts as unheard."""
+        assert self.reply
+        if self._is_prompt and self.reply.track.skip_to:
+            return ""
+        return " ".join(self.reply.said) if self.reply.interrupted else None
+
+    def introduce(self) -> None:
+        """Has it begin with the agent's name, unless it takes up a reply that was cut or gives the name itself."""
+        name = spoken_name(self.agent)
+        if not (self.reply or self._skip_chunks or self.text.startswith(name)):
+            self._introduction = f"{name}.\n\n"
 
     def synthesize(self) -> Reply:
         """Starts the synthesis, if it has not started. That need not wait for the floor or the speaker."""
         if not self.reply:
             assert self.resources.synthesizer
-            self.reply = self.resources.speech(self.text, self.resources.synthesizer, self._skip_chunks)
+            text = self._introduction + self.text
+            self.reply = self.resources.speech(text, self.resources.synthesizer, self._skip_chunks)
         return self.reply
 
     def wait_for(self, holder: str) -> None:
@@ -60,6 +82,7 @@ class SpeechRequest:
 class SpeechQueue:
     def __init__(self) -> None:
         self._requests: dict[int, SpeechRequest] = {}
+        self._last_speaker = ""
 
     def __iter__(self) -> Iterator[SpeechRequest]:
         return iter(list(self._requests.values()))
@@ -76,6 +99,17 @@ class SpeechQueue:
         if first := self.first:
             request.wait_for(first.agent)
         self._requests[request.number] = request
+        self._introduce_new_speaker()
 
     def remove(self, number: int) -> SpeechRequest:
-        return self._requests.pop(number)
+        request = self._requests.pop(number)
+        if request.has_sounded:
+            self._last_speaker = request.agent
+        self._introduce_new_speaker()
+        return request
+
+    def _introduce_new_speaker(self) -> None:
+        """An agent that is alone needs no introduction."""
+        first = self.first
+        if first and first.agent not in (self._last_speaker, UNNAMED) and others_present(first.agent):
+            first.introduce()

@@ -28,7 +28,7 @@ CLEANUP_GRACE_S = 2
 # Each command is in the file of its name. Only the one that is run is imported.
 COMMANDS = (
     "listen", "speak", "loop", "stop", "mute", "unmute", "bus", "archive", "archive-merge", "install", "uninstall",
-    "hook", "config", "devices", "status", "voices", "models", "service",
+    "hook", "watch", "config", "devices", "status", "voices", "models", "service",
 )  # fmt: skip
 
 _exiting_since = 0.0

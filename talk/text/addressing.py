@@ -2,7 +2,8 @@
 
 import re
 
-from talk.text.phonetics import phonetic_key
+from talk.text.control_words import plain
+from talk.text.phonetics import likeness, phonetic_key, sound
 from talk.text.words import WORD, words
 
 GREETINGS = frozenset({"hey", "hi", "hello", "ok", "okay", "and", "now", "so", "oye", "hola"})
@@ -33,6 +34,25 @@ def without_address(text: str, name: str) -> str | None:
             if before.endswith(",") and _resembles(_key(said[-count:]), name_key):
                 return before.removesuffix(",")
     return None
+
+
+def address_likeness(text: str, name: str) -> float:
+    """Returns how much a call that opens or closes the text, set off by a comma, sounds like the name: 0 to 1."""
+    first, *others = re.split("[,:]", text)
+    if not others:
+        return 0.0
+    if plain(first) in GREETINGS and len(others) > 1:
+        first = others[0]
+    calls = [[word for word in words(clause) if word not in GREETINGS] for clause in (first, others[-1])]
+    most_words = len(words(name)) + 1
+    return max((name_likeness(" ".join(call), name) for call in calls if 0 < len(call) <= most_words), default=0.0)
+
+
+def name_likeness(said: str, name: str) -> float:
+    """Returns how much the words sound like the name, from 0 to 1."""
+    if _resembles(_key(words(said)), _key(words(name))):
+        return 1.0
+    return likeness(sound(plain(said)), sound(plain(name)))
 
 
 def _key(said: list[str]) -> str:

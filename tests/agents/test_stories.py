@@ -175,7 +175,7 @@ def test_speakers_queue_and_wait_for_the_user(agents):
         yield
     for speaker in speakers:
         assert (yield from speaker).outcome == "spoken"
-    assert agents.synthesized == [f"I am number {n}." for n in range(3)]
+    assert agents.synthesized == [text for n in range(3) for text in (f"Agent{n}.", f"I am number {n}.")]
     assert "agent0" in speakers[2].notices[0]
 
 

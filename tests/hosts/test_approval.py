@@ -129,7 +129,9 @@ def test_a_phrase_that_is_not_accepted_gets_the_reason_and_another_try():
     assert (too_soon.behavior, "run: make" in too_soon.message, too_soon.taken) == ("ask again", True, "last")
     assert (not_alone.behavior, "by itself" in not_alone.message, not_alone.taken) == ("ask again", True, "last")
     assert accepted.behavior == "allow"
-    assert answers(Outcome("turn", PHRASE, interrupted_after="It asks to run: make. Say"))[0].behavior == "allow"
+    assert (
+        answers(Outcome("turn", PHRASE, interrupted_after="It asks to run: make. Your answer?"))[0].behavior == "allow"
+    )
     misheard = answers(*["The weather was lonely yesterday."] * 3)
     assert [verdict.behavior for verdict in misheard] == ["ask again", "ask again", "leave"]
 

@@ -19,6 +19,7 @@ from talk.settings.spec import COLOURS
 
 if TYPE_CHECKING:
     from prompt_toolkit.formatted_text import StyleAndTextTuples
+    from prompt_toolkit.key_binding import KeyBindings
 
 MARK = "❯"
 INTERRUPTED = "[interrupted]"
@@ -29,12 +30,15 @@ def choose_screen(settings: ScreenSettings, as_json: bool) -> Screen:
     """Returns the screen that suits the settings and the standard output."""
     if as_json:
         return JsonScreen()
+    return TerminalScreen(settings) if can_draw(settings) else PlainScreen(settings.eager_text)
+
+
+def can_draw(settings: ScreenSettings) -> bool:
+    """Returns whether the standard output is a terminal that can show live rows."""
     # Traces and the libraries' messages go straight to the terminal, and would break up the live rows.
     traces = settings.debug and sys.stderr.isatty()
     draws = sys.stdout.isatty() and os.environ.get("TERM") not in ("dumb", "unknown")
-    if draws and not (traces or in_background()):
-        return TerminalScreen(settings)
-    return PlainScreen(settings.eager_text)
+    return draws and not (traces or in_background())
 
 
 class PlainScreen:
@@ -97,11 +101,13 @@ class JsonScreen(PlainScreen):
 class TerminalScreen:
     """Shows the transcript above the live rows: the reply, the prompt and the Signal Rail."""
 
-    def __init__(self, settings: ScreenSettings) -> None:
+    def __init__(self, settings: ScreenSettings, bindings: KeyBindings | None = None) -> None:
+        """Any `bindings` take the place of the line editor's keys."""
         # prompt_toolkit is slow to import, and a pipe does without it.
         from talk.assistant.ui.status_row import StatusRow
 
         self._settings = settings
+        self._bindings = bindings
         self._row = StatusRow(settings.rail_ascii)
         self._mark = _styled_mark(settings.prompt_color)
         self._prints_reports = settings.turn_report or not sys.stderr.isatty()
@@ -118,7 +124,7 @@ class TerminalScreen:
 
         with ExitStack() as stack:
             keys = create_input() if self.reads_keys else stack.enter_context(create_pipe_input())
-            terminal = Terminal(keys, create_output(), self._mark, self._row, on_key)
+            terminal = Terminal(keys, create_output(), self._mark, self._row, on_key, self._bindings)
             terminal.hints = self.reads_keys
             self._terminal = terminal
             _exit_cleanly_on_signals(stack)
@@ -146,6 +152,10 @@ class TerminalScreen:
         self._has_suggested = False
         self._terminal.hints = self.reads_keys and self._spoken_turns < HINTED_TURNS
         self._terminal.print("", printable(text), marked=True)
+
+    def line(self, text: str) -> None:
+        """Shows a finished line that is not the user's."""
+        self._terminal.print("dim", printable(text))
 
     def replying(self) -> None:
         self._terminal.begin_reply()

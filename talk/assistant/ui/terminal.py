@@ -14,6 +14,7 @@ from prompt_toolkit.application import Application
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.input import Input
+from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.layout import BufferControl, ConditionalContainer, FormattedTextControl, HSplit, Layout, Window
 from prompt_toolkit.layout.dimension import Dimension
 from prompt_toolkit.layout.processors import AfterInput, BeforeInput
@@ -42,13 +43,22 @@ ESCAPE_S = 0.05  # after which a lone Escape is not the start of a sequence
 class Terminal:
     """Draws the reply's last row, the prompt and the status row, and prints finished rows above them."""
 
-    def __init__(self, keys: Input, output: Output, mark: StyleAndTextTuples, row: StatusRow, on_key: OnKey) -> None:
+    def __init__(
+        self,
+        keys: Input,
+        output: Output,
+        mark: StyleAndTextTuples,
+        row: StatusRow,
+        on_key: OnKey,
+        bindings: KeyBindings | None = None,
+    ) -> None:
         self._output = output
         self._row = row
         self._on_key = on_key
         self._editor = Editor(on_key)
         self._mark = mark
         self.hints = True
+        self._is_editable = bindings is None
         self._finished: list[StyleAndTextTuples] = []  # rows on their way into the scrollback
         self._reply: StyleAndTextTuples | None = None  # its last row, while there is one
         self._status: StyleAndTextTuples = []
@@ -58,7 +68,7 @@ class Terminal:
         self._fault: Exception | None = None
         self._app: Application[None] = Application(
             self._layout(),
-            key_bindings=self._editor.bindings,
+            key_bindings=bindings or self._editor.bindings,
             color_depth=_colour_depth(output),
             include_default_pygments_style=False,
             erase_when_done=True,
@@ -190,7 +200,7 @@ class Terminal:
             text = f"…{clip(text, excess, excess + most_columns)}"
         if not text:
             return []
-        if self.hints:
+        if self.hints and self._is_editable:
             text += HINT
         return [("dim", text)]
 

@@ -13,6 +13,7 @@ from talk.text.words import words
 from talk.turn.barge_in import is_backchannel
 
 MOST_ATTEMPTS = 3
+ASK = "Your answer?"  # the answer to a question needs no wake phrase
 USE_DIALOG = "Use the dialog."
 
 
@@ -45,11 +46,12 @@ class Approval:
 
     @property
     def question(self) -> str:
+        asked = f"{self._reading} {ASK}"
         if not words(self._phrase):
-            return f"{self._reading} Say no to refuse."
+            return f"{asked} Say no to refuse."
         if self._obstacle:
-            return f"{self._reading} Say no to refuse. Only the dialog can approve it."
-        return f"{self._reading} Say your phrase, or no."
+            return f"{asked} Say no to refuse. Only the dialog can approve it."
+        return f"{asked} Say your phrase, or no."
 
     def judge(self, outcome: Outcome) -> Verdict:
         """Takes what came back from the question, or from the message of an earlier verdict."""
@@ -69,12 +71,12 @@ class Approval:
         if not self._has_heard_reading:
             return self._refusal("you had not heard all of it", self.question)
         if not is_phrase(last, self._phrase):
-            return self._refusal("I did not hear just your phrase", "Say it again, by itself.")
+            return self._refusal("I did not hear just your phrase", "Can you say it again, by itself?")
         return Verdict("allow", "last")
 
     def _goes_beyond_reading(self, part_said: str) -> bool:
         """The user need not wait for the instructions that follow the reading."""
-        return f"{plain(self._reading)} say" in plain(part_said)
+        return plain(f"{self._reading} {ASK}") in plain(part_said)
 
     def _refusal(self, reason: str, next_question: str) -> Verdict:
         self._attempts += 1
