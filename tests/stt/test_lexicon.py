@@ -42,6 +42,7 @@ def corrected(text, reply="", language="", **settings):
         ("Clear the cash and rebuild.", "Clear the cache and rebuild."),
         ("Open the Jason file.", "Open the JSON file."),
         ("Use cube control to restart engine X.", "Use kubectl to restart nginx."),
+        ("Run the python script in docker.", "Run the Python script in Docker."),
         ("Write a sequel query.", "Write a SQL query."),
         ("Port the code from C sharp to C plus plus.", "Port the code from C# to C++."),
         ("Deploy the server to Hiroku.", "Deploy the server to Heroku."),

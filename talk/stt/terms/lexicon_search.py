@@ -78,10 +78,7 @@ class LexiconSearch:
         words = self._words(span)
         letters = "".join([word.letters for word in words])
         if entry := lexicon.by_spelling.get(said.lower()):
-            # Capitals may be right for a short word ("UV") or the first one, whatever the term has.
-            may_lose_capitals = span.first > 0 and len(said) > 2
-            is_real = all(word.is_real for word in words)
-            if not is_real and (may_lose_capitals or not entry.spelling.islower()):
+            if self._should_take_case(span, entry.spelling):
                 self.certain.append(Guess(span.start, span.end, entry.spelling))
         elif letters in lexicon.homophones and len(letters) > len(words):  # "L S O F" is not "ls of"
             spelling = lexicon.homophones.term_for(letters, span, self._is_code_talk(span), self._mentioned)
@@ -92,6 +89,15 @@ class LexiconSearch:
         else:
             return len(words) == 1 and bool(words[0].term)  # "rebases", say
         return True
+
+    def _should_take_case(self, span: Span, spelling: str) -> bool:
+        """Tells whether a span that differs from the term at most in case should be written as the term is."""
+        words = self._words(span)
+        is_real = all(word.is_real for word in words)
+        if spelling.islower():  # capitals may be right for the first word, or for a short one such as "UV"
+            return not is_real and span.first > 0 and len(spelling) > 2
+        is_rare = not any(self._lexicon.is_common_word(word.letters) for word in words)
+        return not is_real or (is_rare and self._is_code_talk(span))  # as "docker" is
 
     def _plural(self, letters: str, words: list[Word]) -> Reading | None:
         """Returns the plural of the term with these letters: "Dockerfiles" for "docker files"."""
