@@ -3,7 +3,7 @@
 import re
 
 from talk.text.control_words import plain
-from talk.text.phonetics import likeness, phonetic_key, sound
+from talk.text.phonetics import likeness, phonetic_key
 from talk.text.words import WORD, words
 
 GREETINGS = frozenset({"hey", "hi", "hello", "ok", "okay", "and", "now", "so", "oye", "hola"})
@@ -52,7 +52,7 @@ def name_likeness(said: str, name: str) -> float:
     """Returns how much the words sound like the name, from 0 to 1."""
     if _resembles(_key(words(said)), _key(words(name))):
         return 1.0
-    return likeness(sound(plain(said)), sound(plain(name)))
+    return likeness(plain(said), plain(name))
 
 
 def _key(said: list[str]) -> str:

@@ -1,6 +1,6 @@
 """Recognizes the phrase that approves a permission prompt, and attempts at it that must not pass for a turn."""
 
-from talk.text.phonetics import likeness, sound
+from talk.text.phonetics import sound, sound_likeness
 from talk.text.words import words
 
 NEAR_MISS = 0.8  # of likeness in sound
@@ -20,7 +20,8 @@ def attempts_phrase(text: str, phrase: str) -> bool:
         return False
     if f" {' '.join(wanted)} " in f" {' '.join(said)} ":
         return True
-    return len(said) <= len(wanted) + MOST_MISHEARD_WORDS and likeness(_sound(text), _sound(phrase)) >= NEAR_MISS
+    is_short = len(said) <= len(wanted) + MOST_MISHEARD_WORDS
+    return is_short and sound_likeness(_sound(text), _sound(phrase)) >= NEAR_MISS
 
 
 def _sound(text: str) -> str:

@@ -96,7 +96,12 @@ def fine_sounds(phrases: Sequence[str]) -> list[str]:
 
 def likeness(one: str, other: str) -> float:
     """Returns how alike two texts sound, from 0 to 1."""
-    return Indel.normalized_similarity(sound(one), sound(other))
+    return sound_likeness(sound(one), sound(other))
+
+
+def sound_likeness(one_sound: str, other_sound: str) -> float:
+    """Returns how alike two results of `sound` are, from 0 to 1."""
+    return Indel.normalized_similarity(one_sound, other_sound)
 
 
 def says_shorthand(said: str, spelling: str) -> bool:
@@ -124,10 +129,3 @@ def _in_full(shorthand: re.Match[str]) -> str:
 def _letter_names(letters: re.Match[str]) -> str:
     names = [LETTERS.get(letter, letter) for letter in letters[0].lower()]
     return " ".join(names) + " "
-
-
-def likeness(one_sound: str, other_sound: str) -> float:
-    """Returns how alike two results of `sound` are, from 0 to 1."""
-    from rapidfuzz.distance import Indel
-
-    return Indel.normalized_similarity(one_sound, other_sound)
