@@ -11,6 +11,7 @@ from talk.fs import private_folder, write_atomic
 
 class Persona(NamedTuple):
     name: str
+    folder: str  # where its session began
     voice: str = ""  # empty while it has none to itself
     is_users_choice: bool = False  # the settings name that voice
 
@@ -18,7 +19,9 @@ class Persona(NamedTuple):
 def load(agent: str) -> Persona | None:
     try:
         fields = json.loads(_path(agent).read_bytes())
-        return Persona(str(fields["name"]), str(fields["voice"]), bool(fields["is_users_choice"]))
+        return Persona(
+            str(fields["name"]), str(fields["folder"]), str(fields["voice"]), bool(fields["is_users_choice"])
+        )
     except OSError, ValueError, TypeError, KeyError:
         return None
 

@@ -39,11 +39,12 @@ def with_persona(settings: Settings) -> Settings:
     # The last reply of a session still has that session's voice.
     kept = stored if record and record.state is not State.IDLE else None
     name = _free_name(kept.name if kept else name_in_folder(agent, _project_name(settings.folder)), others)
+    folder = kept.folder if kept else settings.folder
     usual = usual_voice(settings)
     if usual:
-        current = Persona(name, _free_voice(settings, usual, kept, others))
+        current = Persona(name, folder, _free_voice(settings, usual, kept, others))
     else:
-        current = Persona(name, settings.voice, is_users_choice=True)
+        current = Persona(name, folder, settings.voice, is_users_choice=True)
     if current != stored:
         persona.save(agent, current)
     return settings if current.voice == usual else replace(settings, voice=current.voice)

@@ -59,6 +59,16 @@ def test_what_cannot_be_read_exactly_needs_the_dialog(tool, given_input, obstacl
     assert (verdict.behavior, verdict.taken, obstacle in verdict.message) == ("leave", "last", True)
 
 
+def test_a_folder_is_named_unless_the_session_began_there():
+    def reading(tool, folder):
+        return read_back("It", tool, {"command": "ls", "file_path": "a", "content": ""}, folder, "/shop").text
+
+    assert reading("Bash", "/shop") == "It asks to run: ls."
+    assert reading("Bash", "/shop/web") == "It asks to run, in the folder web: ls."
+    assert reading("Bash", "/") == "It asks to run, in the folder slash: ls."
+    assert reading("Write", "/other") == "It asks to create slash other slash A, with 0 lines."
+
+
 def written_down(reading):
     """What a listener makes of a reading."""
     marks = {name: mark for mark, name in MARKS.items()}

@@ -6,6 +6,7 @@ from copy import replace
 from functools import partial
 from typing import Any
 
+from talk.agents import persona
 from talk.agents.identity import Caller, called_by, identified
 from talk.agents.outcome import Outcome
 from talk.agents.record import ENDED_STATES, TALK_STOP, SessionRecord, State
@@ -95,7 +96,9 @@ class Hook:
     def _permission(self) -> None:
         who = called_by(self._settings.agent).capitalize()
         tool = str(self._event.get("tool_name") or "a tool")
-        prompt = read_back(who, tool, self._input, str(self._event.get("cwd") or ""))
+        known_as = persona.load(self._settings.agent)
+        folder = str(self._event.get("cwd") or "")  # Codex gives a command's own folder here, and not in its input
+        prompt = read_back(who, tool, self._input, folder, known_as.folder if known_as else "")
         if not self._listens or self._session.state in ENDED_STATES:
             self._read_aloud(prompt.text, PROMPT_WAIT_S)
             return

@@ -32,16 +32,20 @@ class Prompt(NamedTuple):
     obstacle: str = ""  # why a voice may not approve it, if there is a reason
 
 
-def read_back(who: str, tool: str, given: Mapping[str, object], folder: str = "") -> Prompt:
-    """Words an agent's request to use a tool with the `given` input, in the agent's working folder."""
+def read_back(who: str, tool: str, given: Mapping[str, object], folder: str = "", usual_folder: str = "") -> Prompt:
+    """Words an agent's request to use a tool with the `given` input in a folder, which is named if it is unusual."""
+    here = Path(os.path.realpath(folder))
+    usual = Path(os.path.realpath(usual_folder))
     command_key = "command" if given.get("command") else "cmd"
     command = _command_line(given.get(command_key))
     if tool in SHELL_TOOLS and command:
+        place = "" if here == usual else _shown_path(here, usual)
+        where = f", in the folder {_dictated_start(place)}" if place else ""
         has_more = any(value for name, value in given.items() if name not in (command_key, *HARMLESS_KEYS))
-        return Prompt(f"{who} asks to run: {_dictated_start(command)}.", HAS_MORE if has_more else _obstacle(command))
-    real_folder = Path(os.path.realpath(folder))
-    if changes := file_changes(tool, given, real_folder):
-        return _edit_prompt(who, changes, real_folder)
+        obstacle = HAS_MORE if has_more else _obstacle(command) or _obstacle(place)
+        return Prompt(f"{who} asks to run{where}: {_dictated_start(command)}.", obstacle)
+    if changes := file_changes(tool, given, here):
+        return _edit_prompt(who, changes, usual)
     action = f"{who} asks to use {tool.replace('__', ' ')}"
     if command and tool != "apply_patch":
         return Prompt(f"{action}: {_dictated_start(command)}.", OTHER_TOOL)
@@ -98,7 +102,7 @@ def _described(change: FileChange, folder: Path) -> str:
 
 
 def _shown_path(path: Path, folder: Path) -> str:
-    """Returns the path from the working folder, or the whole of it if it lies outside."""
+    """Returns the path from the folder, or the whole of it if it lies outside."""
     return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
 
