@@ -185,3 +185,15 @@ def test_the_model_can_be_cancelled_and_takes_audio_of_any_length(best, clip):
     cancel.request()
     with pytest.raises(Exception, match="terminate"):
         recognizer.transcribe(read_audio(Path(clip(SENTENCE)), RATE), english, cancel)
+
+
+@pytest.mark.parametrize(("languages", "text"), [((), "Das ist nicht gut."), (("en",), "That is Nick good.")])
+def test_a_sure_second_pass_overrules_a_guess_at_the_language_unless_the_user_has_set_it(
+    best, monkeypatch, languages, text
+):
+    monkeypatch.setattr(choice.Candidate, "load", lambda _: Scripted("Das ist nicht gut."))
+    guess = Transcript("That is Nick good.", confidence=0.3, language="en")
+    second_pass = SecondPass(replace(DEFAULT, languages=languages), EngineCache())
+    second_pass.load()
+    (revised,) = second_pass.revise([Part([AudioFrame(0, np.zeros(FRAME, np.float32), True, 1)], guess)], NEVER)
+    assert revised.transcript.text == text

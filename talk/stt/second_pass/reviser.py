@@ -16,12 +16,15 @@ from talk.stt.parts import Part, transcribe_again
 from talk.stt.recognizer import Recognizer, Transcript
 from talk.stt.second_pass import download
 from talk.stt.second_pass.candidates import Candidate, candidates, in_use, why_not
+from talk.text.language_detection import language_of
 from talk.text.languages import listed_languages
-from talk.text.scripts import fits_language
+from talk.text.scripts import fits_language, has_foreign_script
 from talk.text.words import words
 
 ROLE = "second pass"  # in the cache, which keeps one such model
 LEAST_SHARE_OF_WORDS = 0.5  # of the first pass's. A text with fewer has lost a part of the speech
+GUESSING_CONFIDENCE = 0.5
+SURE_CONFIDENCE = 0.8
 FEWEST_WORDS_OF_A_LANGUAGE = 3  # for which another model is loaded
 
 
@@ -88,9 +91,21 @@ class SecondPass:
             if not cancel.requested:  # which onnxruntime reports as a failure
                 self._give_up(TalkError(f"the second pass failed: {error!r:.200}", "Run `talk models pull`."))
             return part
-        is_better = _may_replace(first, second)
+        language = self._language(first, second)
+        has_enough_words = len(words(second.text)) >= LEAST_SHARE_OF_WORDS * len(words(first.text))
+        is_better = has_enough_words and fits_language(second.text, language)
         trace("second pass, %s: %r", "taken" if is_better else "discarded", second.text)
-        return part._replace(transcript=replace(second, language=first.language)) if is_better else part
+        return part._replace(transcript=replace(second, language=language)) if is_better else part
+
+    def _language(self, first: Transcript, second: Transcript) -> str:
+        """Returns the part's language. The first pass decides it, unless that was guessing and the second is sure.
+
+        Another script is no such evidence, since Parakeet writes a strong accent in Cyrillic with confidence.
+        """
+        was_guessing = first.confidence < GUESSING_CONFIDENCE and second.confidence >= SURE_CONFIDENCE
+        if not was_guessing or has_foreign_script(second.text, first.language):
+            return first.language
+        return language_of(second.text, self._settings.languages) or first.language
 
     def _recognizer_for(self, part: Part) -> Recognizer | None:
         loaded = self._loaded
@@ -115,9 +130,3 @@ def second_pass_for(settings: Settings, cache: EngineCache) -> SecondPass | None
     if download.is_new_install(settings):
         download.note_wanted(settings)
     return SecondPass(settings, cache)
-
-
-def _may_replace(first: Transcript, second: Transcript) -> bool:
-    """Tells whether the second text is in the speech's language, and has not lost much of it."""
-    has_enough = len(words(second.text)) >= LEAST_SHARE_OF_WORDS * len(words(first.text))
-    return has_enough and fits_language(second.text, first.language)
