@@ -132,7 +132,9 @@ def test_a_suspended_service_is_not_waited_for_and_does_not_speak_when_it_wakes(
 
 
 def test_conversation_comes_before_files(room, service, clip):
-    soundfile.write("long.flac", np.tile(soundfile.read(clip(QUESTION))[0], 20), 16_000)
+    places = ("France", "Spain", "Italy", "Norway", "Canada", "Brazil", "Japan", "Egypt")
+    questions = [clip(f"What is the capital of {place}?") for place in places] * 2
+    soundfile.write("long.flac", np.concatenate([soundfile.read(each)[0] for each in questions]), 16_000)
     assert room.run("service", "start").returncode == 0
     files = [room.start("listen", "--file", "long.flac") for _ in range(8)]
     eventually(lambda: any(process.poll() is not None for process in files))

@@ -63,6 +63,7 @@ def test_programming_words_are_mended(heard, text):
         "Open the cash register.",
         "It is a sequel to the film.",
         "Jason called.",
+        "Then Mr. Hale met Ms Lee.",
         "Ask Jason to parse the file.",
         "The commits get pushed, and we get merge conflicts.",
         "Check the type of the argument and the size of the file.",

@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-from talk.audio.samples import Samples
+import numpy as np
+
+from talk.audio.samples import RATE, Samples
 from talk.cancel import Cancel
 from talk.models.onnx_runtime import stoppable
 from talk.stt.parakeet.model import ENCODED_FRAME_S, ParakeetModel
 from talk.stt.parakeet.rescoring import score_readings
 from talk.stt.parakeet.search import DecodedToken, greedy_search
 from talk.stt.recognizer import Decoding, Recognizer, Transcript
+
+RETRY_PADDING = RATE // 2
 
 
 class Parakeet(Recognizer):
@@ -24,8 +28,12 @@ class Parakeet(Recognizer):
         return self.decode(audio, draft, cancel).transcript
 
     def decode(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Decoding:
-        encoded = self._model.encode_audio(audio, stoppable(cancel))
-        decoded = list(greedy_search(self._model, encoded))
+        # Now and then the model gives nothing at all for plain speech, and the least change to the audio mends that.
+        for attempt in (audio, np.pad(audio, (0, RETRY_PADDING))):
+            encoded = self._model.encode_audio(attempt, stoppable(cancel))
+            decoded = list(greedy_search(self._model, encoded))
+            if decoded:
+                break
         transcript = self._transcript(decoded)
 
         def score(hint: str, readings: Sequence[str], are_whole: bool) -> list[float]:

@@ -31,6 +31,7 @@ EVIDENCE_PER_ODDS = 2.5  # how much of the recognizer's log odds it takes to mak
 SHORTEST_NOUN = 6  # in letters, for a term that is matched by sound to be put in the plural
 _HISSING_ENDS = ("s", "x", "ce", "se", "ze", "sh", "ch", "y")
 _DOT_IN_NAME = re.compile(r"[a-z]\.\w")
+_TITLE = re.compile(r"[A-Z][a-z]{1,2}\.? [A-Z][a-z]")
 _PLURAL_END = re.compile(r"[a-z]{2}[^su'’]s$")
 
 
@@ -92,6 +93,8 @@ class LexiconSearch:
 
     def _should_take_case(self, span: Span, spelling: str) -> bool:
         """Tells whether a span that differs from the term at most in case should be written as the term is."""
+        if _TITLE.match(self._text, span.start):  # "Mr. Hale" is no merge request
+            return False
         words = self._words(span)
         is_real = all(word.is_real for word in words)
         if spelling.islower():  # capitals may be right for the first word, or for a short one such as "UV"
