@@ -195,6 +195,8 @@ class AudioLoop:
         dispatcher.speech_finished(speech, speech.interrupted_after, gaps, self.resources.drain_s)
         if speech.listens:
             self._session.expect_answer()
+        if speech.command and speech.command.request.wants == "fresh":  # a permission prompt
+            self._session.tell(turn_events.Asked(speech.text))
         if any(each.agent == speech.agent and each.record.end_reason == STOP_PHRASE for each in dispatcher.sessions):
             self._recorder.merge_when_over(speech.resources.settings)
 

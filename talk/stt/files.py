@@ -41,7 +41,7 @@ def transcribe_file(
 ) -> FileTranscript:
     """Returns the text of a recording, whole and by sentences.
 
-    With `give_way`, the file shares the machine with a conversation: it is called before each segment.
+    With `give_way`, the file shares the machine with a conversation: it is called before each pass over a segment.
     """
     segments = _segments(read_chunks(path, RATE), VoiceActivityDetector(settings.vad_threshold))
     # These are read now, so that a bad file is named before any model is fetched.
@@ -56,7 +56,7 @@ def transcribe_file(
         settings = replace(settings, threads=1)
     second_pass = second_pass_for(settings, cache)
     recognizer = recognizer_loader(settings, cache, is_for_files=True)()
-    transcribe = partial(_spoken_parts, recognizer, second_pass)
+    transcribe = partial(_spoken_parts, recognizer, second_pass, give_way)
     texts = []
     sentences: list[TimedText] = []
     for part in _transcribed(chain(first_segments, segments), transcribe, workers, give_way):
@@ -101,12 +101,19 @@ def _transcribed(
 
 
 def _spoken_parts(
-    recognizer: Recognizer, second_pass: SecondPass | None, segment: list[AudioFrame], draft: Transcript, cancel: Cancel
+    recognizer: Recognizer,
+    second_pass: SecondPass | None,
+    give_way: Callable[[], None] | None,
+    segment: list[AudioFrame],
+    draft: Transcript,
+    cancel: Cancel,
 ) -> list[Part]:
     """Does all the work on one segment, on a worker's thread."""
     parts = without_noise(transcribe_parts(segment, recognizer, draft, cancel))
     if not second_pass:
         return parts
+    if give_way:
+        give_way()
     second_pass.expect(parts)
     second_pass.load()
     return second_pass.revise(parts, cancel)

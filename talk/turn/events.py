@@ -104,6 +104,13 @@ class ReplyEnded:
 
 
 @dataclass(frozen=True)
+class Asked:
+    """The reply that has just ended awaits an answer, though it may have had no question mark."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class MicrophoneClosed:
     """From now on the frames are silent, whatever the user says."""
 
@@ -129,6 +136,7 @@ Event = (
     | Spoke
     | Closing
     | ReplyEnded
+    | Asked
     | MicrophoneClosed
     | SleepChanged
 )

@@ -7,30 +7,27 @@ phrase is lacking, an utterance is only overheard until its words show that it i
 """
 
 import math
-from collections import deque
 from collections.abc import Iterator
 from copy import replace
 
 from talk.settings.turn import TurnSettings
-from talk.text.control_words import asks_for_time
 from talk.text.meaning import same_meaning
-from talk.text.stop_phrases import split_stop
-from talk.text.words import without_ending, words
+from talk.text.words import words
 from talk.turn import events as e
 from talk.turn.attention import CALL, Attention
 from talk.turn.barge_in import (
     drops_request,
-    echo_share,
     interrupts,
     is_backchannel,
-    is_noise,
     only_silences,
     opens_with_command,
 )
 from talk.turn.end_of_turn import EndOfTurnModel
+from talk.turn.false_alarms import ECHO_REACH_S, FalseAlarms
 from talk.turn.patience import Patience
-from talk.turn.state import SHORTEST_WORD_S, Reply, Turn, Utterance
+from talk.turn.state import SHORTEST_WORD_S, Reply, Utterance
 from talk.turn.timing import THINKING_WAIT_S, Timing
+from talk.turn.turn_text import TurnReader
 
 HOLD_AFTER_S = 0.06  # of voice
 RELEASE_S = 0.24  # of quiet before a false alarm is let go
@@ -38,19 +35,13 @@ DISCARD_AFTER_S = 2 * RELEASE_S  # of quiet, for a false alarm that holds no rep
 LONGEST_HOLD_S = 3.0
 STALLED_S = 1.5  # of the user's quiet, in which a closing reply has not closed
 PARTIAL_TRUSTED_S = 0.7  # less voice than this, cut off mid-word, is misheard too often
-SURELY_USER_S = 0.12  # of voice at times when no echo can arrive
 REJOIN_S = 1.2  # of a reply heard, after which the user is answering it rather than going on
-ECHO_REACH_S = 0.6  # from the start of a short word to the start of its echo
-CLEAR_OVER_ECHO_CONFIDENCE = 0.5
-MOST_GARBLED_ECHO_WORDS = 2
-REMEMBERED_WORDS = 12  # of the reply, to know their echo by
 CONTROL_WAIT_S = 0.4  # of quiet, after which a control's words are taken to be all
 LONGEST_OVERHEARD_S = 4.0  # by then the wake phrase has come, or a control has ended
 OVERHEARD_PARTIAL_S = 1.0
 OVERHEARD_TRANSCRIBE_S = 0.2
 CONSULT_EVERY_S = 0.42
 INTERRUPTION_PROBABILITY = 0.8
-ECHO_SHARE = 0.6
 CLEAR_LOG_ODDS = 0.4  # beyond it either way, a turn is said to be closed by `complete` or by a `long pause`
 WAITS = ("complete", "pause", "long pause")
 
@@ -78,6 +69,7 @@ class Policy:
         self._model = model
         self._patience = Patience(patience, timing.tolerated_cuts)
         self._attention = Attention(settings)
+        self._reader = TurnReader(settings, self._attention)
         self._has_turn_detector = has_turn_detector
         self._consults = consults
         self._now = 0.0
@@ -88,7 +80,7 @@ class Policy:
         self._reply_ended_at = -math.inf
         self._last_turn = ""
         self._delivered_draft: Utterance | None = None  # the last turn, while the second pass is still at work on it
-        self._spoken: deque[tuple[float, str]] = deque(maxlen=REMEMBERED_WORDS)  # each word after its time
+        self._false_alarms = FalseAlarms()
         self._awaits_opinion = False
         self._consulted_at = -math.inf
 
@@ -148,6 +140,8 @@ class Policy:
                 self._reply.is_closing = True
             case e.ReplyEnded():
                 self._on_reply_ended()
+            case e.Asked(text):
+                self._attention.note_reply(text, self._now)
             case e.MicrophoneClosed():
                 self._patience.forget()
             case e.SleepChanged(asleep_s):
@@ -188,7 +182,7 @@ class Policy:
         utterance.control = self._attention.control(heard.text, utterance.question)
         if utterance.is_overheard:
             return
-        utterance.turn = self._as_turn(utterance.text)
+        utterance.turn = self._reader.turn(utterance.text)
         if utterance.text != utterance.consulted_text:  # or the chat model's opinion would be lost
             utterance.request = self._model.intents.in_last_sentence(utterance.text)
         yield self._judged(utterance)
@@ -199,26 +193,15 @@ class Policy:
         self._delivered_draft = None
         if not (utterance and utterance.words and utterance.words.upto == revision.upto):
             return
-        draft = utterance.words.text
-        utterance.revised_text = draft if self._loses_control_words(draft, revision.text) else revision.text
+        utterance.revised_text = self._reader.better_text(utterance.words.text, revision.text)
         draft_turn = utterance.turn
-        utterance.turn = self._as_turn(utterance.best_text)
-        utterance.control = utterance.control or self._attention.control(revision.text, utterance.question)
+        utterance.turn = self._reader.turn(utterance.best_text)
+        utterance.control = utterance.control or self._attention.control(utterance.revised_text, utterance.question)
         if not self._utterance and utterance.turn.text not in ("", draft_turn.text):
             self._last_turn = utterance.turn.text
             if self._reply and self._reply.answered_text:
                 self._reply.answered_text = utterance.turn.text
             yield e.Correction(utterance.turn.text, draft_turn.text)
-
-    def _loses_control_words(self, draft: str, revised: str) -> bool:
-        """Returns whether only the draft has a "stop" or a closing phrase. To miss one is worse than to mishear."""
-        before = self._as_turn(draft)
-        after = self._as_turn(revised)
-        return (
-            (before.has_stop_phrase and not after.has_stop_phrase)
-            or (before.has_end_phrase and not after.has_end_phrase)
-            or (drops_request(draft) and not drops_request(revised))
-        )
 
     def _judged(self, utterance: Utterance) -> e.Judged:
         window_s, _ = self._window(utterance)
@@ -262,7 +245,7 @@ class Policy:
         self._last_turn = ""
 
     def _on_spoke(self, reply: Reply, written: str) -> None:
-        self._spoken.extend((self._now, word) for word in words(written))
+        self._false_alarms.note_spoken(written, self._now)
         reply.said.append(written)
         reply.sounded_at = min(reply.sounded_at, self._now)
         if "?" in written or "？" in written:
@@ -352,7 +335,7 @@ class Policy:
     def _is_control(self, utterance: Utterance) -> bool:
         if not (utterance.control and utterance.is_transcribed) or self.pressed:
             return False
-        return self._reason_to_discard(utterance) is None
+        return self._false_alarms.reason(utterance) is None
 
     def _decide_control(self, utterance: Utterance) -> Iterator[e.Action]:
         """Carries the control out once the quiet shows that its words were not the start of an instruction."""
@@ -368,7 +351,7 @@ class Policy:
     def _decide_overheard(self, utterance: Utterance) -> Iterator[e.Action]:
         """Takes the utterance up if its words call for that, and otherwise forgets it as soon as they cannot."""
         heard = utterance.words
-        is_speech = heard is not None and self._reason_to_discard(utterance) is None
+        is_speech = heard is not None and self._false_alarms.reason(utterance) is None
         if self._is_control(utterance):
             yield from self._decide_control(utterance)
         elif heard and is_speech and self._attention.admits(heard.text, utterance.is_transcribed):
@@ -398,7 +381,7 @@ class Policy:
             yield e.Hold()
 
         heard = utterance.words
-        reason = self._reason_to_discard(utterance)
+        reason = self._false_alarms.reason(utterance)
         if heard and not reason and self._takes_floor(utterance, heard, reply):
             yield self._give_floor(utterance, heard, reply)
         elif self._quiet_s(utterance) >= RELEASE_S and utterance.is_settled:
@@ -430,30 +413,8 @@ class Policy:
         utterance.rejoined_text = reply.answered_text if rejoins else ""
         utterance.has_interrupted = True
         utterance.request = self._model.intents.in_last_sentence(utterance.text)
-        utterance.turn = self._as_turn(utterance.best_text)
+        utterance.turn = self._reader.turn(utterance.best_text)
         return self._interrupt(rejoins)
-
-    def _reason_to_discard(self, utterance: Utterance) -> str | None:
-        """Returns why the utterance is no turn, on what is known so far, or None if it may be one."""
-        heard = utterance.words
-        if not heard or is_noise(heard.text, heard.confidence, utterance.peak):
-            return "noise"
-        if utterance.clear_voice_s < SURELY_USER_S and self._is_echo(utterance, heard):
-            return "echo"
-        if utterance.is_over_statement and is_backchannel(heard.text):
-            return "backchannel"
-        return None
-
-    def _is_echo(self, utterance: Utterance, heard: e.Words) -> bool:
-        """Returns whether words that were all said while an echo could arrive are the reply's own."""
-        if utterance.follows_reply or opens_with_command(heard.text) or is_backchannel(heard.text):
-            # An answer, a "no" or a "yes" matters too much to be dropped for any but the very latest words.
-            latest = [word for at, word in self._spoken if at >= utterance.began_at - ECHO_REACH_S]
-            return echo_share(heard.text, latest) >= ECHO_SHARE
-        # What the canceller leaves of a word is often misheard as another, but seldom with confidence.
-        if len(words(heard.text)) <= MOST_GARBLED_ECHO_WORDS and heard.confidence < CLEAR_OVER_ECHO_CONFIDENCE:
-            return True
-        return echo_share(heard.text, [word for _, word in self._spoken]) >= ECHO_SHARE
 
     # The end of a turn
 
@@ -466,7 +427,7 @@ class Policy:
             return
 
         quiet_s = self._quiet_s(utterance)
-        if reason := self._reason_to_discard(utterance):
+        if reason := self._false_alarms.reason(utterance):
             if utterance.rejoined_text:
                 yield self._end_turn(utterance, "pause")
             elif quiet_s >= DISCARD_AFTER_S or utterance.is_sent:
@@ -528,15 +489,6 @@ class Policy:
         if not self._settings.end_phrase:
             return False
         return not (utterance.has_interrupted and only_silences(utterance.text))
-
-    def _as_turn(self, text: str) -> Turn:
-        text = self._attention.without_wake_phrase(text)
-        before_end_phrase = without_ending(text, self._settings.end_phrase)
-        if before_end_phrase is not None:
-            text = before_end_phrase
-        text, has_stop_phrase = split_stop(text, self._settings.stop_phrases)
-        kept = self._attention.controls.without_scratched(text)
-        return Turn(kept, has_stop_phrase, before_end_phrase is not None, asks_for_time(kept), kept != text)
 
     # Changes of state
 

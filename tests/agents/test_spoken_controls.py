@@ -98,6 +98,14 @@ def test_talk_answers_by_itself_and_the_agent_hears_of_none_of_it(agents):
     assert (asking.outcome.text, asking.outcome.interrupted_after) == ("Yes.", None)
 
 
+@story
+def test_the_answer_to_a_permission_prompt_needs_no_wake_phrase(agents):
+    prompt = agents.command("Claude wants to run make. Say no to refuse.", "fresh", wake_phrase="computer", wait_s=8)
+    yield from agents.wait(3)
+    yield from agents.say("No.")
+    assert prompt.outcome.text == "No."
+
+
 def test_faster_and_skip_take_effect_within_the_reply_and_speed_lasts_for_the_session(agents):
     def seconds_to_say(control=None):
         began = agents.room.now

@@ -159,6 +159,7 @@ class Scripted(Recognizer):
     ("second", "is_taken"),
     [
         ("Open the new window.", True),
+        ("open the new window,", True),
         ("Опен зе нью виндоу.", False),
         ("Abre la ventana que es de los dos.", False),
         ("", False),
@@ -173,7 +174,7 @@ def test_the_first_text_stands_if_the_second_is_in_another_language_empty_or_fai
     second_pass = SecondPass(DEFAULT, EngineCache())
     second_pass.load()
     (revised,) = second_pass.revise([first], NEVER)
-    assert revised.transcript.text == (second if is_taken else first.transcript.text)
+    assert revised.transcript.text == ("Open the new window." if is_taken else first.transcript.text)
 
 
 def test_the_model_can_be_cancelled_and_takes_audio_of_any_length(best, clip):

@@ -19,7 +19,7 @@ from talk.stt.second_pass.candidates import Candidate, candidates, in_use, why_n
 from talk.text.language_detection import language_of
 from talk.text.languages import listed_languages
 from talk.text.scripts import fits_language, has_foreign_script
-from talk.text.words import words
+from talk.text.words import WORD, words
 
 ROLE = "second pass"  # in the cache, which keeps one such model
 LEAST_SHARE_OF_WORDS = 0.5  # of the first pass's. A text with fewer has lost a part of the speech
@@ -94,6 +94,7 @@ class SecondPass:
         language = self._language(first, second)
         has_enough_words = len(words(second.text)) >= LEAST_SHARE_OF_WORDS * len(words(first.text))
         is_better = has_enough_words and fits_language(second.text, language)
+        second = replace(second, text=_with_ends_of(first.text, second.text))
         trace("second pass, %s: %r", "taken" if is_better else "discarded", second.text)
         return part._replace(transcript=replace(second, language=language)) if is_better else part
 
@@ -130,3 +131,15 @@ def second_pass_for(settings: Settings, cache: EngineCache) -> SecondPass | None
     if download.is_new_install(settings):
         download.note_wanted(settings)
     return SecondPass(settings, cache)
+
+
+def _with_ends_of(first: str, second: str) -> str:
+    """Returns the second text with the first one's capital and closing mark, where it lacks them as Parakeet's may."""
+    first_word = WORD.search(first)
+    second_word = WORD.match(second)
+    if first_word and second_word and first_word[0].istitle() and second_word[0] == first_word[0].lower():
+        second = first_word[0] + second[second_word.end() :]
+    bare = second.removesuffix(",")
+    if first.endswith((".", "?", "!")) and not first.endswith("...") and bare[-1:].isalnum():
+        return bare + first[-1]
+    return second
