@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any, BinaryIO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import av
 import numpy as np
@@ -47,7 +47,7 @@ class UnknownFormat(Exception):
 class Recording:
     """The main sound track of an open file. Once its `chunks` are read, it tells what was wrong with the file."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: IO[bytes]) -> None:
         self._size_bytes = file.seek(0, os.SEEK_END)
         self._header = headers.inspect(file)
         options = ONLY_THIS_FILE | ({"ignore_length": "1"} if self._header.is_unfinished else {})
@@ -176,7 +176,7 @@ class _Converter:
 class _Nameless:
     """A file without its name, so that its content alone tells the format."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: IO[bytes]) -> None:
         self.read = file.read
         self.seek = file.seek
         self.tell = file.tell

@@ -3,7 +3,7 @@
 import os
 import re
 import struct
-from typing import BinaryIO, NamedTuple
+from typing import IO, NamedTuple
 
 CHUNK_HEADER = struct.Struct("<4sI")  # of a WAV: the chunk's name and size
 FIRST_CHUNK_AT = 12
@@ -20,7 +20,7 @@ class Findings(NamedTuple):
     is_unfinished: bool = False  # sound follows where the header says that it ends, as a killed recorder leaves it
 
 
-def inspect(file: BinaryIO) -> Findings:
+def inspect(file: IO[bytes]) -> Findings:
     """Returns what is wrong with the file's sizes. In other formats it finds nothing."""
     size_bytes = file.seek(0, os.SEEK_END)
     file.seek(0)
@@ -36,7 +36,7 @@ def inspect(file: BinaryIO) -> Findings:
     return Findings()
 
 
-def _inspect_wav(file: BinaryIO, size_bytes: int) -> Findings:
+def _inspect_wav(file: IO[bytes], size_bytes: int) -> Findings:
     data_bytes = _seek_wav_data(file)
     if data_bytes is None or data_bytes >= UNKNOWN_SIZE_BYTES:
         return Findings()
@@ -47,7 +47,7 @@ def _inspect_wav(file: BinaryIO, size_bytes: int) -> Findings:
     return Findings(data_end - size_bytes > MOST_STRAY_BYTES, is_unfinished)
 
 
-def _seek_wav_data(file: BinaryIO) -> int | None:
+def _seek_wav_data(file: IO[bytes]) -> int | None:
     """Moves to the start of the samples, and returns their stated size."""
     for _ in range(MOST_CHUNKS):
         header = file.read(CHUNK_HEADER.size)
@@ -60,7 +60,7 @@ def _seek_wav_data(file: BinaryIO) -> int | None:
     return None
 
 
-def _ends_within_ogg_page(file: BinaryIO, size_bytes: int) -> bool:
+def _ends_within_ogg_page(file: IO[bytes], size_bytes: int) -> bool:
     file.seek(max(size_bytes - LARGEST_OGG_PAGE_BYTES, 0))
     end = file.read()
     page = end[max(end.rfind(b"OggS"), 0) :]

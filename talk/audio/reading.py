@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from itertools import groupby
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import soundfile
 
@@ -34,7 +34,7 @@ def mono_chunks(path: Path, rate: int) -> Iterator[Samples]:
 
 
 @contextmanager
-def _seekable(path: Path, name: str) -> Iterator[BinaryIO]:
+def _seekable(path: Path, name: str) -> Iterator[IO[bytes]]:
     """Gives the open file or, for a pipe, a temporary copy. An M4A, for one, may have its index at the end."""
     with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
         if file.isatty():
@@ -54,7 +54,7 @@ def _seekable(path: Path, name: str) -> Iterator[BinaryIO]:
             yield copy
 
 
-def _chunks(file: BinaryIO, name: str) -> Iterator[Chunk]:
+def _chunks(file: IO[bytes], name: str) -> Iterator[Chunk]:
     """Yields the sound as the file has it, and then says what was wrong with the file."""
     try:
         recording = Recording(file)
@@ -89,7 +89,7 @@ def _fault(recording: Recording) -> str:
     return ""
 
 
-def _chunks_of_rare_format(file: BinaryIO, name: str) -> Iterator[Chunk]:
+def _chunks_of_rare_format(file: IO[bytes], name: str) -> Iterator[Chunk]:
     """Reads the few formats that libsndfile has and FFmpeg lacks, such as MATLAB's and HTK's."""
     file.seek(0)
     try:
