@@ -53,7 +53,8 @@ class SpeechRequest:
         """Has it begin with the agent's name, unless it takes up a reply that was cut or gives the name itself."""
         name = spoken_name(self.agent)
         if not (self.reply or self._skip_chunks or self.text.startswith(name)):
-            self._introduction = f"{name}.\n\n"
+            is_plain_line = self.text[:1].isalpha() and "\n" not in self.text
+            self._introduction = f"{name}. " if is_plain_line else f"{name}.\n\n"  # Markdown needs a line's start
 
     def synthesize(self) -> Reply:
         """Starts the synthesis, if it has not started. That need not wait for the floor or the speaker."""

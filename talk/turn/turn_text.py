@@ -33,6 +33,6 @@ class TurnReader:
         loses_control_words = (
             (before.has_stop_phrase and not after.has_stop_phrase)
             or (before.has_end_phrase and not after.has_end_phrase)
-            or (drops_request(before.text) and not drops_request(after.text))
+            or (drops_request(before.text) and not (after.has_stop_phrase or drops_request(after.text)))
         )
         return draft if loses_control_words else revised

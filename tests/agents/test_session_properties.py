@@ -18,8 +18,9 @@ from talk.agents.commands import Command
 from talk.agents.dispatcher import Dispatcher, MicrophoneStatus
 from talk.agents.messages import Failure, Result
 from talk.agents.outcome import LOST_TURN, OPEN_TURN
-from talk.agents.record import State
+from talk.agents.record import OPEN_STATES, State
 from talk.agents.request import Request
+from talk.agents.turn_router import Remark
 from talk.errors import TalkError
 from talk.paths import runtime_path
 from talk.session import controls
@@ -242,8 +243,14 @@ class World(RuleBasedStateMachine):
         if not self.dispatcher.user_talks:
             self.dispatcher.utterance_began()
         text = f"{name + ', r' if name else 'R'}un test {next(self.numbers)}."
-        self.heard[text] = self.dispatcher.turn_ended(text, stops).agent
-        self.last_word_at[self.heard[text]] = self.now
+        has_left = any(each.agent == name and each.state not in OPEN_STATES for each in self.dispatcher.sessions)
+        recipient = self.dispatcher.turn_ended(text, stops)
+        if isinstance(recipient, Remark):  # it asks, rather than give another agent the turn
+            assert has_left
+            assert self.dispatcher.withdraw_last_turn()
+        elif not (has_left and recipient.agent != name and self.dispatcher.resources_of(name)):
+            self.heard[text] = recipient.agent
+            self.last_word_at[recipient.agent] = self.now
         self.tick()
         assert not (stops and self.dispatcher.wants_microphone())
 

@@ -12,8 +12,10 @@ from talk.audio.samples import RATE, silence
 from talk.cancel import Cancel
 from talk.models import hub
 from talk.models.cache import EngineCache
+from talk.stt.factory import unbiased_loader
 from talk.stt.files import transcribe_file
 from talk.stt.recognizer import Transcript
+from talk.stt.registry import chosen_recognizers
 from talk.stt.whisper.repetition import repeated_tail
 from talk.stt.whisper.search import continuation
 from talk.text.words import words
@@ -30,7 +32,8 @@ def test_the_mel_filters_are_whispers_own():
     assert np.allclose(mel.mel_filters(80), published["mel_filters"], atol=1e-6)
 
 
-def test_a_draft_saves_passes_and_changes_no_word(whisper, clip, monkeypatch):
+def test_a_draft_saves_passes_and_changes_no_word(clip, monkeypatch):
+    whisper = unbiased_loader(chosen_recognizers(BASE)[0], EngineCache(), is_for_files=False)()
     audio = read_audio(clip(SENTENCE), RATE)
     passes = []
     run_decoder = whisper._model.run_decoder

@@ -12,7 +12,6 @@ from talk.models.store import CHECKSUMS, Model, loading
 from talk.paths import user_folder
 from talk.settings import Settings
 from talk.settings.engines import LocalRecognizerSettings
-from talk.stt import parakeet, whisper
 from talk.stt.recognizer import Recognizer, RecognizerEngine, RecognizerInputs, Transcript
 from talk.stt.registry import chosen_recognizers
 from talk.text.languages import language_code, listed_languages
@@ -30,13 +29,14 @@ class Candidate(NamedTuple):
     engine: RecognizerEngine[LocalRecognizerSettings]
     settings: LocalRecognizerSettings
     download: str  # its size, for people to read
+    guessed_languages: frozenset[str] | None  # those that it tells apart by itself, or None if it is told which
 
     def knows(self, language: str) -> bool:
-        return self.engine is whisper.ENGINE or language in parakeet.LANGUAGES
+        return self.guessed_languages is None or language in self.guessed_languages
 
     def can_improve(self, first: Transcript) -> bool:
         """Parakeet cannot be told the language, and from a lone word it often guesses wrong: "nein" for "nine"."""
-        fewest_words = 2 if self.engine is parakeet.ENGINE else 1
+        fewest_words = 2 if self.guessed_languages else 1
         return self.knows(first.language) and len(words(first.text)) >= fewest_words
 
     def load(self) -> Recognizer:
@@ -97,13 +97,18 @@ def why_not(settings: Settings) -> str:
 
 def candidates(settings: Settings, heard_languages: Iterable[str] = ()) -> list[Candidate]:
     """Returns the models that know the settings' languages and those that were heard, the best first."""
+    from talk.stt import parakeet, whisper
+
     languages = {language_code(settings.lang), *listed_languages(settings.languages), *heard_languages}
-    offers = [(parakeet.ENGINE, parakeet.DEFAULT_NAME, "2.5 GB"), (whisper.ENGINE, "small", "970 MB")]
+    offers = [
+        (parakeet.ENGINE, parakeet.DEFAULT_NAME, "2.5 GB", parakeet.LANGUAGES),
+        (whisper.ENGINE, "small", "970 MB", None),
+    ]
     found = []
-    for engine, name, download in offers:
+    for engine, name, download, guessed_languages in offers:
         own_settings = replace(settings.part(LocalRecognizerSettings), stt_model=name)
         (model,) = engine.models(own_settings)
-        found.append(Candidate(replace(model, optional=True), engine, own_settings, download))
+        found.append(Candidate(replace(model, optional=True), engine, own_settings, download, guessed_languages))
     return [each for each in found if all(map(each.knows, languages))]
 
 
