@@ -100,7 +100,6 @@ def _check(candidate: Candidate, settings: Settings) -> str:
 
 def _voice_sample(settings: Settings) -> Samples:
     """Returns the sentence in the built-in English voice, whichever engine the user has chosen."""
-
     built_in = Settings(models_dir=settings.models_dir, seed=1)
     return spoken(synthesizer_loader(built_in, EngineCache())(), SENTENCE, RATE)
 

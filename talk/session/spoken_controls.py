@@ -69,7 +69,8 @@ class ControlHandler:
             case "scratch":
                 session.signal("scratched" if conversation.scratch() else "refused")
             case "repeat":
-                self._answer(*conversation.last_reply() or Said("I have not said anything yet.", self._resources))
+                said = conversation.last_reply() or Said("I have not said anything yet.", self._resources)
+                self._answer(said.text, said.resources)
             case "readback":
                 heard = conversation.last_turn()
                 self._answer(f"I heard: {heard}" if heard else "I have not heard a turn yet.", self._resources)

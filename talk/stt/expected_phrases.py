@@ -13,7 +13,7 @@ from talk.settings.turn import TurnSettings
 from talk.stt.recognizer import RecognitionStream, Recognizer, Transcript
 from talk.text.control_words import CONTROLS, halts, plain
 from talk.text.phonetics import likeness
-from talk.text.spoken_controls import SpokenControls
+from talk.text.spoken_controls import spoken_controls
 from talk.text.wake_phrase import after_wake_phrase
 from talk.text.words import WORD
 
@@ -30,7 +30,7 @@ class ExpectingRecognizer(Recognizer):
     def __init__(self, recognizer: Recognizer, settings: TurnSettings) -> None:
         self._recognizer = recognizer
         self._settings = settings
-        self._controls = SpokenControls(settings.control_phrases)
+        self._controls = spoken_controls(settings.control_phrases)
 
     def open_stream(self) -> RecognitionStream | None:
         return self._recognizer.open_stream()

@@ -1,5 +1,6 @@
 """Recognizes the phrase that approves a permission prompt, and attempts at it that must not pass for a turn."""
 
+from talk.text.control_words import plain
 from talk.text.phonetics import sound, sound_likeness
 from talk.text.words import words
 
@@ -18,11 +19,11 @@ def attempts_phrase(text: str, phrase: str) -> bool:
     wanted = words(phrase)
     if not (said and wanted):
         return False
-    if f" {' '.join(wanted)} " in f" {' '.join(said)} ":
+    if f" {plain(phrase)} " in f" {plain(text)} ":
         return True
     is_short = len(said) <= len(wanted) + MOST_MISHEARD_WORDS
     return is_short and sound_likeness(_sound(text), _sound(phrase)) >= NEAR_MISS
 
 
 def _sound(text: str) -> str:
-    return sound(" ".join(words(text)))
+    return sound(plain(text))

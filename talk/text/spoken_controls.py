@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from talk.text.control_words import ANSWERS, CONTROL_TAIL, CONTROLS, LEAD_IN, SILENCE, any_of, plain
 from talk.text.phonetics import sound
+from talk.text.stop_phrases import SENTENCE_START
 
 MOST_CHARACTERS = 120  # of a control, with its lead-in
 _OPENERS = tuple(map(plain, (*LEAD_IN, *SILENCE, "no", "so", "now", "and", "right", "alright")))
 _LEAD_INS = re.compile(rf"(?:{any_of(_OPENERS)}) ")
 _TAILS = re.compile(rf"(?: (?:{any_of(CONTROL_TAIL)}))+$")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])")
 _LAST_CLAUSE = re.compile(r"[,;—，] *([^,;—，]+)$")
 
 
@@ -45,7 +46,7 @@ class SpokenControls:
         """
         kept: list[str] = []
         has_scratched = False
-        for sentence in _SENTENCE_BREAK.split(text):
+        for sentence in SENTENCE_START.split(text):
             last_clause = _LAST_CLAUSE.search(sentence)
             if self.find(sentence) == "scratch":
                 if not kept:
@@ -68,6 +69,12 @@ class SpokenControls:
                 if phrase := self._by_sound.get(sound(bare)):
                     return phrase
         return None
+
+
+@lru_cache(maxsize=8)
+def spoken_controls(own_phrases: tuple[tuple[str, str], ...]) -> SpokenControls:
+    """Returns the controls with those phrases. Every live transcript asks, so the table is built only once."""
+    return SpokenControls(own_phrases)
 
 
 def _without_lead_ins(said: str) -> Iterator[str]:

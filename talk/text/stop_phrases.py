@@ -16,7 +16,7 @@ POLITE = frozenset({
 })
 # fmt: on
 MOST_EXTRA_WORDS = 6  # polite ones, around a phrase
-_SENTENCE_START = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])")
+SENTENCE_START = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])")
 
 
 def split_stop(text: str, phrases: Iterable[str]) -> tuple[str, bool]:
@@ -36,7 +36,7 @@ def split_phrase(text: str, phrases: Iterable[str]) -> tuple[str, bool]:
 
     The phrase may have polite words around it.
     """
-    starts = [0, *(boundary.end() for boundary in _SENTENCE_START.finditer(text))]
+    starts = [0, *(boundary.end() for boundary in SENTENCE_START.finditer(text))]
     wanted = [words(phrase) for phrase in phrases]
     # From the end, since an "Okay." before the phrase may be the answer to a question.
     for start in reversed(starts[-MOST_EXTRA_WORDS:]):

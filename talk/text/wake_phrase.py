@@ -33,7 +33,10 @@ def after_wake_phrase(text: str, phrase: str, least_likeness: float = LEAST_LIKE
     if best < least_likeness or has_word_before or is_other_form:
         return None
     rest = _PUNCTUATION_AFTER.sub("", text[found[end - 1].end() :], count=1)
-    return rest[:1].upper() + rest[1:] if rest.partition(" ")[0].rstrip(",.!?").isalpha() else rest
+    first_word = rest.partition(" ")[0].rstrip(",.!?")
+    if not first_word.isalpha():  # a path or a name in code keeps its case
+        return rest
+    return rest[0].upper() + rest[1:]
 
 
 def _likeness(said: list[str], wanted: list[str]) -> float:

@@ -4,7 +4,7 @@ import math
 
 from talk.settings.turn import GOING_ON_S, TurnSettings
 from talk.text.control_words import opens_with_stop
-from talk.text.spoken_controls import SpokenControls
+from talk.text.spoken_controls import spoken_controls
 from talk.text.stop_phrases import split_stop
 from talk.text.wake_phrase import after_wake_phrase
 from talk.text.words import words
@@ -20,7 +20,7 @@ class Attention:
     """Knows the controls, and what has happened lately that makes the next words count. Times are the policy's."""
 
     def __init__(self, settings: TurnSettings) -> None:
-        self.controls = SpokenControls(settings.control_phrases)
+        self.controls = spoken_controls(settings.control_phrases)
         self._wake_phrase = settings.wake_phrase if words(settings.wake_phrase) else ""
         self._stop_phrases = settings.stop_phrases
         self._asleep_since: float | None = None

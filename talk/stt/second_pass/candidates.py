@@ -108,7 +108,7 @@ def candidates(settings: Settings, heard_languages: Iterable[str] = ()) -> list[
     for engine, name, download, guessed_languages in offers:
         own_settings = replace(settings.part(LocalRecognizerSettings), stt_model=name)
         (model,) = engine.models(own_settings)
-        found.append(Candidate(replace(model, optional=True), engine, own_settings, download, guessed_languages))
+        found.append(Candidate(model, engine, own_settings, download, guessed_languages))
     return [each for each in found if all(map(each.knows, languages))]
 
 
