@@ -42,8 +42,8 @@ def append(path: Path, text: str | bytes) -> None:
 def temporary_beside(path: Path, mode: int = PRIVATE) -> Iterator[Path]:
     """Makes an empty, hidden file in the same folder, and deletes it afterwards unless it has been renamed."""
     temporary = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.tmp")
-    temporary.touch(mode, exist_ok=False)
     try:
+        temporary.touch(mode, exist_ok=False)  # inside the block, as a signal can come the moment that it exists
         yield temporary
     finally:
         temporary.unlink(missing_ok=True)
