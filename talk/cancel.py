@@ -3,6 +3,10 @@
 from collections.abc import Callable
 
 
+class Abandoned(Exception):
+    """Ends a job that nobody is waiting for any more."""
+
+
 class Cancel:
     """Tells a job that nobody wants its result, and breaks off whatever it is blocked in."""
 
@@ -14,6 +18,10 @@ class Cancel:
         self.requested = True
         for hook in self._hooks:
             hook()
+
+    def raise_if_requested(self) -> None:
+        if self.requested:
+            raise Abandoned
 
     def on_request(self, hook: Callable[[], object]) -> None:
         """Has the hook called on cancellation, or at once if that has already been requested."""

@@ -54,6 +54,13 @@ def is_running(pid: int) -> bool:
     return pid > 0  # the id 0 stands for a whole group
 
 
+def ancestors() -> list[int]:
+    """Returns the ids of this process's parent, of its parent, and so on."""
+    import psutil
+
+    return [parent.pid for parent in psutil.Process().parents()]
+
+
 def is_suspended(pid: int) -> bool:
     """Whether a signal or a debugger has stopped that process."""
     import subprocess

@@ -16,6 +16,7 @@ from talk.bus.message import USER, Message
 from talk.bus.read_state import ReadState
 from talk.bus.reader import Reader, Unread, open_reader
 from talk.bus.relay_presence import RelayPresence
+from talk.cancel import NEVER, Cancel
 from talk.fs import write_atomic
 from talk.notices import notice
 from talk.paths import user_path
@@ -66,7 +67,7 @@ class BusLoop:
         self._token = os.urandom(8)
         self._relay = RelayPresence(user_path(settings.bus_dir)) if say else None
 
-    def run(self) -> None:
+    def run(self, cancel: Cancel = NEVER) -> None:
         self._tell(events.CatchUp(events.Stopped(*last_stop())))
         if self._say and self._session.state not in OPEN_STATES:
             self._skip_ended_sessions()
@@ -77,6 +78,7 @@ class BusLoop:
         self._save()
         began = self._now()
         while not self._poll():
+            cancel.raise_if_requested()
             if self._now() - began > RELAY_GRACE_S:
                 self._mention_missing_relay()
 

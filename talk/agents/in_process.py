@@ -7,6 +7,7 @@ from talk.agents.main_loop import MainLoop
 from talk.agents.messages import CommandMessage
 from talk.agents.request import Request, Taken
 from talk.archive.recorder import Recorder
+from talk.cancel import NEVER, Cancel
 from talk.jobs import Jobs
 from talk.session.audio_session import Observer
 from talk.session.resources import SessionResources
@@ -17,6 +18,7 @@ def run_in_process(
     resources: SessionResources | None,
     receive: Callable[[CommandMessage], Taken | None],
     observers: Sequence[Observer] = (),
+    cancel: Cancel = NEVER,
 ) -> None:
     """`receive` gets what the service would have sent. For a result, it says which turns it has passed on."""
     last_message: list[CommandMessage] = []
@@ -35,6 +37,7 @@ def run_in_process(
             loop.dispatcher.arrive(command, resources)
             loop.dispatcher.tick()
             while not command.is_answered:
+                cancel.raise_if_requested()
                 loop.run_once()
             loop.finish_delivery_cue()
             loop.close_devices()

@@ -28,7 +28,7 @@ CLEANUP_GRACE_S = 2
 # Each command is in the file of its name. Only the one that is run is imported.
 COMMANDS = (
     "listen", "speak", "loop", "stop", "mute", "unmute", "bus", "archive", "archive-merge", "install", "uninstall",
-    "hook", "watch", "config", "devices", "status", "voices", "models", "service",
+    "hook", "mcp", "watch", "config", "devices", "status", "voices", "models", "service",
 )  # fmt: skip
 
 _exiting_since = 0.0
@@ -120,12 +120,7 @@ def _run() -> int:
             output.failure("stopped", "another program ended this command, perhaps on a timeout. Run it again.")
         return leaving.code if isinstance(leaving.code, int) else FAILED
     except Exception as raised:
-        fault = memory_limit.explained(raised)
-        if isinstance(fault, TalkError):
-            output.failure("error", str(fault))
-        elif output.debugging():
+        if output.debugging() and not isinstance(memory_limit.explained(raised), TalkError):
             raise
-        else:
-            remedy = "Run it again with TALK_DEBUG=1, and report what that prints."
-            output.failure("error", f"unexpected {fault!r:.300}. {remedy}")
+        output.error(raised)
     return FAILED

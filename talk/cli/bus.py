@@ -5,10 +5,11 @@ from copy import replace
 
 import click
 
-from talk.agents.identity import identified
+from talk.agents.identity import Caller, identified
 from talk.agents.outcome import Outcome
 from talk.agents.request import Request
 from talk.bus.message import Message
+from talk.cancel import NEVER, Cancel
 from talk.cli import output
 from talk.cli.conversation import on_bus
 from talk.cli.options import with_settings
@@ -32,14 +33,17 @@ def bus() -> None:
 @with_settings("agent")
 def post(settings: Settings, text: str, lang: str | None, as_json: bool) -> None:
     """Post TEXT, or with `-` standard input, in the language LANG."""
-    from talk.bus import writer
-
     if lang and not _is_language(lang):
         raise click.UsageError(f"`{lang}` is no language. Put the whole text in quotes.")
-    agent = identified(settings, find_caller()).agent
-    root = user_path(settings.bus_dir)
-    path = writer.post(root, agent, given_text((text,)), lang or settings.lang)
-    if as_json:
+    post_text(settings, find_caller(), given_text((text,)), lang)
+
+
+def post_text(settings: Settings, caller: Caller, text: str, lang: str | None = None) -> None:
+    from talk.bus import writer
+
+    agent = identified(settings, caller).agent
+    path = writer.post(user_path(settings.bus_dir), agent, text, lang or settings.lang)
+    if output.wants_json():
         output.print_json(outcome="posted", text="", file=str(path))
 
 
@@ -87,6 +91,10 @@ def _print_unread(message: Message, last_author: str | None, as_json: bool) -> N
 @with_settings("agent wait_s")
 def wait(settings: Settings, timeout: float | None, as_json: bool) -> None:
     """Wait up to TIMEOUT seconds for unread messages, and print them. 0 waits for ever."""
+    wait_for_messages(settings, find_caller(), timeout)
+
+
+def wait_for_messages(settings: Settings, caller: Caller, timeout: float | None, cancel: Cancel = NEVER) -> None:
     from talk.agents.bus_loop import BusLoop
     from talk.agents.record import SILENCE
 
@@ -98,8 +106,8 @@ def wait(settings: Settings, timeout: float | None, as_json: bool) -> None:
     if timeout is not None:
         settings = replace(settings, bus_timeout_s=timeout)
     with on_bus(settings):
-        request = Request(identified(settings, find_caller()))
-        BusLoop(request, deliver, say=None).run()
+        request = Request(identified(settings, caller))
+        BusLoop(request, deliver, say=None).run(cancel)
 
 
 @bus.command()

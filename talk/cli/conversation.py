@@ -4,13 +4,13 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import TYPE_CHECKING
 
-from talk.agents.identity import identified
+from talk.agents.identity import Caller, identified
 from talk.agents.outcome import Outcome
 from talk.agents.request import Request, Wants
+from talk.cancel import NEVER, Cancel
 from talk.cli import output
 from talk.cli.options import observers
 from talk.errors import NoDevice, TalkError
-from talk.hosts.detection import find_caller
 from talk.hosts.hooks.presence import has_hooks
 from talk.notices import notice
 from talk.paths import user_path
@@ -20,25 +20,24 @@ if TYPE_CHECKING:
     from talk.bus.message import Message
 
 
-def converse(settings: Settings, text: str = "", listens: bool = True) -> None:
+def converse(settings: Settings, caller: Caller, text: str = "", listens: bool = True, cancel: Cancel = NEVER) -> None:
     """Says the text, if there is any. Then, if it `listens`, it waits for a turn. It prints the outcome."""
-    caller = find_caller()
     settings = identified(settings, caller)
     wants: Wants = "turn" if listens else "nothing"
     request = Request(settings, text, wants, caller.conversation, has_hooks=has_hooks(caller.conversation))
     if not settings.uses_mic:
         with on_bus(settings):
-            _without_microphone(request)
+            _without_microphone(request, cancel)
         return
     if settings.silent:
         _try_to_post(settings, text)
     if listens or not settings.silent:
-        _with_microphone(request)
+        _with_microphone(request, cancel)
     else:
         output.report(Outcome("spoken"))
 
 
-def _with_microphone(request: Request) -> None:
+def _with_microphone(request: Request, cancel: Cancel) -> None:
     """Serves the request on the audio devices, and posts its text on the bus once that starts to sound."""
     from talk.service import client
 
@@ -46,20 +45,20 @@ def _with_microphone(request: Request) -> None:
     again = "talk listen --stay" if settings.stay else "talk listen"
     on_sound = partial(_try_to_post, settings, request.text)
     deliver = partial(output.report, again=again)
-    client.converse(request, deliver, on_sound, observers(settings))
+    client.converse(request, deliver, on_sound, observers(settings), cancel)
 
 
-def _without_microphone(request: Request) -> None:
+def _without_microphone(request: Request, cancel: Cancel) -> None:
     """Says and posts the request's text, and takes any answer from the bus."""
     if not request.listens:
-        output.report(_say_and_post(request))
+        output.report(_say_and_post(request, cancel))
         return
     from talk.agents.bus_loop import BusLoop
 
-    BusLoop(request, _report_messages, say=partial(_say_and_post, request)).run()
+    BusLoop(request, _report_messages, say=partial(_say_and_post, request, cancel)).run(cancel)
 
 
-def _say_and_post(request: Request) -> Outcome:
+def _say_and_post(request: Request, cancel: Cancel) -> Outcome:
     """Says the text if it can, and posts it either way, since the bus is where the others read it."""
     post = partial(_post, request.settings, request.text)
     if not request.settings.silent:
@@ -67,7 +66,7 @@ def _say_and_post(request: Request) -> Outcome:
 
         outcomes: list[Outcome] = []
         try:
-            client.converse(request._replace(wants="nothing"), outcomes.append, post)
+            client.converse(request._replace(wants="nothing"), outcomes.append, post, cancel=cancel)
             return outcomes[0]
         except NoDevice as error:
             notice(f"{error.cause}, so the text goes to the bus alone. TALK_SILENT=1 saves trying.")

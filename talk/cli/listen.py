@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from talk.agents.identity import identified
+from talk.agents.identity import Caller, identified
 from talk.agents.outcome import Outcome
 from talk.cli import output
 from talk.cli.conversation import converse
@@ -29,9 +29,9 @@ def listen(settings: Settings, file: Path | None, last: bool, as_json: bool) -> 
     if file:
         output.report(_transcribe(file, settings))
     elif last:
-        output.report(Outcome("turn", _last_turn(settings)))
+        report_last_turn(settings, find_caller())
     else:
-        converse(settings)
+        converse(settings, find_caller())
 
 
 def _transcribe(file: Path, settings: Settings) -> Outcome:
@@ -45,12 +45,12 @@ def _transcribe(file: Path, settings: Settings) -> Outcome:
     return run_file_job(TranscribeFile(str(file)), settings, is_small)
 
 
-def _last_turn(settings: Settings) -> str:
-    """Returns the turn that was last printed for this agent, from the bus, a remote service or this machine."""
+def report_last_turn(settings: Settings, caller: Caller) -> None:
+    """Prints the turn that was last printed for this agent, from the bus, a remote service or this machine."""
     from talk.agents import bus_loop, store
     from talk.service import client
 
-    settings = identified(settings, find_caller())
+    settings = identified(settings, caller)
     if not settings.uses_mic:
         text = output.printable_message(bus_loop.last_printed(settings))
     elif settings.socket:
@@ -59,4 +59,4 @@ def _last_turn(settings: Settings) -> str:
         text = store.last_printed(settings.agent)
     if not text:
         raise TalkError(f"{settings.agent} has had no turn yet", "Run `talk listen`.")
-    return text
+    output.report(Outcome("turn", text))

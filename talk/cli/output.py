@@ -7,14 +7,17 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import click
 
+from talk import memory_limit
 from talk.agents.outcome import Outcome, advice
 from talk.errors import TalkError
-from talk.notices import notice, printable, printable_lines
+from talk.notices import notice, notices_to, printable, printable_lines
 
 if TYPE_CHECKING:
     from talk.bus.message import Message
@@ -23,6 +26,29 @@ STDERR_DESCRIPTOR = 2
 PIPED_TABLE_WIDTH = 400  # columns, so that a row is seldom folded
 
 _as_json = False
+
+
+class Collector(Protocol):
+    """Takes a command's output in place of the standard streams, both as plain text and as with --json."""
+
+    def add_notice(self, message: str) -> None: ...
+
+    def add_text(self, text: str) -> None: ...
+
+    def add_fields(self, fields: dict[str, object]) -> None: ...
+
+    def flush(self) -> None:
+        """Returns once the output has reached its reader, and raises if it cannot."""
+
+
+_collector: ContextVar[Collector | None] = ContextVar("collector", default=None)
+
+
+@contextmanager
+def collected_by(collector: Collector) -> Iterator[None]:
+    """Gives the collector all that this thread reports."""
+    with _collector.set(collector), notices_to(collector.add_notice):
+        yield
 
 
 def _choose_json(_context: click.Context, _option: click.Parameter, chosen: bool) -> bool:
@@ -57,6 +83,7 @@ def use_utf8() -> None:
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="strict")
 
 
+@cache  # a second time, the copy would be of the null device
 def route_logs(debug: bool) -> None:
     """Turns the trace on for debugging, and otherwise silences all logs and libraries.
 
@@ -81,18 +108,37 @@ def debugging() -> bool:
 
 
 def print_json(**fields: object) -> None:
-    print(json.dumps(fields, ensure_ascii=False))
+    if collector := _collector.get():
+        collector.add_fields(fields)
+    else:
+        print(json.dumps(fields, ensure_ascii=False))
+
+
+def _print_text(text: str) -> None:
+    if collector := _collector.get():
+        collector.add_text(text)
+    elif not _as_json:
+        print(text, flush=True)
 
 
 def wants_json() -> bool:
-    return _as_json
+    return _as_json or _collector.get() is not None
+
+
+def error(raised: Exception) -> None:
+    """Reports an exception as a failure, with a remedy."""
+    fault = memory_limit.explained(raised)
+    if isinstance(fault, TalkError):
+        failure("error", str(fault))
+    else:
+        failure("error", f"unexpected {fault!r:.300}. Run it again with TALK_DEBUG=1, and report what that prints.")
 
 
 def failure(outcome: str, message: str) -> None:
     """Reports why the command ends: on stderr, and with --json on stdout too."""
     with suppress(OSError):  # there may be nobody left to tell
         notice(f"{outcome}: {message}")
-    if _as_json:
+    if wants_json():
         with suppress(OSError):
             print_json(outcome=outcome, text="", message=message)
 
@@ -105,7 +151,7 @@ def flushed() -> Iterator[None]:
     """
     try:
         yield
-        sys.stdout.flush()
+        (_collector.get() or sys.stdout).flush()
     except OSError as error:
         remedy = "Nothing is lost: run the command again, and read its output."
         raise TalkError(f"cannot print the result: {error.strerror}", remedy) from None
@@ -119,7 +165,7 @@ def report(result: Outcome, again: str = "talk listen", messages: Sequence[Messa
     """
     for line in advice(result, again):
         notice(line)
-    if _as_json:
+    if wants_json():
         fields = result._asdict()
         del fields["denial"]
         if result.segments is None:
@@ -127,13 +173,12 @@ def report(result: Outcome, again: str = "talk listen", messages: Sequence[Messa
         if messages:
             fields["messages"] = [message._asdict() for message in messages]
         print_json(**fields)
-    elif result.text and not messages:
-        print(printable_lines(result.text))
+    if result.text and not messages:
+        _print_text(printable_lines(result.text))
     for author, theirs in groupby(messages, key=lambda message: message.agent):
         notice(f"from {author} on the bus")
-        if not _as_json:
-            text = "\n".join(message.text for message in theirs)
-            print(printable_message(text), flush=True)
+        text = "\n".join(message.text for message in theirs)
+        _print_text(printable_message(text))
 
 
 def printable_message(text: str) -> str:

@@ -8,11 +8,14 @@ from typing import Any
 
 import click
 
+from talk.agents.identity import Caller
+from talk.cancel import NEVER, Cancel
 from talk.cli import output
 from talk.cli.conversation import converse
 from talk.cli.options import AGENT_SESSION, DEVICES, FILE, HEARING, SPEAKING, Command, with_settings
 from talk.cli.text_argument import TakesText, given_text
 from talk.errors import TalkError
+from talk.hosts.detection import find_caller
 from talk.settings import Settings
 
 SMALL_TEXT_CHARACTERS = 1000
@@ -50,11 +53,16 @@ def speak(settings: Settings, text: tuple[str, ...], file: Path | None, as_json:
     With `-`, the text is read from standard input. Put `--` before a text that is just a flag.
     """
     if file:
-        _write_speech(_speakable_text(text), file, settings)
-    elif settings.silent:  # the text only goes to the bus, so it need not be speakable
-        converse(settings, given_text(text), settings.auto_listen)
+        _write_speech(_speakable(given_text(text)), file, settings)
     else:
-        converse(settings, _speakable_text(text), settings.auto_listen)
+        say(settings, find_caller(), given_text(text))
+
+
+def say(settings: Settings, caller: Caller, text: str, cancel: Cancel = NEVER) -> None:
+    """Says the text and, unless the settings say otherwise, prints the answer."""
+    if not settings.silent:  # or the text only goes to the bus, and need not be speakable
+        text = _speakable(text)
+    converse(settings, caller, text, settings.auto_listen, cancel)
 
 
 def _write_speech(text: str, file: Path, settings: Settings) -> None:
@@ -77,9 +85,8 @@ def _apply_umask(file: Path) -> None:
         file.chmod(0o666 & ~umask)
 
 
-def _speakable_text(arguments: tuple[str, ...]) -> str:
-    """Returns the command's text, and raises if a voice would say none of it."""
-    text = given_text(arguments)
+def _speakable(text: str) -> str:
+    """Returns the text, and raises if a voice would say none of it."""
     if not _has_words_to_say(text):
         raise TalkError("there are no words to say", "Give them as an argument, or `-` to read standard input.")
     return text

@@ -52,6 +52,11 @@ def given_text(arguments: tuple[str, ...]) -> str:
         is_only_piped = not arguments and not sys.stdin.isatty()
         if text == "-" or is_only_piped:
             text = _read_standard_input()
+    return checked_text(text)
+
+
+def checked_text(text: str) -> str:
+    """Returns the text with plain line ends. Refuses a blank or huge one."""
     if len(text) > MOST_CHARACTERS:
         raise TalkError(f"the text is over {MOST_CHARACTERS:,} characters long", "Give it in parts.")
     if not text.strip():

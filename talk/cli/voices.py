@@ -9,6 +9,7 @@ import click
 from talk.cli import output
 from talk.cli.options import with_settings
 from talk.errors import TalkError
+from talk.hosts.detection import find_caller
 from talk.settings import Settings
 from talk.settings.spec import NAME_OR_PATH
 from talk.tts.voices import KOKORO_VOICE, PIPER_VOICE, VoiceInfo
@@ -106,4 +107,4 @@ def _play_sample(found: ListedVoice, settings: Settings) -> None:
         bus_log=False,
         audio_archive=False,
     )
-    converse(for_sample, SAMPLES.get(language, COUNTING), listens=False)
+    converse(for_sample, find_caller(), SAMPLES.get(language, COUNTING), listens=False)

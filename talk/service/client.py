@@ -10,6 +10,7 @@ from talk import memory_limit, process
 from talk.agents.messages import CommandMessage, Failure, Notice, Result, Sounding
 from talk.agents.outcome import Outcome
 from talk.agents.request import Request, Taken
+from talk.cancel import NEVER, Cancel
 from talk.errors import NoDevice, TalkError
 from talk.notices import notice
 from talk.paths import runtime_path
@@ -31,20 +32,21 @@ def converse(
     deliver: Deliver,
     on_sound: OnSound = lambda voice, lang: None,
     observers: Sequence[Observer] = (),
+    cancel: Cancel = NEVER,
 ) -> None:
     """`deliver` passes the outcome on, and only then are its turns given up."""
     request = request._replace(began=time.time())
     settings = request.settings
     receive = _receiver(deliver, on_sound)
     fields = {name: value for name, value in request._asdict().items() if name != "settings"}
-    exchange = Exchange(protocol.Converse(**fields), settings, receive)
+    exchange = Exchange(protocol.Converse(**fields), settings, receive, cancel)
     needs_terminal = bool(observers) or settings.push_to_talk
     environment_hints.refuse_from_afar(settings)
     try:
         if needs_terminal or not exchange.run():
             if request.effect == "changes" and settings.service and _service_is_there():
                 raise ServiceDied  # it has the microphone, so nobody else can tell whether the user is speaking
-            _converse_in_process(request, exchange, receive, observers)
+            _converse_in_process(request, exchange, receive, observers, cancel)
     except ServiceDied:
         raise _died(_cut_off_turns(settings)) from None
     except NoDevice as error:
@@ -63,6 +65,7 @@ def _converse_in_process(
     exchange: Exchange,
     receive: Callable[[CommandMessage], Taken | None],
     observers: Sequence[Observer],
+    cancel: Cancel,
 ) -> None:
     memory_limit.require(memory_limit.FOR_A_FILE if request.wants == "kept" else memory_limit.FOR_THE_DEVICES)
     from talk.agents.in_process import run_in_process
@@ -73,7 +76,7 @@ def _converse_in_process(
     resources = prepare_request(request, Jobs(), EngineCache())
     if request.settings.stay and request.wants == "turn":
         notice("there is no service to keep the microphone open, so it closes between commands.")
-    run_in_process(request._replace(settings=exchange.settings), resources, receive, observers)
+    run_in_process(request._replace(settings=exchange.settings), resources, receive, observers, cancel)
 
 
 def run_file_job(job: protocol.FileJob, settings: Settings, is_small: bool) -> Outcome:

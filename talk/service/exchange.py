@@ -1,5 +1,6 @@
 """One action's way to the service and back, through any retries and any change of service on the way."""
 
+import math
 import time
 from collections.abc import Callable
 from copy import replace
@@ -7,6 +8,7 @@ from copy import replace
 from talk import process
 from talk.agents.messages import CommandMessage, Result, Sounding
 from talk.agents.request import Taken
+from talk.cancel import NEVER, Cancel
 from talk.errors import ModelMissing, TalkError
 from talk.paths import former_runtime_path, runtime_path, user_path
 from talk.service import environment_hints, protocol
@@ -19,6 +21,7 @@ from talk.settings import Settings
 
 ATTEMPTS = 5
 LOOK_EVERY_S = 0.5  # at a service that has not answered yet
+CANCEL_POLL_S = 0.1
 FOR_A_PAUSE_S = 10  # how long a newer command waits for a pause in which to replace an older service
 FOR_A_SUCCESSOR_S = 5
 
@@ -28,8 +31,18 @@ class ServiceDied(Exception):
 
 
 class Exchange:
-    def __init__(self, action: Action, settings: Settings, receive: Callable[[CommandMessage], Taken | None]) -> None:
-        """`receive` raises on a failure, and for a result says which of its turns it has passed on."""
+    def __init__(
+        self,
+        action: Action,
+        settings: Settings,
+        receive: Callable[[CommandMessage], Taken | None],
+        cancel: Cancel = NEVER,
+    ) -> None:
+        """`receive` raises on a failure, and for a result says which of its turns it has passed on.
+
+        To the service, an action that is cancelled looks like a command that was killed.
+        """
+        self._cancel = cancel
         self._action = action
         self._settings = settings
         self._receive = receive
@@ -52,6 +65,7 @@ class Exchange:
         retry = Retry(protocol.ANEW, [] if forwarded else self._take_over_from_first_release())
         attempts = 0
         while attempts < ATTEMPTS and retry.retry != protocol.ALONE:
+            self._cancel.raise_if_requested()
             attempts += retry.retry != protocol.SOON
             channel = self._connect(retry)
             if not channel:
@@ -119,8 +133,17 @@ class Exchange:
                     return None
                 case _:
                     self._take(response)
-            message = channel.receive(self._patience_s())
+            message = self._next_message(channel)
         raise ServiceDied
+
+    def _next_message(self, channel: Channel) -> Json | None:
+        patience_s = self._patience_s()
+        if self._cancel is NEVER:
+            return channel.receive(patience_s)
+        deadline = time.monotonic() + (patience_s or math.inf)
+        while not channel.is_ready(CANCEL_POLL_S) and time.monotonic() < deadline:
+            self._cancel.raise_if_requested()
+        return channel.receive(0)
 
     def _take(self, response: Response | None) -> None:
         if isinstance(response, protocol.Trace):

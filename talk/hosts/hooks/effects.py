@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping
 
 from talk.agents.request import Effect
+from talk.hosts.hooks.mcp_calls import own_tool
 from talk.hosts.hooks.read_only import is_read_only
 from talk.hosts.hooks.shell import Word, simple_commands
 
@@ -34,6 +35,8 @@ _DIFFERS_IN_POWERSHELL = re.compile(r"""\\['";|&\s]|[‘’‚‛“”„]""") 
 
 def effect_of(tool: str, given: Mapping[str, object]) -> Effect:
     """`given` is the tool's input."""
+    if name := own_tool(tool):
+        return TALK_COMMANDS[tuple(name.split("_"))]
     if tool in RETURNING_TOOLS:
         return "exempt"
     if tool in READING_TOOLS:

@@ -11,10 +11,8 @@ from talk.errors import TalkError
 def serve(host: str, event: dict[str, Any]) -> None:
     name = event.get("hook_event_name")
     conversation = str(event.get("session_id") or "")
-    if name == "PreToolUse" and _may_run_talk(event.get("tool_input")):
-        from talk.hosts.hooks.presence import note_hooks
-
-        note_hooks(conversation)
+    if name == "PreToolUse":
+        _announce_to_talk(host, conversation, event)
     record = _session_of(conversation)
     if name in ("Stop", "PermissionRequest"):
         _speak_and_listen(host, event, record)
@@ -24,9 +22,22 @@ def serve(host: str, event: dict[str, Any]) -> None:
         ToolCallHook(host, event, record).run()
 
 
-def _may_run_talk(tool_input: object) -> bool:
-    command = str(tool_input.get("command")) if isinstance(tool_input, dict) else ""
-    return "talk" in command and ("listen" in command or "speak" in command)
+def _announce_to_talk(host: str, conversation: str, event: dict[str, Any]) -> None:
+    """Before a call of talk itself, by its command or over MCP, tells it that this conversation has hooks."""
+    tool_name = str(event.get("tool_name"))
+    tool_input = event.get("tool_input")
+    given = tool_input if isinstance(tool_input, dict) else {}
+    command = str(given.get("command"))
+    may_run_command = "talk" in command and ("listen" in command or "speak" in command)
+    if not (may_run_command or "talk" in tool_name):  # as nearly always, which saves the imports
+        return
+    from talk.agents.identity import Caller
+    from talk.hosts.hooks.mcp_calls import note_call, own_tool
+    from talk.hosts.hooks.presence import note_hooks
+
+    note_hooks(conversation)
+    if conversation and (tool := own_tool(tool_name)):
+        note_call(Caller(host, conversation), tool, given, str(event.get("tool_use_id") or ""))
 
 
 def _speak_and_listen(host: str, event: dict[str, Any], record: SessionRecord | None) -> None:

@@ -40,6 +40,10 @@ def _source_folder() -> Path:
     raise TalkError("this copy of talk lacks its skill", "Install talk again.")
 
 
+def main_text() -> str:
+    return (_source_folder() / MAIN).read_text("utf-8")
+
+
 def files(skills: Path) -> list[OwnFile]:
     """Returns the skill's files, placed in a folder of skills. Raises if another project's skill is in their place."""
     source = _source_folder()
