@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 FACTS_HEADING = "Facts about the user, in their own words:"
 PASSAGES_HEADING = "Passages from my files, to use if they help:"
+RESULTS_HEADING = "This has been done for my request, so just tell me:"
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,10 @@ class Assistant:
         # What changes least comes first, so that a server's prefix cache holds. Passages change with every turn.
         quoted = "".join(f"[{passage.source}]\n{passage.text}\n\n" for passage in passages)
         preface = f"{PASSAGES_HEADING}\n\n{quoted}" if quoted else ""
+        if steps and not tool_chat:  # the server has refused them part-way, and nothing must be done twice
+            results = "".join(f"- {step['content']}\n" for step in steps if step["role"] == "tool")
+            preface += f"{RESULTS_HEADING}\n{results}\n"
+            steps = ()
         messages = self._system_messages() + self.history.messages(text, steps, bool(tool_chat), preface)
         if not tool_chat:
             yield from (each for each in without_markup(chat.reply(messages, cancel)) if isinstance(each, str))
@@ -102,7 +107,7 @@ class Assistant:
         try:
             yield from without_markup(tool_chat.act(messages, self.toolbox.schemas, cancel))
         except ToolsRefused:
-            yield from self.respond(text, (), cancel)
+            yield from self.respond(text, steps, cancel)
 
     def warm_up(self, cancel: Cancel) -> Iterator[None]:
         """Does now what the first turn would wait for: the schemas, and a hosted model's reading of its prompt."""

@@ -50,9 +50,9 @@ class Toolbox:
             call_id = call.id or uuid4().hex[:CALL_ID_CHARACTERS]
             # Servers parse the calls in a history, and refuse all of it if one is not JSON.
             function = {"name": call.name or "unknown", "arguments": json.dumps(arguments or {}, default=str)}
-            tool_calls.append({"id": call_id, "type": "function", "function": function})
+            tool_calls.append({**call.fields, "id": call_id, "type": "function", "function": function})
             results.append({"role": "tool", "tool_call_id": call_id, "content": self._run_call(call, arguments)})
-        return [{"role": "assistant", "content": said, "tool_calls": tool_calls}, *results]
+        return [{**calls[0].message_fields, "role": "assistant", "content": said, "tool_calls": tool_calls}, *results]
 
     def _run_call(self, call: ToolCall, arguments: dict[str, Any] | None) -> str:
         """Checks and runs one call, and returns its result or what was wrong with it."""

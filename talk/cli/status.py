@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
+from talk.cancel import NEVER
 from talk.cli import output
 from talk.cli.options import DEVICES, MODELS, with_settings
 from talk.errors import TalkError
@@ -221,8 +222,8 @@ def _check_voices(settings: Settings) -> str:
             detail = on_disk[0]
         else:
             detail = synthesizer.check() or choice.name
-            if choice.settings.voice:
-                detail += f", voice {choice.settings.voice}"
+            if voice := synthesizer.voice_name() or choice.settings.voice:
+                detail += f", voice {voice}"
         details.append(detail)
     return ", then ".join(details)
 
@@ -243,13 +244,16 @@ def _check_end_of_turn(settings: Settings) -> str:
 
 
 def _check_chat(settings: Settings) -> str:
-    """Loads the hosted chat model if it is here, or else reaches the server that the settings name."""
+    """Loads the hosted chat model if it is here, or else tries the server that the settings name."""
     from talk.assistant.chat.factory import chat_loader, chat_models
     from talk.models.cache import EngineCache
 
     hosted = chat_models(settings)
     if not hosted:
-        return chat_loader(settings, EngineCache())().model
+        chat = chat_loader(settings, EngineCache())()
+        if settings.chat_url:  # a server may list a model that it will not run
+            next(chat.reply([{"role": "user", "content": "Say hello."}], NEVER), None)
+        return chat.model
     model = next((each for each in hosted if not each.refused), hosted[-1])
     if not (model.ready or model.refused):  # no fault for those who only talk to their agents
         return f"only `talk loop` needs {model.name}, and fetches it; so does `talk models pull`"

@@ -10,6 +10,7 @@ from talk.cli import output
 from talk.cli.options import with_settings
 from talk.errors import TalkError
 from talk.hosts.detection import find_caller
+from talk.notices import notice
 from talk.settings import Settings
 from talk.settings.spec import NAME_OR_PATH
 from talk.tts.voices import KOKORO_VOICE, PIPER_VOICE, VoiceInfo
@@ -45,6 +46,9 @@ def voices(settings: Settings, tried: str | None, as_json: bool) -> None:
     is_narrowed = click.get_current_context().params["tts"] is not None
     engines = engines_in_use if is_narrowed else [name for name in VOICE_ENGINES if not name.endswith("-server")]
     listed = [ListedVoice(name, voice) for name in engines for voice in VOICE_ENGINES[name].engine().voices]
+    if not tried:
+        listed += _account_voices(settings, must_answer=is_narrowed)
+        listed.sort(key=lambda each: engines.index(each.engine))
     if tried:
         # Where several engines have the name: the one in use, or else the one that needs no setting up first.
         preferred = [*engines_in_use, "xai", *engines]
@@ -52,6 +56,24 @@ def voices(settings: Settings, tried: str | None, as_json: bool) -> None:
         _play_sample(found, settings)
     else:
         _print_voices(_in_wanted_languages(listed, settings), as_json)
+
+
+def _account_voices(settings: Settings, must_answer: bool) -> list[ListedVoice]:
+    """Returns the voices in the user's accounts. Only a provider that the user has chosen is asked."""
+    from talk.tts.registry import chosen_voices
+
+    listed = []
+    for choice in chosen_voices(settings):
+        engine = choice.entry.engine()
+        if not engine.account_voices:
+            continue
+        try:
+            listed += [ListedVoice(choice.name, voice) for voice in engine.account_voices(choice.settings)]
+        except TalkError as error:
+            if must_answer:
+                raise
+            notice(f"the account's voices are left out: {error}")
+    return listed
 
 
 def _find_listed(name: str, listed: list[ListedVoice], preferred_engines: list[str]) -> ListedVoice | None:

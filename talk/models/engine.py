@@ -12,5 +12,5 @@ class Engine:
         """Has a connection ready for the next few minutes. Returns at once."""
 
     def check(self) -> str:
-        """Asks the server something that costs nothing, and says where that server is. `talk status` uses it."""
+        """Tries the chosen model and voice as cheaply as can be, and says where the server is. For `talk status`."""
         return ""

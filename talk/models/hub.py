@@ -1,17 +1,19 @@
 """Downloads from the Hugging Face hub, with its failures put in the user's terms."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import huggingface_hub
 from huggingface_hub import constants
-from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+from huggingface_hub.errors import FileMetadataError, HfHubHTTPError, HFValidationError
 
 from talk.errors import ModelRefused, TalkError
 from talk.models.revisions import REVISIONS
 
 REFUSAL_STATUSES = (401, 403, 404)
+SIGN_IN_STATUSES = (407, 511)  # which only a proxy or a network sends
 
 constants.HF_HUB_DISABLE_TELEMETRY = True
 
@@ -49,6 +51,10 @@ def _explained(repo: str) -> Iterator[None]:
         cause: BaseException = error
         if error.__cause__ and not isinstance(error, HfHubHTTPError):
             cause = error.__cause__
+        if isinstance(cause, (FileMetadataError, json.JSONDecodeError)) or _asks_to_sign_in(cause):
+            remedy = "Sign in to the network or have huggingface.co allowed, then run `talk models pull`."
+            likely = "probably a gateway or proxy answered in the hub's place"
+            raise TalkError(f"cannot download {repo}: {likely}", remedy) from None
         if isinstance(cause, HfHubHTTPError) and cause.response.status_code in REFUSAL_STATUSES:
             status = cause.response.status_code
             remedy = "Check the name, or download the model elsewhere and give its path."
@@ -58,3 +64,7 @@ def _explained(repo: str) -> Iterator[None]:
         remedy = "Each model needs the network once: connect, then run `talk models pull`."
         reason = str(cause).partition("\n")[0] or type(cause).__name__
         raise TalkError(f"cannot download {repo}: {reason}", remedy) from None
+
+
+def _asks_to_sign_in(error: BaseException) -> bool:
+    return isinstance(error, HfHubHTTPError) and error.response.status_code in SIGN_IN_STATUSES

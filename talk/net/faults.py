@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from http import HTTPStatus
 from typing import Literal
 
-Kind = Literal["key", "quota", "voice", "model", "busy", "refusal"]
+Kind = Literal["key", "plan", "quota", "voice", "model", "busy", "refusal"]
 
 POLICY_CLOSE = 1008  # the WebSocket close code for a message that breaks the server's rules
-_EXPLAINING_FIELDS = ("error", "message", "msg", "detail", "err_msg", "err_code", "code", "reason", "quotaId")
+_EXPLAINING_FIELDS = ("error", "message", "msg", "detail", "err_msg", "err_code", "code", "reason", "quotaId", "param")
 _WRONG_KEY = r"incorrect api key|api.key.(not valid|invalid|expired)|invalid.api.key|invalid_auth"
+_NEEDS_PAID_PLAN = r"paid.plan|free users cannot"
 _QUOTA_SPENT = r"insufficient.(quota|credit|funds|balance)|quota_exceeded|PerDay|\bcredits\b|spending limit"
 _TRANSIENT = r"input_timeout_exceeded|too_many_concurrent|rate.limit"
 _ABOUT_VOICE = r"(?<![a-z])(voice|speaker)"
@@ -28,6 +29,8 @@ class Fault(Exception):
     def kind(self) -> Kind:
         """What the refusal is about, judged by its status and its words."""
         status = self.status
+        if self._mentions(_NEEDS_PAID_PLAN):
+            return "plan"
         if status == HTTPStatus.PAYMENT_REQUIRED or self._mentions(_QUOTA_SPENT):
             return "quota"
         if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN) or self._mentions(_WRONG_KEY):

@@ -9,7 +9,6 @@ from typing import Any
 import httpx2
 
 from talk.errors import TalkError
-from talk.net.event_loop import awaited
 from talk.net.faults import Fault, Garbled
 from talk.net.keep_alive import WARM_S, KeepAlive
 from talk.net.provider import CONNECT_S, Provider, Unreachable
@@ -62,7 +61,7 @@ class HttpClient:
             raise Unreachable(str(error)) from None
 
     async def json(self, path: str | None = None, **content: Any) -> Any:
-        """Posts a request, and returns the JSON of its reply. An empty reply gives an empty dictionary."""
+        """Makes a request, and returns the JSON of its reply. An empty reply gives an empty dictionary."""
         async with self.request(path, **content) as response:
             await response.aread()
             return response.json() if response.content.strip() else {}
@@ -77,8 +76,3 @@ class HttpClient:
             if self._has_probe or is_real_failure:
                 raise
         return True
-
-    def check(self) -> str:
-        """Returns the provider's name and host if it answers, and otherwise raises an error that says why not."""
-        awaited(self.provider.result(self.touch))
-        return self.provider.place

@@ -137,6 +137,9 @@ class Provider:
             case "key" if self._key_name:  # with no detail, as its own words may quote the key
                 cause = "refused the key" if self.key else "wants a key"
                 return TalkError(f"{place} {cause} ({fault.status})", f"Set {self._key_name} to a valid one.")
+            case "plan":
+                remedy = "Upgrade the plan, or choose another voice or engine."
+                return TalkError(f"{place} offers that only on a paid plan{detail}", remedy)
             case "quota":
                 remedy = "Add credit, wait until it is renewed, or choose another engine."
                 return TalkError(f"the quota for {place} is spent{detail}", remedy)

@@ -6,6 +6,8 @@ from urllib.parse import SplitResult, urlsplit
 
 from talk.errors import TalkError
 
+OPENAI_HOST = "api.openai.com"
+
 
 def checked_url(url: str, name: str, schemes: tuple[str, ...] = ("http", "https")) -> SplitResult:
     """Returns the URL's parts, without a final slash or a fragment, and raises if it is not valid.

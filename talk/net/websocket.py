@@ -1,7 +1,7 @@
 """WebSockets to one provider. Each serves one utterance, and the next is opened before it is needed."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 
 from websockets.asyncio.client import ClientConnection, connect
@@ -68,10 +68,17 @@ class WebSocketPool:
     """Keeps one spare socket open, so that an utterance need not wait for a handshake.
 
     Each socket is sent `hello` at once, and `idle` now and then while it waits to be used. Calling `warm` opens the
-    spare and keeps it open.
+    spare and keeps it open. A `url` that must first be looked up is given as a function.
     """
 
-    def __init__(self, provider: Provider, url: str, headers: Mapping[str, str], hello: Message, idle: Message) -> None:
+    def __init__(
+        self,
+        provider: Provider,
+        url: str | Callable[[], Awaitable[str]],
+        headers: Mapping[str, str],
+        hello: Message,
+        idle: Message | None = None,
+    ) -> None:
         self._provider = provider
         self._url = url
         self._headers = headers
@@ -91,7 +98,7 @@ class WebSocketPool:
         try:
             yield socket
         finally:
-            socket.transport.abort()  # neither provider has a frame that cancels, and a closing handshake takes time
+            socket.transport.abort()  # not every provider has a frame that cancels, and a closing handshake takes time
 
     def _ensure_spare(self) -> asyncio.Task[ClientConnection]:
         """Returns the task that opens the spare socket. A new one is started if there is none, or if it is dead."""
@@ -100,7 +107,8 @@ class WebSocketPool:
         return self._spare
 
     async def _open(self) -> ClientConnection:
-        socket = await open_socket(self._provider, self._url, self._headers)
+        url = self._url if isinstance(self._url, str) else await self._url()
+        socket = await open_socket(self._provider, url, self._headers)
         await send(socket, self._hello)
         return socket
 
@@ -109,7 +117,7 @@ class WebSocketPool:
         spare = self._spare or self._ensure_spare()
         if _is_dead(spare):
             raise Unreachable  # perhaps for a wrong key, so do not try again every few seconds
-        if spare.done():
+        if spare.done() and self._idle:
             await send(spare.result(), self._idle)
 
     def _close_spare(self) -> None:

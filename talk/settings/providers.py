@@ -72,7 +72,8 @@ class ElevenLabsSettings(RemoteVoiceSettings):
     elevenlabs_api_key: str = secret_key("ELEVENLABS_API_KEY", "Key for ElevenLabs.")
     elevenlabs_url: str = url("wss://api.elevenlabs.io/v1", "ELEVENLABS_URL", "Its base URL.")
     elevenlabs_model: str = text("eleven_flash_v2_5", "ELEVENLABS_MODEL", "Its model.")
-    elevenlabs_voice: str = text("George", "ELEVENLABS_VOICE_ID", "Its voice: an id, or a name in `talk voices`.")
+    elevenlabs_voice: str = text("", "ELEVENLABS_VOICE_ID",
+        "Its voice: an id, or a name in your account. Unset: the account's first.")
 
 
 class KokoroSettings(LocalVoiceSettings):
@@ -101,7 +102,8 @@ class SpeechServerSettings(RemoteVoiceSettings):
     openai_tts_url: str = url("https://api.openai.com/v1", "OPENAI_TTS_URL", "Base URL of the `openai` synthesizer.")
     openai_tts_key: str = secret_key("OPENAI_TTS_KEY", "Key for that server.")
     openai_api_key: str = secret_key("OPENAI_API_KEY", "Used in its place. One that starts `sk-` goes to OpenAI alone.")
-    openai_tts_model: str = text("gpt-4o-mini-tts", "OPENAI_TTS_MODEL", "Its model.")
+    openai_tts_model: str = text("", "OPENAI_TTS_MODEL",
+        "Its model. Unset: gpt-realtime-2.1-mini at OpenAI, and tts-1, which other servers take for their own.")
     openai_tts_voice: str = text("alloy", "OPENAI_TTS_VOICE", "Its voice.")
     qwen_tts_quality: str = setting("hq", Choice(["fast", "hq", "lazy"], False), "QWEN_TTS_QUALITY", None,
         "Which Qwen3-TTS server: on port 18881, 18882 or 18883.")

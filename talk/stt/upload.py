@@ -3,8 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from talk.audio.samples import RATE, Samples
-from talk.cancel import Cancel
+from talk.audio.samples import RATE, Samples, silence
+from talk.cancel import NEVER, Cancel
 from talk.net.event_loop import awaited
 from talk.net.faults import Empty, Garbled
 from talk.net.http import HttpClient
@@ -12,6 +12,7 @@ from talk.net.pcm import wav_upload
 from talk.stt.recognizer import Recognizer, Transcript
 
 WAIT_PER_AUDIO_S = 0.5  # is added to the timeout for each second of audio
+TRIAL_SAMPLES = RATE  # of silence; some servers refuse less than a second
 
 
 class UploadRecognizer(Recognizer):
@@ -25,7 +26,8 @@ class UploadRecognizer(Recognizer):
         self._http.warm()
 
     def check(self) -> str:
-        return self._http.check()
+        self.transcribe(silence(TRIAL_SAMPLES), Transcript(), NEVER)
+        return self._http.provider.place
 
     @abstractmethod
     def _fields(self, duration_s: float, names: tuple[str, ...]) -> dict[str, object]:

@@ -6,56 +6,56 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 from talk.net.event_loop import awaited
 from talk.net.faults import POLICY_CLOSE, Fault
+from talk.net.http import HttpClient
 from talk.net.keys import required_key
 from talk.net.pcm import Decoder
 from talk.net.provider import Provider
 from talk.net.websocket import WebSocketPool, received, send
 from talk.settings.providers import ElevenLabsSettings
 from talk.text.languages import only_language
+from talk.tts.elevenlabs_voices import DEFAULT, VOICE_ID, AccountVoice, choose_voice, fetch_voices
 from talk.tts.remote import RemoteSynthesizer, SpeechStream
-from talk.tts.synthesizer import PLAIN, Delivery, Speech, VoiceEngine
+from talk.tts.synthesizer import Delivery, Speech, VoiceEngine
 from talk.tts.voices import VoiceInfo
 
-
-class _StockVoice(NamedTuple):
-    id: str
-    tone: str
-
-
-STOCK_VOICES = {
-    "George": _StockVoice("JBFqnCBsd6RMkjVDRZzb", "warm, British"),
-    "Sarah": _StockVoice("EXAVITQu4vr4xnSDxMaL", "reassuring, American"),
-    "Daniel": _StockVoice("onwK4e9ZLuTAKqWW03F9", "steady, British"),
-    "Jessica": _StockVoice("cgSgspJ2msm6clMCkdW9", "playful, American"),
-}
-VOICES = [VoiceInfo(name, voice.tone) for name, voice in STOCK_VOICES.items()]
 KEEP_ALIVE = json.dumps({"text": " "})
 END_OF_TEXT = json.dumps({"text": ""})
 
 
 class ElevenLabs(RemoteSynthesizer):
-    """Sends each text on a socket of its own, which was opened ahead. The voice is a stock voice's name, or an id."""
+    """Sends each text on a socket of its own, which was opened ahead. The voice is an id or a name in the account."""
 
     def __init__(self, settings: ElevenLabsSettings, folders: Sequence[Path]) -> None:
-        key = required_key(settings.elevenlabs_api_key, "ELEVENLABS_API_KEY")
-        provider = Provider(
-            settings, "ElevenLabs", settings.elevenlabs_url, "ELEVENLABS_URL", key, "ELEVENLABS_API_KEY"
-        )
+        self._settings = settings
+        self._account = _account_client(settings)
+        self._found_voice: AccountVoice | None = None
+        provider = self._account.provider
         super().__init__(settings, provider, speeds=(0.7, 1.2))
         hello: dict[str, object] = {"text": " "}
         if self._provider_speed != 1:
             hello["voice_settings"] = {"speed": self._provider_speed}
-        url = self._socket_url(settings)
-        self._sockets = WebSocketPool(provider, url, {"xi-api-key": key}, json.dumps(hello), KEEP_ALIVE)
+        headers = {"xi-api-key": provider.key}
+        self._sockets = WebSocketPool(provider, self._socket_url, headers, json.dumps(hello), KEEP_ALIVE)
 
-    def _socket_url(self, settings: ElevenLabsSettings) -> str:
-        stock_voice = STOCK_VOICES.get(self._voice.capitalize())
-        voice_id = stock_voice.id if stock_voice else self._voice
+    def voice_name(self) -> str:
+        return self._found_voice.name if self._found_voice else ""
+
+    async def _voice_id(self) -> str:
+        if VOICE_ID.fullmatch(self._voice):
+            return self._voice
+        if not self._found_voice:
+            self._found_voice = choose_voice(await fetch_voices(self._account), self._voice)
+            self._provider.voice = self._found_voice.name
+        return self._found_voice.id
+
+    async def _socket_url(self) -> str:
+        settings = self._settings
+        voice_id = await self._voice_id()
         base = self._provider.url.path or "/v1"
         path = f"{base}/text-to-speech/{quote(voice_id, safe='')}/stream-input"
         query = {
@@ -72,22 +72,11 @@ class ElevenLabs(RemoteSynthesizer):
     def warm(self) -> None:
         self._sockets.warm()
 
-    def check(self) -> str:
-        async def say_nothing() -> bool:  # it accepts any socket, and only then looks at the key and the voice
-            async for _ in self._attempt("", PLAIN):
-                pass
-            return True
-
-        awaited(self._provider.result(say_nothing))
-        return self._provider.place
-
     async def _attempt(self, text: str, how: Delivery) -> SpeechStream:
         decoder = Decoder(self.rate)
         aligner = _WordAligner(text)
         async with self._sockets.taken() as socket:
-            if text:
-                await send(socket, json.dumps({"text": f"{text} ", "flush": True}))
-            await send(socket, END_OF_TEXT)
+            await send(socket, json.dumps({"text": f"{text} ", "flush": True}), END_OF_TEXT)
             async for frame in received(socket):
                 message = json.loads(frame)
                 if message.get("error"):
@@ -97,8 +86,7 @@ class ElevenLabs(RemoteSynthesizer):
                 yield Speech(samples, word_starts)
                 if message.get("isFinal"):
                     return
-        if text:  # the socket closed before the final message
-            raise ConnectionError
+        raise ConnectionError  # the socket closed before the final message
 
 
 class _WordAligner:
@@ -120,4 +108,17 @@ class _WordAligner:
                 yield start_ms / 1000
 
 
-ENGINE = VoiceEngine(ElevenLabsSettings, ElevenLabs, VOICES)
+def _account_client(settings: ElevenLabsSettings) -> HttpClient:
+    key = required_key(settings.elevenlabs_api_key, "ELEVENLABS_API_KEY")
+    provider = Provider(settings, "ElevenLabs", settings.elevenlabs_url, "ELEVENLABS_URL", key, "ELEVENLABS_API_KEY")
+    return HttpClient(provider, probe="", headers={"xi-api-key": key})
+
+
+def _account_voices(settings: ElevenLabsSettings) -> list[VoiceInfo]:
+    client = _account_client(settings)
+    voices = awaited(client.provider.result(lambda: fetch_voices(client)))
+    return [VoiceInfo(voice.name, voice.tone) for voice in voices]
+
+
+VOICES = [VoiceInfo(DEFAULT, "the first in your account")]
+ENGINE = VoiceEngine(ElevenLabsSettings, ElevenLabs, VOICES, account_voices=_account_voices)

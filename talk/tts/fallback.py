@@ -18,6 +18,7 @@ class FallbackSynthesizer(Fallback[Synthesizer], Synthesizer):
         self.rate = first.rate
         self.speed = first.speed
         self.is_remote = first.is_remote
+        self.gathers_characters = first.gathers_characters
         self._lookaheads = {self._names()[0]: first.lookahead()}
 
     def lookahead(self) -> int:

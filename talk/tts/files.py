@@ -27,12 +27,15 @@ def write_speech(
     plan = SynthesisPlan(chunks, settings.lang, settings.languages)
     try:
         with audio_writer(path, synthesizer.rate) as write:
-            for index in range(len(chunks)):
+            index = 0
+            while index < len(chunks):
                 if give_way:
                     give_way()
                 plan.run_ahead(synthesizer, index, due_s=math.inf)  # nobody is waiting to hear it
-                if plan[index].text:
-                    for speech in render(synthesizer, plan[index], synthesizer.rate, settings.fade_ms):
+                chunk = plan.gathered(index, synthesizer.gathers_characters)
+                index += len(chunk.texts)
+                if chunk.text:
+                    for speech in render(synthesizer, chunk, synthesizer.rate, settings.fade_ms):
                         write(speech.samples)
     finally:
         plan.cancel.request()

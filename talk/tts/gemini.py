@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import httpx2
 
+from talk.net.event_loop import awaited
 from talk.net.faults import Empty, Fault
 from talk.net.http import HttpClient
 from talk.net.keys import required_key
@@ -38,6 +39,8 @@ VOICES = parse_voices(
 class Gemini(HttpSynthesizer):
     """Asks a Gemini model for audio, which comes as server-sent events."""
 
+    gathers_characters = 800  # its quotas count requests
+
     def __init__(self, settings: GeminiSettings, folders: Sequence[Path]) -> None:
         key = required_key(settings.gemini_api_key, "GEMINI_API_KEY")
         provider = Provider(settings, "Gemini", settings.gemini_url, "GEMINI_TTS_URL", key, "GEMINI_API_KEY")
@@ -50,6 +53,13 @@ class Gemini(HttpSynthesizer):
         super().__init__(settings, HttpClient(provider, self._model_path, {"x-goog-api-key": key}, has_probe=True))
         spellings = {voice.name.lower(): voice.name for voice in VOICES}
         self._voice = spellings.get(self._voice.lower(), self._voice)
+
+    def check(self) -> str:
+        """Speaks only to try a voice that is not a well-known one, as a free quota is a few requests a day."""
+        if self._voice not in (voice.name for voice in VOICES):
+            return super().check()
+        awaited(self._provider.result(self._http.touch))  # which looks up the model
+        return self._provider.place
 
     async def _attempt(self, text: str, how: Delivery) -> SpeechStream:
         path = f"{self._model_path}:streamGenerateContent"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from talk.errors import TalkError
+from talk.net.urls import OPENAI_HOST
 from talk.settings.providers import SpeechServerSettings
 from talk.text.languages import language_code, language_name
 from talk.tts.voices import VoiceInfo, parse_voices
@@ -56,12 +57,20 @@ def _openai_key(settings: SpeechServerSettings) -> str:
     """
     if settings.openai_tts_key:
         return settings.openai_tts_key
-    try:
-        is_openai = urlsplit(settings.openai_tts_url).hostname == "api.openai.com"
-    except ValueError:
-        is_openai = False
     was_issued_by_openai = settings.openai_api_key.startswith("sk-")
-    return "" if was_issued_by_openai and not is_openai else settings.openai_api_key
+    return "" if was_issued_by_openai and not _is_openai(settings) else settings.openai_api_key
+
+
+def _is_openai(settings: SpeechServerSettings) -> bool:
+    try:
+        return urlsplit(settings.openai_tts_url).hostname == OPENAI_HOST
+    except ValueError:
+        return False
+
+
+def openai_model(settings: SpeechServerSettings) -> str:
+    """Returns the model to ask for. OpenAI has retired its speech route; other servers still go by its old names."""
+    return settings.openai_tts_model or ("gpt-realtime-2.1-mini" if _is_openai(settings) else "tts-1")
 
 
 def _qwen_language(language: str) -> str:
@@ -105,12 +114,12 @@ PRESETS = {
         url=lambda settings: settings.openai_tts_url,
         url_name="OPENAI_TTS_URL",
         voices=parse_voices(
-            "alloy neutral, ash clear, ballad melodic, cedar natural, coral warm, echo resonant, fable expressive, "
-            "marin natural, nova bright, onyx deep, sage calm, shimmer light, verse versatile"
+            "alloy neutral, ash clear, ballad melodic, cedar natural, coral warm, echo resonant, "
+            "marin natural, sage calm, shimmer light, verse versatile"
         ),
         fields={"response_format": "pcm"},
         more_fields=lambda settings, language, style: {
-            "model": settings.openai_tts_model,
+            "model": openai_model(settings),
             "voice": settings.voice,
             "instructions": style if settings.openai_tts_model.startswith("gpt-") else "",
         },

@@ -24,16 +24,25 @@ class PlannedChunk:
     text: str
     previous_text: str  # of the last chunk that had something to say
     how: Delivery
+    later_texts: Sequence[str] = ()  # of the chunks after it that go into the same request
     _speeches: Iterator[Speech] | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        """The text of each chunk that it stands for."""
+        return [self.text, *self.later_texts]
 
     def speeches(self, synthesizer: Synthesizer, due_s: float = 0.0) -> Iterator[Speech]:
         """Returns the chunk's speech. The synthesizer is asked only once, however often this is called."""
         if self._speeches is None:
-            text = self.text
-            if text[-1].isalnum() and not self.how.joined_after:
-                text += ","  # it keeps the voice up where a sentence was cut between phrases
+            text = self.text if self.how.joined_after else " ".join(_punctuated(each) for each in self.texts if each)
             self._speeches = synthesizer.synthesize(text, replace(self.how, due_s=due_s))
         return self._speeches
+
+
+def _punctuated(text: str) -> str:
+    """Adds a comma to a bare ending, which keeps the voice up where a sentence was cut between phrases."""
+    return f"{text}," if text[-1].isalnum() else text
 
 
 class SynthesisPlan:
@@ -55,6 +64,7 @@ class SynthesisPlan:
         self._languages = languages
         self._clause_breaks = {} if clause_breaks is None else clause_breaks
         self._planned: list[PlannedChunk] = []
+        self._gathered: set[int] = set()
         self._tag_parser = SpeechTagParser(lambda text: speakable(text, self._language))
         self._sentence_start = 0  # the index of the current sentence's first chunk
         self._previous_text = ""
@@ -66,13 +76,42 @@ class SynthesisPlan:
             self._planned.append(self._plan_chunk(len(self._planned)))
         return self._planned[index]
 
+    def gathered(self, index: int, most_characters: int) -> PlannedChunk:
+        """Returns the chunk, with as many of those after it as fit in the same request.
+
+        That is settled when it is first asked for. A speech tag or a change of language ends a request.
+        """
+        first = self[index]
+        if index in self._gathered or not first.text:
+            return first
+        self._gathered.add(index)
+        later_texts = []
+        characters = len(first.text)
+        for later_index in range(index + 1, len(self._chunks)):
+            if characters >= most_characters:
+                break
+            later = self[later_index]
+            characters += len(later.text)
+            is_alike = later.how.language == first.how.language and not (first.how.tags or later.how.tags)
+            if characters > most_characters or not is_alike:
+                break
+            later_texts.append(later.text)
+        first.later_texts = later_texts
+        return first
+
     def run_ahead(self, synthesizer: Synthesizer, start: int, due_s: float) -> None:
         """Asks early for as many chunks as the engine works on at a time. The one at `start` sounds in `due_s`."""
-        coming = (self[index] for index in range(start, len(self._chunks)))
-        with_text = (chunk for chunk in coming if chunk.text)
-        for chunk in islice(with_text, synthesizer.lookahead()):
+        for chunk in islice(self._requests(start, synthesizer.gathers_characters), synthesizer.lookahead()):
             chunk.speeches(synthesizer, due_s)
-            due_s += len(chunk.text) / LETTERS_PER_S
+            due_s += sum(map(len, chunk.texts)) / LETTERS_PER_S
+
+    def _requests(self, start: int, most_characters: int) -> Iterator[PlannedChunk]:
+        """Yields the gathered chunks that have something to say, from the one at `start` on."""
+        while start < len(self._chunks):
+            chunk = self.gathered(start, most_characters)
+            start += len(chunk.texts)
+            if chunk.text:
+                yield chunk
 
     def _plan_chunk(self, index: int) -> PlannedChunk:
         written = self._chunks[index]

@@ -72,6 +72,12 @@ def _elevenlabs() -> VoiceEngine[Any]:
     return elevenlabs.ENGINE
 
 
+def _openai() -> VoiceEngine[Any]:
+    from talk.tts import openai_realtime
+
+    return openai_realtime.ENGINE
+
+
 def _vibevoice() -> VoiceEngine[Any]:
     from talk.tts import vibevoice
 
@@ -92,7 +98,7 @@ VOICE_ENGINES = {
     "xai": VoiceEntry(_xai, "cloud", lambda settings: settings.xai_tts_voice),
     "google": VoiceEntry(_gemini, "cloud", lambda settings: settings.gemini_tts_voice),
     "elevenlabs": VoiceEntry(_elevenlabs, "cloud", lambda settings: settings.elevenlabs_voice),
-    "openai": VoiceEntry(partial(_preset, "openai"), "cloud", lambda settings: settings.openai_tts_voice),
+    "openai": VoiceEntry(_openai, "cloud", lambda settings: settings.openai_tts_voice),
     "qwen": VoiceEntry(partial(_preset, "qwen"), "own server", lambda settings: settings.qwen_tts_voice),
     "qwen3-mlx": VoiceEntry(partial(_preset, "qwen3-mlx"), "own server"),
     "supertonic": VoiceEntry(partial(_preset, "supertonic"), "own server", lambda settings: settings.supertonic_voice),

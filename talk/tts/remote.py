@@ -16,6 +16,8 @@ from talk.tts.synthesizer import PLAIN, Delivery, Speech, Synthesizer
 
 SpeechStream = AsyncGenerator[Speech]
 
+TRIAL_TEXT = "Hello."
+
 
 class RemoteSynthesizer(Synthesizer):
     """The base of a voice behind a socket. It adds retries, error messages and speed to a subclass's `_attempt`.
@@ -38,6 +40,10 @@ class RemoteSynthesizer(Synthesizer):
         self.warm()
         speeches = streamed(self._speak(text, how), how.cancel)
         return shaped(speeches, self.rate, speedup=self.speed / self._provider_speed)
+
+    def check(self) -> str:
+        list(self.synthesize(TRIAL_TEXT))
+        return self._provider.place
 
     def lookahead(self) -> int:
         return 1
@@ -67,9 +73,6 @@ class HttpSynthesizer(RemoteSynthesizer):
 
     def warm(self) -> None:
         self._http.warm()
-
-    def check(self) -> str:
-        return self._http.check()
 
     async def _request_audio(self, path: str | None = None, **content: Any) -> SpeechStream:
         """Posts a request whose reply is the audio itself, and yields that as it arrives."""

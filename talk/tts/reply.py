@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 from talk.audio.player import Track
@@ -104,7 +105,8 @@ class Reply:
         self.track = Track(voice.rate if voice else 1)
         self._chunk_ends = [0] * skip  # in samples of the track
         self._sentence_ends: list[int] = []  # in samples too
-        self._ends_sentence = False  # the current chunk does
+        self._current_texts: list[str] = []  # of the chunks that are being synthesized together
+        self._current_start = 0  # in samples
         self._is_skipping = False
         self._times = WordTimes(self.track.rate)
 
@@ -154,15 +156,16 @@ class Reply:
     def advance(self) -> None:
         """Begins the next chunk if the track is short of sound, and closes the track after the last one."""
         while self._has_next_chunk() and not self._synthesis and self.track.buffered_s < AHEAD_S:
-            chunk = self._plan[self._chunks_begun]
-            self._chunks_begun += 1
+            gathers_characters = self._synthesizer.gathers_characters if self._synthesizer else 0
+            chunk = self._plan.gathered(self._chunks_begun, gathers_characters)
+            self._chunks_begun += len(chunk.texts)
             if not chunk.text:
                 continue
             if self._chunks_to_skip:
                 self._chunks_to_skip -= 1
             else:
                 self._begin_chunk(chunk)
-        if self._synthesizer and not self._plan.cancel.requested:
+        if self._synthesizer and self._may_run_ahead(self._synthesizer):
             due_s = self.track.buffered_s + self._times.unvoiced_s
             self._plan.run_ahead(self._synthesizer, self._chunks_begun, due_s)
         all_begun = self._chunker.is_complete and self._chunks_begun == len(self._chunker.chunks)
@@ -205,6 +208,11 @@ class Reply:
             self.said.append(word)
             yield Spoke(word)
 
+    def _may_run_ahead(self, synthesizer: Synthesizer) -> bool:
+        """An engine that gathers chunks gets more of them in a request if it is not asked early."""
+        could_gather_more = synthesizer.gathers_characters > 0 and not self._chunker.is_complete
+        return not (could_gather_more or self._plan.cancel.requested)
+
     def _has_next_chunk(self) -> bool:
         """Cuts more of the text into chunks, and returns whether any has not been begun."""
         self._chunker.split(self._chunks_begun + SPLIT_AHEAD_CHUNKS)
@@ -214,12 +222,13 @@ class Reply:
 
     def _begin_chunk(self, chunk: PlannedChunk) -> None:
         """Starts the job that synthesizes the chunk. With no working voice, the chunk ends at once."""
-        words = chunk.text.split()
+        self._current_texts = [text for text in chunk.texts if text]
+        self._current_start = self.track.length
+        words = " ".join(self._current_texts).split()
         trace("synthesizing %d words", len(words))
         if self.text_at is None:
             self.text_at = self._jobs.now()
         self._times.begin_chunk(words)
-        self._ends_sentence = ends_sentence(chunk.text)
         voice = self._voice
         if not voice or self.voice_failed:
             self._times.end_chunk(self.track.length)
@@ -261,10 +270,15 @@ class Reply:
 
     def _on_chunk_done(self) -> None:
         self._synthesis = None
-        self._chunk_ends.append(self.track.length)
-        if self._ends_sentence:
-            self._sentence_ends.append(self.track.length)
-            self._is_skipping = False
+        # Where chunks went together, each is taken to have its share of the sound.
+        characters = list(accumulate(map(len, self._current_texts)))
+        samples = self.track.length - self._current_start
+        for text, characters_so_far in zip(self._current_texts, characters, strict=True):
+            end = self._current_start + samples * characters_so_far // characters[-1]
+            self._chunk_ends.append(end)
+            if ends_sentence(text):
+                self._sentence_ends.append(end)
+                self._is_skipping = False
         self._times.end_chunk(self.track.length)
         self.advance()
 

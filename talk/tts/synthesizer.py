@@ -56,6 +56,7 @@ class Synthesizer(Engine, ABC):
     speed = 1.0
     language = ""  # the only one that it speaks, if so
     is_remote = False
+    gathers_characters = 0  # where requests are scarce: chunks after the first go together, up to this length
 
     @abstractmethod
     def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
@@ -65,6 +66,10 @@ class Synthesizer(Engine, ABC):
         """Returns how many more texts it takes on while it works on one. Each is begun as soon as it is given."""
         return 0
 
+    def voice_name(self) -> str:
+        """Returns the name of the voice, if the engine has looked that up."""
+        return ""
+
 
 class VoiceEngine[S: VoiceSettings](NamedTuple):
     """What each voice engine's module offers the registry."""
@@ -73,3 +78,4 @@ class VoiceEngine[S: VoiceSettings](NamedTuple):
     create: Callable[[S, Sequence[Path]], Synthesizer]  # it gets a folder for each of its models
     voices: Sequence[VoiceInfo] = (VoiceInfo("default", ""),)
     models: Callable[[S], list[Model]] = lambda settings: []
+    account_voices: Callable[[S], Sequence[VoiceInfo]] | None = None  # asks the provider, and so needs the key

@@ -6,14 +6,20 @@ import socket
 import subprocess
 import urllib.error
 import urllib.request
+from functools import partial
 
+import gguf
 import pytest
 
+from talk.assistant.chat import gguf_conversion
+from talk.assistant.chat.factory import chat_file, chat_models
 from talk.assistant.chat.openai import OpenAIChat
 from talk.cancel import Cancel
+from talk.errors import TalkError
+from talk.models import hub
 from talk.settings import Settings
 from tests.support.chat import REPLIES
-from tests.support.commands import TALK, assert_fails, run
+from tests.support.commands import BASE, TALK, assert_fails, run
 
 pytestmark = pytest.mark.usefixtures("no_audio")
 
@@ -167,3 +173,47 @@ def test_a_very_long_piped_line_is_answered_whole(chat, no_audio):
     line = "Forget this, " * 3000
     result = run("loop", "--chat-url", chat.url, "--json", stdin=line)
     assert (result.returncode, json.loads(result.stdout.splitlines()[0])["text"]) == (0, line.strip())
+
+
+@pytest.mark.parametrize(
+    ("refused", "message", "effort"),
+    [
+        (None, "Function tools with reasoning_effort are not supported. Set reasoning_effort to 'none'.", "none"),
+        ("none", "Unrecognized request argument supplied: reasoning_effort", None),
+        ("none", "'reasoning_effort' does not support 'none'. Supported values are: 'low' and 'high'.", "low"),
+        ("none", "Request contains an invalid argument.", None),
+    ],
+)
+def test_thinking_is_turned_off_as_far_as_the_server_allows(refused, message, effort, chat):
+    chat.objection = lambda request: message if request.get("reasoning_effort") == refused else None
+    model = OpenAIChat(chat.url, "", "", Settings())
+    chat.queued = [[{"content": "Hi."}]] * 2
+    for _ in range(2):
+        chat.requests.clear()
+        assert "".join(model.act([{"role": "user", "content": "hi"}], [{"type": "function"}], Cancel())) == "Hi."
+    assert [(each.get("reasoning_effort"), "tools" in each) for each in chat.requests] == [(effort, True)]
+
+
+def test_a_reply_that_is_all_thinking_is_explained(chat):
+    chunk = {"choices": [{"delta": {"reasoning": "Hm."}, "finish_reason": "length"}]}
+    answer_with(chat, "POST", 200, f"data: {json.dumps(chunk)}\n\n".encode())
+    with pytest.raises(TalkError, match="--max-reply"):
+        list(OpenAIChat(chat.url, "", "", Settings()).reply([{"role": "user", "content": "hi"}], Cancel()))
+
+
+def test_a_model_in_several_files_loads_from_the_hub_or_from_any_of_them(prepared, tmp_path, monkeypatch):
+    (parts := tmp_path / "Q8_0").mkdir()
+    monkeypatch.setattr(gguf, "GGUFWriter", partial(gguf.GGUFWriter, split_max_tensors=200))
+    gguf_conversion.convert(partial(hub.download, BASE.chat), parts / "small.gguf")
+    first, second = sorted(parts.iterdir())
+    assert chat_file(Settings(chat=str(second))) == first
+
+    monkeypatch.setattr(hub, "file_names", lambda repo: [f"Q8_0/{second.name}", f"Q8_0/{first.name}"])
+    monkeypatch.setattr(hub, "download", lambda repo, name, *_: tmp_path / name)
+    chat_models(Settings(chat="some/model:Q8_0", models_dir="models"))[0].prepare()
+    flags = ("--chat", "some/model:Q8_0", "--max-reply", 20)
+    assert "Paris" in run("loop", *flags, stdin="What is the capital of France?", TALK_MODELS_DIR="models").stdout
+
+    first.touch()
+    with pytest.raises(TalkError, match="all 2 parts"):
+        chat_file(Settings(chat=str(first)))

@@ -113,3 +113,24 @@ def test_a_forgotten_fact_leaves_the_history_too(chat):
     converse(chat, ["Hello."], "--resume")
     sent = str(chat.requests[-1]["messages"])
     assert ("Rex" in sent, "Shakespeare" in sent) == (False, True)
+
+
+def test_what_the_server_sent_with_a_call_goes_back_unchanged(chat):
+    signature = {"google": {"thought_signature": "EjQKMg=="}}
+    call = {"id": "a", "function": {"name": "get_time", "arguments": "{}"}, "extra_content": signature}  # no index
+    thoughts = [{"reasoning_content": "They want ", "channel": "x"}, {"reasoning_content": "the time."}]
+    chat.queued = [[*thoughts, {"tool_calls": [call]}], says("It is late.")]
+    converse(chat, ["Time?"])
+    returned = chat.requests[-1]["messages"][-2]
+    assert returned["tool_calls"][0]["extra_content"] == signature
+    assert (returned["reasoning_content"], "channel" in returned) == ("They want the time.", False)
+
+
+def test_no_tool_runs_twice_when_the_server_refuses_its_result(chat):
+    chat.queued = [calls("set_timer", '{"seconds": 1}'), "Function call is missing a thought_signature", says("Set.")]
+    told = converse(chat, ["Set a timer for 1 second."])
+    assert [(each["outcome"], each.get("tools")) for each in told if each["outcome"] == "turn"] == [
+        ("turn", ["set_timer"])
+    ]
+    assert sum(each["outcome"] == "timer" for each in told) == 1
+    assert "Timer set for 1 second" in chat.requests[-1]["messages"][-1]["content"]

@@ -161,3 +161,16 @@ def test_a_read_only_home(prepared):
     done = on_disk("ro", script)
     first, second = done.stderr.splitlines()
     assert (done.stdout, "TALK_BUS_DIR" in first, "TALK_MODELS_DIR" in second) == ("spoken\n", True, True)
+
+
+@pytest.mark.parametrize("status", [200, 511])
+def test_a_gateways_web_page_is_named(status, hub):
+    def sign_in(self):
+        self.send_response(status)
+        self.send_header("Content-Type", "text/html")
+        self.end_headers()
+        self.wfile.write(b"<html>Sign in</html>" if self.command == "GET" else b"")
+
+    hub.RequestHandlerClass = type("Gateway", (Hub,), {"do_GET": sign_in, "do_HEAD": sign_in})
+    assert_fails(run("models", "pull"), "gateway", "talk models pull")
+    assert_fails(run("models", "pull", "--chat", "some/model", "--chat-url", "", TALK_SMART_TURN="0"), "gateway")

@@ -115,7 +115,7 @@ def test_speed_is_followed_and_no_speech_tag_is_read(name, settings_for, tmp_pat
         lengths.append(len(read_audio(tmp_path / "said.wav", RATE)) / RATE)
     assert lengths[0] > 0.5
     assert lengths[1] == pytest.approx(lengths[0], abs=0.01)
-    if name not in ("xai", "elevenlabs", "openai"):  # whose stand-ins take a speed, but do not act on it
+    if name not in ("xai", "elevenlabs", "openai", "openai-realtime"):  # whose stand-ins do not act on a speed
         assert lengths[2] == pytest.approx(lengths[0] / 2, rel=0.25)
 
 
@@ -218,7 +218,6 @@ def test_a_wrong_key_is_named_and_never_shown(name, serve):
     server = serve(name)
     engine = load(server)
     assert "127.0.0.1" in engine.check()
-    assert not server.said
     server.chosen = configured(server.chosen, **{server.key_setting: "wr0ng-and-s3cret"})
     message = failure(server)
     assert "refused the key" in message
@@ -236,7 +235,7 @@ def test_a_spent_quota_is_named_and_not_retried(name, serve):
     assert len(server.requests) <= 1
 
 
-@every("name", ["xai", "google", "elevenlabs", "openai", "qwen", "supertonic", "pocket-server"])
+@every("name", ["xai", "google", "elevenlabs", "openai", "openai-realtime", "qwen", "supertonic", "pocket-server"])
 def test_an_unknown_voice_is_named(name, serve):
     message = failure(serve(name, voice="nobody"))
     assert "`nobody`" in message
@@ -458,3 +457,54 @@ def test_deepgram_follows_an_utterance_across_a_pause(answers_finalize, serve, m
     assert utterance.words(True, Cancel()).text == HEARD
     assert len(server.requests) == (1 if answers_finalize else 2)
     assert sum(each["bytes"] for each in server.requests) < 2.2 * RATE  # nothing went twice
+
+
+@every(
+    ("name", "choice"),
+    [
+        ("openai", {"openai_tts_model": "gpt-4o-mini-tts"}),
+        ("openai-realtime", {"voice": "nova"}),
+        ("elevenlabs", {"voice": "JBFqnCBsd6RMkjVDRZzb"}),
+        ("elevenlabs", {"voice": "George"}),
+        ("google", {"voice": "nobody"}),
+        ("xai", {"voice": "nobody"}),
+        ("remote", {"stt_model": "retired"}),
+    ],
+)
+def test_the_check_tries_the_chosen_model_and_voice(name, choice, serve):
+    assert "127.0.0.1" in load(serve(name)).check()
+    with pytest.raises(TalkError, match=r"voice|model"):
+        load(serve(name, **choice)).check()
+
+
+def test_the_check_spends_none_of_geminis_few_requests(serve):
+    server = serve("google")
+    assert load(server).check()
+    assert not server.requests
+
+
+def test_openai_itself_is_asked_for_a_realtime_model_by_default(serve, monkeypatch):
+    monkeypatch.setattr("talk.tts.openai_presets.OPENAI_HOST", "127.0.0.1")
+    server = serve("openai-realtime", openai_tts_model="")
+    assert use(server)
+    assert server.said == [TEXT]
+
+
+def test_a_realtime_model_that_answers_the_text_is_found_out(serve):
+    server = serve("openai-realtime")
+    server.reads_aloud = lambda text: "Great, I am glad to hear it."
+    assert "other than the text" in failure(server)
+
+
+def test_elevenlabs_voices_come_from_the_account(serve):
+    for voice, wanted in (("", providers.OWN_VOICE), ("talia", providers.OTHER_VOICE)):
+        server = serve("elevenlabs", voice=voice)
+        use(server)
+        assert server.requests[0]["voice"] == wanted["voice_id"]
+    assert "paid plan" in failure(serve("elevenlabs", voice="Eldrin"))
+    for voices, mention in (([], "My Voices"), (None, "may not read")):
+        server = serve("elevenlabs")
+        server.account_voices = voices
+        assert mention in failure(server)
+    server.chosen = configured(server.chosen, voice=providers.OWN_VOICE["voice_id"])
+    assert use(server)

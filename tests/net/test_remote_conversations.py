@@ -179,3 +179,25 @@ def test_a_voice_can_be_tried_and_a_failure_is_told(serve, room):
 
 def test_an_unused_engine_is_not_imported(prepared):
     assert unused_imports() == []
+
+
+def test_voices_asks_only_a_chosen_provider_for_the_accounts_voices(serve):
+    given = variables(serve("elevenlabs"))
+    talia = {"engine": "elevenlabs", "name": "Talia", "tone": "warm, soft", "language": "many"}
+    assert talia in json.loads(run("voices", "--json", **given).stdout)["voices"]
+    assert talia not in json.loads(run("voices", "--json", **given | {"TTS_ENGINE": ""}).stdout)["voices"]
+
+
+def test_gemini_gets_the_later_clauses_in_one_request(serve):
+    server = serve("google")
+    jobs = Jobs()
+    reply = Reply(jobs, Voice.of(engines.synthesizer(server.chosen), RATE, server.chosen))
+    later = "the build is green. Two tests were skipped, as they need a network. Shall I commit?"
+    reply.write(f"Done, {later}")
+    reply.finish()
+    eventually(lambda: jobs.run_next(0) or reply.advance() or reply.track.closed)
+    assert sorted(server.said) == ["Done,", later]
+    reply.skip_sentence()
+    assert 0 < reply.track.skip_to < reply.track.length / 2
+    reply.track.played = reply.track.length
+    assert reply.chunks_played == len(reply.chunks)

@@ -38,6 +38,7 @@ SYNTHESIZERS = {
     "google": ("google", "gemini_url", "/v1beta", "gemini_api_key"),
     "elevenlabs": ("elevenlabs", "elevenlabs_url", "/v1", "elevenlabs_api_key"),
     "openai": ("openai", "openai_tts_url", "/v1", "openai_tts_key"),
+    "openai-realtime": ("openai", "openai_tts_url", "/v1", "openai_tts_key"),
     "qwen": ("qwen", "qwen_tts_url", "", ""),
     "qwen3-mlx": ("qwen3-mlx", "qwen3_mlx_url", "", ""),
     "supertonic": ("supertonic", "supertonic_url", "", ""),
@@ -54,7 +55,12 @@ RECOGNIZERS = {
     "parakeet-server": ("local", "stt_url", "/v1/audio/transcriptions", ""),
     "deepgram": ("deepgram", "deepgram_url", "/v1/listen", "deepgram_api_key"),
 }
-SOCKETS = ("elevenlabs", "vibevoice-socket", "deepgram")
+SOCKETS = ("elevenlabs", "openai-realtime", "vibevoice-socket", "deepgram")
+REALTIME_MODEL = "gpt-realtime-2.1-mini"
+# An ElevenLabs account has none of the voices that were once everybody's, and a free one cannot use the library's.
+LIBRARY_VOICE = {"voice_id": "L" * 20, "name": "Eldrin - Crisp Baritone", "category": "professional", "is_owner": False}
+OWN_VOICE = {"voice_id": "O" * 20, "name": "Mine", "is_owner": True, "labels": {"accent": "irish", "language": "en"}}
+OTHER_VOICE = {"voice_id": "T" * 20, "name": "Talia - Warm, Soft", "category": "generated", "is_owner": True}
 
 
 class Refusal(Exception):
@@ -96,6 +102,8 @@ class Provider:
         self.plan, self.requests, self.said, self.tagged = [], [], [], []
         self.tagger = lambda text: text
         self.heard, self.answers_finalize = HEARD, True
+        self.account_voices = [LIBRARY_VOICE, OWN_VOICE, OTHER_VOICE]  # None if the key may not read them
+        self.reads_aloud = lambda text: text  # what a Realtime model makes of a text
         self.connections = self.hang_ups = 0
         self.connected_at = self.asked_at = self.answered_at = 0.0  # for the latest request
         self.released = threading.Event()  # ends every stall
@@ -114,6 +122,7 @@ class Provider:
         }
         self.settings |= {self.key_setting: KEY} if self.key_setting else {}
         self.settings |= {"xai_tag": False} if name == "xai" else {}
+        self.settings |= {"openai_tts_model": REALTIME_MODEL} if name == "openai-realtime" else {}
 
     def close(self):
         self.released.set()
@@ -174,6 +183,9 @@ class Provider:
             return "text/event-stream", self._gemini(url, fields)
         route = {"xai": "/v1/tts", "pocket-server": "/tts"}.get(self.name, "/v1/audio/speech")
         require(url.path == route, 404, {"detail": "Not Found"})
+        if self.name == "openai":
+            unknown = {"error": {"message": "The model does not exist.", "code": "model_not_found"}}
+            require(fields.get("model") in ("tts-1", "kokoro"), 404, unknown)
         audio = getattr(self, f"_{self.name.replace('-', '_')}")(fields)
         return "audio/wav" if audio.startswith(b"RIFF") else "audio/pcm", uneven(audio)
 
@@ -276,7 +288,7 @@ class Provider:
             refuse_unless(value("filler_words") in ("", "true", "false"), "not a boolean")
             refuse_unless(all(len(term) <= 50 for term in fields.get("keyterm", [])), "term too long")
         elif self.name == "remote":
-            refuse_unless(value("model"), "a model is required")
+            refuse_unless(value("model") in ("gpt-transcribe", "whisper-1"), "no such model")
             wrong = "language" if value("model") == "gpt-transcribe" else "languages[]"
             refuse_unless(wrong not in fields, f"no {wrong} here")
             refuse_unless(not re.search("[<>\n]", "".join(fields.get("keywords[]", []))), "bad keyword")
@@ -288,6 +300,9 @@ class Provider:
     # WebSockets
 
     def _upgrade(self, connection, request):
+        if self.name == "elevenlabs" and request.path.startswith("/v2/voices"):
+            status, body = self._voices_page(request)
+            return connection.respond(status, json.dumps(body))
         if "Upgrade" not in request.headers:
             return connection.respond(404, "")
         if self.name == "deepgram" and request.headers.get("Authorization") != f"Token {KEY}":
@@ -296,6 +311,18 @@ class Provider:
             return connection.respond(402, json.dumps({"err_code": "ASR_PAYMENT_REQUIRED"}))
         self.connections, connection.opened_at = self.connections + 1, time.perf_counter()
         return None
+
+    def _voices_page(self, request):
+        if request.headers.get("xi-api-key") != KEY:
+            return 401, {"detail": {"status": "invalid_api_key", "message": "Invalid API key"}}
+        if self.account_voices is None:
+            message = "The API key you used is missing the permission voices_read to execute this operation."
+            return 401, {"detail": {"status": "missing_permissions", "message": message}}
+        start = int(parse_qs(urlsplit(request.path).query).get("next_page_token", ["0"])[0])
+        end = start + 2
+        has_more = end < len(self.account_voices)
+        page = {"voices": self.account_voices[start:end], "has_more": has_more}
+        return 200, page | {"next_page_token": str(end) if has_more else None}
 
     def _socket(self, connection):
         url = urlsplit(connection.request.path)
@@ -328,22 +355,58 @@ class Provider:
         for part in self.paced(uneven(pcm(self._say(query["text"][0]))), fault, wait):
             connection.send(part)
 
-    def _elevenlabs(self, connection, path, query, wait):
-        def refuse_unless(condition, error):
+    def _openai_realtime(self, connection, path, query, wait):
+        def tell(kind, **fields):
+            connection.send(json.dumps({"type": kind, **fields}))
+
+        def refuse_unless(condition, code, message, param=None):
             if not condition:
-                connection.send(json.dumps({"message": error.replace("_", " "), "error": error, "code": 1008}))
+                tell("error", error={"type": "invalid_request_error", "code": code, "message": message, "param": param})
+                raise Refusal(3000, "")
+
+        has_key = connection.request.headers.get("Authorization") == f"Bearer {KEY}"
+        refuse_unless(has_key, "invalid_api_key", "Incorrect API key provided.")
+        refuse_unless((path, query.get("model")) == ("/v1/realtime", [REALTIME_MODEL]), "model_not_found", "No model.")
+        tell("session.created")
+        while (event := json.loads(connection.recv()))["type"] == "session.update":
+            refuse_unless(event["session"].get("type") == "realtime", "missing_required_parameter", "session.type")
+            output = event["session"]["audio"]["output"]
+            is_known = output["voice"] in ("alloy", "marin")
+            refuse_unless(is_known, "invalid_value", "Supported values are: 'alloy'.", "session.audio.output.voice")
+            refuse_unless(0.25 <= output.get("speed", 1) <= 1.5, "invalid_value", "Out of range.")
+            refuse_unless(output["format"] == {"type": "audio/pcm", "rate": 24_000}, "invalid_value", "Bad format.")
+            tell("session.updated")
+        response = event["response"]
+        refuse_unless(event["type"] == "response.create" and response["conversation"] == "none", "invalid_event", "")
+        fault = self._socket_fault(connection, response)
+        if fault == "quota":
+            error = {"type": "insufficient_quota", "code": "insufficient_quota"}
+            return tell("response.done", response={"status": "failed", "status_details": {"error": error}})
+        said = self._say(self.reads_aloud(json.loads(response["input"][0]["content"][0]["text"])["text"]))
+        for part in self.paced(uneven(pcm(said)), fault, wait):
+            tell("response.output_audio.delta", delta=base64.b64encode(part).decode())
+        tell("response.output_audio_transcript.done", transcript=said)
+        return tell("response.done", response={"status": "completed"})
+
+    def _elevenlabs(self, connection, path, query, wait):
+        def refuse_unless(condition, error, message=""):
+            if not condition:
+                message = message or error.replace("_", " ")
+                connection.send(json.dumps({"message": message, "error": error, "code": 1008}))
                 raise Refusal(1008, "")
 
         first = json.loads(connection.recv())
         refuse_unless(connection.request.headers.get("xi-api-key") == KEY, "invalid_api_key")
-        refuse_unless(re.fullmatch(r"/v1/text-to-speech/\w{20}/stream-input", path), "voice_id_does_not_exist")
+        voice = path.removeprefix("/v1/text-to-speech/").removesuffix("/stream-input")
+        refuse_unless(voice != LIBRARY_VOICE["voice_id"], "payment_required", "Free users cannot use library voices.")
+        refuse_unless(voice in (OWN_VOICE["voice_id"], OTHER_VOICE["voice_id"]), "voice_id_does_not_exist")
         refuse_unless(query.get("output_format") == ["pcm_24000"] and first["text"] == " ", "invalid_request")
         refuse_unless(0.7 <= first.get("voice_settings", {}).get("speed", 1) <= 1.2, "invalid_request")
         text = ""
         while more := json.loads(connection.recv())["text"]:
             refuse_unless(more.endswith(" "), "invalid_request")
             text += more
-        fault = self._socket_fault(connection, {"text": text, **query}) if text.strip() else ""
+        fault = self._socket_fault(connection, {"text": text, "voice": voice, **query}) if text.strip() else ""
         refuse_unless(fault != "quota", "quota_exceeded")
         for word in self.paced(self._say(text).split() if text.strip() else [], fault, wait):
             times = [round(50 + 100 * n / len(word)) for n in range(len(word) + 1)]  # from the chunk's own start

@@ -1,5 +1,6 @@
 """Piper's streamed speech, and its speed."""
 
+import json
 from itertools import pairwise
 
 import numpy as np
@@ -21,7 +22,7 @@ from talk.tts.plan import PlannedChunk, SynthesisPlan
 from talk.tts.render import render
 from talk.tts.synthesizer import PLAIN, ClauseBreak
 from tests.stt.test_whisper import SENTENCE
-from tests.support import engines
+from tests.support import engines, stand_ins
 from tests.support.commands import BASE
 
 
@@ -85,3 +86,28 @@ def test_sped_up_sound_keeps_its_pitch_across_chunks(pitch):
     fast = np.concatenate(list(sped_up(np.array_split(tone, 37), 2, RATE)))
     assert len(fast) == pytest.approx(RATE, rel=0.02)
     assert np.abs(np.fft.rfft(fast, RATE)).argmax() == pytest.approx(pitch, abs=2)
+
+
+def test_a_voice_that_cannot_be_split_speaks_as_its_default_speaker(prepared, tmp_path):
+    stand_ins.save(
+        tmp_path / "other.onnx",
+        """g (int64[1, n] input, int64[1] input_lengths, float[3] scales, int64[1] sid) => (float[m] output) {
+            ten = Constant<value_float = 10.0>()
+            each = Constant<value_int = 500>()
+            speaker = Cast<to = 1>(sid)
+            level = Div(speaker, ten)
+            length = Mul(input_lengths, each)
+            output = Expand(level, length)
+        }""",
+    )
+    config = json.loads((piper_models(BASE)[0].folder / "voice.json").read_bytes())
+    (tmp_path / "other.onnx.json").write_text(json.dumps(config | {"num_speakers": 4, "default_speaker_id": 3}))
+    piper = engines.synthesizer(engines.configured(BASE, voice="other.onnx", models_dir="models"))()
+
+    def spoken(chunks, breaks):
+        plan = SynthesisPlan(chunks, "en", "en", breaks)
+        return np.concatenate([each.samples for n in range(len(chunks)) for each in render(piper, plan[n], RATE, 6)])
+
+    whole = spoken(["Something was odd."], {})
+    assert np.median(whole) == pytest.approx(0.3, abs=0.01)
+    assert len(spoken(["Something was", "odd."], {0: ClauseBreak("odd")})) == len(whole)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from talk.assistant.chat.gguf_parts import first_part, part_names, stored_name
 from talk.assistant.chat.protocol import Chat
 from talk.errors import TalkError
 from talk.models.cache import EngineCache
@@ -36,7 +37,7 @@ def chat_loader(settings: ChatSettings, cache: EngineCache) -> Callable[[], Chat
         return once(lambda: host(gguf))
     *preferred, last = chat_models(settings)
     model = cache.first_available(preferred, f"using the much smaller {last.name} instead") or last
-    return cache.local([model], lambda folders: host(folders[0] / "model.gguf"), settings.part(ChatSettings))
+    return cache.local([model], lambda folders: host(min(folders[0].glob("*.gguf"))), settings.part(ChatSettings))
 
 
 def chat_file(settings: ChatSettings) -> Path | None:
@@ -44,7 +45,7 @@ def chat_file(settings: ChatSettings) -> Path | None:
     path = user_path(settings.chat)
     is_hub_name = ":" in settings.chat[2:]  # an earlier colon is a Windows drive's
     if path.is_file() or (path.suffix == ".gguf" and not is_hub_name):
-        return existing_file(path, "Give --chat a GGUF file, or a hub name such as owner/repo.")
+        return first_part(existing_file(path, "Give --chat a GGUF file, or a hub name such as owner/repo."))
     return None
 
 
@@ -57,7 +58,7 @@ def chat_models(settings: ChatSettings) -> list[Model]:
 
 
 def _build_chat(name: str, into: Path, afresh: bool) -> None:
-    """Downloads `owner/repo[:part of a file name]` as model.gguf, converting it if the repository has no GGUF."""
+    """Downloads `owner/repo[:part of a file name]` with all its parts, converting it if the repository has no GGUF."""
     from talk.models import hub
 
     repo, _, wanted = name.partition(":")
@@ -71,4 +72,5 @@ def _build_chat(name: str, into: Path, afresh: bool) -> None:
     if wanted and not matching:
         raise TalkError(f"{repo} has no GGUF file with `{wanted}` in its name", f"It has: {', '.join(files)}.")
     chosen = matching[0] if matching else files[0]
-    download(repo, chosen, afresh, into).replace(into / "model.gguf")
+    for part in part_names(chosen):
+        download(repo, part, afresh, into).replace(into / stored_name(part))

@@ -1,6 +1,5 @@
 """Chat with any OpenAI-compatible server."""
 
-import json
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -9,19 +8,23 @@ from typing import Any, cast
 
 import openai
 
-from talk.assistant.chat.openai_client import OPENAI_HOST, make_client
+from talk.assistant.chat.openai_client import make_client
 from talk.assistant.chat.protocol import Message, Schema, ToolCall, ToolsRefused
+from talk.assistant.chat.streamed_calls import StreamedCalls
+from talk.assistant.chat.thinking_switches import ThinkingSwitches
 from talk.cancel import Cancel
 from talk.errors import TalkError
 from talk.net.keys import checked_key
-from talk.net.urls import checked_url, is_loopback, without_login
+from talk.net.urls import OPENAI_HOST, checked_url, is_loopback, without_login
+from talk.notices import notice
 from talk.settings.assistant import ChatSettings
 from talk.text.thinking import WithoutThinking
 
 CHECK_TIMEOUT_S = 10
 FEWEST_PARAMETERS_FOR_TOOLS = 550e6  # Qwen3-0.6B calls tools; smaller models recite them
 FEWEST_PLAUSIBLE_PARAMETERS = 1e7  # "1M" in a model's name is the length of its context
-TOOLS_REFUSED_STATUSES = (400, 404, 422, 500)
+BAD_REQUEST_STATUSES = (400, 422)
+REFUSAL_STATUSES = (*BAD_REQUEST_STATUSES, 404, 500)
 
 
 class OpenAIChat:
@@ -46,9 +49,7 @@ class OpenAIChat:
         self._options: dict[str, Any] = {"model": self.model, limit_name: settings.max_reply}
         if settings.seed is not None:
             self._options["seed"] = settings.seed
-        self._extra_body: dict[str, Any] = {}
-        if is_loopback(address):
-            self._extra_body["chat_template_kwargs"] = {"enable_thinking": False}
+        self._switches = ThinkingSwitches.for_server(is_local=is_loopback(address))
 
     def _listed_models(self) -> dict[str, float]:
         """Returns each model's number of parameters, or 0 if untold. Asking also shows now if the server is there."""
@@ -66,21 +67,31 @@ class OpenAIChat:
 
     def act(self, messages: Sequence[Message], tools: Sequence[Schema], cancel: Cancel) -> Iterator[str | ToolCall]:
         thinking = WithoutThinking()
-        calls: dict[tuple[int, str], ToolCall] = {}
+        calls = StreamedCalls()
+        has_text = False
+        finish_reason = None
         # Leaving the block closes the connection, which is what tells the server to stop.
         with self._explaining_errors(), self._open_stream(messages, tools) as stream:
             for chunk in stream:
                 if cancel.requested:
                     return
-                delta = chunk.choices[0].delta if chunk.choices else None
+                if not chunk.choices:
+                    continue
+                finish_reason = chunk.choices[0].finish_reason or finish_reason
+                delta = chunk.choices[0].delta
                 if not delta:
                     continue
                 if delta.content:
-                    yield thinking.feed(delta.content)
-                for part in delta.tool_calls or ():
-                    _add_call_part(calls, part)
-        yield thinking.finish()
-        yield from calls.values()
+                    text = thinking.feed(delta.content)
+                    has_text = has_text or bool(text.strip())
+                    yield text
+                calls.add(delta)
+        last_text = thinking.finish()
+        if finish_reason == "length" and not (has_text or last_text.strip() or calls.finished()):
+            cause = f"{self.model} spent the whole reply on thinking"
+            raise TalkError(cause, "Raise --max-reply, or choose a model that can answer without.")
+        yield last_text
+        yield from calls.finished()
 
     def _open_stream(self, messages: Sequence[Message], tools: Sequence[Schema]) -> Any:
         """Sends the request and returns the reply's stream. Raises `ToolsRefused` if the server objects to tools."""
@@ -88,18 +99,31 @@ class OpenAIChat:
         if first["role"] == "system" and re.search(r"qwen3(?![.\d])", self.model, re.IGNORECASE):
             # This is Qwen3's own switch, for servers that do not get the template's or that ignore it.
             first = {**first, "content": f"{first['content']} /no_think"}
-        body = dict(self._extra_body)
-        if tools:
-            # As extra body the schemas are sent as they are. The library would walk through them for every request.
-            body["tools"] = tools
-        try:
-            return self._create(messages=cast(Any, [first, *rest]), stream=True, extra_body=body, **self._options)
-        except openai.APIStatusError as error:
-            mentions_tools = re.search("tool|function", str(error), re.IGNORECASE)
-            if tools and mentions_tools and error.status_code in TOOLS_REFUSED_STATUSES:
-                self.calls_tools = False
-                raise ToolsRefused from None
-            raise
+        # As extra body the schemas are sent as they are. The library would walk through them for every request.
+        body = {"tools": tools} if tools else {}
+        switches = self._switches
+        while True:
+            try:
+                stream = self._create(
+                    messages=cast(Any, [first, *rest]), stream=True, extra_body=body | switches.fields, **self._options
+                )
+            except openai.APIStatusError as error:
+                if error.status_code not in REFUSAL_STATUSES:
+                    raise
+                if fewer := switches.without_named(str(error)):
+                    switches = fewer
+                elif tools and re.search("tool|function", str(error), re.IGNORECASE):
+                    self._switches = switches
+                    self.calls_tools = False
+                    notice(f"{self._description} refuses tools for {self.model}; talk's own commands take their place.")
+                    raise ToolsRefused from None
+                elif error.status_code in BAD_REQUEST_STATUSES and switches.are_untried:  # it may not say what is wrong
+                    switches = ThinkingSwitches({})
+                else:
+                    raise
+            else:
+                self._switches = switches.accepted()
+                return stream
 
     @contextmanager
     def _explaining_errors(self) -> Iterator[None]:
@@ -121,26 +145,6 @@ class OpenAIChat:
                 message = message.replace(self._key, "[key]")
             remedy = "Check --chat-model and the server's log."
             raise TalkError(f"{self._description} failed: {message:.200}", remedy) from None
-
-
-def _add_call_part(calls: dict[tuple[int, str], ToolCall], part: Any) -> None:
-    """Adds one streamed part to the call that it belongs to, in `calls`, which is keyed by index and id.
-
-    A call's parts share an index. Some servers give every call the same index, but an id of its own.
-    """
-    key = (part.index, part.id)
-    if not part.id:
-        with_same_index = (known for known in reversed(calls) if known[0] == part.index)
-        key = next(with_same_index, key)
-    call = calls.get(key, ToolCall("", "", part.id or ""))
-    name = ""
-    arguments = ""
-    if part.function:
-        name = part.function.name or ""
-        arguments = part.function.arguments or ""
-    if not isinstance(arguments, str):
-        arguments = json.dumps(arguments)
-    calls[key] = ToolCall(call.name or name, call.arguments + arguments, call.id)
 
 
 def _listed_parameters(model: object) -> float:

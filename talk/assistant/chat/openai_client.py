@@ -6,9 +6,8 @@ from urllib.parse import SplitResult, parse_qsl
 
 import openai
 
-from talk.net.urls import is_loopback
+from talk.net.urls import OPENAI_HOST, is_loopback
 
-OPENAI_HOST = "api.openai.com"
 TIMEOUT = openai.Timeout(120, connect=5)  # a local server may load its model on the first request
 
 

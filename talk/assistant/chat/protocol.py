@@ -1,7 +1,7 @@
 """What the assistant needs of a chat model."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
 from talk.cancel import Cancel
@@ -24,6 +24,9 @@ class ToolCall:
     name: str
     arguments: str  # JSON, unless the model has made a mistake
     id: str = ""
+    # What the server sent that talk has no use for, but must send back: Gemini's thought signature, for one.
+    fields: dict[str, Any] = field(default_factory=dict)
+    message_fields: dict[str, Any] = field(default_factory=dict)  # likewise, of the message that holds the call
 
 
 class ToolsRefused(Exception):

@@ -14,6 +14,7 @@ from talk.tts.synthesizer import Synthesizer, VoiceEngine
 from talk.tts.voices import PIPER_VOICE, VoiceInfo
 
 VOICE_REPO = "rhasspy/piper-voices"
+WHOLE = "whole.onnx"  # the file of a voice that cannot be split
 # fmt: off
 _DEFAULT_SPEAKERS = (
     "ar_JO-kareem", "ca_ES-upc_ona", "cs_CZ-jirka", "da_DK-talesyntese", "de_DE-thorsten", "el_GR-rapunzelina",
@@ -73,9 +74,10 @@ def _download_voice(name: str, afresh: bool) -> tuple[Path, Path]:
 
 
 def create(settings: LocalVoiceSettings, folders: Sequence[Path]) -> Synthesizer:
-    from talk.tts.piper.synthesis import Piper
+    from talk.tts.piper.synthesis import Piper, WholePiper
 
-    return Piper(folders[0], settings.speed, settings.threads, settings.seed)
+    engine = WholePiper if (folders[0] / WHOLE).exists() else Piper
+    return engine(folders[0], settings.speed, settings.threads, settings.seed)
 
 
 VOICES = [VoiceInfo(name, tone, "en") for name, tone in ENGLISH_VOICES.items()]

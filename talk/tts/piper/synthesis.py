@@ -12,6 +12,7 @@ from piper_tts import PiperConfig, PiperVoice
 from talk.audio.samples import Samples
 from talk.models.onnx_runtime import open_graph
 from talk.text.languages import language_code
+from talk.tts.piper import WHOLE
 from talk.tts.piper.phonemes import end_of_prefix, first_phonemes, phonemes_of
 from talk.tts.piper.vocoder import ClauseVocoder, Stages
 from talk.tts.registry import PIPER_FASTEST_PLAN
@@ -38,27 +39,56 @@ class _OpenClause(NamedTuple):
     vocoder: ClauseVocoder
 
 
-class Piper(Synthesizer):
-    """Speaks with a Piper voice whose graph has been split into a planner, a flow and a vocoder."""
+class _PiperBase(Synthesizer):
+    """What a Piper voice needs, whether or not it is split. `graph` names the one that takes the phonemes."""
 
-    def __init__(self, folder: Path, speed: float, threads: int, seed: int | None = None) -> None:
+    def __init__(self, folder: Path, graph: str, speed: float, threads: int, seed: int | None) -> None:
         if seed is not None:
             onnxruntime.set_seed(seed)
         config = PiperConfig.from_dict(json.loads((folder / "voice.json").read_bytes()))
-
-        def open_stage(name: str) -> Any:
-            # A seed repeats a run only in a graph that is loaded anew.
-            return open_graph(folder / f"{name}.onnx", threads, shared=seed is None)
-
-        self._planner = open_stage("planner")
-        self._stages = Stages(open_stage("flow"), open_stage("vocoder"))
-        self._voice = PiperVoice(self._planner, config)  # for its phonemes alone
-        self._frame_samples = config.hop_length
+        self._folder = folder
+        self._threads = threads
+        self._is_seeded = seed is not None
+        self._graph = self._open_graph(graph)
+        self._voice = PiperVoice(self._graph, config)  # for its phonemes alone
         self.rate = config.sample_rate
         self.language = language_code(config.espeak_voice)
         self.speed = speed
         self._speedup = max(speed / PIPER_FASTEST_PLAN, 1)  # of the audio, for what the planner cannot do
         self._feed = _fixed_inputs(config, relative_length=self._speedup / speed)
+
+    def _open_graph(self, name: str) -> Any:
+        # A seed repeats a run only in a graph that is loaded anew.
+        return open_graph(self._folder / name, self._threads, shared=not self._is_seeded)
+
+    def _run(self, phonemes: list[str]) -> Any:
+        ids = np.array([self._voice.phonemes_to_ids(phonemes)], np.int64)
+        return self._graph.run(None, self._feed | {"input": ids, "input_lengths": np.array([ids.shape[1]], np.int64)})
+
+
+class WholePiper(_PiperBase):
+    """Speaks with a voice whose graph cannot be split, and so a whole clause at a time."""
+
+    def __init__(self, folder: Path, speed: float, threads: int, seed: int | None = None) -> None:
+        super().__init__(folder, WHOLE, speed, threads, seed)
+
+    def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
+        if how.joined_before:
+            text = f"{how.joined_before.carried.get(self, '')} {text}"
+        if how.joined_after:  # it waits for the rest of the clause
+            how.joined_after.carried[self] = text
+        elif phonemes := phonemes_of(text, self._voice):
+            samples = self._run(phonemes)[0].ravel()
+            yield from shaped([Speech(samples)], self.rate, self._speedup)
+
+
+class Piper(_PiperBase):
+    """Speaks with a Piper voice whose graph has been split into a planner, a flow and a vocoder."""
+
+    def __init__(self, folder: Path, speed: float, threads: int, seed: int | None = None) -> None:
+        super().__init__(folder, "planner.onnx", speed, threads, seed)
+        self._stages = Stages(self._open_graph("flow.onnx"), self._open_graph("vocoder.onnx"))
+        self._frame_samples = self._voice.config.hop_length
 
     def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:
         """Yields the speech for the text. Next to a clause break, the words beyond it are planned too, as context."""
@@ -97,9 +127,7 @@ class Piper(Synthesizer):
         yield from shaped(_as_speech(chunks, word_starts), self.rate, self._speedup, begun=earlier is not None)
 
     def _plan(self, phonemes: list[str]) -> _Plan:
-        ids = np.array([self._voice.phonemes_to_ids(phonemes)], np.int64)
-        feed = self._feed | {"input": ids, "input_lengths": np.array([ids.shape[1]], np.int64)}
-        durations, prior, *speaker = self._planner.run(None, feed)
+        durations, prior, *speaker = self._run(phonemes)
         # The ids are a start mark and the phonemes, each followed by a pad. So a phoneme starts where a pad ends.
         start_frames = np.cumsum(durations, dtype=int)[1::2].tolist()
         return _Plan(start_frames, prior, speaker)
@@ -110,7 +138,7 @@ def _fixed_inputs(config: PiperConfig, relative_length: float) -> dict[str, Any]
     length_scale = config.length_scale * (relative_length - ROUNDING_SHARE) / (1 - ROUNDING_SHARE)
     inputs = {"scales": np.array([config.noise_scale, length_scale, config.noise_w_scale], np.float32)}
     if config.num_speakers > 1:
-        return inputs | {"sid": np.zeros(1, np.int64)}
+        return inputs | {"sid": np.array([config.default_speaker_id], np.int64)}
     return inputs
 
 
