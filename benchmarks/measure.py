@@ -2,6 +2,7 @@
 
 COMMAND is a long-running voice loop, with `{chat}` standing for the scripted chat server's URL,
 except in `listen` and `dictation` (it prints one transcript and exits) and `speak` (`{text}` is what it says).
+With --tool, COMMAND is an MCP server that stays running, and those three tests call that tool instead.
 The last line printed is the result, as JSON.
 """
 
@@ -17,11 +18,13 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import cycle, islice
 from pathlib import Path
+from typing import IO, NamedTuple
 
 import jiwer
 import numpy as np
@@ -40,9 +43,60 @@ STORY = (
 )
 
 
+class CommandRun(NamedTuple):
+    process: subprocess.Popen[bytes]
+
+    def done(self) -> bool:
+        return self.process.poll() is not None
+
+    def text(self) -> str:
+        return self.process.stdout.read().decode().strip()
+
+
+class ToolCall(NamedTuple):
+    future: Future
+
+    def done(self) -> bool:
+        return self.future.done()
+
+    def text(self) -> str:
+        """The transcript, without what either server puts around it."""
+        if self.future.cancelled():
+            return ""
+        result = self.future.result()
+        fields = result.structured_content or {}
+        if "text" in fields:
+            return fields["text"]
+        transcript = re.match(r"Voice response: (.*?)(?: \(STT: | \| Timing|$)", result.content[0].text)
+        return transcript[1].strip() if transcript else ""
+
+
 class Trial:
     def __init__(self, room: Room, args: argparse.Namespace) -> None:
         self.room, self.args = room, args
+        self._client = None
+
+    def connect(self, log: IO[str], stack: ExitStack) -> None:
+        """Starts the command as an MCP server, for the rest of the trial."""
+        from tests.support.mcp_client import McpClient
+
+        self._client = stack.enter_context(McpClient(self.args.command, os.environ | self.room.env, log))
+
+    @contextmanager
+    def once(self, text: str = "") -> Iterator[CommandRun | ToolCall]:
+        """Runs the command, or calls the server's tool."""
+        if not self._client:
+            with self.running(stdout=subprocess.PIPE, text=text) as process:
+                yield CommandRun(process)
+            return
+        arguments = {name: text if value == "{text}" else value for name, value in self.args.arguments.items()}
+        future = self._client.start(self.args.tool, arguments)
+        yield ToolCall(future)
+        future.cancel()
+
+    def finish(self, run: CommandRun | ToolCall, by: float) -> None:
+        while not run.done() and self.room.now < by:
+            self.room.wait(0.01)
 
     def turns(self, kind: str) -> list[tuple[str, np.ndarray]]:
         rows = csv.DictReader((self.args.turns / "turns.tsv").open(), delimiter="\t")
@@ -68,18 +122,18 @@ class Trial:
             except subprocess.TimeoutExpired:
                 process.kill()
 
-    def await_microphone(self, process: subprocess.Popen[bytes]) -> None:
+    def await_microphone(self, run: CommandRun | ToolCall) -> None:
         asked = self.room.now
         while not self.room.microphone_open():
-            if process.poll() is not None or self.room.now > asked + 120:
-                sys.exit(f"the program never opened the microphone; see --log (exit status {process.poll()})")
+            if run.done() or self.room.now > asked + 120:
+                sys.exit("the program never opened the microphone; see --log")
             self.room.wait(0.1)
 
     @contextmanager
     def conversation(self, reply: str | None = None) -> Iterator[Chat]:
         chat = Chat(reply)
         with self.running(chat=chat.url) as process:
-            self.await_microphone(process)
+            self.await_microphone(CommandRun(process))
             self.room.last_sound(self.room.now, quiet=3)
             yield chat
         chat.shutdown()
@@ -194,19 +248,16 @@ def transcripts(trial: Trial, clips: list[tuple[str, np.ndarray]]) -> Result:
     room, waits, cut_off, kept, printed_words = trial.room, [], 0, 0, 0
     whole_turns = []  # of those that were not cut off, the words that were said and those that were printed
     revised = 0
-    if trial.args.second_pass:
-        room.env["TALK_DEBUG"] = "1"
     for n, (text, audio) in enumerate([clips[0], *clips]):
         logged = trial.args.log.stat().st_size if trial.args.log.exists() else 0
-        with trial.running(stdout=subprocess.PIPE) as process:
-            trial.await_microphone(process)
+        with trial.once() as run:
+            trial.await_microphone(run)
             room.wait(1)
             said = room.say(audio)
-            early = process.poll() is not None
-            while process.poll() is None and room.now < said.end + 15:
-                room.wait(0.01)
+            early = run.done()
+            trial.finish(run, by=said.end + 15)
             waited = room.now - said.end
-        printed = process.stdout.read().decode().strip()
+        printed = run.text()
         if n:
             cut_off += early
             printed_words += len(words(printed))
@@ -250,19 +301,19 @@ def dictation(trial: Trial) -> Result:
 def speak(trial: Trial) -> Result:
     """The command's start to its first sound. The first run only warms up."""
     room, waits = trial.room, []
-    for n, first in enumerate(REPLIES[: 1 + (trial.args.n or len(REPLIES))]):
+    for n, first in enumerate(islice(cycle(REPLIES), 1 + (trial.args.n or len(REPLIES)))):
         text = " ".join([first, *islice(cycle(REPLIES), n + 1, n + trial.args.sentences)])
         if trial.args.cold:
             subprocess.run(["talk", "service", "stop"], env=os.environ | room.env, capture_output=True, check=True)
             room.wait(0.5)
         started = room.now
-        with trial.running(text=text) as process:
+        with trial.once(text) as run:
             began = room.first_sound(started, timeout=60)
             if began is None:
                 sys.exit("the program made no sound")
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(8)
+            trial.finish(run, by=room.now + 8)
         waits.append(began - started)
+        print(f"{waits[-1]:6.2f} s  {first}")
         room.last_sound(began, quiet=0.5)
     return spread(waits[1:])
 
@@ -273,7 +324,7 @@ def overrun(trial: Trial) -> Result:
     room.env["TALK_DEBUG"] = "1"
     for _, audio in trial.turns("request")[:1] + trial.turns("request"):
         with trial.running(stderr=subprocess.PIPE) as process:
-            trial.await_microphone(process)
+            trial.await_microphone(CommandRun(process))
             room.wait(1)
             threading.Thread(target=room.say, args=[audio]).start()
             for line in map(bytes.decode, process.stderr):
@@ -289,7 +340,7 @@ def overrun(trial: Trial) -> Result:
 def silence(trial: Trial) -> Result:
     """The share of a core that the program takes, with talk's service, while it listens to a quiet room."""
     with trial.running(chat=Chat().url) as process:
-        trial.await_microphone(process)
+        trial.await_microphone(CommandRun(process))
         trial.room.wait(8)
         listing = trial.room.pactl("list", "source-outputs")
         recorders = re.findall(r'process\.id = "(\d+)"', "".join(e for e in listing.split("\n\n") if "parec" not in e))
@@ -317,6 +368,8 @@ def main() -> None:
     parser.add_argument("--log", type=Path, default=Path(os.devnull), help="the program's output")
     parser.add_argument("--second-pass", action="store_true", help="count from talk's trace in --log how often it ran")
     parser.add_argument("--tape", type=Path, help="save speaker, microphone and user as a 3-channel WAV")
+    parser.add_argument("--tool", help="COMMAND is an MCP server, and this is the tool to call")
+    parser.add_argument("--arguments", type=json.loads, default={}, help="of that tool, as JSON; {text} is what to say")
     parser.add_argument("command", nargs="+")
     args = parser.parse_args()
     needed = {"speak": None, "silence": None, "dictation": "read"}.get(args.test, "turns")
@@ -325,10 +378,17 @@ def main() -> None:
     with (
         Room(args.echo, args.echo_ms, args.noise_db) as room,
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as own,
+        args.log.open("a") as log,
+        ExitStack() as stack,
     ):
         # So that talk has a service, bus and archive for this run alone; the service exits when the folder goes.
         room.env |= {"TALK_RUNTIME_DIR": own, "TALK_BUS_DIR": f"{own}/bus", "TALK_AUDIO_DIR": f"{own}/archive"}
-        result = tests[args.test](Trial(room, args))
+        if args.second_pass:
+            room.env["TALK_DEBUG"] = "1"
+        trial = Trial(room, args)
+        if args.tool:
+            trial.connect(log, stack)
+        result = tests[args.test](trial)
     if args.tape:
         soundfile.write(args.tape, room.tape(), RATE)
     print(json.dumps(result))

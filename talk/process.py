@@ -54,6 +54,16 @@ def is_running(pid: int) -> bool:
     return pid > 0  # the id 0 stands for a whole group
 
 
+def has_exited(pid: int) -> bool:
+    """Whether that process has ended, even if its parent has not collected it yet."""
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return True
+
+
 def ancestors() -> list[int]:
     """Returns the ids of this process's parent, of its parent, and so on."""
     import psutil

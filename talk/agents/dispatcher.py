@@ -172,6 +172,10 @@ class Dispatcher:
         self._attended_at = self.now()
         self._tell(session, e.StayResumed(resources.settings))
 
+    def host_exited(self, agent: str) -> None:
+        if session := self._sessions.get(agent):
+            self._tell(session, e.HostExited())
+
     def change_settings(self, settings: Settings, resources: SessionResources) -> None:
         """The agent of those settings listens with them from now on."""
         self._listening_resources[settings.agent] = resources

@@ -112,6 +112,10 @@ class StayResumed(NamedTuple):
     settings: Settings
 
 
+class HostExited(NamedTuple):
+    """The program that the agent ran in has gone."""
+
+
 class SettingsChanged(NamedTuple):
     """The user has changed the settings since the agent's last command."""
 
@@ -157,6 +161,7 @@ Event = (
     | CatchUp
     | Reloaded
     | StayResumed
+    | HostExited
     | SettingsChanged
     | MicrophoneLost
     | Tick

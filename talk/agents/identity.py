@@ -23,6 +23,7 @@ class Caller(NamedTuple):
 
     host: str = ""
     conversation: str = ""
+    server_pid: int = 0  # of the `talk mcp` through which it calls
 
 
 def identified(settings: Settings, caller: Caller) -> Settings:

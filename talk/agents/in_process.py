@@ -37,7 +37,8 @@ def run_in_process(
             loop.dispatcher.arrive(command, resources)
             loop.dispatcher.tick()
             while not command.is_answered:
-                cancel.raise_if_requested()
+                if not loop.dispatcher.user_talks:  # a turn under way is heard to its end, and kept
+                    cancel.raise_if_requested()
                 loop.run_once()
             loop.finish_delivery_cue()
             loop.close_devices()

@@ -33,6 +33,7 @@ class Request(NamedTuple):
     asked_at: float = 0.0  # the model issued that call having read all that it was told until then
     subagent: str = ""  # the id of the one whose call it is
     has_hooks: bool = False  # the agent's host runs talk's hooks
+    server_pid: int = 0  # of the agent's `talk mcp`, which exits when its host does
 
     @property
     def listens(self) -> bool:

@@ -197,6 +197,9 @@ class AgentSession:
                 self._cue_is_due = True
             case e.StayResumed() if self.wants_microphone:  # its own command has reached the new service first
                 self._stay = _Stay.YES
+            case e.HostExited() if self._stay is _Stay.YES:
+                self._stay = _Stay.LAPSED
+                yield e.Notify(f"{MISSED_WORDS}: the MCP client had gone.")
             case e.SettingsChanged(settings):
                 self._settings = settings
             case e.MicrophoneLost():

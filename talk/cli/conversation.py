@@ -25,6 +25,7 @@ def converse(settings: Settings, caller: Caller, text: str = "", listens: bool =
     settings = identified(settings, caller)
     wants: Wants = "turn" if listens else "nothing"
     request = Request(settings, text, wants, caller.conversation, has_hooks=has_hooks(caller.conversation))
+    request = request._replace(server_pid=caller.server_pid)
     if not settings.uses_mic:
         with on_bus(settings):
             _without_microphone(request, cancel)

@@ -88,7 +88,7 @@ def _apply_umask(file: Path) -> None:
 def _speakable(text: str) -> str:
     """Returns the text, and raises if a voice would say none of it."""
     if not _has_words_to_say(text):
-        raise TalkError("there are no words to say", "Give them as an argument, or `-` to read standard input.")
+        raise TalkError("there are no words to say", "Give a text that has more than marks and symbols.")
     return text
 
 

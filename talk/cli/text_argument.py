@@ -52,15 +52,15 @@ def given_text(arguments: tuple[str, ...]) -> str:
         is_only_piped = not arguments and not sys.stdin.isatty()
         if text == "-" or is_only_piped:
             text = _read_standard_input()
+    if not text.strip():
+        raise TalkError("there are no words to say", "Give them as an argument, or `-` to read standard input.")
     return checked_text(text)
 
 
 def checked_text(text: str) -> str:
-    """Returns the text with plain line ends. Refuses a blank or huge one."""
+    """Returns the text with plain line ends. Refuses a huge one."""
     if len(text) > MOST_CHARACTERS:
         raise TalkError(f"the text is over {MOST_CHARACTERS:,} characters long", "Give it in parts.")
-    if not text.strip():
-        raise TalkError("there are no words to say", "Give them as an argument, or `-` to read standard input.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -259,4 +259,5 @@ def _request(action: protocol.Converse, settings: Settings, is_guest: bool, cloc
         asked_at=action.asked_at + max(clock_lead_s, 0),
         subagent=action.subagent,
         has_hooks=action.has_hooks,
+        server_pid=action.server_pid,
     )

@@ -31,6 +31,7 @@ class Converse(NamedTuple):
     asked_at: float = 0.0
     subagent: str = ""
     has_hooks: bool = False
+    server_pid: int = 0
 
 
 class ResumeStay(NamedTuple):

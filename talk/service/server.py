@@ -28,6 +28,7 @@ from talk.paths import runtime_path
 from talk.service import protocol
 from talk.service.build import Build
 from talk.service.environment import audio_variables
+from talk.service.mcp_servers import McpServers
 from talk.service.protocol import Accepted, Action, Converse, Envelope, Json, Retry, ServiceStatus
 from talk.service.transport import GUEST_SOCKET, OWN_SOCKET
 from talk.service.watchdog import Watchdog
@@ -66,6 +67,7 @@ class Server:
         self._device_list_is_current = True
         self._departures: list[Callable[[], None]] = []
         self._has_left = False
+        self._mcp_servers = McpServers()
         store.remove_old()
         self.parting_advice = Retry(protocol.ANEW)  # for commands that are still here once it has left
 
@@ -143,6 +145,8 @@ class Server:
             return
         if request.wants == "kept" and self.dispatcher.is_suspended(command.agent):
             self.resume_stay(request.settings)
+        if request.server_pid > 0:
+            self._mcp_servers.add(command.agent, request.server_pid)
         self.dispatcher.arrive(command, resources)
         self._recorder.recover(request.settings)
 
@@ -193,6 +197,8 @@ class Server:
     def _run_once(self) -> None:
         try:
             self._loop.run_once()
+            for agent in self._mcp_servers.deserted_agents():
+                self.dispatcher.host_exited(agent)
         except Exception as error:
             SERVICE_LOG.error("the audio session failed: %s", error, exc_info=not isinstance(error, TalkError))
             self._device_list_is_current = False

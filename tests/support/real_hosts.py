@@ -26,6 +26,7 @@ class Agent:
         for each in (self.project, *folders.values()):
             each.mkdir(0o700)
         self.env = {name: str(each) for name, each in folders.items()} | variables
+        self.env["PYTHONPATH"] = str(Path(__file__).parents[2])  # this checkout, whichever one is installed
         self.env |= {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "LANG": "C.UTF-8"}
         # Codex and Hermes run commands in a login shell, which on Debian begins with a PATH of its own.
         self.put(".profile", 'export PATH="$HOME/.local/bin:$PATH"\n')

@@ -15,6 +15,7 @@ _ids = count(1)
 class Call(NamedTuple):
     tool: str
     arguments: dict
+    namespace: str | None = None  # in which Codex offers an MCP server's tools
 
 
 class Script(NamedTuple):
@@ -87,6 +88,7 @@ def responses(answer, id):
         elif isinstance(part, Call):
             arguments = json.dumps(part.arguments)
             item = {"type": "function_call", "call_id": f"{id}_{n}", "name": part.tool, "arguments": arguments}
+            item["namespace"] = part.namespace
         else:
             item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": part}]}
         events.append({"type": "response.output_item.done", "item": item})

@@ -18,7 +18,7 @@ PROGRESS_EVERY_S = 2
 # A client drops the result of a call that it has just cancelled. So a turn is kept this much longer, for that news.
 CROSSING_S = 0.1
 RECEIPT_S = 1  # that a call waits for the one before it to give up its turn
-TOO_SLOW = "still waiting: talk is not ready yet, and may be downloading its models. Make the same call again."
+TOO_SLOW = "still waiting: talk needs more time, as when it downloads its models. Make the same call again."
 
 Command = Callable[[Cancel], None]
 
@@ -27,7 +27,7 @@ class Call:
     """The `Collector` of one command. The command's turn stays kept unless the client has had the result."""
 
     def __init__(self, command: Command, earlier: Sequence[Call]) -> None:
-        """`earlier` are the calls that have been answered. A client that calls again has evidently read those."""
+        """The command starts once the `earlier` calls have given up their turns."""
         self._loop = asyncio.get_running_loop()
         self._lines: list[str] = []  # as a shell would show both streams
         self._notices: list[str] = []
@@ -37,8 +37,6 @@ class Call:
         self._cancel = Cancel()
         self._cancel.on_request(self._is_settled.set)
         self.is_answered = False
-        for call in earlier:
-            call._is_settled.set()
         self._thread = threading.Thread(target=self._run, args=(command, earlier), daemon=True)
         self._thread.start()
 
@@ -46,7 +44,12 @@ class Call:
     def is_running(self) -> bool:
         return self._thread.is_alive()
 
+    def confirm(self) -> None:
+        """Lets the command give up its turn."""
+        self._is_settled.set()
+
     def abandon(self) -> None:
+        """Ends the command and keeps its turn, unless the call has been confirmed."""
         if not self._is_settled.is_set():
             self._cancel.request()
 
@@ -61,12 +64,12 @@ class Call:
         except TimeoutError:
             self.abandon()
             self.add_notice(TOO_SLOW)
-            return _result(self._lines, self._notices, {"outcome": "waiting", "text": "", "reason": "starting"})
+            return _result(self._lines, self._notices, {"outcome": "waiting", "text": "", "reason": "busy"})
         except BaseException:
             self.abandon()
             raise
         self.is_answered = True
-        self._loop.call_later(CROSSING_S, self._is_settled.set)
+        self._loop.call_later(CROSSING_S, self.confirm)
         return _result(self._lines, self._notices, self._fields)
 
     async def _report_progress(self, ctx: Context) -> None:
@@ -114,7 +117,7 @@ class Call:
 
 def _result(lines: Sequence[str], notices: Sequence[str], fields: dict[str, object]) -> CallToolResult:
     """Some clients show their model only the text and others only the fields, so each has everything."""
-    text = "\n".join(lines) or f"[talk] {fields['outcome']}"  # where a command would succeed in silence
+    text = "\n".join(lines) or f"[talk] {fields['outcome']}."  # where a command would succeed in silence
     return CallToolResult(
         content=[TextContent(type="text", text=text)],
         structured_content={**fields, "notices": list(notices)},

@@ -11,8 +11,6 @@ from talk.cli.mcp.connection import Connection
 from talk.cli.mcp.instructions import instructions
 from talk.cli.mcp.tools import Tools
 
-LAST_WRITES_S = 1
-
 
 def serve(wait_s: float) -> None:
     connection = Connection(wait_s)
@@ -22,8 +20,9 @@ def serve(wait_s: float) -> None:
     async def lifespan(_server: MCPServer) -> AsyncIterator[None]:
         try:
             yield
-        finally:
+        except BaseException:  # as when the client has closed its end of stdout
             is_over.set()
+            raise
 
     server = MCPServer(
         "talk",
@@ -37,16 +36,15 @@ def serve(wait_s: float) -> None:
 
     def run() -> None:
         try:
-            with suppress(OSError):  # the client has closed its end of stdout
+            with suppress(OSError):
                 server.run()
+                connection.confirm_results()  # stdin has ended, and every one of them has been written
         finally:
             is_over.set()
 
     # The SDK does not return while stdin is open, so on the main thread it would outlast a signal or a broken pipe.
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
+    threading.Thread(target=run, daemon=True).start()
     try:
         is_over.wait()
     finally:
         connection.close()
-    thread.join(LAST_WRITES_S)

@@ -17,6 +17,7 @@ from talk.cli.mcp.connection import Connection
 from talk.cli.mcp.roots import client_roots
 from talk.cli.speak import say
 from talk.cli.text_argument import checked_text
+from talk.errors import TalkError
 from talk.settings import Settings
 
 NO_WAIT_S = 0.001  # 0 would wait for ever
@@ -91,7 +92,7 @@ class Tools:
 
         def command(settings: Settings, caller: Caller, cancel: Cancel) -> None:
             listens = listen and settings.auto_listen
-            say(replace(settings, auto_listen=listens, stay=stay and listens), caller, checked_text(text), cancel)
+            say(replace(settings, auto_listen=listens, stay=stay and listens), caller, _given(text), cancel)
 
         return await self._connection.run(ctx, command, roots, agent)
 
@@ -105,7 +106,7 @@ class Tools:
         """Post a text for the other agents on this machine's bus. Nothing is spoken."""
 
         def command(settings: Settings, caller: Caller, _cancel: Cancel) -> None:
-            post_text(settings, caller, checked_text(text))
+            post_text(settings, caller, _given(text))
 
         return await self._connection.run(ctx, command, roots, agent)
 
@@ -122,6 +123,12 @@ class Tools:
             wait_for_messages(settings, caller, wait_s or NO_WAIT_S, cancel)
 
         return await self._connection.run(ctx, command, roots, agent)
+
+
+def _given(text: str) -> str:
+    if not text.strip():
+        raise TalkError("there are no words to say", "Give them as `text`.")
+    return checked_text(text)
 
 
 def _hints(title: str, is_idempotent: bool = False) -> ToolAnnotations:
