@@ -18,7 +18,7 @@ from talk.paths import user_folder, user_path
 from talk.settings.engines import ModelSettings
 
 # The version of each role's folders, which is 1 unless it is listed.
-# Raise a role's when its converter's output changes, so that old folders are passed over.
+# Raise a role's when the code can no longer run the old folders, so that they are passed over.
 LAYOUTS = {"voice": 3, "recognition": 2}
 CHECKSUMS = "checksums.json"
 PUT_OFF_S = 900  # before an optional model that could not be got is tried again

@@ -6,9 +6,14 @@ cache (which is what checks a draft), and the output layer is int8 like the rest
 Whisper was trained on 30 s at a time, and on a shorter window it loses words or repeats itself. So the keys and values
 of 30 s of silence are worked out once and stored in the encoder. Every layer attends to those that lie beyond the
 window, as if the silence were there, but only the window's own frames are computed.
+
+Only every fourth frame of that silence is stored, so in the encoder each must weigh four times as much. An attention
+bias would do that, but onnxruntime then cannot use flash attention, which is twice as quick on a long window. So each
+head of the queries and keys has one more dimension: 1 in a query, 0 in the window's keys, and the bias in stored keys.
 """
 
 import json
+import math
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -25,7 +30,7 @@ from talk.stt.whisper.layers import WhisperGraph
 SILENT_LEVEL = -0.6  # of the spectrogram, after speech of the usual loudness
 SILENCE_STRIDE = 4  # one frame of the silence is kept for so many, and in the encoder weighs as much
 MEL_FRAMES_PER_POSITION = 2  # the stride of the encoder's second convolution
-NO_BIAS_OR_MASK = (OMITTED, OMITTED)  # the inputs of MultiHeadAttention that follow the query, key and value
+NO_BIASES_OR_MASK = (OMITTED,) * 3  # the inputs of MultiHeadAttention that follow the query, key and value
 
 Config = dict[str, Any]  # the content of the model's `config.json`
 Silence = dict[str, npt.NDArray[np.float32]]  # the keys and values of 30 s of silence, by their names in the graph
@@ -44,6 +49,7 @@ def convert(fetch: Callable[[str], Path], into: Path) -> None:
     window_frames = MEL_FRAMES_PER_POSITION * config["max_source_positions"]
     silent_mel = np.full((1, config["num_mel_bins"], window_frames), SILENT_LEVEL, np.float32)
     silence = run_once(encoder_path, {"mel": silent_mel})
+    _add_attention_bias(silence, config)
     _encoder(WhisperGraph(weights), config, silence).save(encoder_path)
 
     _decoder(WhisperGraph(weights), config, _alignment_heads(into, config)).save(into / "decoder.onnx")
@@ -79,15 +85,13 @@ def _encoder(graph: WhisperGraph, config: Config, silence: Silence) -> WhisperGr
     heads = config["encoder_attention_heads"]
     for index in range(config["encoder_layers"]):
         layer = f"encoder.layers.{index}"
-        query, key, value = graph.self_attention_inputs(x, layer)
+        query, key, value = _widened_attention_inputs(graph, x, layer, heads)
         key = extend_with_silence(key, f"own_k{index}", time_axis=1)
         value = extend_with_silence(value, f"own_v{index}", time_axis=1)
         if not silence:
             graph.output(key)
             graph.output(value)
-        if index == 0:  # the later layers share it
-            attention_bias = _silence_bias(graph, query, key)
-        attended = graph.op("MultiHeadAttention", query, key, value, *NO_BIAS_OR_MASK, attention_bias, num_heads=heads)
+        attended = graph.op("MultiHeadAttention", query, key, value, num_heads=heads, scale=_attention_scale(config))
         x = graph.op("Add", x, graph.linear(attended, f"{layer}.self_attn.out_proj"))
         x = graph.feed_forward(x, layer)
     x = graph.layer_norm(x, "encoder.layer_norm")
@@ -107,20 +111,39 @@ def _embed_spectrogram(graph: WhisperGraph, config: Config) -> tuple[str, str]:
         convolved = graph.op("Conv", x, *graph.weight_and_bias(name), pads=[1, 1], strides=[stride])
         x = graph.op("Gelu", convolved)
     x = graph.op("Transpose", x, perm=[0, 2, 1])
-    length = _frame_count(graph, x)
+    length = graph.op("Shape", x, start=1, end=2)
     positions = graph.op("Slice", graph.weight("encoder.embed_positions.weight"), integers(0), length)
     return graph.op("Add", x, positions), length
 
 
-def _silence_bias(graph: WhisperGraph, query: str, key: str) -> str:
-    """Adds the attention bias: 0 for the window's own frames, and the log of `SILENCE_STRIDE` for those after them."""
-    own_frames = _frame_count(graph, query)
-    all_frames = _frame_count(graph, key)
-    places = graph.op("Range", np.array(0, np.int64), graph.op("Squeeze", all_frames), np.array(1, np.int64))
-    is_own = graph.op("Less", places, own_frames)
-    row = graph.op("Where", is_own, np.zeros(1, np.float32), np.log([SILENCE_STRIDE], dtype=np.float32))
-    shape = graph.op("Concat", integers(1, 1), own_frames, all_frames, axis=0)
-    return graph.op("Expand", row, shape)
+def _widened_attention_inputs(graph: WhisperGraph, x: str, layer: str, heads: int) -> list[str]:
+    """Adds an encoder layer's query, key and value. Each head of the query ends in a 1, and each of the key in a 0."""
+    normalized = graph.layer_norm(x, f"{layer}.self_attn_layer_norm")
+    query_weight, query_bias = graph.weight_and_bias(f"{layer}.self_attn.q_proj")
+    key_weight = graph.weight(f"{layer}.self_attn.k_proj.weight")
+    head_width = len(query_bias) // heads
+    head_ends = head_width * np.arange(1, heads + 1)
+    query_weight = np.insert(query_weight, head_ends, 0, axis=0)
+    query_bias = np.insert(query_bias, head_ends, 1)
+    key_weight = np.insert(key_weight, head_ends, 0, axis=0)
+    return [
+        graph.quantized_product(normalized, query_weight, query_bias),
+        graph.quantized_product(normalized, key_weight),
+        graph.linear(normalized, f"{layer}.self_attn.v_proj"),
+    ]
+
+
+def _add_attention_bias(silence: Silence, config: Config) -> None:
+    """Writes into the last dimension of each head of the encoder's keys what makes them weigh `SILENCE_STRIDE`."""
+    widened_head = config["d_model"] // config["encoder_attention_heads"] + 1
+    bias = np.log(SILENCE_STRIDE) / _attention_scale(config)
+    for index in range(config["encoder_layers"]):
+        silence[f"own_k{index}"][..., widened_head - 1 :: widened_head] = bias
+
+
+def _attention_scale(config: Config) -> float:
+    """Returns the factor on attention's scores. Whisper's encoder and decoder have heads of the same width."""
+    return math.sqrt(config["encoder_attention_heads"] / config["d_model"])
 
 
 def _decoder(graph: WhisperGraph, config: Config, alignment_heads: list[list[int]]) -> WhisperGraph:
@@ -136,11 +159,11 @@ def _decoder(graph: WhisperGraph, config: Config, alignment_heads: list[list[int
         past = _key_and_value_inputs(graph, config, "past", index, batch="beams")
         audio_keys, audio_values = _key_and_value_inputs(graph, config, "audio", index, batch="one")
         x = _causal_self_attention(graph, config, x, index, past)
-        x, query = _cross_attention(graph, config, x, index, audio_keys, audio_values)
+        x, weights = _cross_attention(graph, config, x, index, audio_keys, audio_values)
         x = graph.feed_forward(x, f"decoder.layers.{index}")
         heads = [head for layer, head in alignment_heads if layer == index]
         if heads:
-            alignments.append(_attention_weights(graph, config, query, audio_keys, heads))
+            alignments.append(graph.op("Gather", weights, integers(*heads), axis=1))
 
     all_alignments = graph.op("Concat", *alignments, axis=1)
     mean_alignment = graph.op("ReduceMean", all_alignments, axes=[0, 1], keepdims=0)
@@ -169,9 +192,10 @@ def _key_and_value_inputs(graph: WhisperGraph, config: Config, source: str, inde
 def _causal_self_attention(graph: WhisperGraph, config: Config, x: str, index: int, past: list[str]) -> str:
     """Adds a decoder layer's attention to the tokens so far, and the outputs for its longer cache."""
     layer = f"decoder.layers.{index}"
+    normalized = graph.layer_norm(x, f"{layer}.self_attn_layer_norm")
+    query, key, value = (graph.linear(normalized, f"{layer}.self_attn.{part}_proj") for part in "qkv")
     outputs = [f"said{index}", graph.output(f"present_k{index}"), graph.output(f"present_v{index}")]
-    attention_bias = OMITTED
-    inputs = (*graph.self_attention_inputs(x, layer), *NO_BIAS_OR_MASK, attention_bias, *past)
+    inputs = (query, key, value, *NO_BIASES_OR_MASK, *past)
     heads = config["decoder_attention_heads"]
     attended = graph.op("MultiHeadAttention", *inputs, num_heads=heads, unidirectional=1, outputs=outputs)
     return graph.op("Add", x, graph.linear(attended, f"{layer}.self_attn.out_proj"))
@@ -180,32 +204,21 @@ def _causal_self_attention(graph: WhisperGraph, config: Config, x: str, index: i
 def _cross_attention(
     graph: WhisperGraph, config: Config, x: str, index: int, keys: str, values: str
 ) -> tuple[str, str]:
-    """Adds a decoder layer's attention to the audio. Returns the result, and the query that it used."""
+    """Adds a decoder layer's attention to the audio. Returns the result, and each head's weights on the frames."""
     layer = f"decoder.layers.{index}"
     normalized = graph.layer_norm(x, f"{layer}.encoder_attn_layer_norm")
-    query = graph.linear(normalized, f"{layer}.encoder_attn.q_proj")
     # Every beam attends to the same audio, so they go through as one sequence.
-    query = graph.op("Reshape", query, integers(1, -1, config["d_model"]))
-    attended = graph.op("MultiHeadAttention", query, keys, values, num_heads=config["decoder_attention_heads"])
+    query = _split_heads(graph, graph.linear(normalized, f"{layer}.encoder_attn.q_proj"), config)
+    # The keys are the left operand, because onnxruntime would repack the right one for every token.
+    by_frame = graph.op("FusedMatMul", keys, query, transB=1, alpha=_attention_scale(config))
+    weights = graph.op("Softmax", graph.op("Transpose", by_frame, perm=[0, 1, 3, 2]))
+    attended = graph.op("Transpose", graph.op("MatMul", weights, values), perm=[0, 2, 1, 3])
     by_beam = graph.op("Reshape", attended, graph.op("Shape", x))
-    return graph.op("Add", x, graph.linear(by_beam, f"{layer}.encoder_attn.out_proj")), query
-
-
-def _attention_weights(graph: WhisperGraph, config: Config, query: str, keys: str, heads: list[int]) -> str:
-    """Adds a second computation of how much these heads attend to each frame of the audio."""
-    head_queries = graph.op("Gather", _split_heads(graph, query, config), integers(*heads), axis=1)
-    head_keys = graph.op("Gather", keys, integers(*heads), axis=1)
-    scale = (config["decoder_attention_heads"] / config["d_model"]) ** 0.5
-    return graph.op("Softmax", graph.op("FusedMatMul", head_queries, head_keys, transB=1, alpha=scale))
+    return graph.op("Add", x, graph.linear(by_beam, f"{layer}.encoder_attn.out_proj")), weights
 
 
 def _split_heads(graph: WhisperGraph, x: str, config: Config) -> str:
-    """Reshapes (1, time, width) to (1, head, time, width of a head), for the decoder's heads."""
+    """Reshapes any number of frames or tokens to (1, head, time, width of a head), for the decoder's heads."""
     heads = config["decoder_attention_heads"]
     split = graph.op("Reshape", x, integers(1, -1, heads, config["d_model"] // heads))
     return graph.op("Transpose", split, perm=[0, 2, 1, 3])
-
-
-def _frame_count(graph: WhisperGraph, x: str) -> str:
-    """Adds a node for the number of frames in a tensor of the shape (1, time, width)."""
-    return graph.op("Shape", x, start=1, end=2)

@@ -2,7 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from talk.models.graph_builder import GraphBuilder
+
+LEAST_FRAME_PEAK = 1.0  # or a frame's negative values, which go down to -0.17, would take up the range
 
 
 class WhisperGraph(GraphBuilder):
@@ -11,14 +15,18 @@ class WhisperGraph(GraphBuilder):
     def __init__(self, weights: Path) -> None:
         super().__init__(weights, prefix="model.")
 
-    def self_attention_inputs(self, x: str, layer: str) -> list[str]:
-        """Adds the projections of a layer's self-attention, and returns its query, key and value."""
-        normalized = self.layer_norm(x, f"{layer}.self_attn_layer_norm")
-        return [self.linear(normalized, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
-
     def feed_forward(self, x: str, layer: str) -> str:
         """Adds a layer's feed-forward network, with its residual connection."""
         normalized = self.layer_norm(x, f"{layer}.final_layer_norm")
         hidden = self.op("Gelu", self.linear(normalized, f"{layer}.fc1"))
-        # This one stays in floats: a few of its inputs are so large that eight bits leave nothing for the rest.
-        return self.op("Add", x, self.float_linear(hidden, f"{layer}.fc2"))
+        return self.op("Add", x, self._linear_scaled_by_frame(hidden, f"{layer}.fc2"))
+
+    def _linear_scaled_by_frame(self, x: str, name: str) -> str:
+        """Adds a quantized linear layer whose input has a scale for each frame.
+
+        A few frames are so large that one scale for all would leave none of the eight bits for the rest.
+        """
+        weight, bias = self.weight_and_bias(name)
+        peaks = self.op("Max", self.op("ReduceMax", x, axes=[-1]), np.array(LEAST_FRAME_PEAK, np.float32))
+        product = self.quantized_product(self.op("Div", x, peaks), weight)
+        return self.op("Add", self.op("Mul", product, peaks), bias)

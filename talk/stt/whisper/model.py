@@ -18,6 +18,7 @@ from talk.stt.recognizer import Span
 from talk.text.scripts import BROKEN_CHARACTER, has_foreign_script, scripts_of
 
 ENCODED_FRAME_S = 0.02
+BASE_HEAD_COUNT = 8  # in each layer of the `base` model
 TOKEN_SPACE = "Ġ"  # how the tokenizer's vocabulary writes a leading space
 OTHER_STOP_MARKS = "。？！।؟"  # of scripts other than Latin
 
@@ -66,6 +67,8 @@ class WhisperModel:
             for tensor in self._decoder.get_inputs()
             if tensor.name.startswith("past")
         }
+        head_count = self._empty_cache["past_k0"].shape[1]
+        self.is_large: bool = head_count > BASE_HEAD_COUNT
 
     def encode_audio(self, audio: Samples, window_frames: int, run: Run) -> Feed:
         """Runs the encoder. Returns the feed for the decoder's first pass: the encoded audio and an empty cache."""

@@ -16,6 +16,8 @@ DRAFT_DRIFT_TOKENS = 4  # how far a place in the draft may lie from the same pla
 LEAST_CANDIDATE_SCORE = math.log(1e-5)
 BEAMS = 5
 BEAM_WIDTH = 2.5  # a beam whose log probability falls this far behind is dropped
+# A model above the size of `base` is seldom wrong where it is fairly sure, and each of its beams costs more.
+LARGE_MODEL_BEAM_WIDTH = 0.6
 
 
 class Candidates(NamedTuple):
@@ -87,6 +89,7 @@ def beam_search(model: WhisperModel, feed: Feed, run: Run) -> Beam:
     beams: list[Beam] = [[]]
     totals = np.zeros(1, np.float32)  # the log probability of each beam
     finished: list[tuple[float, Beam]] = []
+    width = LARGE_MODEL_BEAM_WIDTH if model.is_large else BEAM_WIDTH
     while beams and len(finished) < BEAMS and len(beams[0]) < model.most_tokens:
         length = len(beams[0])
         uncached = [[beam[-1].token] if beam else run.prompt for beam in beams]
@@ -96,7 +99,7 @@ def beam_search(model: WhisperModel, feed: Feed, run: Run) -> Beam:
         new_totals = totals[:, None] + scores
 
         last_tokens = [tokens[-1] for tokens in uncached]
-        extensions, ending = _best_extensions(new_totals, last_tokens, model.end_token)
+        extensions, ending = _best_extensions(new_totals, last_tokens, model.end_token, width)
         for parent in ending:
             total = float(new_totals[parent, model.end_token])
             finished.append((_score_per_letter(model, beams[parent], total), beams[parent]))
@@ -117,13 +120,13 @@ def beam_search(model: WhisperModel, feed: Feed, run: Run) -> Beam:
 
 
 def _best_extensions(
-    totals: Samples, last_tokens: list[int], end_token: int
+    totals: Samples, last_tokens: list[int], end_token: int, width: float
 ) -> tuple[list[tuple[int, int]], list[int]]:
     """Returns the best pairs of a beam's index and its next token, and the indexes of the beams that end here.
 
     `totals` holds the log probability of each beam with each next token. Both lists have the best first.
     """
-    within_width = np.flatnonzero(totals > totals.max() - BEAM_WIDTH)
+    within_width = np.flatnonzero(totals > totals.max() - width)
     candidates = [divmod(int(index), totals.shape[1]) for index in within_width]
     candidates.sort(key=lambda candidate: -totals[candidate])
     # Of two beams that end in the same two tokens, the worse would only follow the better.
