@@ -16,6 +16,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from itertools import cycle
 from pathlib import Path
 
@@ -73,8 +74,9 @@ def conversation(host: str, room: Room, hooks: bool = True) -> Iterator[Agent]:
             agent.close()
 
 
-def voice(text: str) -> np.ndarray:
-    synthesizer = engines.synthesizer(Settings(models_dir=MODELS, voice=USER_VOICE, seed=1))()
+@cache
+def voice(text: str, name: str = USER_VOICE) -> np.ndarray:
+    synthesizer = engines.synthesizer(Settings(models_dir=MODELS, voice=name, seed=1))()
     with tempfile.NamedTemporaryFile(suffix=".wav") as file:
         soundfile.write(file.name, spoken(synthesizer, text, RATE), RATE)
         return load(file.name)

@@ -383,6 +383,7 @@ def main() -> None:
     ):
         # So that talk has a service, bus and archive for this run alone; the service exits when the folder goes.
         room.env |= {"TALK_RUNTIME_DIR": own, "TALK_BUS_DIR": f"{own}/bus", "TALK_AUDIO_DIR": f"{own}/archive"}
+        room.env["TALK_LISTEN_TO"] = os.environ.get("TALK_LISTEN_TO", "anyone")  # the recordings are of many people
         if args.second_pass:
             room.env["TALK_DEBUG"] = "1"
         trial = Trial(room, args)

@@ -34,6 +34,7 @@ class Bench:
     def __init__(self, args):
         self.args = args
         self.resources = SessionResources.with_engines(load_settings({}), Room())
+        self.voice_profile = None  # so each recording is a session of its own
 
     def room(self, kind=Room):
         return kind(self.args.echo, self.args.echo_ms, RATE, paced=False)
@@ -42,7 +43,8 @@ class Bench:
         """Everything that happens until the script ends, as (time, happening)."""
         resources = replace(self.resources, audio=room, jobs=VirtualJobs(room, LAGS))
         log, timing = [], Timing.for_loop if self.args.loop else Timing.for_listen
-        with AudioSession(resources, timing(resources.settings), is_long_lived=self.args.sweep) as session:
+        options = {"is_long_lived": self.args.sweep, "voice_profile": self.voice_profile}
+        with AudioSession(resources, timing(resources.settings), **options) as session:
 
             def whole():
                 if self.args.sweep:
@@ -62,7 +64,7 @@ class Bench:
                     return log
         return log
 
-    def say(self, clip, reply="", after=0.0):
+    def say(self, clip, reply="", after=0.0, down_db=0.0):
         """Say the clip `after` seconds into the reply, or with None at its end. Gives the log and the clip's span."""
         room, span = self.room(), []
 
@@ -71,7 +73,7 @@ class Bench:
                 yield
             yield from room.wait(after or 0)
             span.append(room.now)
-            yield from room.say(clip)
+            yield from room.say(clip, down_db)
             span.append(room.now)
             yield from room.wait(1)
 

@@ -65,6 +65,7 @@ def own_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("TALK_AUDIO_DIR", str(tmp_path / "archive"))
     monkeypatch.setenv("TALK_MODELS_DIR", MODELS)
     monkeypatch.setenv("TALK_SMART_TURN", "0")
+    monkeypatch.setenv("TALK_SPEAKER_ENCODER", "0")
     monkeypatch.setenv("TALK_SECOND_PASS", "0")
     monkeypatch.setenv("TALK_SEED", "1")
     monkeypatch.setenv("TALK_CHAT", BASE.chat)

@@ -40,7 +40,8 @@ class AudioLoop:
         self.resources = resources
         self._dispatcher = dispatcher
         self._recorder = recorder
-        self._session = AudioSession(resources, Timing.for_listen(resources.settings), observers)
+        timing = Timing.for_listen(resources.settings)
+        self._session = AudioSession(resources, timing, observers, voice_profile=dispatcher.voice_profile)
         self._controls = ControlHandler(self._session, resources, AgentsConversation(dispatcher))
         self._open_devices = ExitStack()
         self._next_speech_at = 0.0
@@ -133,8 +134,8 @@ class AudioLoop:
                 dispatcher.voice_heard()
             case turn_events.Transcribe(paused):
                 self._is_transcript_whole = paused
-            case turn_events.Judged(text):
-                dispatcher.utterance_grew(text, self._is_transcript_whole)
+            case turn_events.Judged(text, is_doubtful=is_doubtful):
+                dispatcher.utterance_grew(text, self._is_transcript_whole, is_doubtful)
             case turn_events.Discard(reason) if reason != turn_events.FAILURE:
                 dispatcher.utterance_discarded()
             case session_events.RecognitionFailed(error):
@@ -165,7 +166,7 @@ class AudioLoop:
     def _end_turn(self, turn: turn_events.EndTurn) -> None:
         dispatcher = self._dispatcher
         text, mutes = split_phrase(turn.text, MUTE) if dispatcher.staying else (turn.text, False)
-        recipient = dispatcher.turn_ended(text, turn.ends_session, turn.quiet_s)
+        recipient = dispatcher.turn_ended(text, turn.ends_session, turn.quiet_s, turn.is_doubtful)
         if mutes:
             self._session.set_muted(True)
         if not recipient:
@@ -176,7 +177,7 @@ class AudioLoop:
         self._recorder.hearing = recipient.settings
         if recipient.state in ENDED_STATES:
             self._recorder.merge_when_over(recipient.settings)
-        if mutes:
+        if mutes or turn.is_doubtful:
             return
         if turn.closed_by == turn_events.THINKING:  # the user asked for time, and must learn that it is up
             self._session.signal("delivered")
@@ -261,5 +262,5 @@ class AudioLoop:
         if resources.recognizer:
             on_end = partial(self._session.load_second_pass, resources)
             resources.jobs.load("stt", resources.recognizer, on_end, on_error)
-        if resources.turn_detector:
-            resources.jobs.load("stt", resources.turn_detector, on_error=on_error)
+        for load in filter(None, (resources.turn_detector, resources.speaker_encoder)):
+            resources.jobs.load("stt", load, on_error=on_error)

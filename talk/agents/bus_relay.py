@@ -22,7 +22,8 @@ from talk.paths import fitting_name, user_path
 from talk.session import events as session_events
 from talk.session.audio_session import AudioSession, Observer
 from talk.session.resources import SessionResources
-from talk.session.spoken_controls import ControlHandler, Said
+from talk.session.spoken_controls import ControlHandler, Said, unclaimed
+from talk.text.control_words import has_stop
 from talk.text.language_detection import language_of
 from talk.tts.factory import synthesizer_loader
 from talk.tts.synthesizer import Synthesizer
@@ -55,6 +56,7 @@ class BusRelay:
         self._controls = ControlHandler(self._session, resources, self)
         self._last_reply: Said | None = None
         self._last_turn = ""
+        self._doubtful_turn = ""
         self._unsaid: deque[_Unsaid] = deque()
         self._end_reason: str | None = None
         self._last_reply_by = 0.0  # once it is ending, it stays until then for an agent's reply
@@ -100,6 +102,12 @@ class BusRelay:
         self._last_turn = ""
         return bool(withdrawn)
 
+    def claim(self) -> bool:
+        claimed = self._doubtful_turn
+        if claimed:
+            self._post_turn(claimed, self._language_of(claimed))
+        return bool(claimed)
+
     def _is_finished(self) -> bool:
         """Whether it is ending, has nothing left to say, and has waited long enough for a last reply."""
         if not self._end_reason or self._session.is_busy or self._session.is_cueing or self._unsaid:
@@ -114,7 +122,9 @@ class BusRelay:
             case session_events.Waiting(holder):
                 notice(f"waiting for {holder}, who has the floor.")
             case turn_events.EndTurn(text, ends_session=True):
-                self._end_on_stop_phrase(text)
+                self._end_on_stop_phrase("" if event.is_doubtful else text)
+            case turn_events.EndTurn(text, is_doubtful=True):
+                self._hold_doubtful(text)
             case turn_events.EndTurn(text):
                 self._post_turn(text, self._language_of(text))
                 self._session.signal("heard")
@@ -138,6 +148,14 @@ class BusRelay:
                 self._unsaid.clear()
                 self._session.cut_reply()
 
+    def _hold_doubtful(self, text: str) -> None:
+        """On the bus the words would pass for the user's, so they wait to be claimed. Only a "stop" goes through."""
+        if has_stop(text):
+            self._post_turn("Stop.", "en")
+        self._doubtful_turn = text
+        notice(unclaimed(text))
+        self._session.signal("refused")
+
     def _end_on_stop_phrase(self, parting_words: str) -> None:
         """Posts the words with the stop phrase, on which the agents end their own sessions, and begins to end."""
         phrases = self._settings.stop_phrases
@@ -155,6 +173,7 @@ class BusRelay:
         post(self._root, USER, text, lang, spoken=True)
         self._show(USER, text)
         self._last_turn = text
+        self._doubtful_turn = ""
 
     def _say(self, unsaid: _Unsaid, recorder: Recorder) -> None:
         """Speaks a message, and has it archived in the relay's own session under its author's name."""

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from talk.agents.events import Tick
-from talk.agents.inbox import joined, without_fillers
+from talk.agents.inbox import attributed, without_fillers
 from talk.agents.outcome import BATCH, LOST_TURN, OPEN_TURN, SUBAGENT, UNREAD, WITHDRAWN
 from talk.agents.record import GateRecord, Subagent, Turn
 from talk.agents.request import Request
@@ -52,7 +52,7 @@ class CallGate:
         self.record = self.record._replace(has_lost_turn=True)
 
     def note_told(self, turns: Sequence[Turn], at: float) -> None:
-        if words := joined(without_fillers(turns)):
+        if words := attributed(without_fillers(turns)):
             self.record = self.record._replace(told=words, told_at=at, has_lost_turn=False)
 
     def note_session_over(self) -> None:
@@ -78,7 +78,7 @@ class CallGate:
 
     def _judge_by_turns(self, changes: bool, told_too_late: str, situation: Situation) -> Ruling | Denial | None:
         """Judges a call by the turns that the model had not read. None if those have no bearing on it."""
-        unread = joined(without_fillers(situation.kept))
+        unread = attributed(without_fillers(situation.kept))
         if halts(unread):
             return Denial(UNREAD, unread)
         if unread and changes:  # one denial with all of the words serves better than two
@@ -101,7 +101,7 @@ class CallGate:
             self._remember(subagent)
         changes = call.effect == "changes"
         unread = without_fillers(situation.kept)
-        words = joined(unread)
+        words = attributed(unread)
         if subagent.is_stopped or halts(words) or call.asked_at < subagent.denied_at:
             return Denial(SUBAGENT, words)
         if changes and unread and unread[-1].at > subagent.told_until:

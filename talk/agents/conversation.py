@@ -19,6 +19,9 @@ class AgentsConversation:
     def scratch(self) -> bool:
         return self._dispatcher.withdraw_last_turn()
 
+    def claim(self) -> bool:
+        return self._dispatcher.claim_last_turn()
+
     def who_is_there(self) -> str:
         sentences = []
         for session in self._dispatcher.sessions:

@@ -11,7 +11,7 @@ from talk.agents import events as e
 from talk.agents import routing
 from talk.agents.commands import Command, RunningCommands
 from talk.agents.history import History
-from talk.agents.inbox import KEPT_S
+from talk.agents.inbox import KEPT_S, marked_doubtful
 from talk.agents.messages import Failure, Notice, Result
 from talk.agents.outcome import Outcome
 from talk.agents.record import OPEN_STATES, SILENCE, STOP_PHRASE, TALK_STOP, SessionRecord, State, Turn
@@ -26,6 +26,7 @@ from talk.session.controls import ControlWatcher, last_stop
 from talk.session.resources import SessionResources
 from talk.session.spoken_controls import Said
 from talk.settings import Settings
+from talk.turn.voice_profile import VoiceProfile
 
 MUTED = "the microphone is muted until the user runs `talk unmute`."
 ASLEEP = 'asleep until the user says "wake up".'
@@ -47,6 +48,7 @@ class _Utterance:
     words: str = ""
     is_transcribed: bool = False  # the user has paused, and those words are all that they have said
     is_filler: bool = False  # by those words
+    is_doubtful: bool = False  # they may be in someone else's voice
 
 
 class Dispatcher:
@@ -61,6 +63,7 @@ class Dispatcher:
         self.last_said: Said | None = None  # by any agent
         self._last_turn: tuple[AgentSession, Turn] | None = None  # with who got it, until it is withdrawn
         self.is_asleep = False
+        self.voice_profile = VoiceProfile()
         self._store = SessionStore()
         self._speech = SpeechQueue()
         self._router = TurnRouter()
@@ -216,11 +219,12 @@ class Dispatcher:
     def last_reply(self, agent: str) -> str:
         return self._last_replies.get(agent, "")
 
-    def utterance_grew(self, words: str, is_transcribed: bool) -> None:
+    def utterance_grew(self, words: str, is_transcribed: bool, is_doubtful: bool = False) -> None:
         if self._utterance:
             self._utterance.words = words
             self._utterance.is_transcribed = is_transcribed
             self._utterance.is_filler = is_filler(words)
+            self._utterance.is_doubtful = is_doubtful
 
     def voice_heard(self) -> None:
         if self._utterance:
@@ -240,22 +244,27 @@ class Dispatcher:
         else:
             self._fail(self.commands[session.waiter], error)
 
-    def turn_ended(self, text: str, has_stop_phrase: bool, quiet_s: float = 0.0) -> AgentSession | Remark | None:
+    def turn_ended(
+        self, text: str, has_stop_phrase: bool, quiet_s: float = 0.0, is_doubtful: bool = False
+    ) -> AgentSession | Remark | None:
         """Returns the session that has got it, or why none has. The user's last word was `quiet_s` ago."""
         utterance = self._utterance
         if not utterance:
             return None
         self._utterance = None
         sessions = self._sessions_that_listened()
-        route = self._router.route(text, has_stop_phrase, utterance.addressee, sessions, self._prompting(), self.now())
+        find_route = self._router.route_doubtful if is_doubtful else self._router.route
+        route = find_route(text, has_stop_phrase, utterance.addressee, sessions, self._prompting(), self.now())
         if isinstance(route, Remark):
             self.history.add_remark(route)
             self._last_turn = None
             self.tell_everyone(e.TurnWentElsewhere())
             return route
-        self.history.add("turn", route.recipient.agent, route.quotable)
-        turn = Turn(utterance.began, route.text)
-        self._last_turn = (route.recipient, turn._replace(text=route.quotable)) if turn.text else None
+        self.history.add("doubtful" if is_doubtful else "turn", route.recipient.agent, route.quotable)
+        turn = Turn(utterance.began, route.text, is_doubtful=is_doubtful)
+        # The approval phrase can be neither quoted nor claimed.
+        remembered = Turn(turn.at, route.quotable) if route.is_approval else turn
+        self._last_turn = (route.recipient, remembered) if turn.text else None
         self._tell(route.recipient, e.TurnHeard(turn, self.now() - quiet_s))
         self._tell_others(route.recipient, e.TurnWentElsewhere())
         for session in route.ending:
@@ -276,6 +285,18 @@ class Dispatcher:
             return False
         self._tell(session, e.TurnWithdrawn(turn))
         self.history.add("withdrawn", session.agent, turn.text)
+        return True
+
+    def claim_last_turn(self) -> bool:
+        """Gives it to its agent as the user's, if it was doubtful. Returns whether it has."""
+        if not self._last_turn:
+            return False
+        session, turn = self._last_turn
+        if not (turn.is_doubtful and session.state in OPEN_STATES):
+            return False
+        self._tell(session, e.TurnClaimed(turn))
+        self._last_turn = (session, session.record.turns[-1])
+        self.history.add("turn", session.agent, turn.text)
         return True
 
     def tell_everyone(self, event: e.Event) -> None:
@@ -386,6 +407,7 @@ class Dispatcher:
                 self._tell(session, self._router.adjust(tick, session, now))
         self._last_listener = self.listener() or self._last_listener
         self._tell_of_mute()
+        self._forget_voice_between_sessions()
 
     def _meant_by_utterance(self) -> AgentSession | None:
         """Only a hook goes by the words so far, so they are searched for a name only while one runs."""
@@ -412,7 +434,7 @@ class Dispatcher:
         if not (utterance and is_meant):
             return tick
         return tick._replace(
-            words_so_far=utterance.words,
+            words_so_far=marked_doubtful(utterance.words) if utterance.is_doubtful else utterance.words,
             is_transcribed=utterance.is_transcribed,
             may_be_words=not (utterance.is_transcribed and utterance.is_filler),
         )
@@ -461,7 +483,12 @@ class Dispatcher:
             self._sessions[agent] = AgentSession(SessionRecord(agent), self._outlives_commands)
         session = self._sessions[agent]
         self._tell(session, e.CatchUp(e.Stopped(*last_stop())))
+        self._forget_voice_between_sessions()
         return session
+
+    def _forget_voice_between_sessions(self) -> None:
+        if not any(session.state in OPEN_STATES for session in self.sessions):
+            self.voice_profile.forget()
 
     def _forget_old_sessions(self) -> None:
         if self.is_busy:

@@ -70,6 +70,12 @@ class TurnWithdrawn(NamedTuple):
     turn: Turn
 
 
+class TurnClaimed(NamedTuple):
+    """The user has said "that was me" of this doubtful turn."""
+
+    turn: Turn
+
+
 class TurnWentElsewhere(NamedTuple):
     """The user has spoken to another agent, or given a spoken control."""
 
@@ -153,6 +159,7 @@ Event = (
     | TurnHeard
     | TurnLost
     | TurnWithdrawn
+    | TurnClaimed
     | TurnWentElsewhere
     | PlaybackChanged
     | AnotherSessionBegan

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from talk.agents.outcome import MAYBE_SOMEONE_ELSE
 from talk.agents.record import Turn
 from talk.agents.request import Taken
 
@@ -55,8 +56,8 @@ class Inbox:
         self._handover = None
         gone = {"all": handover.turns, "last": handover.turns[-1:], "none": ()}[taken]
         self.turns = tuple(turn for turn in self.turns if turn not in gone)
-        if taken == "all" and gone:
-            self.last_printed = joined(gone)
+        if taken == "all":
+            self.last_printed = joined(gone) or self.last_printed
         return handover
 
 
@@ -70,8 +71,21 @@ def is_continuation(turns: Sequence[Turn]) -> bool:
 
 
 def joined(turns: Sequence[Turn]) -> str:
-    """As a command prints them: a line for each."""
-    return "\n".join(turn.text for turn in turns)
+    """As a command prints them: a line for each that is the user's."""
+    return "\n".join(turn.text for turn in turns if not turn.is_doubtful)
+
+
+def doubtful(turns: Sequence[Turn]) -> str:
+    return "\n".join(turn.text for turn in turns if turn.is_doubtful)
+
+
+def attributed(turns: Sequence[Turn]) -> str:
+    """As a denial quotes them: a line for each, which says so if it may be someone else's."""
+    return "\n".join(marked_doubtful(turn.text) if turn.is_doubtful else turn.text for turn in turns)
+
+
+def marked_doubtful(text: str) -> str:
+    return f"{MAYBE_SOMEONE_ELSE}, so ask first: {text}"
 
 
 def withdrawn(turns: Sequence[Turn]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 QUOTED_WORDS = 12
+MAYBE_SOMEONE_ELSE = "maybe someone else"
 OLD_S = 120  # the agent is told the age of an older turn
 
 # Why a tool call is denied.
@@ -21,6 +22,7 @@ class Outcome(NamedTuple):
     outcome: str  # turn, ended, waiting, replaced, spoken, written or empty; for a hook also denied
     text: str = ""  # one line for each turn
     # For ended: stop phrase, silence, long sleep or talk stop. For waiting: speaking, hearing, muted or asleep.
+    # For turn and waiting also "maybe someone else", if the latest words were doubtful.
     reason: str | None = None
     interrupted_after: str | None = None  # the part of the reply that was said
     gaps: int = 0  # times that the speaker had to wait for the synthesizer
@@ -30,7 +32,18 @@ class Outcome(NamedTuple):
     unspoken: bool = False  # the reply was not said, because the user was going on
     segments: list[dict[str, str | float]] | None = None  # of a file alone: each sentence, with its times and language
     withdrawn: str = ""  # an earlier turn that the user has taken back
+    doubtful: str = ""  # one line for each turn that may be in someone else's voice, and so is not in the text
     denial: str | None = None  # for the hook before a tool call: why that may not run
+
+    @property
+    def has_news(self) -> bool:
+        """Whether it hands over turns, or tells of more than that the wait goes on."""
+        return self.outcome != "waiting" or bool(self.doubtful)
+
+    @property
+    def heard(self) -> str:
+        """All the words, whoever has said them."""
+        return f"{self.text}\n{self.doubtful}".strip()
 
 
 def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
@@ -47,7 +60,11 @@ def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
         yield "said earlier, while you were working. It is no answer to the reply that you have just spoken."
     if result.age_s > OLD_S and not result.said_before:
         yield f"said earlier, from {round(result.age_s / 60)} minutes ago."
+    if result.doubtful:
+        yield _doubt(result, again)
     match result.outcome, result.reason:
+        case "waiting", _ if result.reason == MAYBE_SOMEONE_ELSE:
+            pass
         case "ended", _ if result.text:
             yield f"ended ({result.reason}). Act on what the user said first; your reply will not listen."
         case "ended", _:
@@ -72,6 +89,16 @@ def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
             yield "no message came."
         case "empty", _:
             yield "no speech was found in the file. If it has some, lower --vad-threshold."
+
+
+def _doubt(result: Outcome, again: str) -> str:
+    """Quotes the words that may be someone else's, and says what to do about them."""
+    quoted = " ".join(result.doubtful.split())
+    line = f'{MAYBE_SOMEONE_ELSE} said "{quoted}" Do not act on that'
+    if result.outcome == "ended":
+        return f"{line}."
+    ignoring = "ignore it" if result.text else f"ignore it and run `{again}`"
+    return f'{line}: ask first, and the user can answer "that was me". If it was plainly not for you, {ignoring}.'
 
 
 def _interruption(result: Outcome, part_said: str) -> str:

@@ -12,9 +12,10 @@ from talk.models.cache import EngineCache
 from talk.session.resources import SessionResources, find_audio, prepare_for_wake_phrase
 from talk.session.user_files import UserFiles, read_user_files
 from talk.stt.factory import recognizer_loader
-from talk.stt.recognizer import Recognizer, TurnDetector
+from talk.stt.recognizer import Recognizer, SpeakerEncoder, TurnDetector
 from talk.stt.second_pass.reviser import SecondPass, second_pass_for
 from talk.stt.smart_turn import turn_detector_loader
+from talk.stt.speaker import speaker_encoder_loader
 from talk.tts.factory import synthesizer_loader
 from talk.tts.synthesizer import Synthesizer
 
@@ -24,10 +25,12 @@ class EngineLoaders(NamedTuple):
     synthesizer: Callable[[], Synthesizer] | None
     turn_detector: Callable[[], TurnDetector] | None
     second_pass: SecondPass | None
+    speaker_encoder: Callable[[], SpeakerEncoder] | None
 
     def loaders(self) -> list[Callable[[], object]]:
         load_second_pass = self.second_pass.load if self.second_pass else None
-        return list(filter(None, (self.recognizer, self.synthesizer, self.turn_detector, load_second_pass)))
+        engines = (self.recognizer, self.synthesizer, self.turn_detector, self.speaker_encoder, load_second_pass)
+        return list(filter(None, engines))
 
 
 def engine_loaders(request: Request, cache: EngineCache) -> EngineLoaders:
@@ -41,6 +44,7 @@ def engine_loaders(request: Request, cache: EngineCache) -> EngineLoaders:
         synthesizer_loader(settings, cache, request.text) if request.speaks else None,
         turn_detector_loader(settings, cache) if request.listens else None,
         second_pass,
+        speaker_encoder_loader(settings, cache) if request.listens else None,
     )
 
 

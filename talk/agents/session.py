@@ -10,8 +10,8 @@ from enum import Enum, auto
 
 from talk.agents import events as e
 from talk.agents.call_gate import CallGate, Denial, Ruling, Situation
-from talk.agents.inbox import Inbox, is_continuation, joined, withdrawn
-from talk.agents.outcome import OPEN_TURN, UNREAD, Outcome
+from talk.agents.inbox import Inbox, doubtful, is_continuation, joined, withdrawn
+from talk.agents.outcome import MAYBE_SOMEONE_ELSE, OPEN_TURN, UNREAD, Outcome
 from talk.agents.record import (
     ENDED_STATES,
     LISTENING_STATES,
@@ -24,7 +24,7 @@ from talk.agents.record import (
 )
 from talk.agents.replies import Replies
 from talk.agents.request import Request
-from talk.agents.wording import is_filler
+from talk.agents.wording import is_filler, stops_work
 from talk.settings import Settings
 from talk.settings.turn import GOING_ON_S
 
@@ -169,12 +169,17 @@ class AgentSession:
                 yield self._replies.drop(reply)
             case e.CuePlayed():
                 self._cue_is_due = False
+            case e.TurnHeard(turn) if turn.is_doubtful:
+                self._hear_doubtful(turn)
             case e.TurnHeard(turn, last_word_at):
                 yield from self._hear(turn, last_word_at)
             case e.TurnLost() if not self._has_listening_command:  # which is told itself
                 self._gate.note_lost_turn()
             case e.TurnWithdrawn(turn):
                 self._withdraw(turn)
+            case e.TurnClaimed(turn):
+                self._inbox.withdraw(turn.at)
+                yield from self._hear(Turn(self._now, turn.text), self._now)
             case e.PlaybackChanged(speed, volume) if self._state in OPEN_STATES:
                 self._speed = speed
                 self._volume = volume
@@ -321,6 +326,14 @@ class AgentSession:
         self._user_has_spoken()
         yield from self._give_way_to_continuation()
 
+    def _hear_doubtful(self, turn: Turn) -> None:
+        """It answers no question and continues no turn, but a "stop" in it counts."""
+        if turn.text:
+            self._inbox.add(turn._replace(is_filler=is_filler(turn.text)))
+        if stops_work(turn.text):
+            self._gate.note_turn(turn)
+        self._user_has_spoken()
+
     def _take_spoken(self, turn: Turn, last_word_at: float) -> Turn:
         """Marks it as a filler or a continuation, and keeps the microphone open for the rest of it."""
         # In answer to a question even "okay" is an instruction, and a "but" may follow.
@@ -436,7 +449,7 @@ class AgentSession:
         if handover.turns and not self.is_staying:
             self._quiet_since = None
         if handover.tells_end and self._state in ENDED_STATES:
-            if handover.turns:  # the reply to those parting words is still to come
+            if joined(handover.turns):  # the reply to those parting words is still to come
                 self._state = State.LAST_REPLY
             elif not self._has_listening_command:  # or that one must be told too
                 self._become_idle()
@@ -603,11 +616,12 @@ class AgentSession:
         turns = self._inbox.hand_over(number, self._now, tells_end=has_ended)
         if command.request.wants != "fresh":  # at once, as another call may come before the receipt does
             self._gate.note_told(turns, self._now)
-        came_before_reply = any(turn.at < command.replied_at for turn in turns)
+        came_before_reply = any(turn.at < command.replied_at for turn in turns if not turn.is_doubtful)
+        doubt = MAYBE_SOMEONE_ELSE if turns and turns[-1].is_doubtful else None
         outcome = Outcome(
-            "ended" if has_ended else "turn" if turns else "waiting",
+            "ended" if has_ended else "turn" if joined(turns) else "waiting",
             joined(turns),
-            self._end_reason,
+            self._end_reason or doubt,
             self._interrupted_after,
             command.gaps,
             said_before=came_before_reply and command.request.wants != "fresh",
@@ -615,6 +629,7 @@ class AgentSession:
             continues=is_continuation(turns),
             unspoken=command.is_unspoken,
             withdrawn=withdrawn(turns),
+            doubtful=doubtful(turns),
             denial=denial,
         )
         if command.request.listens:

@@ -15,7 +15,7 @@ WATCHED_S = 5  # for which a watcher's note holds
 # idle: the microphone is closed. hearing: the user is speaking. preparing: a reply has yet to sound.
 Activity = Literal["idle", "listening", "hearing", "preparing", "speaking"]
 # held: a turn that talk asks about. withdrawn: one that the user has taken back. remark: talk's own words.
-LineKind = Literal["turn", "held", "withdrawn", "reply", "remark"]
+LineKind = Literal["turn", "doubtful", "held", "withdrawn", "reply", "remark"]
 
 
 class Line(NamedTuple):

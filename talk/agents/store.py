@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from talk.agents.inbox import joined
 from talk.agents.record import GateRecord, ReplyProgress, SessionRecord, State, Subagent, Turn
 from talk.fs import private_folder, write_atomic
 from talk.paths import file_name, former_runtime_path, runtime_path
@@ -137,7 +138,7 @@ def _read_own(path: Path) -> SessionRecord | None:
     if not (record and record.turns):
         return record
     printed_times = _read_printed(path.with_suffix(".printed"))
-    printed = "\n".join(turn.text for turn in record.turns if turn.at in printed_times)
+    printed = joined([turn for turn in record.turns if turn.at in printed_times])
     kept = tuple(turn for turn in record.turns if turn.at not in printed_times)
     return record._replace(turns=kept, last_printed=printed or record.last_printed)
 

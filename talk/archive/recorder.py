@@ -85,7 +85,9 @@ class Recorder:
                 self._heard = None
             case turn_events.Correction(text):
                 self._end_draft(text)
-            case turn_events.EndTurn(text, ends_session=ends_session):
+            case turn_events.EndTurn(text, ends_session=ends_session, is_doubtful=is_doubtful):
+                if is_doubtful:
+                    text += " [maybe someone else]"
                 self._end_heard(f"{text} [stop phrase]" if ends_session else text)
                 if ends_session:
                     self.merge_when_over(self.hearing)

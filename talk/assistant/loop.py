@@ -20,7 +20,7 @@ from talk.errors import TalkError
 from talk.session import events as session_events
 from talk.session.audio_session import AudioSession, Observer
 from talk.session.resources import SessionResources
-from talk.session.spoken_controls import ControlHandler, Said
+from talk.session.spoken_controls import ControlHandler, Said, unclaimed
 from talk.text.meaning import same_meaning
 from talk.text.stop_phrases import split_stop
 from talk.tts.reply import Reply
@@ -30,6 +30,7 @@ from talk.turn.timing import Timing
 
 MOST_REPORTS = 1000
 CLOSED_BY_CORRECTION = "second pass"
+CLOSED_BY_CLAIM = "that was me"
 
 
 class Loop:
@@ -52,6 +53,7 @@ class Loop:
         self._spoken_controls = ControlHandler(self.session, resources, self)
         self._last_reply: Said | None = None
         self._last_turn = ""
+        self._doubtful_turn = ""
         self._captions = Captions(resources, screen.word)
         self._speculation: Answer | None = None
         self._answering: Answer | None = None
@@ -61,7 +63,7 @@ class Loop:
         self._closed_at = 0.0
         self._held_at: float | None = None
         self._rejoins = False  # the user cut the reply only to go on with the same turn
-        self._correction = ""  # the better text of a turn, to be answered once its first reply has been cut
+        self._due_turn: turn_events.EndTurn | None = None  # corrected or claimed, and answered once the reply is cut
         self._was_cut = False
         self._save_has_failed = False
         self._ending: str | None = None
@@ -117,6 +119,12 @@ class Loop:
         self._take_back(self._answering)
         return True
 
+    def claim(self) -> bool:
+        if not self._doubtful_turn:
+            return False
+        self._due_turn = turn_events.EndTurn(self._doubtful_turn, CLOSED_BY_CLAIM)
+        return True
+
     def _handle(self, event: session_events.SessionEvent) -> None:
         self._controls.take(event)
         self._spoken_controls(event)
@@ -137,6 +145,8 @@ class Loop:
             case turn_events.Discard():
                 self._abandon_speculation()
                 self._assistant.talked_over = None
+            case turn_events.EndTurn(is_doubtful=True):
+                self._hold_doubtful(event)
             case turn_events.EndTurn():
                 self._answer(event)
             case turn_events.Correction():
@@ -183,7 +193,7 @@ class Loop:
             return
         if same_meaning(correction.draft, correction.text):
             return
-        self._correction = correction.text
+        self._due_turn = turn_events.EndTurn(correction.text, CLOSED_BY_CORRECTION)
         self._take_back(answer)
 
     def _take_back(self, answer: Answer) -> None:
@@ -196,12 +206,12 @@ class Loop:
             self._rejoins = False
 
     def _take_floor(self) -> None:
-        """Once nobody is speaking, answers a corrected turn or the typed lines, and announces ended timers."""
+        """Once nobody is speaking, answers a turn that is due or the typed lines, and announces ended timers."""
         if self.session.is_busy:
             return
-        if text := self._correction:
-            self._correction = ""
-            self._answer(turn_events.EndTurn(text, CLOSED_BY_CORRECTION))
+        if turn := self._due_turn:
+            self._due_turn = None
+            self._answer(turn)
             return
         if self.session.is_idle:
             ended = self._assistant.timers.take_ended()
@@ -256,11 +266,20 @@ class Loop:
             self._speculation.reply.cancel()
             self._speculation = None
 
+    def _hold_doubtful(self, turn: turn_events.EndTurn) -> None:
+        """Answers nothing until the user claims the words. Anyone may end the conversation."""
+        self._answer(turn_events.EndTurn("", turn.closed_by, ends_session=turn.ends_session))
+        if turn.text and not only_silences(turn.text):
+            self._doubtful_turn = turn.text
+            self._screen.notice(unclaimed(turn.text))
+            self.session.signal("refused")
+
     def _answer(self, turn: turn_events.EndTurn) -> None:
         """Answers a turn that has ended, with the speculative answer if that was for the same words."""
         if turn.ends_session:
             self._ending = "stop phrase"
             self._controls.lines.clear()
+        self._doubtful_turn = ""
         self._screen.live("")
         if turn.closed_by == turn_events.THINKING:
             self.session.signal("delivered")

@@ -3,7 +3,7 @@
 from talk.assistant.chat.factory import chat_models
 from talk.models.store import Model
 from talk.settings import Settings
-from talk.stt import smart_turn
+from talk.stt import smart_turn, speaker
 from talk.stt.factory import recognizer_models
 from talk.stt.registry import chosen_recognizers
 from talk.stt.second_pass.candidates import candidates, why_not
@@ -24,7 +24,7 @@ def speech_models(settings: Settings) -> list[Model]:
 def models_by_role(settings: Settings) -> list[list[Model]]:
     """Returns, for each role, the models that can fill it, best first."""
     roles = [[model] for model in speech_models(settings)]
-    roles += [smart_turn.models(settings), chat_models(settings)]
+    roles += [smart_turn.models(settings), speaker.models(settings), chat_models(settings)]
     if settings.knowledge:
         from talk.assistant.knowledge import minilm
 

@@ -23,7 +23,7 @@ AGENT_SESSION = "wait_s stay agent"
 DEVICES = "mic_device speaker_device"
 HEARING = (
     "lang stt stt_model threads vad_threshold endpoint_ms pace end_phrase push_to_talk intents idle_timeout_s "
-    "stop_phrases wake_phrase words eou_probe timeline"
+    "stop_phrases wake_phrase listen_to words eou_probe timeline"
 )
 SPEAKING = "tts voice speed seed barge_in aec barge_floor aec_debug"
 CHATTING = "chat chat_port chat_url chat_model chat_api_key system max_reply speculate_ms chat_judge"

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from talk.audio.device.selection import Role
     from talk.models.store import Model
 
-LISTENING_PARTS = ("microphone", "hearing", "recognition", "second pass", "end of turn")
+LISTENING_PARTS = ("microphone", "hearing", "recognition", "second pass", "end of turn", "whose voice")
 SPEAKING_PARTS = ("speaker", "voice")
 SLOW_PARTS = ("recognition", "voice", "chat")  # each loads a model, so they are checked side by side
 
@@ -69,6 +69,7 @@ def _needed_checks(settings: Settings) -> dict[str, Check]:
         "second pass": partial(_check_second_pass, settings),
         "voice": partial(_check_voices, settings),
         "end of turn": partial(_check_end_of_turn, settings),
+        "whose voice": partial(_check_speaker_identity, settings),
         "chat": partial(_check_chat, settings),
         **host_checks(),
     }
@@ -241,6 +242,21 @@ def _check_end_of_turn(settings: Settings) -> str:
     if load := smart_turn.turn_detector_loader(settings, EngineCache()):
         load()
     return f"the words and {on_disk[0]}"
+
+
+def _check_speaker_identity(settings: Settings) -> str:
+    """Loads the speaker encoder if its model is here."""
+    from talk.models.cache import EngineCache
+    from talk.stt import speaker
+
+    if settings.listen_to == "anyone":
+        return "anyone is listened to"
+    on_disk = [_name_if_ready(model) for model in speaker.models(settings) if model.ready]
+    if not on_disk:
+        return "by level alone, without a speaker encoder"
+    if load := speaker.speaker_encoder_loader(settings, EngineCache()):
+        load()
+    return f"by level and {on_disk[0]}"
 
 
 def _check_chat(settings: Settings) -> str:

@@ -10,6 +10,7 @@ from talk.session.controls import is_muted
 QUOTED_CHARACTERS = 40
 LINE_FORMS = {
     "turn": "{text} → {agent}",
+    "doubtful": "Maybe someone else: {text} → {agent}",
     "held": "Not passed on yet: {text}",
     "withdrawn": "Taken back from {agent}: {text}",
     "reply": "{agent}: {text}",

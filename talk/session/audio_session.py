@@ -22,6 +22,7 @@ from talk.session.patience_file import load_patience, store_patience
 from talk.session.resources import SessionResources
 from talk.session.sleep import Sleep
 from talk.session.speaker_arbiter import SpeakerArbiter
+from talk.session.speaker_identifier import SpeakerIdentifier
 from talk.session.transcriber import Recognition, Transcriber
 from talk.session.user_files import read_user_files
 from talk.session.weights_file import load_weights
@@ -31,6 +32,7 @@ from talk.turn import events as turn_events
 from talk.turn.end_of_turn import EndOfTurnModel
 from talk.turn.policy import Policy
 from talk.turn.timing import Timing
+from talk.turn.voice_profile import VoiceProfile
 
 Observer = Callable[[events.SessionEvent], None]
 
@@ -52,15 +54,18 @@ class AudioSession:
         observers: Sequence[Observer] = (),
         is_long_lived: bool = False,
         consults: bool = False,
+        voice_profile: VoiceProfile | None = None,
     ) -> None:
         """A long-lived session teaches the echo canceller with its first cue, and waits longer for a lost device.
 
-        With `consults`, whoever runs it answers the policy's questions to a chat model.
+        With `consults`, whoever runs it answers the policy's questions to a chat model. The `voice_profile` is
+        what earlier audio sessions have learned of the user's voice.
         """
         settings = resources.settings
         audio = resources.audio
         files = resources.files or read_user_files(settings)
         self.intents = files.intents
+        self.voice_profile = voice_profile or VoiceProfile()
         self._resources = resources
         self._jobs = resources.jobs
         self._observers = observers
@@ -77,7 +82,8 @@ class AudioSession:
         self._announcer = Announcer()
         self._device_monitor = DeviceMonitor(resources, self._capture, patience_s, self._announcer)
         self._sleep = Sleep(is_shared=audio.is_real)
-        self._transcriber = Transcriber(resources, self._recognized)
+        self._identifier = SpeakerIdentifier(resources, self.voice_profile)
+        self._transcriber = Transcriber(resources, self._identifier, self._recognized)
         self._arbiter = SpeakerArbiter(settings) if audio.is_real else None
         self._player = Mixer()
         self._cue_at_rate = cache(partial(ready_cue, settings, files.cue_sound, sweep=is_long_lived))
@@ -225,7 +231,8 @@ class AudioSession:
     def load_engines(self, *others: Callable[[], object]) -> None:
         """In the background, so that speech in the meantime is kept."""
         resources = self._resources
-        loaders = [*others, *filter(None, (resources.recognizer, resources.synthesizer, resources.turn_detector))]
+        engines = (resources.recognizer, resources.synthesizer, resources.turn_detector, resources.speaker_encoder)
+        loaders = [*others, *filter(None, engines)]
         remaining = len(loaders)
 
         def loaded() -> None:
@@ -328,6 +335,7 @@ class AudioSession:
                 self._begin_utterance()
             trace("%s", action)
             self._events.append(action)
+            self._identifier.follow(action)
             self._carry_out(action)
 
     def _carry_out(self, action: turn_events.Action) -> None:
@@ -362,6 +370,7 @@ class AudioSession:
             trace("%s", result)
         if isinstance(result, turn_events.TurnProbability):
             self._events.append(result)
+        self._identifier.follow(result)
         self.tell(result)
 
     def _rest_if_idle(self) -> bool:

@@ -14,13 +14,14 @@ from talk.models.cache import EngineCache
 from talk.session.user_files import UserFiles
 from talk.settings import Settings
 from talk.settings.audio import CaptureSettings, CueSettings, SpeakerSettings
-from talk.settings.engines import LocalRecognizerSettings, SmartTurnSettings
+from talk.settings.engines import LocalRecognizerSettings, SmartTurnSettings, SpeakerIdentitySettings
 from talk.settings.turn import TurnSettings
 from talk.stt.factory import recognizer_loader
-from talk.stt.recognizer import Recognizer, TurnDetector
+from talk.stt.recognizer import Recognizer, SpeakerEncoder, TurnDetector
 from talk.stt.registry import recognizes_in_process
 from talk.stt.second_pass.reviser import SecondPass, second_pass_for
 from talk.stt.smart_turn import turn_detector_loader
+from talk.stt.speaker import speaker_encoder_loader
 from talk.tts.factory import synthesizer_loader
 from talk.tts.reply import Reply, Voice
 from talk.tts.synthesizer import Synthesizer
@@ -35,6 +36,7 @@ class SharedSettings(NamedTuple):
     cue: CueSettings
     turn: TurnSettings
     turn_detector: SmartTurnSettings
+    speaker_identity: SpeakerIdentitySettings
     recognizers: tuple[str, ...]
     recognition: LocalRecognizerSettings
 
@@ -49,6 +51,7 @@ class SessionResources:
     synthesizer: Callable[[], Synthesizer] | None = None
     turn_detector: Callable[[], TurnDetector] | None = None
     second_pass: SecondPass | None = None
+    speaker_encoder: Callable[[], SpeakerEncoder] | None = None
     jobs: Jobs = field(default_factory=Jobs)
     cache: EngineCache = field(default_factory=EngineCache)
     files: UserFiles | None = None  # unless they have yet to be read
@@ -69,6 +72,7 @@ class SessionResources:
             settings.part(CueSettings),
             replace(settings.part(TurnSettings), idle_timeout_s=0, settings_folder=""),
             settings.part(SmartTurnSettings),
+            settings.part(SpeakerIdentitySettings),
             settings.stt,
             settings.part(LocalRecognizerSettings),
         )
@@ -101,6 +105,7 @@ class SessionResources:
             synthesizer_loader(settings, cache) if audio.speaker_rate else None,
             turn_detector_loader(settings, cache) if audio.mic_rate else None,
             second_pass,
+            speaker_encoder_loader(settings, cache) if audio.mic_rate else None,
             cache=cache,
         )
 

@@ -14,7 +14,7 @@ from talk.turn.attention import CALL
 SPEEDS = (0.7, 0.85, 1.0, 1.2, 1.45, 1.75)
 VOLUMES = (0.18, 0.32, 0.56, 1.0, 1.7, 2.8)
 HELP = (
-    "You can say: go to sleep, and wake up. Scratch that. Say that again. What did you hear. "
+    "You can say: go to sleep, and wake up. Scratch that. Say that again. What did you hear. That was me. "
     "Faster, slower, louder, quieter, or skip. Who is there. Mute. And stop talking, to end."
 )
 
@@ -38,6 +38,9 @@ class Conversation(Protocol):
 
     def scratch(self) -> bool:
         """Withdraws the last turn, and returns whether there was one."""
+
+    def claim(self) -> bool:
+        """Takes the last turn for the user's after all, and returns whether there was such a doubtful one."""
 
 
 class ControlHandler:
@@ -68,6 +71,8 @@ class ControlHandler:
                 session.set_muted(True)
             case "scratch":
                 session.signal("scratched" if conversation.scratch() else "refused")
+            case "me":
+                self._claim()
             case "repeat":
                 said = conversation.last_reply() or Said("I have not said anything yet.", self._resources)
                 self._answer(said.text, said.resources)
@@ -103,6 +108,15 @@ class ControlHandler:
         self._session.set_asleep(True)
         self._session.signal("asleep")
 
+    def _claim(self) -> None:
+        """Speech that was clearly taken for another person's has not been kept."""
+        self._session.voice_profile.accept_rejected()
+        if self._conversation.claim():
+            self._session.signal("done")
+            self._session.cut_reply()  # which may be asking whose words they were
+        else:
+            self._answer("I will know your voice now. Please say it again.", self._resources)
+
     def _play(self, playback: Playback) -> None:
         self._session.signal("refused" if playback == self._session.playback else "done")
         self._session.playback = playback
@@ -111,6 +125,11 @@ class ControlHandler:
         self._session.signal("done")
         self._session.cut_reply()
         self._session.announce(text, resources)
+
+
+def unclaimed(text: str) -> str:
+    """Returns what to show of a doubtful turn, where there is no agent to ask about it."""
+    return f'maybe someone else said "{text}" If it was you, say "that was me".'
 
 
 def _step(steps: tuple[float, ...], now: float, is_up: bool) -> float:

@@ -11,6 +11,7 @@ from talk.errors import TalkError
 from talk.models.engine import Engine
 from talk.notices import notice
 from talk.session.resources import SessionResources
+from talk.session.speaker_identifier import Identify, SpeakerIdentifier
 from talk.stt.expected_phrases import ExpectingRecognizer
 from talk.stt.failed_audio import keep_failed_audio
 from talk.stt.incremental import IncrementalTranscript
@@ -25,12 +26,15 @@ Recognition = Words | TurnProbability | Revision | Failed
 
 
 class Transcriber:
-    def __init__(self, resources: SessionResources, on_result: Callable[[Recognition], None]) -> None:
+    def __init__(
+        self, resources: SessionResources, identifier: SpeakerIdentifier, on_result: Callable[[Recognition], None]
+    ) -> None:
         settings = resources.settings
         self.language = settings.lang  # the one that the user spoke last
         self.last_reply = ""  # its names are context for the next utterance
         self._resources = resources
         self._addressee = resources  # whose recognizer is used, and who gets its notices
+        self._identifier = identifier
         self._on_result = on_result
         self._has_remote_engine = not (recognizes_in_process(settings) and speaks_in_process(settings))
         self._lead: deque[AudioFrame] = deque(maxlen=LEAD_FRAMES + 1)
@@ -54,6 +58,7 @@ class Transcriber:
 
     def add(self, frame: AudioFrame) -> None:
         self._lead.append(frame)
+        self._identifier.add(frame)
         if self._transcript:
             self._transcript.add(frame)
         if self._overheard is not None:
@@ -63,6 +68,7 @@ class Transcriber:
         self._cancel()
         self._transcript = IncrementalTranscript(self._lead)
         self._overheard = list(self._lead)
+        self._identifier.begin(self._overheard)
 
     def take_overheard(self) -> list[AudioFrame]:
         """Ends the overhearing, and returns the frames of the utterance so far."""
@@ -74,18 +80,20 @@ class Transcriber:
     def begin(self, overheard: list[AudioFrame]) -> None:
         self._cancel()  # the second pass may still be at work on the last turn
         self._transcript = IncrementalTranscript(overheard or self._lead, self._revise)
+        self._identifier.begin(overheard or list(self._lead))
         if self._has_remote_engine:  # its connection will be needed in a moment
             self._resources.jobs.start(None, self._engines, lambda engine: engine.warm(), on_error=lambda _: None)
 
     def transcribe(self, paused: bool) -> None:
         """Recognizes the utterance as it stands, in place of any attempt under way."""
         self._cancel()
+        identify = self._identifier.job()
         if self._transcript and self.overhears:
-            overhear = partial(self._recognize_locally, self._transcript, paused)
+            overhear = partial(self._recognize_locally, self._transcript, identify, paused)
             self._job = self._addressee.jobs.start("stt", overhear, self._on_result, on_error=self._not_overheard)
         elif self._transcript:
             self._revision = Cancel()
-            work = partial(self._recognize, self._transcript, paused, self._revision)
+            work = partial(self._recognize, self._transcript, identify, paused, self._revision)
             self._job = self._addressee.jobs.start("stt", work, self._recognized, on_error=self._not_recognized)
 
     def cancel_revision(self) -> None:
@@ -130,12 +138,13 @@ class Transcriber:
             yield self._resources.synthesizer()
 
     def _recognize(
-        self, transcript: IncrementalTranscript, paused: bool, revision: Cancel, cancel: Cancel
+        self, transcript: IncrementalTranscript, identify: Identify, paused: bool, revision: Cancel, cancel: Cancel
     ) -> Iterator[Recognition]:
         """Runs on the recognizer's thread. The words go first, so that a reply can be started on them."""
         assert self._addressee.recognizer
         recognizer = self._addressee.recognizer().after(self.last_reply)
         words = transcript.transcribe(ExpectingRecognizer(recognizer, self._resources.settings), cancel, paused)
+        words = replace(words, identity=identify())
         second_pass = self._addressee.second_pass
         if second_pass and paused:
             second_pass.expect(transcript.open_parts)
@@ -148,10 +157,13 @@ class Transcriber:
             if not revision.requested:
                 yield Revision(text, words.upto)
 
-    def _recognize_locally(self, transcript: IncrementalTranscript, paused: bool, cancel: Cancel) -> Iterator[Words]:
+    def _recognize_locally(
+        self, transcript: IncrementalTranscript, identify: Identify, paused: bool, cancel: Cancel
+    ) -> Iterator[Words]:
         """Runs on the recognizer's thread, for speech that may not be meant for talk."""
         recognizer = ExpectingRecognizer(self._addressee.local_recognizer()(), self._resources.settings)
-        yield transcript.transcribe(recognizer, cancel, paused)
+        words = transcript.transcribe(recognizer, cancel, paused)
+        yield replace(words, identity=identify())
 
     def _not_overheard(self, error: Exception) -> None:
         if not self._error:

@@ -31,6 +31,7 @@ class Settings(
     engines.LocalRecognizerSettings,
     engines.RenderSettings,
     engines.SmartTurnSettings,
+    engines.SpeakerIdentitySettings,
     engines.TermSettings,
     turn.TurnSettings,
 ):

@@ -1,6 +1,6 @@
 """Declares the settings that choose the engines, and those that several engines share."""
 
-from click import BOOL, STRING, FloatRange, IntRange
+from click import BOOL, STRING, Choice, FloatRange, IntRange
 
 from talk.settings.lists import ENGINES, NAMES, VOICES, VoiceTable
 from talk.settings.record import Record
@@ -95,6 +95,17 @@ class SmartTurnSettings(ModelSettings):
         "Judge the end of a turn by its intonation too, where the Smart Turn model can be had.")
     smart_turn_model: str = setting("", PATH, "TALK_SMART_TURN_MODEL", None,
         "Smart Turn v3 as an .onnx file. Unset: the hub's.")
+
+
+class SpeakerIdentitySettings(ModelSettings):
+    """Whose speech counts, and the model that tells voices apart."""
+
+    listen_to: str = setting("user", Choice(["user", "anyone"]), "TALK_LISTEN_TO", "--listen-to",
+        "`user` learns your voice from your first turns, and keeps other people's apart. `anyone` admits everyone.")
+    speaker_encoder: bool = setting(True, BOOL, "TALK_SPEAKER_ENCODER", None,
+        "Tell voices apart by their sound as well as their level, where the model can be had.")
+    speaker_encoder_model: str = setting("", PATH, "TALK_SPEAKER_ENCODER_MODEL", None,
+        "A speaker encoder as an .onnx file. Unset: WeSpeaker's ResNet34, from the hub.")
 
 
 class VoiceSettings(LanguageSettings):

@@ -10,6 +10,7 @@ from talk.cancel import Cancel
 from talk.models.engine import Engine
 from talk.models.store import Model
 from talk.settings.engines import RecognizerSettings, TermSettings
+from talk.turn.voice_profile import Embedding, Thresholds
 
 if TYPE_CHECKING:  # listing the models needs no numpy
     from talk.audio.samples import Samples
@@ -115,3 +116,12 @@ class TurnDetector(Protocol):
 
     def completeness(self, audio: Samples) -> float:
         """Returns how finished the end of this 16 kHz speech sounds, from 0 to 1."""
+
+
+class SpeakerEncoder(Protocol):
+    """Tells voices apart."""
+
+    thresholds: Thresholds
+
+    def embed(self, audio: Samples) -> Embedding:
+        """Returns a vector of unit length for the voice in this 16 kHz speech."""

@@ -41,10 +41,12 @@ CONTROLS = {
     "louder": _listed("louder, speak louder, talk louder, a bit louder, a little louder, speak up, volume up"),
     "quieter": _listed("quieter, speak quieter, talk quieter, a bit quieter, a little quieter, softer, volume down"),
     "skip": _listed("skip, skip that, skip ahead, next sentence"),
+    "me": _listed("that was me, it was me, that's me, it's me"),
     "help": _listed("what can I say"),
     "who": _listed("who is there, who's there, who is listening, who's listening"),
 }
 MUTE = CONTROLS["mute"]
+CLAIM = "me"  # the control by which the user owns to speech that was taken for another person's
 # After any question these are its answer. So is a control's phrase that the question has named.
 ANSWERS = _listed(
     "skip, skip that, skip ahead, faster, a bit faster, a little faster, speed up, "
@@ -123,6 +125,11 @@ def opens_with_stop(text: str) -> bool:
     """Returns whether the text begins with "stop", "cancel" or the like. A plain "no" is too common to count."""
     first_clause = next(filter(None, map(plain, _CLAUSE_END.split(text))), "")
     return bool(_STOPS.match(first_clause) or _STOPS.match(plain(text)))
+
+
+def has_stop(text: str) -> bool:
+    """Returns whether any sentence or clause begins with "stop", "cancel" or the like."""
+    return any(_STOPS.match(plain(clause)) for clause in _CLAUSE_END.split(text))
 
 
 def refuses(text: str) -> bool:

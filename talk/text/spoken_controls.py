@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from talk.text.control_words import ANSWERS, CONTROL_TAIL, CONTROLS, LEAD_IN, SILENCE, any_of, plain
+from talk.text.control_words import ANSWERS, CLAIM, CONTROL_TAIL, CONTROLS, LEAD_IN, SILENCE, any_of, plain
 from talk.text.phonetics import sound
 from talk.text.stop_phrases import SENTENCE_START
 
 MOST_CHARACTERS = 120  # of a control, with its lead-in
-_OPENERS = tuple(map(plain, (*LEAD_IN, *SILENCE, "no", "so", "now", "and", "right", "alright")))
+_OPENERS = tuple(map(plain, (*LEAD_IN, *SILENCE, "no", "yes", "yeah", "so", "now", "and", "right", "alright")))
 _LEAD_INS = re.compile(rf"(?:{any_of(_OPENERS)}) ")
 _TAILS = re.compile(rf"(?: (?:{any_of(CONTROL_TAIL)}))+$")
 _LAST_CLAUSE = re.compile(r"[,;—，] *([^,;—，]+)$")
@@ -30,8 +30,9 @@ class SpokenControls:
         phrase = self._phrase(text)
         if not phrase:
             return None
+        name = self._by_phrase[phrase]
         is_answer = bool(question) and (phrase in ANSWERS or f" {phrase} " in f" {plain(question)} ")
-        return None if is_answer else self._by_phrase[phrase]
+        return None if is_answer and name != CLAIM else name
 
     def may_become_one(self, text: str) -> bool:
         """Returns whether a control could begin with these words, of which the last may be cut off."""

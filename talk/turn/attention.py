@@ -3,7 +3,7 @@
 import math
 
 from talk.settings.turn import GOING_ON_S, TurnSettings
-from talk.text.control_words import opens_with_stop
+from talk.text.control_words import CLAIM, opens_with_stop
 from talk.text.spoken_controls import spoken_controls
 from talk.text.stop_phrases import split_stop
 from talk.text.wake_phrase import after_wake_phrase
@@ -12,6 +12,7 @@ from talk.text.words import words
 LONGEST_SLEEP_S = 7200
 AFTER_WAKE_PHRASE_S = 8.0
 QUESTION_STANDS_S = 30.0
+OTHERS_TALK_S = 4.0  # after another person's voice, in which the next is likely to be theirs too
 CONTROLS_IN_SLEEP = ("wake", "mute")
 CALL = "call"  # the control that the wake phrase alone is
 
@@ -27,6 +28,7 @@ class Attention:
         self._expects_until = -math.inf  # an utterance that begins before then needs no wake phrase
         self._question = ""
         self._asked_at = -math.inf
+        self._other_voice_at = -math.inf
 
     @property
     def is_asleep(self) -> bool:
@@ -44,7 +46,14 @@ class Attention:
 
     def note_turn(self, last_word_at: float) -> None:
         self._expects_until = last_word_at + GOING_ON_S
+        self._other_voice_at = -math.inf
         self._question = ""
+
+    def note_another_voice(self, now: float) -> None:
+        self._other_voice_at = now
+
+    def do_others_talk(self, now: float) -> bool:
+        return now - self._other_voice_at < OTHERS_TALK_S
 
     def note_reply(self, question: str, now: float) -> None:
         """A reply has ended. `question` is empty unless it has asked one."""
@@ -74,8 +83,11 @@ class Attention:
         rest = after_wake_phrase(text, self._wake_phrase) if self._wake_phrase else None
         return text if rest is None else rest
 
-    def control(self, text: str, question: str) -> str | None:
-        """Returns the name of the control that the text is, if that counts now."""
+    def control(self, text: str, question: str, may_claim: bool) -> str | None:
+        """Returns the name of the control that the text is, if that counts now.
+
+        With nothing to claim, "that was me" is an ordinary answer.
+        """
         said = self.without_wake_phrase(text)
         if self.is_asleep:
             name = self.controls.find(said)
@@ -84,4 +96,5 @@ class Attention:
             return CALL
         if split_stop(said, self._stop_phrases)[1]:  # the user may have chosen a control's words for that
             return None
-        return self.controls.find(said, question)
+        name = self.controls.find(said, question)
+        return None if name == CLAIM and not may_claim else name

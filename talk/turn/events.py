@@ -1,6 +1,7 @@
 """The events that the turn policy is told, and the actions that it returns. Times are seconds of captured audio."""
 
 from dataclasses import dataclass
+from enum import StrEnum, auto
 
 from talk.turn.end_of_turn import Verdict
 from talk.turn.intents import IntentMatch
@@ -9,6 +10,23 @@ FAILURE = "failure"
 CONTROL = "control"
 SCRATCHED = "scratched"  # the user took back all of the utterance within it
 THINKING = "thinking"  # what closes a turn that ended on a request for time
+ANOTHER_VOICE = "another voice"  # why an utterance is discarded, or a turn closed
+
+
+class Speaker(StrEnum):
+    USER = auto()
+    DOUBTFUL = auto()
+    OTHER = auto()  # clearly another person
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Whose voice an utterance is in."""
+
+    speaker: Speaker = Speaker.USER
+    is_provisional: bool = False  # a little more speech could show it to be another person's
+    may_claim: bool = False  # an earlier utterance has lately been doubted, and the user may say that it was theirs
+    change: tuple[float, float] | None = None  # the pause after which another person has spoken in the user's place
 
 
 @dataclass(frozen=True)
@@ -30,6 +48,7 @@ class Words:
     confidence: float = 1.0
     sentence_end: float | None = None  # the recognizer's probability that the last word ended a sentence
     is_draft: bool = False  # a `Revision` of them will follow
+    identity: Identity = Identity()
 
 
 @dataclass(frozen=True)
@@ -183,6 +202,7 @@ class Judged:
     text: str
     verdict: Verdict
     window_s: float
+    is_doubtful: bool = False  # it may be in someone else's voice
 
 
 @dataclass(frozen=True)
@@ -221,6 +241,7 @@ class EndTurn:
     quiet_s: float = 0.0
     ends_session: bool = False
     is_draft: bool = False  # the second pass runs on, and may yet give a `Correction`
+    is_doubtful: bool = False  # it may be in someone else's voice
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 Voice opens an utterance. Over a reply it first holds the reply, and its words then interrupt it or let it resume.
 With the floor its own, the utterance becomes a turn once the quiet has lasted long enough. The likelier the turn
 is to be over, the less that is. Words that are a spoken control are carried out instead. In sleep, or where the wake
-phrase is lacking, an utterance is only overheard until its words show that it is meant for talk.
+phrase is lacking, an utterance is only overheard until its words show that it is meant for talk. So it is while
+another person talks, until its voice shows that.
 """
 
 import math
@@ -11,6 +12,7 @@ from collections.abc import Iterator
 from copy import replace
 
 from talk.settings.turn import TurnSettings
+from talk.text.control_words import has_stop
 from talk.text.meaning import same_meaning
 from talk.text.words import words
 from talk.turn import events as e
@@ -22,11 +24,13 @@ from talk.turn.barge_in import (
     only_silences,
     opens_with_command,
 )
+from talk.turn.closing import WAITS, TurnCloser
 from talk.turn.end_of_turn import EndOfTurnModel
 from talk.turn.false_alarms import ECHO_REACH_S, FalseAlarms
 from talk.turn.patience import Patience
-from talk.turn.state import SHORTEST_WORD_S, Reply, Utterance
-from talk.turn.timing import THINKING_WAIT_S, Timing
+from talk.turn.state import Reply, Utterance
+from talk.turn.timing import Timing
+from talk.turn.transcript_schedule import has_paused, is_lost, is_transcript_due
 from talk.turn.turn_text import TurnReader
 
 HOLD_AFTER_S = 0.06  # of voice
@@ -37,13 +41,9 @@ STALLED_S = 1.5  # of the user's quiet, in which a closing reply has not closed
 PARTIAL_TRUSTED_S = 0.7  # less voice than this, cut off mid-word, is misheard too often
 REJOIN_S = 1.2  # of a reply heard, after which the user is answering it rather than going on
 CONTROL_WAIT_S = 0.4  # of quiet, after which a control's words are taken to be all
+IDENTITY_WAIT_S = 0.4  # of quiet, after which no more speech is expected that would show whose voice it is
 LONGEST_OVERHEARD_S = 4.0  # by then the wake phrase has come, or a control has ended
-OVERHEARD_PARTIAL_S = 1.0
-OVERHEARD_TRANSCRIBE_S = 0.2
-CONSULT_EVERY_S = 0.42
 INTERRUPTION_PROBABILITY = 0.8
-CLEAR_LOG_ODDS = 0.4  # beyond it either way, a turn is said to be closed by `complete` or by a `long pause`
-WAITS = ("complete", "pause", "long pause")
 
 
 class Policy:
@@ -68,10 +68,10 @@ class Policy:
         self._timing = timing
         self._model = model
         self._patience = Patience(patience, timing.tolerated_cuts)
+        self._closer = TurnCloser(settings, timing, model, self._patience, consults)
         self._attention = Attention(settings)
         self._reader = TurnReader(settings, self._attention)
         self._has_turn_detector = has_turn_detector
-        self._consults = consults
         self._now = 0.0
         self._idle_since = 0.0
         self._utterance: Utterance | None = None
@@ -81,8 +81,6 @@ class Policy:
         self._last_turn = ""
         self._delivered_draft: Utterance | None = None  # the last turn, while the second pass is still at work on it
         self._false_alarms = FalseAlarms()
-        self._awaits_opinion = False
-        self._consulted_at = -math.inf
 
     @property
     def idle(self) -> bool:
@@ -124,7 +122,7 @@ class Policy:
                 utterance.tone = event
                 yield self._judged(utterance)
             case e.Opinion():
-                self._on_opinion(event)
+                self._closer.take_opinion(event, utterance)
             case e.Pressed() if not (self.pressed or self.typing):
                 yield from self._on_press()
             case e.Pressed() | e.Sent() if utterance:
@@ -158,7 +156,7 @@ class Policy:
             return
         if not self._utterance:
             is_expected = self._attention.expects_speech(self._now, is_over_reply=self._reply is not None)
-            yield self._begin(is_overheard=not is_expected)
+            yield self._begin(is_expected, is_overheard=not is_expected or self._attention.do_others_talk(self._now))
         utterance = self._utterance
         assert utterance
         if utterance.awaits_revision:
@@ -175,12 +173,13 @@ class Policy:
         return awaits_key or self.typing or is_sent
 
     def _on_words(self, utterance: Utterance, heard: e.Words) -> Iterator[e.Action]:
-        utterance.words = heard
-        utterance.revised_text = None
-        utterance.awaits_transcript = False
-        utterance.has_failed = False
-        utterance.control = self._attention.control(heard.text, utterance.question)
-        if utterance.is_overheard:
+        if self.pressed or utterance.is_sent:  # whoever is at the keyboard is the user
+            heard = replace(heard, identity=e.Identity())
+        utterance.take_words(heard)
+        utterance.control = self._control_in(heard.text, utterance)
+        if utterance.is_another_voice:
+            self._attention.note_another_voice(self._now)
+        if utterance.is_overheard or utterance.is_another_voice:
             return
         utterance.turn = self._reader.turn(utterance.text)
         if utterance.text != utterance.consulted_text:  # or the chat model's opinion would be lost
@@ -196,7 +195,7 @@ class Policy:
         utterance.revised_text = self._reader.better_text(utterance.words.text, revision.text)
         draft_turn = utterance.turn
         utterance.turn = self._reader.turn(utterance.best_text)
-        utterance.control = utterance.control or self._attention.control(utterance.revised_text, utterance.question)
+        utterance.control = utterance.control or self._control_in(utterance.revised_text, utterance)
         if not self._utterance and utterance.turn.text not in ("", draft_turn.text):
             self._last_turn = utterance.turn.text
             if self._reply and self._reply.answered_text:
@@ -204,14 +203,8 @@ class Policy:
             yield e.Correction(utterance.turn.text, draft_turn.text)
 
     def _judged(self, utterance: Utterance) -> e.Judged:
-        window_s, _ = self._window(utterance)
-        return e.Judged(utterance.text, self._model.judge(utterance.evidence), window_s)
-
-    def _on_opinion(self, opinion: e.Opinion) -> None:
-        self._awaits_opinion = False
-        utterance = self._utterance
-        if utterance and opinion.text == utterance.text and opinion.has_detail is False:
-            utterance.request = replace(utterance.request, candidates=())
+        window_s, _ = self._closer.window(utterance, self.pressed)
+        return e.Judged(utterance.text, self._model.judge(utterance.evidence), window_s, utterance.is_doubtful)
 
     def _on_press(self) -> Iterator[e.Action]:
         self.pressed = True
@@ -274,73 +267,43 @@ class Policy:
 
     def _decide(self, utterance: Utterance) -> Iterator[e.Action]:
         """Yields what the open utterance now calls for."""
-        if self._is_transcript_due(utterance):
+        if is_transcript_due(utterance, self._timing, self._now, is_over_reply=self._reply is not None):
             yield self._ask_for_transcript(utterance)
         reply = self._reply
         if utterance.is_overheard:
             yield from self._decide_overheard(utterance)
-        elif self._is_lost(utterance):
+        elif is_lost(utterance, self._timing, self._now) and not self.pressed:
             yield from self._discard(e.FAILURE)
+        elif utterance.is_another_voice or utterance.text_before_another_voice:
+            yield from self._shut_out_another_voice(utterance)
         elif self._is_control(utterance):
             yield from self._decide_control(utterance)
         elif reply and (reply.is_held or not reply.is_closing):
             yield from self._decide_over_reply(utterance, reply)
         else:
-            if reply and self._quiet_s(utterance) >= STALLED_S:  # it is paused, or its speaker has gone
+            if reply and utterance.quiet_s(self._now) >= STALLED_S:  # it is paused, or its speaker has gone
                 yield self._interrupt()
             yield from self._decide_end_of_turn(utterance)
-
-    def _quiet_s(self, utterance: Utterance) -> float:
-        return round(self._now - utterance.last_voice_at, 6)  # or 800 ms falls just short, and costs another frame
-
-    # Transcripts
-
-    def _is_transcript_due(self, utterance: Utterance) -> bool:
-        """Returns True once in each pause, and at intervals while the user talks."""
-        if utterance.voice_s < SHORTEST_WORD_S:
-            return False
-        if self._has_paused(utterance):
-            return utterance.transcript_asked_at <= utterance.last_voice_at
-        if self._quiet_s(utterance) or utterance.awaits_transcript:
-            return False
-        return self._now - utterance.transcript_asked_at >= self._partial_interval_s(utterance)
-
-    def _has_paused(self, utterance: Utterance) -> bool:
-        least_s = OVERHEARD_TRANSCRIBE_S if utterance.is_overheard else self._timing.transcribe_s
-        return self._quiet_s(utterance) >= least_s
-
-    def _partial_interval_s(self, utterance: Utterance) -> float:
-        if utterance.is_overheard:
-            return OVERHEARD_PARTIAL_S
-        return self._timing.held_partial_s if self._reply else self._timing.partial_s
 
     def _ask_for_transcript(self, utterance: Utterance) -> e.Transcribe:
         utterance.transcript_asked_at = self._now
         utterance.awaits_transcript = True
-        return e.Transcribe(paused=self._has_paused(utterance))
-
-    def _is_lost(self, utterance: Utterance) -> bool:
-        """Returns whether to give up on an utterance that the recognizer has failed on.
-
-        That is not before the user has finished, so that all of it is kept. Until then each pause is another try.
-        """
-        if not utterance.has_failed or self.pressed:
-            return False
-        is_over = utterance.is_sent or self._quiet_s(utterance) >= self._timing.plain_s
-        was_tried = utterance.transcript_asked_at > utterance.last_voice_at and not utterance.awaits_transcript
-        return is_over and was_tried
+        return e.Transcribe(paused=has_paused(utterance, self._timing, self._now))
 
     # Spoken controls, and speech that may not be meant for talk
+
+    def _control_in(self, text: str, utterance: Utterance) -> str | None:
+        return self._attention.control(text, utterance.question, utterance.identity.may_claim)
 
     def _is_control(self, utterance: Utterance) -> bool:
         if not (utterance.control and utterance.is_transcribed) or self.pressed:
             return False
-        return self._false_alarms.reason(utterance) is None
+        return not utterance.is_another_voice and self._false_alarms.reason(utterance) is None
 
     def _decide_control(self, utterance: Utterance) -> Iterator[e.Action]:
         """Carries the control out once the quiet shows that its words were not the start of an instruction."""
         assert utterance.control
-        if self._quiet_s(utterance) < CONTROL_WAIT_S and not utterance.is_sent:
+        if utterance.quiet_s(self._now) < CONTROL_WAIT_S and not utterance.is_sent:
             return
         if utterance.control in (CALL, "wake"):
             self._attention.note_call(self._now)
@@ -354,18 +317,44 @@ class Policy:
         is_speech = heard is not None and self._false_alarms.reason(utterance) is None
         if self._is_control(utterance):
             yield from self._decide_control(utterance)
-        elif heard and is_speech and self._attention.admits(heard.text, utterance.is_transcribed):
+        elif is_speech and self._is_meant_for_talk(utterance):
             yield from self._take_up(utterance)
-        elif self._quiet_s(utterance) >= DISCARD_AFTER_S and (utterance.is_settled or utterance.has_failed):
+        elif utterance.quiet_s(self._now) >= DISCARD_AFTER_S and (utterance.is_settled or utterance.has_failed):
             yield from self._discard("overheard")
         elif utterance.last_voice_at - utterance.began_at >= LONGEST_OVERHEARD_S and (heard or utterance.has_failed):
-            self._ignored_voice_at = utterance.last_voice_at
+            if not utterance.is_expected:  # or else the user may speak up at any moment
+                self._ignored_voice_at = utterance.last_voice_at
             yield from self._discard("overheard")
+
+    def _is_meant_for_talk(self, utterance: Utterance) -> bool:
+        if self._attention.is_asleep or utterance.is_another_voice or self._awaits_identity(utterance):
+            return False
+        return utterance.is_expected or self._attention.admits(utterance.text, utterance.is_transcribed)
+
+    def _awaits_identity(self, utterance: Utterance) -> bool:
+        """Returns whether to hear a little more, as that could show the voice to be another person's."""
+        is_under_way = utterance.quiet_s(self._now) < IDENTITY_WAIT_S
+        return utterance.identity.is_provisional and is_under_way and not has_stop(utterance.text)
+
+    def _shut_out_another_voice(self, utterance: Utterance) -> Iterator[e.Action]:
+        """Discards the utterance, or ends the turn with what the user had said before."""
+        if utterance.speculated_text is not None:
+            yield e.Abandon()
+        if users_text := utterance.text_before_another_voice or utterance.rejoined_text:
+            utterance.words = None
+            utterance.turn = self._reader.turn(users_text)
+            if self._reply:
+                yield self._interrupt()
+            yield self._end_turn(utterance, e.ANOTHER_VOICE)
+        else:
+            yield from self._discard(e.ANOTHER_VOICE)
+        self._attention.note_another_voice(self._now)
 
     def _take_up(self, utterance: Utterance) -> Iterator[e.Action]:
         """From now on it is an utterance like any other, which the user's own recognizer hears from its start."""
         utterance.is_overheard = False
         utterance.words = None
+        utterance.earlier_texts.clear()
         utterance.control = None
         yield e.Begin()
         yield self._ask_for_transcript(utterance)
@@ -383,8 +372,9 @@ class Policy:
         heard = utterance.words
         reason = self._false_alarms.reason(utterance)
         if heard and not reason and self._takes_floor(utterance, heard, reply):
-            yield self._give_floor(utterance, heard, reply)
-        elif self._quiet_s(utterance) >= RELEASE_S and utterance.is_settled:
+            if reply.is_unheard_answer or not self._awaits_identity(utterance):
+                yield self._give_floor(utterance, heard, reply)
+        elif utterance.quiet_s(self._now) >= RELEASE_S and utterance.is_settled:
             yield from self._discard(reason or "backchannel")
         elif heard and heard.upto - utterance.began_at >= LONGEST_HOLD_S:
             reply.droned_at = utterance.last_voice_at
@@ -426,7 +416,7 @@ class Policy:
         if self.pressed or self._reply or utterance.has_failed or not utterance.is_settled:
             return
 
-        quiet_s = self._quiet_s(utterance)
+        quiet_s = utterance.quiet_s(self._now)
         if reason := self._false_alarms.reason(utterance):
             if utterance.rejoined_text:
                 yield self._end_turn(utterance, "pause")
@@ -434,8 +424,8 @@ class Policy:
                 yield from self._discard(reason)
             return
 
-        yield from self._consult_if_due(utterance)
-        window_s, closed_by = self._window(utterance)
+        yield from self._closer.consult_if_due(utterance, self._now)
+        window_s, closed_by = self._closer.window(utterance, self.pressed)
         awaits_tone = self._has_turn_detector and utterance.current_tone is None
         awaits_revision = utterance.awaits_revision and quiet_s < window_s + self._timing.revision_s
         if quiet_s >= window_s and not (awaits_tone or awaits_revision):
@@ -451,53 +441,15 @@ class Policy:
             return False
         return not utterance.is_transcribed or not same_meaning(utterance.speculated_text, utterance.best_text)
 
-    def _consult_if_due(self, utterance: Utterance) -> Iterator[e.Action]:
-        """Asks the chat model about the request's details, with one question in flight at a time."""
-        may_ask = not self._awaits_opinion and self._now - self._consulted_at >= CONSULT_EVERY_S
-        if may_ask and self._wants_opinion(utterance):
-            self._awaits_opinion = True
-            self._consulted_at = self._now
-            utterance.consulted_text = utterance.text
-            yield e.Consult(utterance.text, utterance.request)
-
-    def _wants_opinion(self, utterance: Utterance) -> bool:
-        return self._consults and bool(utterance.request.candidates) and utterance.consulted_text != utterance.text
-
-    def _window(self, utterance: Utterance) -> tuple[float, str]:
-        """Returns the seconds of quiet that would end the turn, and the name of the reason."""
-        if self.pressed:
-            return math.inf, "key"
-        if utterance.is_sent:
-            return 0, "key"
-        if utterance.turn.has_stop_phrase:
-            # Not at once: "stop talking" may be the start of "stop talking to Redis".
-            return self._timing.plain_s, "stop phrase"
-        if self._needs_end_phrase(utterance):
-            if utterance.turn.has_end_phrase:
-                return self._timing.shortest_s, "end phrase"
-            return self._settings.idle_timeout_s or math.inf, "idle timeout"
-        if utterance.turn.asks_for_time:
-            return THINKING_WAIT_S, e.THINKING
-        verdict = self._model.judge(utterance.evidence)
-        if utterance.request.candidates and (self._awaits_opinion or self._wants_opinion(utterance)):
-            verdict = replace(verdict, log_odds=min(verdict.log_odds, 0))
-        wait_s = self._timing.wait_s(verdict, talked_s=utterance.last_voice_at - utterance.began_at)
-        return wait_s * self._patience.factor, _name_of_wait(verdict.log_odds)
-
-    def _needs_end_phrase(self, utterance: Utterance) -> bool:
-        """Returns whether the turn waits for an end phrase. A bare "stop" that cut a reply off does not."""
-        if not self._settings.end_phrase:
-            return False
-        return not (utterance.has_interrupted and only_silences(utterance.text))
-
     # Changes of state
 
-    def _begin(self, is_overheard: bool = False) -> e.Begin | e.Overhear:
+    def _begin(self, is_expected: bool = True, is_overheard: bool = False) -> e.Begin | e.Overhear:
         follows_reply = not self._reply and self._now - self._reply_ended_at < ECHO_REACH_S
         self._utterance = Utterance(
             began_at=self._now, last_voice_at=self._now, transcript_asked_at=self._now, follows_reply=follows_reply
         )
         self._utterance.may_go_on = self._may_go_on()
+        self._utterance.is_expected = is_expected
         self._utterance.is_overheard = is_overheard
         self._utterance.question = self._reply.question if self._reply else self._attention.question(self._now)
         self._delivered_draft = None
@@ -516,17 +468,20 @@ class Policy:
         turn = utterance.turn
         self._utterance = None
         self._idle_since = self._now
-        self._last_turn = turn.text
-        self._patience.conclude(went_on=utterance.may_go_on and _adds_to_turn(utterance))
-        if closed_by in WAITS:
+        is_doubtful = utterance.is_doubtful
+        self._last_turn = "" if is_doubtful else turn.text
+        self._patience.conclude(went_on=utterance.may_go_on and _adds_to_turn(utterance) and not is_doubtful)
+        if closed_by in WAITS and not is_doubtful:
             self._patience.watch(utterance.last_voice_at)
         if not (turn.text or turn.has_stop_phrase):
             return e.Discard(e.SCRATCHED if turn.is_scratched else "empty")
-        self._attention.note_turn(utterance.last_voice_at)
+        if not is_doubtful:
+            self._attention.note_turn(utterance.last_voice_at)
         # Whoever can take a turn back does not wait for the second pass.
-        is_draft = utterance.awaits_revision and not (self._timing.revision_s or turn.has_stop_phrase)
+        is_draft = utterance.awaits_revision and not (self._timing.revision_s or turn.has_stop_phrase or is_doubtful)
         self._delivered_draft = utterance if is_draft else None
-        return e.EndTurn(turn.text, closed_by, self._quiet_s(utterance), turn.has_stop_phrase, is_draft)
+        quiet_s = utterance.quiet_s(self._now)
+        return e.EndTurn(turn.text, closed_by, quiet_s, turn.has_stop_phrase, is_draft, is_doubtful)
 
     def _discard(self, reason: str) -> Iterator[e.Action]:
         """Drops the utterance, and resumes the reply if that was held for it."""
@@ -536,13 +491,6 @@ class Policy:
         if self._reply and self._reply.is_held:
             self._reply.is_held = False
             yield e.Resume()
-
-
-def _name_of_wait(log_odds: float) -> str:
-    complete, pause, long_pause = WAITS
-    if log_odds >= CLEAR_LOG_ODDS:
-        return complete
-    return long_pause if log_odds <= -CLEAR_LOG_ODDS else pause
 
 
 def _adds_to_turn(utterance: Utterance) -> bool:

@@ -5,6 +5,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from talk.text.control_words import CLAIM, has_stop
 from talk.turn import events as e
 from talk.turn.barge_in import only_silences
 from talk.turn.end_of_turn import Evidence
@@ -13,6 +14,7 @@ from talk.turn.intents import IntentMatch
 SHORTEST_WORD_S = 0.09
 QUESTION_STANDS_WORDS = 12  # of the reply, after which its last question no longer awaits an answer
 QUESTION_WORDS = 30  # which hold such a question
+REMEMBERED_TRANSCRIPTS = 12  # which reach back past the few seconds that it takes to know another voice
 
 
 class Turn(NamedTuple):
@@ -32,6 +34,7 @@ class Utterance:
     began_at: float
     last_voice_at: float
     is_overheard: bool = False  # it is not known to be meant for talk
+    is_expected: bool = True  # it counts whatever its words are, if it is the user's
     question: str = ""  # the one that it may answer
     control: str | None = None  # the one that its words are
     voice_s: float = 0.0
@@ -42,6 +45,8 @@ class Utterance:
     has_failed: bool = False  # the recognizer's latest attempt gave no transcript
     words: e.Words | None = None
     revised_text: str | None = None  # what the second pass made of the same speech as those words
+    # The latest transcripts before those words, each after the time that it went up to.
+    earlier_texts: deque[tuple[float, str]] = field(default_factory=lambda: deque(maxlen=REMEMBERED_TRANSCRIPTS))
     tone: e.TurnProbability | None = None
     request: IntentMatch = field(default_factory=IntentMatch)
     turn: Turn = field(default_factory=Turn)
@@ -68,6 +73,39 @@ class Utterance:
         if self.rejoined_text and not only_silences(heard):
             return f"{self.rejoined_text} {heard}".strip()
         return heard
+
+    def quiet_s(self, now: float) -> float:
+        return round(now - self.last_voice_at, 6)  # or 800 ms falls just short, and costs another frame
+
+    def take_words(self, heard: e.Words) -> None:
+        if self.words:
+            self.earlier_texts.append((self.words.upto, self.best_text))
+        self.words = heard
+        self.revised_text = None
+        self.awaits_transcript = False
+        self.has_failed = False
+
+    @property
+    def identity(self) -> e.Identity:
+        return self.words.identity if self.words else e.Identity()
+
+    @property
+    def is_doubtful(self) -> bool:
+        """The end of a turn is often faint, so words that rejoin one are not."""
+        return self.identity.speaker is not e.Speaker.USER and not self.rejoined_text
+
+    @property
+    def is_another_voice(self) -> bool:
+        """Returns whether it is clearly someone else's, and nothing that counts from anyone."""
+        return self.identity.speaker is e.Speaker.OTHER and self.control != CLAIM and not has_stop(self.text)
+
+    @property
+    def text_before_another_voice(self) -> str:
+        """Returns what the user had said when someone else went on in their place, and otherwise ""."""
+        if not self.identity.change or has_stop(self.text):
+            return ""
+        start, end = self.identity.change
+        return next((text for upto, text in self.earlier_texts if start < upto < end), "")
 
     @property
     def awaits_revision(self) -> bool:

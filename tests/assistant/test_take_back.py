@@ -85,8 +85,8 @@ class Story:
             assert self.room.now < PATIENCE_S, "it never happened"
             yield
 
-    def says(self, text):
-        yield from self.room.say(read_audio(self._clip(text), RATE))
+    def says(self, text, down_db=0):
+        yield from self.room.say(read_audio(self._clip(text), RATE), down_db)
 
     def goes_on(self, text):
         """The user says more as soon as the reply has begun to sound."""
@@ -308,3 +308,20 @@ def test_the_answer_starts_again_if_the_second_pass_hears_something_else(loaders
     story.play(story.says("Set a timer for ten minutes."), revision_comes())
     assert [str(timer) for timer in story.timers.running] == ["timer for 20 minutes"]
     assert [exchange.user for exchange in story.assistant.history.exchanges][3:] == ["Set a timer for twenty minutes."]
+
+
+def test_a_faint_turn_is_answered_only_once_the_user_claims_it(begin):
+    story = begin()
+
+    def says(text, down_db=0):
+        yield from story.says(text, down_db)
+        yield from story.room.wait(1)
+        yield from story.settles()
+
+    def has_replies(count):
+        assert len(story.replies) == count
+        yield
+
+    faint = says("What is the capital of France?", down_db=12)
+    story.play(says("Tell me a joke."), faint, has_replies(1), says("That was me."), has_replies(2))
+    assert "France" in story.loop.reports[-1].text

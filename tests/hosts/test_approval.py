@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from talk.agents import store
-from talk.agents.outcome import Outcome
+from talk.agents.outcome import MAYBE_SOMEONE_ELSE, Outcome
 from talk.hosts.hooks import permission_prompt
 from talk.hosts.hooks.approval import Approval
 from talk.hosts.hooks.dictation import MARKS, dictated
@@ -159,3 +159,13 @@ def test_the_reason_is_spoken_and_the_phrase_is_no_turn(room):
     room.until(lambda: store.load("iris").turns == ())
     since = room.now
     room.until(lambda: len(room.sounding(since)) > 60)
+
+
+def test_a_doubtful_voice_can_refuse_but_approves_nothing():
+    def verdict(words):
+        approval = Approval(Prompt("Claude asks to run: make.", ""), PHRASE, is_silent=False)
+        return approval.judge(Outcome("waiting", reason=MAYBE_SOMEONE_ELSE, doubtful=words))
+
+    assert verdict(PHRASE)[:2] == ("ask again", "last")  # so the agent never gets the phrase
+    assert verdict("Who wants coffee?")[:2] == ("ask again", "none")
+    assert verdict("No, stop.").behavior == "deny"

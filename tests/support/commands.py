@@ -10,9 +10,17 @@ from talk.models.store import models_root
 from talk.settings import Settings
 
 MODELS = str(models_root(Settings(models_dir=os.environ.get("TALK_MODELS_DIR", ""))))
-# The small chat model and no Smart Turn, so that the tests are the same whatever the hub offers.
+# The small chat model and no optional ones, so that the tests are the same whatever the hub offers.
 # The second pass has tests of its own: with it, three tests at a time would not keep up with the sound.
-BASE = Settings(models_dir=MODELS, smart_turn=False, second_pass=False, chat=CHAT_MODELS[-1], seed=1, threads=1)
+BASE = Settings(
+    models_dir=MODELS,
+    smart_turn=False,
+    speaker_encoder=False,
+    second_pass=False,
+    chat=CHAT_MODELS[-1],
+    seed=1,
+    threads=1,
+)
 USER_VOICE = "en_US-kristin-medium"
 TALK = [sys.executable, "-m", "talk"]
 

@@ -21,6 +21,7 @@ class Story:
         self.recognition_s, self.tone = RECOGNITION_S, tone
         self._heard, self._confidence, self._due = [], 1.0, None
         self._sentence_end = None
+        self.identity = e.Identity()  # of whoever speaks from now on
         self._revise, self._revision_s, self._revision = None, 0.0, None
 
     def with_second_pass(self, revise, takes_s=0.3):
@@ -33,7 +34,8 @@ class Story:
             self.log.append((self.now, action))
             if isinstance(action, e.Transcribe):
                 is_draft = action.paused and self._revise is not None
-                heard = e.Words(" ".join(self._heard), self.now, self._confidence, self._sentence_end, is_draft)
+                text = " ".join(self._heard)
+                heard = e.Words(text, self.now, self._confidence, self._sentence_end, is_draft, self.identity)
                 self._due = (self.now + self.recognition_s, heard, action.paused)
             elif isinstance(action, e.EndTurn | e.Discard | e.Ignore):
                 self._heard, self._due = [], None
@@ -67,6 +69,10 @@ class Story:
         for word in text.split():
             self._heard.append(word)
             self._frames(WORD_S, True, echo_due, probability)
+        return self
+
+    def by(self, speaker=e.Speaker.USER, **more):
+        self.identity = e.Identity(speaker, **more)
         return self
 
     def sound(self, seconds):

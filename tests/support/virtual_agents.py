@@ -136,12 +136,12 @@ class VirtualAgents(Recognizer, Synthesizer):
         asked_at = self.dispatcher.now() if asked_at is None else asked_at
         return self.command(wants="kept", wait_s=20, effect=effect, asked_at=asked_at, has_hooks=True, **more)
 
-    def begin_saying(self, words: str) -> None:
+    def begin_saying(self, words: str, down_db: float = 0) -> None:
         self.words = words
-        next(self.room.say(self.sound))
+        next(self.room.say(self.sound, down_db))
 
-    def say(self, words: str) -> Iterator[None]:
-        self.begin_saying(words)
+    def say(self, words: str, down_db: float = 0) -> Iterator[None]:
+        self.begin_saying(words, down_db)
         yield from self.wait(len(self.sound) / RATE + 1.2)
 
     def kill_service(self) -> None:

@@ -77,9 +77,9 @@ class Room:
         self._closed.set()
         self._thread.join()
 
-    def say(self, audio: Samples) -> Iterator[None]:
-        """A step of a script: the user says this at an ordinary level. It lasts until they have finished."""
-        gain = VOICE_RMS / max(rms(audio), SILENCE_RMS)
+    def say(self, audio: Samples, down_db: float = 0.0) -> Iterator[None]:
+        """A step of a script: someone says this, so far below an ordinary level. It lasts until they have finished."""
+        gain = 10 ** (-down_db / 20) * VOICE_RMS / max(rms(audio), SILENCE_RMS)
         self._voice.put(audio * gain)
         while len(self._voice):
             yield

@@ -20,7 +20,7 @@ def deny_call(reason: str) -> None:
 
 def taken(outcome: Outcome) -> Taken:
     """What the host would cut short stays for the agent's next command."""
-    return "all" if len(outcome.text) <= MOST_CHARACTERS else "none"
+    return "all" if len(outcome.heard) <= MOST_CHARACTERS else "none"
 
 
 def told(outcome: Outcome) -> str:

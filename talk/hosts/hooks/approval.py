@@ -2,13 +2,13 @@
 
 from typing import Literal, NamedTuple
 
-from talk.agents.outcome import Outcome
+from talk.agents.outcome import MAYBE_SOMEONE_ELSE, Outcome
 from talk.agents.request import Taken
 from talk.errors import TalkError
 from talk.hosts.hooks.answers import taken, told
 from talk.hosts.hooks.permission_prompt import Prompt
 from talk.text.approval import attempts_phrase, is_phrase
-from talk.text.control_words import halts, plain, refuses
+from talk.text.control_words import halts, has_stop, plain, refuses
 from talk.text.words import words
 from talk.turn.barge_in import is_backchannel
 
@@ -55,15 +55,17 @@ class Approval:
 
     def judge(self, outcome: Outcome) -> Verdict:
         """Takes what came back from the question, or from the message of an earlier verdict."""
+        if outcome.interrupted_after is None or self._goes_beyond_reading(outcome.interrupted_after):
+            self._has_heard_reading = True
+        if outcome.reason == MAYBE_SOMEONE_ELSE or (outcome.doubtful and not outcome.text):
+            return self._judge_doubtful(outcome)
         *earlier, last = outcome.text.split("\n")
         is_attempt = attempts_phrase(last, self._phrase)
-        if refuses(last) or any(map(halts, earlier)):
+        if refuses(last) or any(map(halts, earlier)) or has_stop(outcome.doubtful):
             text = "\n".join([*earlier, "No." if is_attempt else last])  # the agent must not learn the phrase
             return Verdict("deny", taken(outcome), told(outcome._replace(text=text, interrupted_after=None)))
         if not is_attempt:
             return Verdict("leave", "none")
-        if outcome.interrupted_after is None or self._goes_beyond_reading(outcome.interrupted_after):
-            self._has_heard_reading = True
         if outcome.outcome != "turn":  # the session has ended
             return Verdict("leave", "last")
         if self._obstacle:
@@ -73,6 +75,20 @@ class Approval:
         if not is_phrase(last, self._phrase):
             return self._refusal("I did not hear just your phrase", "Can you say it again, by itself?")
         return Verdict("allow", "last")
+
+    def _judge_doubtful(self, outcome: Outcome) -> Verdict:
+        """A voice that may be someone else's can refuse, but approves nothing and does not end the asking."""
+        *earlier, last = outcome.doubtful.split("\n")
+        is_attempt = attempts_phrase(last, self._phrase)
+        if refuses(last) or halts(outcome.text):
+            doubtful = "\n".join([*earlier, "No." if is_attempt else last])
+            return Verdict("deny", taken(outcome), told(outcome._replace(doubtful=doubtful, interrupted_after=None)))
+        if outcome.outcome == "ended":
+            return Verdict("leave", "last" if is_attempt else "none")
+        if is_attempt:
+            return self._refusal("it may not have been your voice", "Can you come closer and say it again?")
+        next_question = ASK if self._has_heard_reading else self.question
+        return self._refusal("someone else may have spoken", next_question)._replace(taken="none")
 
     def _goes_beyond_reading(self, part_said: str) -> bool:
         """The user need not wait for the instructions that follow the reading."""

@@ -80,10 +80,10 @@ class Hook:
 
     def _continue_turn(self, will_continue: bool, outcome: Outcome) -> Taken:
         """Has the agent go on with what the user has answered."""
-        if outcome.text and not will_continue:  # the words stay until a command has printed them
+        if outcome.heard and not will_continue:  # the words stay until a command has printed them
             answer(self._name, additionalContext=f"[talk] The user has spoken. Run `{LISTEN}` now to get it.")
             return "none"
-        if outcome.text or outcome.outcome == "waiting":
+        if outcome.heard or outcome.outcome == "waiting":
             message = told(outcome)
             if outcome.outcome == "turn":
                 message += "\n[talk] Reply with `talk speak --stay '...'`."

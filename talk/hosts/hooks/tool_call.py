@@ -4,7 +4,7 @@ from copy import replace
 from typing import Any
 
 from talk.agents.identity import Caller, identified
-from talk.agents.inbox import joined
+from talk.agents.inbox import attributed
 from talk.agents.outcome import BATCH, LOST_TURN, OPEN_TURN, SUBAGENT, UNREAD, WITHDRAWN, Outcome
 from talk.agents.record import OPEN_STATES, SessionRecord, State
 from talk.agents.request import Request, Taken
@@ -43,7 +43,7 @@ class ToolCallHook:
         except Exception as error:
             if not self._is_before_call:
                 raise
-            has_stopped = halts(joined(self._session.turns)) and self._effect == "reads"
+            has_stopped = halts(attributed(self._session.turns)) and self._effect == "reads"
             if not self._has_denied and (self._effect == "changes" or has_stopped):
                 cause = error if isinstance(error, TalkError) else f"{error!r:.300}."
                 deny_call(
@@ -112,19 +112,19 @@ class ToolCallHook:
         if denial:
             deny_call(_reason(denial, outcome))
             self._has_denied = True
-            return taken(outcome) if denial == UNREAD and outcome.outcome != "waiting" else "none"
+            return taken(outcome) if denial == UNREAD and outcome.has_news else "none"
         if self._host != "claude":  # Codex takes context only after a call
             return "none"
         return self._add_context("PreToolUse", outcome)
 
     def _after_call(self, outcome: Outcome) -> Taken:
-        if halts(outcome.text):  # it is kept, to block the next call
+        if halts(outcome.heard):  # it is kept, to block the next call
             return "none"
         return self._add_context("PostToolUse", outcome)
 
     def _add_context(self, event_name: str, outcome: Outcome) -> Taken:
         """The words are kept for the agent that the user is talking to, which is never a subagent."""
-        if outcome.outcome == "waiting" or self._subagent:
+        if not outcome.has_news or self._subagent:
             return "none"
         answer(event_name, additionalContext=told(outcome))
         return taken(outcome)
@@ -134,6 +134,6 @@ def _reason(denial: str, outcome: Outcome) -> str:
     if denial == SUBAGENT:  # it must not be told to listen
         outcome = Outcome("denied", outcome.text[-MOST_CHARACTERS:])
     next_step = NEXT_STEPS[denial]
-    if denial == UNREAD and halts(outcome.text):
+    if denial == UNREAD and halts(outcome.heard):
         next_step += " Answer the user first, with `talk speak`."
     return f"{told(outcome)}\n{NOT_RUN}{next_step}".lstrip()
