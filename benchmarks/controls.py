@@ -5,6 +5,7 @@ Each test prints what went wrong, then its result as JSON. The settings come fro
 
 import argparse
 import json
+from collections import Counter
 from copy import replace
 from pathlib import Path
 
@@ -15,16 +16,29 @@ from replay import Bench, times, turns
 
 from talk.audio.samples import RATE, resampled
 from talk.settings import Settings
-from talk.text.control_words import CONTROLS
+from talk.text.control_words import CLAIM, CONTROLS
 from talk.text.spoken_controls import SpokenControls
 from talk.text.wake_phrase import after_wake_phrase
 from talk.tts.sample import spoken
 from talk.turn import events as e
+from talk.turn.voice_profile import Stretch, VoiceProfile
 from tests.support import engines
 from tests.support.room import RATE as ROOM_RATE
 from tests.support.room import load
 
 OVER_A_REPLY = ("faster", "slower", "louder", "quieter", "skip")
+ALIKE = (
+    "Muted.",
+    "Viewed.",
+    "Moot.",
+    "Mutex.",
+    "Plaster.",
+    "Slider.",
+    "Quota.",
+    "Zip.",
+    "Stash that.",
+    "Run that again.",
+)
 WAKE_PHRASES = ("computer", "jarvis")
 
 
@@ -45,26 +59,51 @@ def with_wake_phrase(bench, phrase):
     bench.resources = replace(bench.resources, settings=replace(bench.resources.settings, wake_phrase=phrase))
 
 
+def takes(bench, texts):
+    """Yields each text in each voice, with the voice's name."""
+    for name in bench.args.voices:
+        engine = ("kokoro",) if name.endswith(".bin") else Settings.tts
+        voice = engines.synthesizer(Settings(tts=engine, voice=name, seed=bench.args.seed))()
+        for text in texts:
+            clip = spoken(voice, text, RATE)
+            yield Path(name).name, text, clip[: np.flatnonzero(np.abs(clip) > 0.01 * np.abs(clip).max())[-1]]
+
+
 def said(bench):
-    """Each control's first phrase in six voices. Those that change a reply are said over one."""
-    waits, count = [], 0
-    for name in (*VOICES, "en_US-ljspeech-medium"):
-        voice = engines.synthesizer(Settings(voice=name, seed=bench.args.seed))()
-        for control, (phrase, *_) in CONTROLS.items():
-            clip = spoken(voice, f"{phrase.capitalize()}{'?' if phrase.startswith('wh') else '.'}", RATE)
-            clip = clip[: np.flatnonzero(np.abs(clip) > 0.01 * np.abs(clip).max())[-1]]
-            log, span = bench.say(clip, STORY[:150], 1.5) if control in OVER_A_REPLY else bench.say(clip)
-            count += 1
-            if controls(log) == [control]:
-                waits.append(times(log, e.Control)[0] - span[1])
-            else:
-                print(f"{name}: {phrase}  ->  {heard(log)} {turns(log)} {controls(log)}")
+    """Each control's first phrase in each voice. Those that change a reply are said over one."""
+    named = {
+        f"{first.capitalize()}{'?' if first.startswith('wh') else '.'}": name for name, (first, *_) in CONTROLS.items()
+    }
+    waits, missed = [], Counter()
+    for voice, text, clip in takes(bench, named):
+        control = named[text]
+        bench.voice_profile = VoiceProfile()
+        if control == CLAIM:
+            bench.voice_profile.note_rejected([Stretch(0, 1, 1, 1e-3)], e.Speaker.DOUBTFUL)
+        log, span = bench.say(clip, STORY[:150], 1.5) if control in OVER_A_REPLY else bench.say(clip)
+        if controls(log) == [control]:
+            waits.append(times(log, e.Control)[0] - span[1])
+        else:
+            missed[voice] += 1
+            print(f"{voice}: {text}  ->  {heard(log)} {turns(log)} {controls(log)}")
     return {
         "recognized": len(waits),
-        "n": count,
+        "n": len(waits) + missed.total(),
+        "missed": missed,
         "median_ms": round(1000 * np.median(waits)),
         "worst_ms": round(1000 * max(waits)),
     }
+
+
+def alike(bench):
+    """Short answers that sound somewhat like a control, in each voice. None should be taken for one."""
+    counts = Counter(controls=0)
+    for voice, text, clip in takes(bench, ALIKE):
+        log, _ = bench.say(clip)
+        counts.update(n=1, controls=bool(controls(log)))
+        if controls(log):
+            print(f"{voice}: {text}  ->  {controls(log)}")
+    return counts
 
 
 def wake(bench):
@@ -111,13 +150,16 @@ def text(bench):
 
 
 def main():
-    tests = {test.__name__: test for test in (said, wake, other, text)}
+    tests = {test.__name__: test for test in (said, alike, wake, other, text)}
     listing = "\n".join(f"  {name:8} {test.__doc__}" for name, test in tests.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog=listing, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("test", choices=tests)
     parser.add_argument("paths", nargs="*", type=Path)
     parser.add_argument("--echo", type=float, default=0.35, help="0 is headphones, 0.35 a laptop")
     parser.add_argument("--seed", type=int, default=1, help="for other takes of the same voices")
+    parser.add_argument(
+        "--voices", nargs="+", default=[*VOICES, "en_US-ljspeech-medium"], help="or Kokoro's .bin files"
+    )
     parser.set_defaults(echo_ms=120, loop=False, sweep=False)
     args = parser.parse_args()
     bench = Bench(args)
