@@ -1,16 +1,16 @@
-"""Takes out of a stream of Markdown what spans lines and is not read aloud: reasoning, code blocks and tables."""
+"""Takes reasoning and code blocks out of a stream of Markdown, as they are not read aloud, and rewrites its tables."""
 
 import re
 
 from talk.text.escapes import WithoutEscapes
+from talk.text.tables import TABLE, TableReader
 from talk.text.thinking import WithoutThinking
 
 # Each of these placeholders stands on a line of its own, for what was taken out.
-TABLE = "|-|"
 CODE = "```"  # the code's language may follow
-UNCLOSED = "|…|"  # the rest of a text, after a reasoning tag that was never closed
+REST_LEFT_OUT = "|…|"  # the rest of a long row, or of a text after a reasoning tag that was never closed
 
-HEAD_CHARACTERS = 400  # at the start of a line, which decide what it is
+HEAD_CHARACTERS = 400  # at the start of a line, which decide what it is; a table's row is read only so far
 LANGUAGE_CHARACTERS = 20  # kept of the name of a code block's language
 
 _MARGIN = r"[ \t>]*+(?:(?:[-*+]|\d{1,3}[.)]) ++)?"
@@ -33,6 +33,7 @@ class WithoutBlocks:
         self._is_prose: bool | None = None  # of the current line, once that is known
         self._fence = ""  # the marks that opened the fenced code block, while inside one
         self._block = ""  # the table or indented code that the last line was in
+        self._table: TableReader | None = None  # while inside one
         self._was_paragraph = False  # the latest line of prose was neither a list item nor indented
         self._ended_on_colon = False  # of the latest line of prose
         self._after_blank = False
@@ -47,9 +48,10 @@ class WithoutBlocks:
         rest = self._read(self._escapes.finish())
         for line in _lines(f"{self._thinking.finish()}\n"):
             rest += self._filter(line)
+        rest += self._end_table()
         # With nothing before it there are no words at all, which the caller reports.
         if self._thinking.takes_the_rest and self._has_text:
-            rest += f"{UNCLOSED}\n"
+            rest += f"{REST_LEFT_OUT}\n"
         self._has_text = False
         return rest
 
@@ -85,13 +87,23 @@ class WithoutBlocks:
         return kept
 
     def _begin_line(self, head: str) -> str:
-        """Decides whether the line is prose. If it opens a block instead, returns that block's placeholder line."""
+        """Decides whether the line is prose. Returns what is said in its place if it is not, and the end of a table."""
         placeholder = self._placeholder_for(head)
         self._is_prose = placeholder is None
         self._after_blank = not head.strip()
         if self._is_prose and head.strip():
             self._was_paragraph = not (_LIST.match(head) or head[0].isspace())
-        return f"{placeholder}\n" if placeholder else ""
+        announcement = f"{placeholder}\n" if placeholder else ""
+        if self._block != TABLE:
+            return self._end_table() + announcement
+        self._table = self._table or TableReader()
+        is_cut_short = len(head) == HEAD_CHARACTERS
+        return announcement + self._table.feed(head, is_cut_short) + (f"{REST_LEFT_OUT}\n" if is_cut_short else "")
+
+    def _end_table(self) -> str:
+        rest = self._table.finish() if self._table else ""
+        self._table = None
+        return rest
 
     def _is_plainly_prose(self, head: str) -> bool:
         """Returns whether a line that starts so is prose, however it goes on."""

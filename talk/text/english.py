@@ -1,79 +1,54 @@
-"""Rewrites the English that eSpeak would misread, as "and slash or" or "dollar five point five zero"."""
+"""Rewrites the English that eSpeak would misread, as "and slash or", "R A M" or "dollar five point five zero"."""
 
 import re
+import unicodedata
 
-_MONTHS = "January February March April May June July August September October November December"
-_CURRENCIES = {"$": "dollar", "€": "euro", "£": "pound"}
-_SCALES = {"k": "thousand", "K": "thousand", "M": "million", "B": "billion"}
-# fmt: off
-_UNITS = {
-    "ms": "millisecond", "ns": "nanosecond", "µs": "microsecond", "kB": "kilobyte", "KB": "kilobyte", "MB": "megabyte",
-    "GB": "gigabyte", "TB": "terabyte", "km": "kilometer", "kg": "kilogram",
-}
-# fmt: on
-_READINGS = (
-    (r"\bN/A\b|\bn/a\b", "not applicable"),
-    (r"\bw/o\b", "without"),
-    (r"\bw/(?!\w)", "with"),
-    (r"\bvs\b\.?", "versus"),
-    (r"\b[iI]\.e\.", "that is"),
-    (r"\b[eE]\.g\.", "for example"),
-    (r"\b([CF])#", r"\1 sharp"),
-    (r"(?<!\w)~(?=\d)", "about "),
-    (r"(?<!\S)<(?=\s|\d)", "less than "),
-    (r"(?<!\S)>(?=\s|\d)", "more than "),
-    (r"(?<![\d/])1/2(?![\d/])", "one half"),
-    (r"\b24/7(?![\d/])", "24 7"),
-    (r"(?<=\w)/s(?:ec)?\b", " per second"),
-    (r"(?<=\w)/hr?\b", " per hour"),
-    (r"(?<=[^\W\d])/(?=\w)|(?<=\w)/(?=[^\W\d])", " "),  # between numbers it may be a date or a score, and is said
-    # A range, but not a telephone number.
-    (r"(?<![\w.-])(\d+(?:\.\d+)?)[-–](?=\d+(?:\.\d+)?(?![\d-]))(?!\d{4}(?<!19\d\d)(?<!20\d\d))", r"\1 to "),
-    (r"(?:(?<=\b[A-Z\d] )|(?<=\bdash ))A\b|\bA(?= [A-Z\d] [A-Z\d]\b)", "A-"),  # the letter, and not the article
+from talk.text.english_numbers import with_numbers_as_read, with_rates_as_read
+
+# eSpeak spells out most words of up to three capitals. These are said as words, as acronyms or for emphasis.
+_SAID_AS_WORDS = frozenset(
+    "RAM ROM DOM LAN WAN PIN ZIP BOM SHA MAC NAT RAG ARM SAN SIM TAR GIF JAR LOC WIP "  # noqa: SIM905
+    "ADD AGE ALL AND ANY ARE BAD BAR BIG BIN BIT BOX BUG BUT CAN DAY DEV DID DIR DRY END ENV FAR FEW FIX FOO FOR GET "
+    "GO HAS HOT HOW INT ITS JOB KEY LET LOG LOW MAP MAX MAY MID MIN NEW NIL NOR NOT NOW NUM ODD OFF OLD ONE OUR OUT "
+    "OWN PER PUT RAW RED ROW RUN SET SUM TAB TAG THE TOO TOP TRY TWO USE VAR WAS WAY WEB WHY YES YET YOU APP".split()
 )
-_ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
-
-_ISO_DATE = r"\b((?:19|20)\d\d)-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])(?:T(?=\d)|\b)"
-_MONEY = r"([$€£])(\d+(?:,\d{3})*)(\.\d+)?(?:([kKMB]| (?:thousand|[mb]illion))\b)?"
-_MEASURE = rf"(?<![\w.])([\d.,]*\d) ?({'|'.join(_UNITS)})\b"
+_OPERATOR = r"(?:plus|minus|times|divided|modulo|equals|double|triple|strictly|not|less|greater|at|or|and|pipe|is)\b"
+# Each is something that the text must have, a pattern and its replacement.
+_READINGS = (
+    ("/", r"\bN/A\b|\bn/a\b", "not applicable"),
+    ("/", r"\bw/o\b", "without"),
+    ("/", r"\bw/(?!\w)", "with"),
+    ("/", r"\bI/O\b", "I O"),
+    # Between numbers it may be a date, and between single letters a division, so there it is said.
+    ("/", r"(?<=[^\W\d]{2})/(?=\w)|(?<=\w)/(?=[^\W\d]{2})", " "),
+    ("vs", r"\bvs\b\.?", "versus"),
+    (".e.", r"\b[iI]\.e\.", "that is"),
+    (".g.", r"\b[eE]\.g\.", "for example"),
+    ("#", r"\b([CF])#", r"\1 sharp"),
+    ("NaN", r"\bNaN\b", "nan"),
+    ("ETA", r"\bETA\b", "E T A"),
+    ("CI", r"\bCI\b", "C I"),
+    ("CLI", r"\bCLI\b", "C L I"),
+    ("IDs", r"\bIDs\b", "I D's"),
+    ("i", r"\b(?:vi|xi)\b", lambda found: " ".join(found[0].upper())),  # not "roman six"
+    ("i", r"\b(?:ii|iii|iv)\b", lambda found: str(("ii", "iii", "iv").index(found[0]) + 2)),
+    ("", r"\b[A-Z]{2,3}\b", lambda found: found[0].lower() if found[0] in _SAID_AS_WORDS else found[0]),
+    # The letter, and not the article.
+    ("A", rf"(?<=[\w,] )A\b(?![-'’])|\bA(?= [A-Z\d] [A-Z\d]\b| {_OPERATOR})", "A-"),
+)
 
 
 def as_read(text: str) -> str:
-    """Returns the text with its dates, money, units and abbreviations written as they are read aloud."""
-    text = re.sub(_ISO_DATE, _date, text)
-    text = re.sub(_MONEY, _money, text)
-    text = re.sub(_MEASURE, _measure, text)
-    for written, read in _READINGS:
-        text = re.sub(written, read, text)
-    return text
+    """Returns the text with its numbers, units and abbreviations written as they are read aloud."""
+    text = with_numbers_as_read(text)
+    if "/" in text:
+        text = with_rates_as_read(text)
+    for needed, written, read in _READINGS:
+        if needed in text:
+            text = re.sub(written, read, text)
+    return text if text.isascii() else re.sub("[\u1e00-\u1eff]", _base_letter, text)
 
 
-def _date(found: re.Match[str]) -> str:
-    year = found[1]
-    month = int(found[2])
-    day = int(found[3])
-    ending = _ORDINAL_ENDINGS.get(day if day < 20 else day % 10, "th")
-    date = f"{_MONTHS.split()[month - 1]} {day}{ending}, {year}"
-    time_follows = found[0].endswith("T")
-    return f"{date}, " if time_follows else date
-
-
-def _money(found: re.Match[str]) -> str:
-    sign, whole, fraction, scale = found.groups("")
-    currency = _CURRENCIES[sign]
-    decimals = fraction.removeprefix(".")
-    if len(decimals) == 2 and not scale:
-        cents = decimals.lstrip("0")
-        return f"{_counted(whole, currency)} {cents}".strip()
-    scale_word = _SCALES.get(scale, scale.strip())
-    return _counted(f"{whole}{fraction} {scale_word}".strip(), currency)
-
-
-def _measure(found: re.Match[str]) -> str:
-    number, symbol = found.groups()
-    return _counted(number, _UNITS[symbol])
-
-
-def _counted(number: str, unit: str) -> str:
-    """Returns the number with its unit, in the plural unless the number is 1."""
-    return f"{number} {unit}" if number == "1" else f"{number} {unit}s"
+def _base_letter(found: re.Match[str]) -> str:
+    """Takes the marks off a letter such as "ế", which eSpeak would read out as its code."""
+    return unicodedata.normalize("NFD", found[0])[0]

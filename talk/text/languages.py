@@ -1,4 +1,4 @@
-"""Languages by code and by name, and the few words that talk itself adds to a text in each."""
+"""Languages by code and by name."""
 
 from collections.abc import Sequence
 
@@ -8,21 +8,6 @@ NAMES = {
     "finnish": "fi", "french": "fr", "german": "de", "greek": "el", "hindi": "hi", "hungarian": "hu", "italian": "it",
     "japanese": "ja", "korean": "ko", "norwegian": "no", "polish": "pl", "portuguese": "pt", "romanian": "ro",
     "russian": "ru", "spanish": "es", "swedish": "sv", "turkish": "tr", "ukrainian": "uk", "vietnamese": "vi",
-}
-# Each language lists the same words in the same order.
-_ADDED = {
-    "en": "a code block|a table|a link to|dot|point|slash|dash|at|in|line|port|version|number|a long string|to|star"
-          "|the rest is left out",
-    "es": "un bloque de código|una tabla|un enlace a|punto|punto|barra|guion|arroba|en|línea|puerto|versión|número"
-          "|una cadena larga|a|asterisco|se omite el resto",
-    "de": "ein Codeblock|eine Tabelle|ein Link zu|Punkt|Punkt|Schrägstrich|minus|at|in|Zeile|Port|Version|Nummer"
-          "|eine lange Zeichenkette|zu|Stern|der Rest wird ausgelassen",
-    "fr": "un bloc de code|un tableau|un lien vers|point|point|slash|tiret|arobase|dans|ligne|port|version|numéro"
-          "|une longue chaîne|vers|étoile|le reste est omis",
-    "it": "un blocco di codice|una tabella|un link a|punto|punto|barra|trattino|chiocciola|in|riga|porta|versione"
-          "|numero|una stringa lunga|a|asterisco|il resto è omesso",
-    "pt": "um bloco de código|uma tabela|um link para|ponto|ponto|barra|traço|arroba|em|linha|porta|versão|número"
-          "|uma sequência longa|para|asterisco|o resto foi omitido",
 }
 # fmt: on
 
@@ -49,9 +34,3 @@ def only_language(languages: Sequence[str]) -> str:
     """Returns the code of the one language that the setting allows, or "" if it allows more."""
     listed = listed_languages(languages)
     return listed[0] if len(listed) == 1 else ""
-
-
-def added_words(language: str) -> dict[str, str]:
-    """Returns the words that talk adds in this language, keyed by their English. English is also the fallback."""
-    own = _ADDED.get(language_code(language), _ADDED["en"])
-    return dict(zip(_ADDED["en"].split("|"), own.split("|"), strict=True))

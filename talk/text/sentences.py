@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterator
 
 from talk.text.blocks import WithoutBlocks
+from talk.text.code_spans import is_inside_code_span
+from talk.text.markup import escaped_in_line
+from talk.text.operators import is_inside_type
 from talk.text.speech_tags import ends_inside_tag, without_tags
 
 LONGEST_CHARACTERS = 240  # in a chunk
 CLAUSE_WORDS = (1, 4, 14)  # fewest words at which a comma ends the first chunk, the second, and any other
 PHRASE_WORDS = 4  # fewest words at which a new phrase ends the first chunk
 EARLY_LETTERS = 8  # half a second of speech
+DIFF_MARKS = ("+", "~", "@@")
 # fmt: off
 ABBREVIATIONS = frozenset({"mr.", "mrs.", "ms.", "dr.", "prof.", "st.", "vs.", "e.g.", "i.e.", "approx.", "sra."})
 PHRASE_OPENERS = frozenset({
@@ -17,7 +21,7 @@ PHRASE_OPENERS = frozenset({
     "without", "after", "before", "during", "since",
 })
 # fmt: on
-_CLOSERS = "\"'”’)]*_`」"
+_CLOSERS = "\"'”’)]*_」"
 _SENTENCE_MARKS = tuple(".!?…。！？؟।")
 _CLAUSE_MARKS = tuple(",;:—，；、")
 _PLAIN_WORDS = re.compile(r"[^\W\d_]++(?:[ '’][^\W\d_]++)*+")
@@ -34,14 +38,15 @@ _LINK_OR_KEY = r"://|data:|^[A-Za-z\d]+$"
 class Splitter:
     """Cuts a stream of text into chunks, which do not depend on how the text arrives.
 
-    With `eager`, the first is also cut at a phrase with no comma. Reasoning is left out, and a code block or table
-    becomes one short chunk, which `speakable` announces.
+    With `eager`, the first is also cut at a phrase with no comma. Reasoning is left out, a table becomes
+    sentences, and a code block one short chunk, which `speakable` announces.
     """
 
     def __init__(self, eager: bool = False) -> None:
         self._eager = eager
         self._blocks = WithoutBlocks()
         self._in_long_string = False  # a link or a key that is longer than a chunk
+        self._in_diff = False  # the latest line began with a diff's mark
         self._unread = ""
         self._words: list[str] = []  # of the chunk that is being built
         self._chunk_count = 0
@@ -88,24 +93,41 @@ class Splitter:
         self._in_long_string = len(word) == LONGEST_CHARACTERS and bool(re.search(_LINK_OR_KEY, word))
         if self._words and ("\n" in token or self._breaks_before(word)):
             yield self._cut()
-        self._words.append(word)
+        begins_line = self._chunk_count == 0 or "\n" in token
+        self._words.append(word if self._words else self._as_first_word(word, begins_line))
         if self._breaks_after(word):
             yield self._cut()
+
+    def _as_first_word(self, word: str, begins_line: bool) -> str:
+        """Returns the word in a form that means the same in a chunk that is read alone."""
+        if not begins_line:
+            return escaped_in_line(word) if len(word) < LONGEST_CHARACTERS else word
+        is_removal = word == "-" and self._in_diff  # and no list item
+        self._in_diff = is_removal or word in DIFF_MARKS
+        return "\N{MINUS SIGN}" if is_removal else word
 
     def _breaks_before(self, word: str) -> bool:
         may_cut_at_phrase = self._eager and self._chunk_count == 0 and len(self._words) >= PHRASE_WORDS
         if may_cut_at_phrase and word in PHRASE_OPENERS:
-            return not ends_inside_tag(" ".join(self._words))
+            return not self._is_inside_pair()
         return len(" ".join([*self._words, word])) > LONGEST_CHARACTERS
 
     def _breaks_after(self, word: str) -> bool:
-        if not word[-1].isalnum() and ends_inside_tag(" ".join(self._words)):
+        if not word[-1].isalnum() and self._is_inside_pair():
             return False
-        if ends_sentence(word):
+        if ends_sentence(word) and word != "??":  # by itself, that is an operator
             numbers_a_list = len(self._words) == 1 and re.fullmatch(r"\d{1,2}\.", word)
             return not (numbers_a_list or is_abbreviation(word))
+        if word.startswith(":") and len(word) > 1:  # an emoji's code, such as :x:, belongs with the words after it
+            return False
         fewest_words = CLAUSE_WORDS[min(self._chunk_count, len(CLAUSE_WORDS) - 1)]
         return len(self._words) >= fewest_words and word.rstrip(_CLOSERS).endswith(_CLAUSE_MARKS)
+
+    def _is_inside_pair(self) -> bool:
+        """Returns whether the chunk ends within something that is read as a whole, such as a code span."""
+        chunk = " ".join(self._words)
+        is_struck_out = chunk.count("~~") % 2 == 1
+        return is_struck_out or ends_inside_tag(chunk) or is_inside_code_span(chunk) or is_inside_type(chunk)
 
     def _cut(self) -> str:
         chunk = " ".join(self._words)

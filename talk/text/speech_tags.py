@@ -39,7 +39,13 @@ _MANNERS = (
     r"|thoughtful|enthusiastic|concerned|relieved|apologetic|panicked|trembling|deadpan|upbeat)\b"
 )
 # Words that logs and tools put in square brackets.
-_LABELS = r"error|warn(ing)?|info|debug|note|todo|main|master|talk|ok|done|optional|(fix|fail|pass|skipp|deprecat)ed"
+_LABELS = r"main|master|talk|note|info|debug|optional"
+# Words that report a state. Brackets that hold one are said, whatever else they hold.
+_STATES = (
+    r"\b(?:no|not|none|never|yes|ok|done|todo|error|warn(?:ing)?|(?:fail|pass|skip|fix|deprecat|block|break|remov|delet"
+    r"|add|chang|cancel|revert|resolv|miss|pend|test|implement|support|complet|verifi)(?:e?[sd]?|ped|led|ing|ure)"
+    r"|un\w+ed|flaky|broken|success|wip|progress|critical|high|low|bug|new|required|timeout)\b"
+)
 # Not an index as in `items[last]`, a link's text, a type's parameter, or something quoted as code.
 _TAG = (
     r"(?<!`)(?:(?:(?<![\w)\\])|(?<=[^\x00-\u2e7f]))"
@@ -183,6 +189,8 @@ def _is_manner(name: str, match: re.Match[str]) -> bool:
     after = match.string[match.end() :].lstrip()
     looks_like_code = not written[1:].islower() or re.search(r"\w[.:]\w", name)
     if looks_like_code or after.startswith(":"):
+        return False
+    if re.search(_STATES, name) and not re.search(r"\b(?:voice|tone|pitch|too)\b", name):
         return False
     if re.search(_MANNERS, name):
         return True

@@ -3,40 +3,43 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from talk.text.file_paths import ABBREVIATION, FILE, ends_in_file, is_folder_path, is_root, telling_end
+from talk.text.lookalikes import Lookalikes, path_components
 from talk.text.names import name_parts
 
-HASH_CHARACTERS = 4  # said of a hash
 LONGEST_TOKEN_CHARACTERS = 240
 LONGEST_WORD_LETTERS = 70  # more than in any dictionary
 LOOK_BACK_CHARACTERS = 12  # for the word before a token
 MOST_SHORT_FLAGS = 3  # after one dash; one more if they have no vowel, and so cannot be a word
 SHORTEST_KEY_CHARACTERS = 20
 KEY_CHARACTERS_PER_CHANGE = 5  # a random key changes case, or between letter and digit, more often than this
-SAID_FOLDERS = 3  # at the end of a folder's path
 SHORT_PART_LETTERS = 3  # as in "GitHub" and "McDonald"
 
 
 _TOKEN = r"[^\s()\[\]{}<>\"“”«»,;|=\u2e80-\uffef—–…]"
-# A link may hold the marks that end any other token.
-_TOKENS = rf"(?<![a-z])[a-z]{{2,10}}://[!#-;=?-~]+|{_TOKEN}+(?:(?<=\d),(?=\d){_TOKEN}+)*"
+_ROUTE = r"(?<=/)[\[({][\w.]{1,30}[\])}]"  # a folder such as `[id]`
+_TOKENS = rf"(?:{_TOKEN}|{_ROUTE}|(?<=\d),(?=\d))+"
+# A link or a key may hold the marks that are operators anywhere else.
+_LINKS_AND_KEYS = (
+    r"<?(?<![a-z])([a-z]{2,10}://[!#-;=?-~]+)>?"
+    r"|(?<![\w./-])((?:www\.|localhost\b|git@|[\w.-]{1,80}\.(?:com|org|net|io|dev|ai)/)[!#-;=?-~]*)"
+    rf"|(?<![\w+/.-])([\w+/-]{{{SHORTEST_KEY_CHARACTERS},}}+=?=?)(?!\.?\w)"
+)
 _URL = r"(?:[a-z]+://(?:[^/@]*@)?|(?=www\.|localhost\b|[\w.-]+\.(?:com|org|net|io|dev|ai)/)|git@)(?:www\.)?"
 _VERSION = r"([vV]?)(\d+(?:\.(?:\d+|x))*)(?:[-+.]?((?:a|b|rc|alpha|beta|dev|pre|post)[\w.]*))?"
 _DATE_OR_AMOUNT = r"\d\d?\.\d\d?\.(?:19|20)\d\d|[1-9]\d{0,2}(?:\.\d{3})+"  # as much of Europe writes them
-_FILE = r"[\w.*@-]*[\w*]?\.[a-zA-Z][a-zA-Z\d]{0,7}"
-_ABBREVIATION = r"(?:[^\W\d]{1,2}\.)+[^\W\d]|p\.ej"
 # Words in mixed case that are not names in a program.
 _BRANDS = r"[ie][A-Z][a-z]+|[a-z]{1,5}OS|[a-z][A-Z]\w?|mRNA|(?:Java|Type)Script|PowerPoint|WordPress|WhatsApp|LaTeX"
 # Parts of a name that are said letter by letter.
 _SPELLED = r"[b-df-hj-np-tv-xz]{2,4}|io|ai|yml|cli|usr"
-_UUID = r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
-_HASH_OR_RANGE = r"(?i)(?:sha\d+[:-]|0x|#)?([\da-f]{7,})(?:\.{2,3}([\da-f]{7,}))?"
+_CLOSING_MARKS = ".:!?'’),;]"
+_UUID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+_HASH_OR_RANGE = r"(?:sha\d+[:-]|0x|#)?([\da-f]{7,})(?:\.{2,3}([\da-f]{7,}))?"
 _HASH_LABELS = ("commit", "hash", "sha", "id", "uuid", "digest", "checksum", "revision")
-# What tells a folder's path from prose such as "and/or" and "read/write".
-_FOLDER_SIGNS = r"^[.~]*/|^[$@]|^\w:|\\|/$|_|/\w+-|\b(?:src|lib|bin|usr|etc|origin|feature|feat|tests)/"
-_ARROW = r"(?<![-=<])(?:--?>|=>|[→⇒⟶])"
-_CALL_OR_BRACKETED_LINK = r"(?<=\w)\(\)|<(\w+://[^<>\s]+)>"
-_EDGE_OF_OPERATOR = r"(?<=\w)(?=[=<>!~]=|=[^\s=])|(?<==)(?=\w)"
-_PIPE = r"\s\|(?=\s)"
+# Names that a version follows, which makes 3.10 no decimal.
+_VERSIONED = ("version", "python", "node", "go", "ruby", "rust", "php", "java", "typescript", "django", "macos", "ios")
+_NUMBERED_PAGE = r"/(pull|issue|merge_request|run|discussion)s?/(\d+)"
+_SIGNS = {"*": "star", "@": "at", "$": "dollar", "\\": "backslash", "_": "underscore", "~": "tilde"}
 
 
 class TechnicalNormalizer:
@@ -46,37 +49,41 @@ class TechnicalNormalizer:
     `before` is the word before the token, in lower case.
     """
 
-    def __init__(self, added: Mapping[str, str]) -> None:
+    def __init__(self, added: Mapping[str, str], lookalikes: Lookalikes) -> None:
         """`added` has words such as "dot" and "slash" in the language that is spoken."""
         self._added = added
+        self._lookalikes = lookalikes
 
-    def say(self, text: str) -> str:
-        """Returns the text as it is to be spoken."""
-        text = re.sub(_ARROW, f" {self._added['to']} ", text)
-        text = re.sub(_CALL_OR_BRACKETED_LINK, r"\1", text)
-        text = re.sub(_TOKENS, self._say_token, text)
-        text = re.sub(_EDGE_OF_OPERATOR, " ", text)
-        text = re.sub(_PIPE, ",", text)
-        return " ".join(text.split())
+    def say_links_and_keys(self, text: str) -> str:
+        """Rewrites what is only summed up. That comes first, as the marks in it are no operators."""
+        return re.sub(_LINKS_AND_KEYS, self._say_link_or_key, text)
+
+    def say_tokens(self, text: str) -> str:
+        return re.sub(_TOKENS, self._say_token, text)
+
+    def _say_link_or_key(self, found: re.Match[str]) -> str:
+        if key := found[3]:
+            is_key = _is_random_key(key.rstrip("=")) and not re.fullmatch(f"{_UUID}|{_HASH_OR_RANGE}", key.lower())
+            return self._added["a long string"] if is_key else key
+        token = found[1] or found[2]
+        core = token.rstrip(_CLOSING_MARKS)
+        said = self._link(core)
+        return said + token.removeprefix(core) if said else found[0]
 
     def _say_token(self, found: re.Match[str]) -> str:
         """Rewrites one token, and keeps the punctuation around it."""
         token = found[0].lstrip("'‘¿¡")
-        core = token.rstrip(".:!?'’),;]")
+        core = token.rstrip(".:!?'’")
         is_plain_word = core.isalpha() and core[1:].islower() and len(core) < LONGEST_WORD_LETTERS
         if not core or is_plain_word:
             return found[0]
         opening = found[0].removesuffix(token)
         closing = token.removeprefix(core)
-        said = (
-            self._link(core)
-            or self._code(core[:LONGEST_TOKEN_CHARACTERS], _word_before(found))
-            or self._say_names(core)
-        )
+        said = self._code(core[:LONGEST_TOKEN_CHARACTERS], _word_before(found)) or self._say_names(core)
         return opening + said + closing
 
     def _link(self, token: str) -> str:
-        """Says a link by its host alone."""
+        """Says a link by its host, and by its number if it leads to a pull request or the like."""
         if token.startswith("file://"):
             return self._code(token.removeprefix("file://")[:LONGEST_TOKEN_CHARACTERS])
         link = re.fullmatch(rf"{_URL}([\w.-]+)(?::(\d+))?([/?#:].*)?", token[:LONGEST_TOKEN_CHARACTERS])
@@ -84,6 +91,8 @@ class TechnicalNormalizer:
             return ""
         host, port, rest = link.groups("")
         said = self._say_host(host, port)
+        if page := re.search(_NUMBERED_PAGE, rest):
+            said += f", {page[1].replace('_', ' ')} {page[2]}"
         return f"{self._added['a link to']} {said}" if rest.strip("/") else said
 
     def _code(self, token: str, before: str = "") -> str:
@@ -114,14 +123,15 @@ class TechnicalNormalizer:
         return " ".join([*said_dashes, said_name])
 
     def _file_and_line(self, token: str) -> str:
-        """Says `app.py:42` or `app.py#L4-L9`. A column is left out."""
-        found = re.fullmatch(rf"(.*{_FILE})(?::|#L)(\d+)(?:-L?(\d+)|:\d+)?", token)
+        """Says `app.py:42`, `app.py:42:7` or `app.py#L4-L9`."""
+        found = re.fullmatch(rf"(.*{FILE})(?::|#L)(\d+)(?:-L?(\d+)|:(\d+))?", token)
         if not found:
             return ""
-        file, first_line, last_line = found.groups()
+        file, first_line, last_line, column = found.groups()
         lines = f"{first_line} {self._added['to']} {last_line}" if last_line else first_line
         said_file = self._path(file) or self._say_name(file)
-        return f"{said_file}, {self._added['line']} {lines}"
+        said = f"{said_file}, {self._added['line']} {lines}"
+        return f"{said}, {self._added['column']} {column}" if column else said
 
     def _ip_address_and_port(self, token: str) -> str:
         found = re.fullmatch(r"(\d+(?:\.\d+){3}):(\d+)", token)
@@ -136,36 +146,36 @@ class TechnicalNormalizer:
 
     def _at_pair(self, token: str) -> str:
         """Says an e-mail address, or a package at a version."""
-        pair = re.fullmatch(r"(@?[^@]+)@([\w.^~-]+)", token)
+        pair = re.fullmatch(r"(@?[^@]+)@([\w.-]*)", token)
         if not pair:
             return ""
         left, right = pair.groups()
-        said_left = self._path(left.lstrip("@")) or self._say_name(left)
+        said_left = self._path(left) or self._say_name(left)
         said_right = self._code(right) or self._say_name(right)
         return f"{said_left} {self._added['at']} {said_right}"
 
     def _hash(self, token: str, before: str = "") -> str:
         """Says a UUID or a hash by its first characters, and a random key as "a long string"."""
         is_labelled = before.rstrip(":") in _HASH_LABELS
-        if re.fullmatch(_UUID, token):
-            return _hash_start(token) if is_labelled else f"ID {_hash_start(token)}"
-        found = re.fullmatch(_HASH_OR_RANGE, token)
+        if re.fullmatch(_UUID, token, re.IGNORECASE):
+            return self._say_hash_start(token) if is_labelled else f"ID {self._say_hash_start(token)}"
+        found = re.fullmatch(_HASH_OR_RANGE, token, re.IGNORECASE)
         if found and (token.startswith("0x") or _is_hash(found[1], before)):
-            said = _hash_start(found[1])
+            said = self._say_hash_start(found[1])
             if found[2]:
-                said += f" {self._added['to']} {_hash_start(found[2])}"
+                said += f" {self._added['to']} {self._say_hash_start(found[2])}"
             return said if is_labelled else f"hash {said}"
         return self._added["a long string"] if _is_random_key(token) else ""
 
     def _version(self, token: str, before: str = "") -> str:
         """Says a version number by number. One such as 2.10 counts only if something shows that it is no decimal."""
-        found = re.fullmatch(rf"[\^~]?{_VERSION}", token)
+        found = re.fullmatch(_VERSION, token)
         if not found or re.fullmatch(_DATE_OR_AMOUNT, token):
             return ""
         prefix, dotted, stage = found.groups("")
         numbers = dotted.split(".")
         is_labelled = before in ("version", self._added["version"].lower())
-        is_no_decimal = len(numbers) == 2 and (is_labelled or stage or "x" in numbers)
+        is_no_decimal = len(numbers) == 2 and (is_labelled or before in _VERSIONED or stage or "x" in numbers)
         if not (prefix or len(numbers) > 2 or is_no_decimal):
             return ""
         is_ip_address = len(numbers) == 4
@@ -177,22 +187,31 @@ class TechnicalNormalizer:
     def _path(self, token: str) -> str:
         """Says a file by its name and folder, and a folder by the last components of its path."""
         has_separator = "/" in token or "\\" in token
-        if not has_separator or not re.search(r"[^\W\d]", token):
+        if not has_separator or not re.search(r"[^\W\d]|[*~]|\./", token):
             return ""
-        components = [each for each in re.split(r"[/\\]", token) if _is_named_component(each)]
-        if not components:
+        components = path_components(token)
+        is_file = ends_in_file(components)
+        if not (is_file or is_folder_path(token)):
             return ""
-        if _ends_in_file(components):
-            file_then_folder = reversed(components[-2:])
-            return self._join("in", map(self._say_component, file_then_folder))
-        if not re.search(_FOLDER_SIGNS, token):
-            return ""
-        said = self._join("slash", map(self._say_component, components[-SAID_FOLDERS:]))
-        is_said_from_root = token.startswith("/") and len(components) <= SAID_FOLDERS
-        return f"{self._added['slash']} {said}" if is_said_from_root else said
+        telling = telling_end(components, self._lookalikes.paths_like(components))
+        *folders, last = telling
+        is_in_order = not is_file or all(map(is_root, folders)) or "*" in token
+        if is_in_order:
+            return self._say_in_order(telling)
+        return f"{self._say_component(last)} {self._added['in']} {self._say_in_order(folders)}"
+
+    def _say_in_order(self, components: list[str]) -> str:
+        return self._join("slash", map(self._say_component, components)).strip() or self._added["slash"]
 
     def _say_component(self, component: str) -> str:
+        if component == "/":
+            return ""  # the slash after it says it
+        if component == "~":
+            return self._added["home"]
         return self._hash(component) or self._version(component) or self._say_dotted(component)
+
+    def _say_hash_start(self, digits: str) -> str:
+        return _spelled(self._lookalikes.telling_start(digits))
 
     def _say_host(self, host: str, port: str) -> str:
         said = self._say_dotted(host)
@@ -207,22 +226,33 @@ class TechnicalNormalizer:
     def _say_name(self, token: str) -> str:
         """Says the name of a file, a package or something in a program. Any other token is returned as it is."""
         is_c_file = re.fullmatch(r"[a-z]{2}\.[ch]", token)
-        if re.fullmatch(_ABBREVIATION, token) and not is_c_file:
+        if re.fullmatch(ABBREVIATION, token) and not is_c_file:
             return token
-        if re.fullmatch(rf"(?:{_FILE}|[\w.$-]*\.[^\W\d]\w*)(?:['’]s)?", token) and ".." not in token:
+        if re.fullmatch(rf"(?:{FILE}|[\w.$-]*\.[^\W\d]\w*)(?:['’]s)?", token) and ".." not in token:
             return self._say_dotted(token)
         if pinned := re.fullmatch(r"([a-zA-Z][\w-]*)[-:](v?\d+\.\d+\.\d+\S*)", token):
             package, version = pinned.groups()
             return f"{self._say_name(package)} {self._version(version) or version}"
         if "::" in token:
             return " ".join(map(self._say_name, token.split("::")))
-        if "_" in token or _is_camel_case_name(token):
-            return _say_parts(token)
+        if any(sign in token for sign in "_*@\\") or _is_camel_case_name(token):
+            return self._say_dotted(token)
         return token
 
     def _say_dotted(self, token: str) -> str:
-        said = [self._added["star"] if each == "*" else _say_parts(each) for each in token.split(".")]
-        return self._join("dot", said).strip()
+        return self._join("dot", map(self._say_with_signs, token.split("."))).strip()
+
+    def _say_with_signs(self, name: str) -> str:
+        """Says a name with its stars and other signs. An underscore is said only at either end."""
+        if dunder := re.fullmatch(r"__([^_].*)__", name):
+            return f"dunder {self._say_with_signs(dunder[1])}"
+        said = []
+        for part in re.findall(r"(?:[^\W_]|_++(?=[^\W_])(?<=[^\W_]_)|['’-])++|[^\[\](){}]", name):
+            if part in _SIGNS:
+                said.append(self._added[_SIGNS[part]])
+            else:
+                said.append(_say_parts(part) or part.strip("-"))
+        return " ".join(said)
 
     def _join(self, word: str, items: Iterable[str]) -> str:
         """Joins the items with one of the added words."""
@@ -249,23 +279,10 @@ def _is_random_key(token: str) -> bool:
     return len(changes) > len(token) / KEY_CHARACTERS_PER_CHANGE
 
 
-def _is_named_component(component: str) -> bool:
-    """Returns False for the components of a path that are not said, such as `..`, `~` and `C:`."""
-    is_drive = component[1:] == ":"
-    return bool(re.search(r"\w", component)) and not is_drive
-
-
-def _ends_in_file(components: list[str]) -> bool:
-    """Returns whether a path ends in a file's name. "EU/U.S" does not."""
-    last = components[-1]
-    is_abbreviation = len(components) == 2 and re.fullmatch(_ABBREVIATION, last.upper())
-    return bool(re.fullmatch(_FILE, last)) and not is_abbreviation
-
-
 def _is_camel_case_name(token: str) -> bool:
     """Returns whether the token is a name in a program, which "GitHub", "McDonald" and "PhD" are not."""
     parts = name_parts(token)
-    if len(parts) < 2 or not token.isalnum() or token.isupper() or re.fullmatch(_BRANDS, token):
+    if len(parts) < 2 or not token.isalnum() or token[0].isdigit() or token.isupper() or re.fullmatch(_BRANDS, token):
         return False
     return token[0].islower() or len(parts) > 2 or min(map(len, parts)) > SHORT_PART_LETTERS
 
@@ -276,10 +293,6 @@ def _say_parts(name: str) -> str:
     parts = [_spelled(part) if re.fullmatch(_SPELLED, part) else part for part in name_parts(name)]
     said = " ".join(parts)
     return f"{said}'s" if is_possessive else said
-
-
-def _hash_start(digits: str) -> str:
-    return _spelled(digits[:HASH_CHARACTERS])
 
 
 def _spelled(letters: str) -> str:

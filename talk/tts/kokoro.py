@@ -15,8 +15,8 @@ from talk.models.sources import download, existing_file, published_graph
 from talk.models.store import Model, models_root
 from talk.paths import user_path
 from talk.settings.providers import KokoroSettings
-from talk.text.english import as_read
 from talk.text.languages import language_code
+from talk.text.readable import for_espeak
 from talk.tts.shaping import shaped
 from talk.tts.synthesizer import PLAIN, Delivery, Speech, Synthesizer, VoiceEngine
 from talk.tts.voices import KOKORO_VOICE, VoiceInfo
@@ -135,9 +135,7 @@ class Kokoro(Synthesizer):
             yield Speech(waveform.reshape(-1))
 
     def _phoneme_ids(self, text: str) -> list[int]:
-        if self.language == "en":
-            text = as_read(text)
-        sentences = self._espeak.phonemize(text.replace("[[", "[ ["))  # Piper reads [[...]] as raw phonemes
+        sentences = self._espeak.phonemize(for_espeak(text, self.language))
         phonemes = " ".join("".join(sentence) for sentence in sentences)
         phonemes = phonemes.replace(unicodedata.normalize("NFD", "ç"), "ç")  # Piper splits it, and Kokoro does not
         return [self._vocabulary[phoneme] for phoneme in phonemes.strip() if phoneme in self._vocabulary]

@@ -8,6 +8,7 @@ from itertools import islice
 from talk.cancel import Cancel
 from talk.text.language_detection import language_of
 from talk.text.languages import language_code
+from talk.text.lookalikes import Lookalikes
 from talk.text.normalize import speakable
 from talk.text.sentences import ends_sentence
 from talk.text.speech_tags import SpeechTagParser
@@ -65,7 +66,8 @@ class SynthesisPlan:
         self._clause_breaks = {} if clause_breaks is None else clause_breaks
         self._planned: list[PlannedChunk] = []
         self._gathered: set[int] = set()
-        self._tag_parser = SpeechTagParser(lambda text: speakable(text, self._language))
+        lookalikes = Lookalikes(chunks)
+        self._tag_parser = SpeechTagParser(lambda text: speakable(text, self._language, lookalikes))
         self._sentence_start = 0  # the index of the current sentence's first chunk
         self._previous_text = ""
         self.cancel = Cancel()

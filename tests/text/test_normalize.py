@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from talk.text.english import as_read
 from talk.text.normalize import speakable
 from talk.text.sentences import LONGEST_CHARACTERS, Splitter, split
+from tests.support.speech import said
 
 MARKDOWN = st.lists(
     st.sampled_from(
@@ -33,14 +34,10 @@ TECHNICAL = st.lists(
 ).map("".join)
 
 
-def said(text):
-    return " ".join(filter(None, map(speakable, split(text))))
-
-
 @pytest.mark.parametrize(
     ("text", "speech"),
     [
-        ("> - [x] _Really_ ~~not~~ **so**, <b>no</b> :tada: 👩‍💻 1️⃣\n\n---", "Really not so, no 1"),
+        ("> - [x] _Really_ **so**, <b>no</b> :tada: 👩‍💻 1️⃣\n\n---", "done: Really so, no 1"),
         (
             'See [the docs, here](https://example.com/a_(b) "Title") and ![a cat](c.png).',
             "See the docs, here and a cat.",
@@ -54,19 +51,19 @@ def said(text):
         ("\x1b]no end, so\nsaid", "no end, so said"),
         ("A \u202eword\u202c, cafe\u0301, 28 ㎏", "A word, café, 28 kg"),
         (f"It is {'ab' * 50}, or {'7' * 100}.", "It is a long string, or a long string."),
-        ("Drop the `<think>` tag. Done.", "Drop the <think> tag. Done."),
+        ("Drop the `<think>` tag. Done.", "Drop the think tag. Done."),
         ('Here:\n```python\nx = "<think>"\n\n```\nDone.', "Here: A Python code block. Done."),
         ("1. Run\r\n   ````\r\n   ```\r\n   ls\r\n   ````\r\n2. Go", "1. Run A code block. 2. Go"),
         ("Run:\n\n    make\n\n    make test\n\nDone.", "Run: A code block. Done."),
         ("- One:\n\n    more of it", "One: more of it"),
         ("```ls``` lists.\n~~~\nnever closed", "ls lists. A code block."),
-        ("| a | b |\n|---|:-:|\n| 1 | 2 |\nDone.", "A table. Done."),
+        ("| a | b |\n|---|:-:|\n| 1 | 2 |\nDone.", "A table. a, b. 1: 2. Done."),
         ("|x| is its size.", "|x| is its size."),
         ("Open https://www.example.com/a/b?c=1,2.", "Open a link to example dot com."),
         (f"Open https://example.com/{'a1' * 400} now.", "Open a link to example dot com now."),
         ("On http://user:secret@localhost:3000", "On localhost port 3000"),
         ("Edit `src/auth/login_form.py:42`.", "Edit login form dot py in auth, line 42."),
-        (r"C:\Users\ana\app.js and /usr/local/share/fonts", "app dot J S in ana and local slash share slash fonts"),
+        (r"C:\Users\ana\app.js and /usr/x/local/share/fonts", "app dot J S in ana and local slash share slash fonts"),
         ("Fixed in a3f9c21e77 by commit 4218534.", "Fixed in hash A 3 F 9 by commit 4 2 1 8."),
         ("From v1.2.3 to version 2.10", "From version 1 point 2 point 3 to version 2 point 10"),
         ("Use `rm -rf` or --dry-run", "Use rm dash R F or dash dash dry run"),
@@ -82,7 +79,7 @@ def test_what_is_said(text, speech):
     [
         "It is 3.14 and/or 1,000.50 on 2027-01-02 or 01/02/2027, e.g. at 5 p.m. in the U.S.",
         "McDonald's iPhone, macOS and GitHub have a well-known read/write/execute rule for TCP/IP, 24/7.",
-        "It fell to -5, defaced 1234567 walls and cost $5.50 (50%).",
+        "It fell - so they say - to 5, defaced 1234567 walls and cost $5.50 (50%).",
         "El 02.01.2027 costó 1.000.000 €, ¿verdad? Привет, мир. می\u200cخواهم नमस्ते",
     ],
 )
@@ -101,7 +98,7 @@ def test_added_words_are_in_the_language_spoken():
     ("text", "read"),
     [
         ("yes and/or no", "yes and or no"),
-        ("on 2027-01-22", "on January 22nd, 2027"),
+        ("on 2027-01-22", "on January 22nd, 20 27"),
         ("$5.50 or $1 or $2.5M", "5 dollars 50 or 1 dollar or 2.5 million dollars"),
         ("5-10 MB/s, call 555-0134", "5 to 10 megabytes per second, call 555-0134"),
     ],

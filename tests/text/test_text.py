@@ -49,7 +49,7 @@ def test_chunks_keep_every_character_however_the_text_arrives(text, size, eager)
     [
         ("## **Done** 🎉", "Done"),
         ("- run `make`", "run make"),
-        ("2 * 3 is 6°", "2 * 3 is 6°"),
+        ("2 * 3 is 6°", "2 times 3 is 6°"),
         ("\x1b[31mred\a", "red"),
     ],
 )

@@ -3,9 +3,9 @@
 from difflib import SequenceMatcher
 from itertools import accumulate
 
-from piper_tts import PiperVoice
+from piper_tts import PhonemeType, PiperVoice
 
-from talk.text.english import as_read
+from talk.text.readable import for_alphabet, for_espeak
 
 SNAP_PHONEMES = 2  # a word's estimated start moves to a space that is no further off than this
 DRIFT_PHONEMES = 3  # the most by which the same words are taken to grow or shrink once more words follow them
@@ -13,10 +13,12 @@ DRIFT_PHONEMES = 3  # the most by which the same words are taken to grow or shri
 
 def phonemes_of(text: str, voice: PiperVoice) -> list[str]:
     """Returns those of the text's phonemes that the voice knows, with a space between sentences."""
-    if voice.config.espeak_voice.startswith("en"):
-        text = as_read(text)
-    sentences = voice.phonemize(text.replace("[[", "[ ["))  # Piper reads [[...]] as raw phonemes
     known = voice.config.phoneme_id_map
+    if voice.config.phoneme_type == PhonemeType.TEXT:
+        text = for_alphabet(text, voice.config.espeak_voice, known)
+    else:
+        text = for_espeak(text, voice.config.espeak_voice)
+    sentences = voice.phonemize(text)
     phonemes: list[str] = []
     for sentence in sentences:
         if sentence:
