@@ -2,7 +2,7 @@
 # Each is a reply, then the phrases that must be heard in it, in order. `;` parts the phrases, and `|` their variants.
 
 test summaries:
-  - ["✅ lint, ❌ tests, ⚠️ types", "passed lint; failed tests; warning types"]
+  - ["✅ lint, ❌ tests, ⚠️ types", "lint passed; tests failed; warning types"]
   - ["Lint ✅ Types ✅ Tests ❌", "lint passed; types passed; tests failed"]
   - ["All 214 tests pass ✅", "214 tests pass"]
   - ["❌ 3 failed, 128 passed, 2 skipped in 4.21s", "3 failed; 128 passed; 2 skipped; 4.21 seconds"]
@@ -15,7 +15,7 @@ test summaries:
   - ["[fail] Checkout times out.\n[pass] Search works.", "fail; times out; pass; search works"]
   - ["Coverage went from 81% → 78% (-3%).", "81 percent to 78 percent; minus 3 percent"]
   - ["🟢 staging, 🔴 production, 🟡 preview", "green staging; red production; yellow preview"]
-  - [":white_check_mark: Build\n:x: Deploy\n:warning: Audit", "passed build; failed deploy; warning"]
+  - [":white_check_mark: Build\n:x: Deploy\n:warning: Audit", "build passed; deploy failed; warning"]
   - ["Tests  2 failed | 41 passed (43)", "2 failed; 41 passed; 43"]
   - ["The build **didn't** pass, and I can't reproduce it locally.", "didn't pass; can't reproduce"]
   - ["❌ No tests were collected.", "failed; no tests"]

@@ -1,4 +1,4 @@
-"""Says the ticks, crosses and other pictures that carry a result: "✅ lint" is "passed: lint"."""
+"""Says the ticks, crosses and other pictures that carry a result: "✅ lint" is "lint passed"."""
 
 import re
 from collections.abc import Mapping
@@ -89,14 +89,29 @@ def _say_clause(clause: str, added: Mapping[str, str]) -> str:
 
 def _say_before(label: str, mark: str, added: Mapping[str, str]) -> str:
     word = _word_for(mark, label, tick="done")
-    return f"{added[word]}: {label.strip()}" if word else label.strip()
+    if not word or _makes_a_phrase(label, word):
+        return _say_after(label, mark, added).strip()
+    return f"{added[word]}: {label.strip()}"
 
 
 def _say_after(label: str, mark: str, added: Mapping[str, str]) -> str:
     word = _word_for(mark, label, tick="OK")
     if not word:
         return label
-    return f"{label.rstrip(' :-–—')}: {added[word]}" if _has_words(label) else f"{label} {added[word]}"
+    subject = label.rstrip(" :-–—") if _has_words(label) else label
+    needs_pause = _has_words(label) and not _makes_a_phrase(subject, word)
+    return f"{subject}{':' if needs_pause else ''} {added[word]}"
+
+
+def _makes_a_phrase(label: str, word: str) -> bool:
+    """Returns whether the two can be said as one, as "lint passed". In a list, a pause would blur which is whose."""
+    is_result = word in ("passed", "failed", "OK")
+    is_name = re.fullmatch(r"[^\W\d]\w*(?: [^\W\d]\w*)?", label.strip())
+    return is_result and bool(is_name) and not re.search(_DOUBT, label) and not _results_in(label)
+
+
+def _results_in(label: str) -> list[str]:
+    return [word for word, pattern in _SAYS_SO.items() if re.search(pattern, label)]
 
 
 def _word_for(mark: str, label: str, tick: str) -> str:
@@ -105,8 +120,7 @@ def _word_for(mark: str, label: str, tick: str) -> str:
     `tick` is the word for a tick where nothing has been tested.
     """
     word = _WORD_BY_MARK[mark]
-    said_in_label = [each for each, pattern in _SAYS_SO.items() if re.search(pattern, label)]
-    if said_in_label == [word] and not re.search(_DOUBT, label):
+    if _results_in(label) == [word] and not re.search(_DOUBT, label):
         return ""
     if word not in ("passed", "failed"):
         return word

@@ -21,7 +21,7 @@ def test_a_text_may_start_with_a_dash():
 
 
 def test_nothing_to_say():
-    for arguments in ([], [""], ["-"], ["🎉 👍"], ["\x1b]0;a title. More\a\x01"]):
+    for arguments in ([], [""], ["-"], ["🎉 🚀"], ["\x1b]0;a title. More\a\x01"]):
         assert_fails(run("speak", *arguments), "no words")
 
 
