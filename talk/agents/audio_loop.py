@@ -166,7 +166,8 @@ class AudioLoop:
     def _end_turn(self, turn: turn_events.EndTurn) -> None:
         dispatcher = self._dispatcher
         text, mutes = split_phrase(turn.text, MUTE) if dispatcher.staying else (turn.text, False)
-        recipient = dispatcher.turn_ended(text, turn.ends_session, turn.quiet_s, turn.is_doubtful)
+        sounds_unfinished = turn.closed_by == turn_events.LONG_PAUSE
+        recipient = dispatcher.turn_ended(text, turn.ends_session, turn.quiet_s, turn.is_doubtful, sounds_unfinished)
         if mutes:
             self._session.set_muted(True)
         if not recipient:

@@ -245,7 +245,12 @@ class Dispatcher:
             self._fail(self.commands[session.waiter], error)
 
     def turn_ended(
-        self, text: str, has_stop_phrase: bool, quiet_s: float = 0.0, is_doubtful: bool = False
+        self,
+        text: str,
+        has_stop_phrase: bool,
+        quiet_s: float = 0.0,
+        is_doubtful: bool = False,
+        sounds_unfinished: bool = False,
     ) -> AgentSession | Remark | None:
         """Returns the session that has got it, or why none has. The user's last word was `quiet_s` ago."""
         utterance = self._utterance
@@ -261,7 +266,7 @@ class Dispatcher:
             self.tell_everyone(e.TurnWentElsewhere())
             return route
         self.history.add("doubtful" if is_doubtful else "turn", route.recipient.agent, route.quotable)
-        turn = Turn(utterance.began, route.text, is_doubtful=is_doubtful)
+        turn = Turn(utterance.began, route.text, is_doubtful=is_doubtful, sounds_unfinished=sounds_unfinished)
         # The approval phrase can be neither quoted nor claimed.
         remembered = Turn(turn.at, route.quotable) if route.is_approval else turn
         self._last_turn = (route.recipient, remembered) if turn.text else None

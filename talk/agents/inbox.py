@@ -70,6 +70,12 @@ def is_continuation(turns: Sequence[Turn]) -> bool:
     return any(turn.continues for turn in without_fillers(turns)[:1])
 
 
+def ends_unfinished(turns: Sequence[Turn]) -> bool:
+    """Whether the last of the user's own turns sounds as if more is to come."""
+    own = [turn for turn in without_fillers(turns) if not turn.is_doubtful]
+    return bool(own) and own[-1].sounds_unfinished
+
+
 def joined(turns: Sequence[Turn]) -> str:
     """As a command prints them: a line for each that is the user's."""
     return "\n".join(turn.text for turn in turns if not turn.is_doubtful)

@@ -33,6 +33,7 @@ class Outcome(NamedTuple):
     segments: list[dict[str, str | float]] | None = None  # of a file alone: each sentence, with its times and language
     withdrawn: str = ""  # an earlier turn that the user has taken back
     doubtful: str = ""  # one line for each turn that may be in someone else's voice, and so is not in the text
+    unfinished: bool = False  # the text may be half a thought, and no hook would hold the agent back
     denial: str | None = None  # for the hook before a tool call: why that may not run
 
     @property
@@ -54,6 +55,11 @@ def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
     if result.continues:
         unspoken = " Your text was not spoken." if result.unspoken else ""
         yield f"continued: these words go on from the user's last turn, so take the two as one.{unspoken}"
+    if result.unfinished:
+        yield (
+            "may be unfinished: talk waited longer for the rest, and none came. "
+            "If these words are only half a thought, ask before you change anything."
+        )
     if result.interrupted_after is not None:
         yield _interruption(result, result.interrupted_after)
     elif result.said_before:

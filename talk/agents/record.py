@@ -33,6 +33,7 @@ class Turn(NamedTuple):
     is_filler: bool = False  # such as a stray "okay", which holds and denies no tool call
     withdraws: str = ""  # the turn that the user takes back by it, which the agent already has
     is_doubtful: bool = False  # it may be in someone else's voice
+    sounds_unfinished: bool = False
 
 
 class Subagent(NamedTuple):

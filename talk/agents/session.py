@@ -4,13 +4,14 @@ It is the same for the microphone and for the bus, in the service and without it
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from talk.agents import events as e
 from talk.agents.call_gate import CallGate, Denial, Ruling, Situation
-from talk.agents.inbox import Inbox, doubtful, is_continuation, joined, withdrawn
+from talk.agents.identity import UNNAMED
+from talk.agents.inbox import Inbox, doubtful, ends_unfinished, is_continuation, joined, withdrawn
 from talk.agents.outcome import MAYBE_SOMEONE_ELSE, OPEN_TURN, UNREAD, Outcome
 from talk.agents.record import (
     ENDED_STATES,
@@ -576,14 +577,14 @@ class AgentSession:
         command = self._commands[number]
         wants = command.request.wants
         is_late = self._now >= command.deadline
-        # With no service to keep the microphone open for the hooks, the command itself waits for the rest.
-        awaits_rest = wants == "turn" and self._has_hooks and not self._outlives_commands and self._user_may_go_on(tick)
+        awaits_rest = wants == "turn" and self._command_awaits_rest and self._user_may_go_on(tick)
         if is_late and wants == "fresh" and self._refuses_already(number, tick):
             yield self._respond(number, Outcome("waiting", tick.words_so_far, "hearing"))
         elif wants == "kept" and number != self._waiter:  # what is kept belongs to the command that waits
             yield self._respond(number, Outcome("waiting"))
         elif awaits_rest and self._inbox.turns:
-            return
+            if is_late and self._outlives_commands:
+                yield from self._give_up(number, tick)
         elif number == self._waiter and self._can_deliver(command):
             yield self._deliver(number)
         elif is_late and command.outcome_at_deadline:
@@ -591,6 +592,17 @@ class AgentSession:
         # Without a service a turn under way would be lost, and for a prompt it would come too late.
         elif is_late and not (tick.user_talks and (wants == "fresh" or not self._outlives_commands)):
             yield from self._give_up(number, tick)
+
+    @property
+    def _command_awaits_rest(self) -> bool:
+        """Whether a command keeps the turns back while the user may go on, as no hook will do that afterwards."""
+        if self._has_hooks:  # they need the service to keep the microphone open
+            return not self._outlives_commands
+        return self._is_unguarded_and_unfinished(self._inbox.turns)
+
+    def _is_unguarded_and_unfinished(self, turns: Sequence[Turn]) -> bool:
+        is_agent = self.agent != UNNAMED or self._settings.stay  # and not a script that only wants a transcript
+        return is_agent and not self._has_hooks and ends_unfinished(turns)
 
     def _refuses_already(self, number: int, tick: e.Tick) -> bool:
         """For a prompt, which cannot wait for a turn that stays open for long, as it does until an end phrase."""
@@ -630,6 +642,7 @@ class AgentSession:
             unspoken=command.is_unspoken,
             withdrawn=withdrawn(turns),
             doubtful=doubtful(turns),
+            unfinished=self._is_unguarded_and_unfinished(turns) and not has_ended,
             denial=denial,
         )
         if command.request.listens:

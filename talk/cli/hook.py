@@ -9,9 +9,9 @@ from talk.errors import TalkError
 
 
 @click.command()
-@click.argument("host", metavar="[claude|codex]", default="agent")
+@click.argument("host", metavar="[HOST]", default="agent")
 def hook(host: str) -> None:
-    """Serve a hook of Claude Code or Codex, whose event is on standard input. `talk install --hooks` sets that up."""
+    """Serve a hook of an agent host, whose event is on standard input. `talk install --hooks` sets that up."""
     from talk.hosts.hooks.entry import serve
 
     event = _read_json_input()

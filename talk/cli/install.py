@@ -1,4 +1,4 @@
-"""`talk install` adds the skill, the allow rules and the hooks to the agent hosts on this machine."""
+"""`talk install` adds the skill or the MCP server, the allow rules and the hooks to the agent hosts on this machine."""
 
 import sys
 from typing import TYPE_CHECKING
@@ -22,7 +22,7 @@ OFFERS = {
 @click.command()
 @host_option
 @click.option("--allow/--no-allow", default=None, help="Add rules that let the conversation commands run unasked.")
-@click.option("--hooks/--no-hooks", default=None, help="Add the hooks for Claude Code and Codex.")
+@click.option("--hooks/--no-hooks", default=None, help="Add hooks that hold a tool call while you speak.")
 @click.option("--command", "with_command", is_flag=True, help="Also put the command in ~/.local/bin.")
 @dry_run_option
 @output.json_option
@@ -31,8 +31,8 @@ def install(
 ) -> int:
     """Teach the coding agents on this machine to talk.
 
-    Installs the skill for each host that is found or named. On a terminal, it offers allow rules and hooks too.
-    For the hooks, Enter means yes.
+    Installs the skill for each host that is found or named, or the MCP server for one without skills.
+    On a terminal, it offers allow rules and hooks too. For the hooks, Enter means yes.
     """
     from talk.hosts.install import installer
     from talk.hosts.install.journal import Journal
@@ -44,21 +44,22 @@ def install(
     if with_command:
         steps += installer.install_command(journal)
     steps += installer.install_skill(journal, hosts)
+    steps += installer.install_part(journal, [host for host in hosts if host.skills is None], "mcp")
     if not hosts:
         hints.append(f"no agent host was found. Name one with --host: {', '.join(HOSTS)}.")
     can_ask = _is_interactive() and not (dry_run or as_json)
     for part, wanted in (("allow", allow), ("hooks", hooks)):
         if wanted:
-            steps += installer.install_extra(journal, hosts, part)
+            steps += installer.install_part(journal, hosts, part)
         elif wanted is None:
             lacking = installer.lacking(hosts, part)
             if not lacking:
                 continue
-            offer = OFFERS[part].format(" and ".join(host.title for host in lacking))
+            offer = OFFERS[part].format(", ".join(host.title for host in lacking))
             if not can_ask:
                 hints.append(f"`talk install --{part}` would {offer}.")
             elif click.confirm(f"Shall talk {offer}?", default=part == "hooks", err=True):
-                steps += installer.install_extra(journal, lacking, part)
+                steps += installer.install_part(journal, lacking, part)
     hints += _setup_hints(hosts, dry_run)
     if not dry_run:
         hints += _restart_hints(steps)

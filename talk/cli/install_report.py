@@ -11,7 +11,7 @@ from talk.notices import notice
 if TYPE_CHECKING:
     from talk.hosts.install.installer import Step
 
-HOSTS = ("claude", "codex", "opencode", "openclaw", "hermes")
+HOSTS = ("claude", "codex", "opencode", "openclaw", "hermes", "gemini", "copilot", "cursor", "vscode", "claude-desktop")
 # Each result that is a change, and how a dry run words it.
 DRY_RUN_WORDING = {"added": "would add", "updated": "would update", "removed": "would remove"}
 host_option = click.option(

@@ -49,7 +49,7 @@ class SettingsDocument(YamlDocument):
         return self._with_last_line(f"{' ' * indent}{key}: {_written(value)}")
 
     def _replaced(self, where: Where, value: Any) -> bytes:
-        name, old = self._top_level_nodes(where[0])
+        name, old = self._nodes(where)
         start = name.start_mark.index
         end = self._value_end(old)
         key = self.text[start : name.end_mark.index]
@@ -57,7 +57,7 @@ class SettingsDocument(YamlDocument):
         return self._spliced(start, end, self._joined(lines, name))
 
     def _removed(self, where: Where, key: str | int) -> bytes:
-        name, old = self._top_level_nodes(str(key))
+        name, old = self._nodes((str(key),))
         start = name.start_mark.index
         end = self._line_end(self._value_end(old))
         if comments := self._comments(start, end):
@@ -68,14 +68,6 @@ class SettingsDocument(YamlDocument):
     def _joined(self, lines: list[str], name: yaml.Node) -> str:
         """Joins lines that take the place of the key's, at its indentation."""
         return (line_ending(self.data) + " " * name.start_mark.column).join(lines)
-
-    def _value_end(self, node: Any) -> int:
-        """Returns where a value's own text ends. For a block, PyYAML counts the lines and comments that follow."""
-        if isinstance(node, yaml.MappingNode) and not node.flow_style:
-            return self._value_end(node.value[-1][1])
-        if isinstance(node, yaml.SequenceNode) and not node.flow_style:
-            return self._value_end(node.value[-1])
-        return len(self.text[: node.end_mark.index].rstrip())
 
     def _comments(self, start: int, end: int) -> list[str]:
         """Returns the comments in that part of the text. A `#` inside a value begins none."""

@@ -27,7 +27,8 @@ class AgentSettings(IdentitySettings):
     stay_timeout_s: float = setting(600, FloatRange(1), "TALK_STAY_TIMEOUT_S", None,
         "Seconds without a command from any agent after which staying ends.")
     hold_s: float = setting(3.5, FloatRange(0, 15), "TALK_HOLD_S", None,
-        "Seconds for which the user must have been quiet before the hooks let an agent change anything.")
+        "Seconds for which the user must have been quiet before the hooks let an agent change anything. "
+        "Without hooks, a turn that sounds unfinished waits as long.")
     auto_listen: bool = setting(True, BOOL, "TALK_AUTO_LISTEN", "--listen/--no-listen",
         "After speaking, listen for the answer. Off, speak never opens the microphone.")
     ready_delay_ms: int = setting(0, MILLISECONDS, "TALK_READY_DELAY_MS", None,

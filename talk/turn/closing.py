@@ -15,7 +15,7 @@ from talk.turn.timing import THINKING_WAIT_S, Timing
 
 CONSULT_EVERY_S = 0.42
 CLEAR_LOG_ODDS = 0.4  # beyond it either way, a turn is said to be closed by `complete` or by a `long pause`
-WAITS = ("complete", "pause", "long pause")
+WAITS = ("complete", "pause", e.LONG_PAUSE)
 
 
 class Window(NamedTuple):

@@ -9,6 +9,7 @@ from talk.turn.intents import IntentMatch
 FAILURE = "failure"
 CONTROL = "control"
 SCRATCHED = "scratched"  # the user took back all of the utterance within it
+LONG_PAUSE = "long pause"  # what closes a turn that sounds more likely to go on than to be over
 THINKING = "thinking"  # what closes a turn that ended on a request for time
 ANOTHER_VOICE = "another voice"  # why an utterance is discarded, or a turn closed
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from talk.cli.settings_document import SettingsDocument
-from talk.hosts.install.rules_and_hooks import ALLOWED_COMMANDS
+from talk.hosts.install.allow_rules import ALLOWED_COMMANDS
 from talk.settings import SPECS
 from talk.settings.harmless import HARMLESS_SETTINGS
 from tests.support.commands import assert_fails, run

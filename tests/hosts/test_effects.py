@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from talk.hosts.hooks.effects import effect_of
-from talk.hosts.install.rules_and_hooks import CONVERSATION_COMMANDS
+from talk.hosts.install.allow_rules import CONVERSATION_COMMANDS
 
 READS = r"""
 ls -la *.py

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ import set_up
 import yaml
 
 from talk.errors import TalkError
+from talk.hosts.install import launcher
 from talk.hosts.install.checks import checks
 from tests.support.commands import TALK, assert_fails, run
 
@@ -24,15 +26,20 @@ OTHER_SKILL = b"---\nname: talk\n---\nRun `talk.sh listen`.\n"
 CONVERSATION = ["listen", "speak", "stop", "mute", "bus post", "bus read", "bus wait", "bus tail"]
 CONVERSATION += [f"config set {key}" for key in ("voice", "speed", "pace", "lang", "words")]
 PATTERNS = [f"talk {each} *" for each in CONVERSATION]
-FOLDERS = (".claude", ".codex", ".config/opencode", ".openclaw", ".hermes")
+FOLDERS = (".claude", ".codex", ".config/opencode", ".openclaw", ".hermes", ".gemini", ".cursor")
 CLAUDE, CODEX, HERMES = ".claude/settings.json", ".codex/hooks.json", ".hermes/config.yaml"
 OPENCODE = ".config/opencode/opencode.jsonc"
+GEMINI, CURSOR, COPILOT = ".gemini/settings.json", ".cursor/hooks.json", ".copilot/hooks/talk.json"
+APPLICATIONS = "Library/Application Support" if sys.platform == "darwin" else ".config"
+VSCODE, DESKTOP = f"{APPLICATIONS}/Code/User/settings.json", f"{APPLICATIONS}/Claude/claude_desktop_config.json"
+SYSTEM_PATH = os.environ["PATH"]
+OUR_TALK = Path(sys.executable).with_name("talk")
 
 
 @pytest.fixture(autouse=True)
 def home(own_environment, monkeypatch, tmp_path):
     for variable in list(os.environ):
-        if variable.startswith(("CLAUDE", "CODEX", "OPENCODE", "OPENCLAW", "HERMES", "XDG_")):
+        if variable.startswith(("CLAUDE", "CODEX", "OPENCODE", "OPENCLAW", "HERMES", "GEMINI", "COPILOT", "XDG_")):
             monkeypatch.delenv(variable)
     (tmp_path / "home").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
@@ -79,7 +86,7 @@ def test_without_a_host_it_says_how_to_name_one(home):
 
 
 def test_a_dry_run_and_a_second_run_change_nothing_and_uninstall_leaves_no_trace(home):
-    for folder in FOLDERS:
+    for folder in (*FOLDERS, Path(VSCODE).parent, Path(DESKTOP).parent):
         (home / folder).mkdir(parents=True)
     everything = ("install", "--allow", "--hooks", "--command")
     before, planned = state(home), results(*everything, "--dry-run")
@@ -99,19 +106,74 @@ def test_rules_cover_the_conversation_alone_and_hooks_name_our_command(home):
         (home / folder).mkdir(parents=True)
     assert results("install", "--allow", "--hooks")["openclaw", "allow"] == "skipped"
     claude = json.loads((home / CLAUDE).read_bytes())
-    assert claude["permissions"] == {"allow": [f"Bash({each})" for each in PATTERNS]}
+    assert claude["permissions"] == {
+        "allow": [f"{shell}({each})" for shell in ("Bash", "PowerShell") for each in PATTERNS]
+    }
     assert claude["sandbox"] == {"excludedCommands": PATTERNS}
     opencode = json.loads((home / OPENCODE).with_suffix(".json").read_bytes())
     assert opencode["permission"] == {"bash": dict.fromkeys(PATTERNS, "allow")}
-    assert yaml.safe_load((home / HERMES).read_bytes()) == {"command_allowlist": PATTERNS}
+    assert yaml.safe_load((home / HERMES).read_bytes())["command_allowlist"] == PATTERNS
+    shell_rule, _ = tomllib.loads((home / ".gemini/policies/talk.toml").read_text())["rule"]
+    assert shell_rule["commandPrefix"] == [f"talk {each}" for each in CONVERSATION]
     rules = []
     exec((home / ".codex/rules/talk.rules").read_text(), {"prefix_rule": lambda **rule: rules.append(rule)})
     assert rules == [{"pattern": ["talk", *each.split()], "decision": "allow"} for each in CONVERSATION]
     for host, path in (("claude", CLAUDE), ("codex", CODEX)):
         hooks = json.loads((home / path).read_bytes())["hooks"]
-        line = shlex.join([str(Path(sys.executable).with_name("talk")), "hook", host])
+        line = shlex.join([str(OUR_TALK), "hook", host])
         group = {"hooks": [{"type": "command", "command": line, "timeout": 600}]}
         assert hooks == {event: [group] for event in ("PreToolUse", "PostToolUse", "PermissionRequest", "Stop")}
+
+
+def test_the_editors_and_the_desktop_application_get_what_each_reads(home):
+    for name in (CURSOR, VSCODE, DESKTOP):
+        (home / name).parent.mkdir(parents=True)
+    assert "no MCP server (`talk install`)" in checks()["Claude Desktop"]()
+    results("install", "--allow", "--hooks")
+    cursor, vscode, copilot, desktop = (
+        json.loads((home / name).read_bytes()) for name in (CURSOR, VSCODE, COPILOT, DESKTOP)
+    )
+    hook = {"command": f"{OUR_TALK} hook cursor", "timeout": 600}
+    assert cursor == {"version": 1, "hooks": {"preToolUse": [hook], "postToolUse": [hook]}}
+    assert vscode == {"chat.tools.terminal.autoApprove": {f"talk {each}": True for each in CONVERSATION}}
+    assert copilot["hooks"]["PreToolUse"][0]["command"].startswith(f"{OUR_TALK} hook copilot")
+    assert desktop == {"mcpServers": {"talk": {"command": str(OUR_TALK), "args": ["mcp"]}}}
+    rows = {title: check() for title, check in checks().items() if title != "command"}
+    skill = f"skill in {home}/.agents/skills"
+    assert rows == {
+        "Cursor": f"{skill}; hooks",
+        "VS Code": f"{skill}; allow rules; hooks",
+        "Claude Desktop": "MCP server",
+    }
+
+
+def test_cursor_still_accepts_a_hook_that_the_user_added_once_ours_are_gone(home):
+    results("install", "--hooks", "--host", "cursor")
+    settings = json.loads((home / CURSOR).read_bytes())
+    settings["hooks"]["stop"] = [{"command": "beep"}]
+    put(home / CURSOR, json.dumps(settings))
+    results("uninstall")
+    assert json.loads((home / CURSOR).read_bytes()) == {"version": 1, "hooks": {"stop": [{"command": "beep"}]}}
+
+
+def test_copilots_hooks_stay_until_both_of_their_hosts_have_left(home):
+    results("install", "--hooks", "--host", "copilot", "--host", "vscode")
+    assert results("uninstall", "--host", "vscode")["vscode", "hooks"] == "kept"
+    assert results("uninstall", "--host", "copilot")["copilot", "hooks"] == "removed"
+    assert state(home) == {}
+
+
+@pytest.mark.parametrize("shell", [["sh", "-c"], ["pwsh", "-NoProfile", "-Command"]], ids=["sh", "pwsh"])
+def test_a_hook_runs_from_any_folder_in_either_shell(shell, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", SYSTEM_PATH)
+    if not shutil.which(shell[0]):
+        pytest.skip(f"{shell[0]} is not installed")
+    ours = put(
+        tmp_path / "Sam O'Neil (work)/it’s $HOME; `é`/talk", '#!/bin/sh\nread -r event; echo "$@" "$event"', 0o755
+    )
+    monkeypatch.setattr(launcher, "launcher", lambda: ours)
+    printed = subprocess.check_output([*shell, launcher.hook_command("codex")], input=b"{}\n", timeout=60)
+    assert printed == b"hook codex {}\n"
 
 
 def test_the_hosts_own_variables_move_their_folders(home, tmp_path):
@@ -218,6 +280,35 @@ def test_settings_keep_every_byte_of_the_users(home, files):
     assert state(home) == before
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            GEMINI: '{\n  // mine\n  "hooks": {"BeforeTool": [{"matcher": "x", "hooks": []}]} /* too */\n}\n',
+            CURSOR: '{\r\n\t"hooks": {\r\n\t\t"stop": [] // mine\r\n\t},\r\n\t"version": 1\r\n}',
+            VSCODE: '\ufeff{\n    "chat.tools.terminal.autoApprove": {\n        "rm": false, // never\n    },\n}',
+            DESKTOP: '{"preferences": {"é": 1}, "mcpServers": {"other": {"command": "x"}}}',
+            HERMES: "plugins:\n  enabled:\n  - other # mine\n  disabled: []\n# the model\nmodel: m\n",
+        },
+        {HERMES: "plugins:\r\n    entries:\r\n        other: {a: 1} # mine\r\n\r\n# the model\r\nmodel: m\r\n"},
+        {HERMES: "plugins: {disabled: [other]}\n"},
+        {HERMES: "plugins:\n  enabled: # none yet\nmodel: m"},
+    ],
+)
+def test_the_other_hosts_settings_keep_every_byte_too(home, files):
+    for name, text in files.items():
+        put(home / name, text)
+    before = state(home)
+    results("install", "--allow", "--hooks")
+    for name, text in files.items():
+        merged = (home / name).read_bytes().decode()
+        rest = iter(merged)
+        assert "talk" in merged and all(character in rest for character in text), merged
+    assert yaml.safe_load((home / HERMES).read_bytes())["plugins"]["enabled"][-1] == "talk"
+    results("uninstall")
+    assert state(home) == before
+
+
 def test_opencode_still_asks_for_other_commands_and_the_users_denial_stands(home):
     put(home / OPENCODE, "{}")
     path = put((home / OPENCODE).with_suffix(".json"), '{"permission": {"bash": {"*": "ask", "talk mute *": "deny"}}}')
@@ -231,7 +322,10 @@ def test_what_the_user_or_the_host_changed_since_survives_uninstall(home):
     claude = json.loads((home / CLAUDE).read_bytes())
     claude["permissions"]["allow"].insert(3, "Bash(ls *)")
     put(home / CLAUDE, json.dumps(claude | {"model": "opus"}, indent=4, sort_keys=True))
-    put(home / HERMES, yaml.safe_dump({"command_allowlist": PATTERNS[::-1], "model": "m"}))
+    put(
+        home / HERMES,
+        yaml.safe_dump({"command_allowlist": PATTERNS[::-1], "model": "m", "plugins": {"enabled": ["talk"]}}),
+    )
     put(home / ".claude/skills/other/SKILL.md", "")
     results("uninstall")
     assert json.loads((home / CLAUDE).read_bytes()) == {"model": "opus", "permissions": {"allow": ["Bash(ls *)"]}}

@@ -6,19 +6,34 @@ import re
 import shutil
 import socket
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from tests.support.real_hosts import Claude, CodeModeCodex, Codex, Hermes, OpenClaw, OpenCode, SandboxedClaude
-from tests.support.scripted_model import Call
+from talk.agents import store
+from talk.agents.record import SessionRecord, State, Turn
+from talk.hosts.hooks.answers import MOST_BYTES
+from tests.support.real_hosts import (
+    Claude,
+    CodeModeCodex,
+    Codex,
+    Copilot,
+    Gemini,
+    Hermes,
+    OpenClaw,
+    OpenCode,
+    OpenCode2,
+    SandboxedClaude,
+)
 
 pytestmark = pytest.mark.skipif(not os.environ.get("TALK_TEST_HOSTS"), reason="opt in with tests/hosts/run.sh")
 
 PASSED_ON = ("TALK_MODELS_DIR", "TALK_SMART_TURN", "TALK_SEED")
 FIRST, BUSY, THIRD = "Please run the tests.", "Then change the name of the project.", "What time is the meeting?"
 FAREWELL = "Please stop talking now."
+OTHERS = (OpenCode, OpenCode2, OpenClaw, Hermes, Gemini, Copilot)  # which have hooks for tool calls alone
 SETTLE_S = 5  # for a turn to end and be recognized, on a busy machine too
 
 
@@ -29,8 +44,9 @@ def on(*kinds):
 @pytest.fixture
 def agent(request, room):
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "the hosts must not reach a network: use run.sh"
-    if not shutil.which(request.param.name):
-        pytest.skip(f"{request.param.name} is not on PATH")
+    program = request.param.program or request.param.name
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not on PATH")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # pytest's own is too long for a socket
         variables = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
         agent = request.param(Path(folder), variables | room.env)
@@ -46,8 +62,9 @@ def times(said, text):
 
 def listen(agent, room, said, after_s=2):
     voice = room.voice(said)
-    agent.run("talk listen --stay")
-    room.until(room.microphone_open, timeout=120)
+    agent.converse("listen")
+    room.until(lambda: room.microphone_open() or not agent.model.requests.empty(), timeout=120)
+    assert room.microphone_open(), agent.result()
     room.wait(after_s)
     room.say(voice)
     return agent.result()
@@ -63,7 +80,7 @@ def answer_after_speech(room, said, since):
 
 def speak(agent, room, reply, said):
     since = room.now
-    agent.run(f"talk speak --stay '{reply}'")
+    agent.converse("speak", reply)
     answer_after_speech(room, said, since)
     return agent.result()
 
@@ -88,7 +105,7 @@ def end(agent, room):
     room.until(lambda: not room.microphone_open())
 
 
-@on(Claude, SandboxedClaude, Codex, OpenCode, OpenClaw, Hermes)
+@on(Claude, SandboxedClaude, Codex, *OTHERS)
 def test_a_conversation(agent, room):
     assert re.search(r"- talk: |<name>talk</name>", agent.start("--allow").text)
     agent.answer(agent.skill())
@@ -115,15 +132,15 @@ def test_a_wait_outlasts_the_longest_yield_of_the_shell_tool(agent, room):
     assert "Process running" in polled and times(FIRST, polled) == 1
 
 
-@on(Claude, SandboxedClaude, Codex, OpenCode)
+@on(Claude, SandboxedClaude, Codex, OpenCode, OpenCode2, Gemini)
 def test_the_rules_do_not_reach_other_commands(agent):
     agent.start("--allow")
     agent.run("talk install --host hermes")
-    if agent.name == "opencode":  # with nobody to ask, it gives up
+    if type(agent) is OpenCode:  # with nobody to ask, it gives up
         agent.process.wait(120)
         assert "auto-rejecting" in agent.log.read_text()
     else:
-        assert re.search("requires approval|read-only", agent.result(), re.IGNORECASE)
+        assert re.search("requires approval|read-only|rejected|denied by policy", agent.result(), re.IGNORECASE)
     assert not (agent.home / ".hermes").exists()
 
 
@@ -159,14 +176,18 @@ def test_hooks_and_commands_see_one_conversation_id(agent):
     agent.finish("Outside a voice session, talk's hooks let me go.")
 
 
-@on(Claude, Codex)
+@on(Claude, Codex, *OTHERS)
 def test_hooks_hand_over_speech_and_a_spoken_stop_blocks_a_call(agent, room):
     (agent.project / "notes").write_text("the notes were read")
     agent.start("--allow", "--hooks")
     listen(agent, room, FIRST)
     with busy(agent, room):
         room.say(room.voice(BUSY))
-    assert times(BUSY, agent.result()) == 1
+    heard = agent.result()
+    if agent.name == "openclaw":  # its plug-ins cannot add to a result
+        agent.run("talk listen --stay")
+        heard += agent.result()
+    assert times(BUSY, heard) == 1
 
     room.say(room.voice("Wait, stop."))
     room.wait(SETTLE_S)
@@ -178,7 +199,47 @@ def test_hooks_hand_over_speech_and_a_spoken_stop_blocks_a_call(agent, room):
     end(agent, room)
 
 
-@on(Claude, Codex, CodeModeCodex)
+@on(*OTHERS)
+@pytest.mark.parametrize("way", ["skill", "mcp"])
+def test_half_a_thought_and_a_stop_each_block_a_call(agent, room, way):
+    rest, stop = room.voice(BUSY), room.voice("Wait, stop.")
+    agent.talk("config", "set", "hold_s", "10")  # so that a slow machine cannot pass for a hook that holds
+    agent.allow_changes()
+    if way == "mcp":
+        agent.use_mcp()
+    agent.start("--allow", "--hooks")
+    assert times("please run", listen(agent, room, FIRST))  # over MCP, some hosts show the result's fields too
+    agent.run("touch a")
+    room.wait(4)
+    room.say(rest)
+    denied = agent.result()
+    assert ("not run" in denied, times(BUSY, denied), (agent.project / "a").exists()) == (True, 1, False)
+    agent.run("touch b")
+    agent.result()
+    assert (agent.project / "b").exists()
+
+    room.say(stop)
+    room.wait(SETTLE_S)
+    agent.run("touch c")
+    assert (times("wait stop", agent.result()), (agent.project / "c").exists()) == (1, False)
+    assert times(THIRD, speak(agent, room, "I have stopped. What shall I do instead?", THIRD))
+    end(agent, room)
+
+
+@on(Codex)
+def test_the_longest_turn_that_a_hook_hands_over_is_not_cut(agent, monkeypatch):
+    monkeypatch.setenv("TALK_RUNTIME_DIR", agent.env["TALK_RUNTIME_DIR"])
+    agent.start("--allow", "--hooks")
+    agent.run(f"printenv {agent.session_variable}")
+    conversation = agent.result().split()[-1]
+    dictation = "测" * (MOST_BYTES // 3)
+    turns = (Turn(time.time(), dictation),)
+    store.save(SessionRecord("iris", conversation, State.WORKING, active_at=time.time(), turns=turns))
+    agent.run("ls")
+    assert dictation in agent.result()
+
+
+@on(Claude, Codex, CodeModeCodex, *OTHERS)
 def test_the_rest_of_a_thought_denies_a_streamed_batch_and_the_next_answer_runs(agent, room):
     rest = room.voice(BUSY)
     agent.allow_changes()
@@ -193,13 +254,28 @@ def test_the_rest_of_a_thought_denies_a_streamed_batch_and_the_next_answer_runs(
     assert len(list(agent.project.glob("[abc]"))) == 2
 
 
-@on(Claude)
+@on(Hermes)
+def test_a_subagent_in_the_background_is_sent_back_too(agent, room):
+    agent.start("--allow", "--hooks")
+    listen(agent, room, FIRST)
+    agent.answer(agent.subagent())
+    for _ in range(2):  # the agent's request and the subagent's, in either order
+        agent.request()
+    room.say(room.voice("Wait, stop."))
+    room.wait(SETTLE_S)
+    for name in "ab":
+        agent.run(f"touch {name}")
+    results = [agent.result() for _ in range(2)]
+    assert sorted(("not run" in result, "Return now" in result) for result in results) == [(True, False), (True, True)]
+    assert not list(agent.project.glob("[ab]"))
+
+
+@on(Claude, OpenCode, OpenCode2, Gemini, Copilot)
 def test_a_subagent_is_sent_back_and_the_agent_gets_the_words(agent, room):
     agent.allow_changes()
     agent.start("--allow", "--hooks")
     listen(agent, room, FIRST)
-    task = {"description": "Work", "prompt": "Make the files.", "run_in_background": False}
-    agent.answer(Call("Agent", task))
+    agent.answer(agent.subagent())
     agent.request()
     room.say(room.voice(BUSY))
     agent.answer([agent.shell("touch a"), 4.0, agent.shell("touch b")])
@@ -207,7 +283,7 @@ def test_a_subagent_is_sent_back_and_the_agent_gets_the_words(agent, room):
     agent.run("touch c")
     agent.result()
     assert [path.name for path in agent.project.glob("[abc]")] == ["c"]
-    agent.answer("I was told to return.")
+    agent.answer(agent.hand_back("I was told to return."))
     assert times(BUSY, agent.result()) == 1
 
 

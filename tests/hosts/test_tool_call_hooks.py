@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from talk.hosts.hooks.tool_call import LONGEST_HOLD_S
-from talk.hosts.install.rules_and_hooks import HOOK_TIMEOUT_S
+from talk.hosts.install.hook_entries import HOOK_TIMEOUT_S
 from talk.service.exchange import ATTEMPTS
 from talk.service.reach import ANSWER_S
 from tests.support.commands import eventually, run

@@ -20,6 +20,9 @@ PATIENCE_S = 180
 class Agent:
     """A subclass gives the host's `name`, its `configure`, and its calls for the `skill` and the `shell`."""
 
+    program = ""  # where it is not the name
+    uses_mcp = False
+
     def __init__(self, folder, variables):
         self.home, self.project, self.log = folder / "home", folder / "project", folder / "host.log"
         folders = {"HOME": self.home, "TMPDIR": folder / "tmp", "TALK_RUNTIME_DIR": folder / "run"}
@@ -31,11 +34,15 @@ class Agent:
         # Codex and Hermes run commands in a login shell, which on Debian begins with a PATH of its own.
         self.put(".profile", 'export PATH="$HOME/.local/bin:$PATH"\n')
         self.model, self.process = ScriptedModel(), None
-        self.command = [self.name, *self.configure(self.model.url)]
+        self.command = [self.program or self.name, *self.configure(self.model.url)]
 
     def put(self, name, content):
         (self.home / name).parent.mkdir(parents=True, exist_ok=True)
         (self.home / name).write_text(content if isinstance(content, str) else json.dumps(content, indent=2))
+
+    def add_settings(self, name, **more):
+        path = self.home / name
+        self.put(name, (json.loads(path.read_bytes()) if path.exists() else {}) | more)
 
     def talk(self, *arguments):
         """As the user would, in a terminal of their own."""
@@ -65,6 +72,17 @@ class Agent:
     def run(self, command):
         self.answer(self.shell(command))
 
+    def use_mcp(self):
+        self.add_mcp_server()
+        self.uses_mcp = True
+
+    def converse(self, verb, text=""):
+        """Has the model listen or speak, as the skill says or else over MCP."""
+        if self.uses_mcp:
+            self.answer(self.mcp_call(verb, text=text) if text else self.mcp_call(verb))
+        else:
+            self.run(f"talk {verb} --stay '{text}'" if text else f"talk {verb} --stay")
+
     def result(self):
         """What the model gets to read of its last answer, polling as the skill says where the host yields early."""
         news = [self.request().news]
@@ -76,6 +94,19 @@ class Agent:
 
     def poll(self, news):
         return None
+
+    def allow_changes(self):
+        """Lets `touch` and the host's tool for writing a file run unasked, where they would not."""
+
+    def mcp_server(self):
+        """A host passes few variables on to a server, so those that lead to the virtual room are named."""
+        passed_on = ("TALK_", "PULSE_", "PYTHONPATH")
+        variables = {name: value for name, value in self.env.items() if name.startswith(passed_on)}
+        return {"command": "talk", "args": ["mcp"], "env": variables}
+
+    def hand_back(self, text):
+        """The answer by which a subagent returns."""
+        return text
 
     def finish(self, text):
         self.answer(text)
@@ -107,6 +138,9 @@ class Claude(Agent):
 
     def needing_approval(self, command="touch made"):
         return self.shell(command)
+
+    def subagent(self):
+        return Call("Agent", {"description": "Work", "prompt": "Make the files.", "run_in_background": False})
 
     def skill(self):
         return Call("Skill", {"skill": "talk"})
@@ -170,9 +204,10 @@ class OpenCode(Agent):
         options = {"baseURL": f"{url}/v1", "apiKey": "x"}
         provider = {"fake": {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}}
         # By default it runs anything, which would leave talk's rules untested.
-        permission = {"bash": {"*": "ask", "cat *": "allow"}}
+        permission = {"bash": {"*": "ask", "cat *": "allow", "touch *": "allow"}}
         self.put(".config/opencode/opencode.json", {"provider": provider, "permission": permission})
         self.env["OPENCODE_DISABLE_MODELS_FETCH"] = "1"
+        self.env["npm_config_offline"] = "true"  # before it loads a plug-in, it tries to fetch its own library
         return ["run", "-m", "fake/m", PROMPT]
 
     def skill(self):
@@ -180,6 +215,19 @@ class OpenCode(Agent):
 
     def shell(self, command):
         return Call("bash", {"command": command, "description": "A command"})
+
+    def edit(self, name):
+        return Call("write", {"filePath": str(self.project / name), "content": "made"})
+
+    def subagent(self):
+        return Call("task", {"description": "Work", "prompt": "Make the files.", "subagent_type": "general"})
+
+    def add_mcp_server(self):
+        server = {"type": "local", "command": ["talk", "mcp"]}
+        self.add_settings(".config/opencode/opencode.json", mcp={"talk": server})
+
+    def mcp_call(self, tool, **arguments):
+        return Call(f"talk_{tool}", arguments)
 
 
 class OpenClaw(Agent):
@@ -200,6 +248,15 @@ class OpenClaw(Agent):
     def shell(self, command):
         return Call("exec", {"command": command, "yieldMs": 120_000})
 
+    def edit(self, name):
+        return Call("write", {"path": str(self.project / name), "content": "made"})
+
+    def add_mcp_server(self):
+        self.add_settings(".openclaw/openclaw.json", mcp={"servers": {"talk": self.mcp_server()}})
+
+    def mcp_call(self, tool, **arguments):
+        return Call(f"talk__{tool}", arguments)
+
 
 class Hermes(Agent):
     name = "hermes"
@@ -214,3 +271,117 @@ class Hermes(Agent):
 
     def shell(self, command):
         return Call("terminal", {"command": command})
+
+    def edit(self, name):
+        return Call("write_file", {"path": str(self.project / name), "content": "made"})
+
+    def subagent(self):
+        return Call("delegate_task", {"goal": "Make the files."})
+
+    def add_mcp_server(self):
+        with (self.home / ".hermes/config.yaml").open("a") as settings:
+            print(f"mcp_servers: {json.dumps({'talk': self.mcp_server()})}", file=settings)
+
+    def mcp_call(self, tool, **arguments):
+        return Call(f"mcp__talk__{tool}", arguments)
+
+
+class OpenCode2(OpenCode):
+    program = "opencode2"
+
+    def configure(self, url):
+        return [*super().configure(url), "--standalone"]
+
+    def start(self, *options):
+        """It does not wait for an MCP server, whose tools it adds to a later request."""
+        request = super().start(*options)
+        deadline = time.monotonic() + PATIENCE_S
+        while self.uses_mcp and "tools.talk." not in request.text:
+            assert time.monotonic() < deadline, "it never connected"
+            self.answer([1.0, Call("execute", {"code": "return 1"})])
+            request = self.request()
+        return request
+
+    def skill(self):
+        return Call("skill", {"id": "talk"})
+
+    def shell(self, command):
+        return Call("shell", {"command": command})
+
+    def edit(self, name):
+        return Call("write", {"path": str(self.project / name), "content": "made"})
+
+    def subagent(self):
+        return Call("subagent", {"description": "Work", "prompt": "Make the files.", "agent": "general"})
+
+    def mcp_call(self, tool, **arguments):
+        return Call("execute", {"code": f"return await tools.talk.{tool}({json.dumps(arguments)})"})
+
+
+class Gemini(Agent):
+    name = "gemini"
+
+    def configure(self, url):
+        self.put(".gemini/settings.json", {"security": {"auth": {"selectedType": "gemini-api-key"}}})
+        self.env |= {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "x", "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        self.allow("cat")
+        return ["-m", "m", "-p", PROMPT]
+
+    def allow(self, program):
+        rule = f'toolName = "run_shell_command"\ncommandPrefix = "{program}"\ndecision = "allow"\npriority = 5'
+        self.put(f".gemini/policies/{program}.toml", f"[[rule]]\n{rule}\n")
+
+    def allow_changes(self):
+        self.allow("touch")
+        self.command += ["--approval-mode", "auto_edit"]
+
+    def edit(self, name):
+        return Call("write_file", {"file_path": str(self.project / name), "content": "made"})
+
+    def subagent(self):
+        return Call("invoke_agent", {"agent_name": "generalist", "prompt": "Make the files."})
+
+    def hand_back(self, text):
+        return Call("complete_task", {"result": {"response": text}})
+
+    def add_mcp_server(self):
+        self.add_settings(".gemini/settings.json", mcpServers={"talk": self.mcp_server() | {"trust": True}})
+
+    def mcp_call(self, tool, **arguments):
+        return Call(f"mcp_talk_{tool}", arguments)
+
+    def skill(self):
+        return Call("activate_skill", {"name": "talk"})
+
+    def shell(self, command):
+        return Call("run_shell_command", {"command": command})
+
+
+class Copilot(Agent):
+    name = "copilot"
+
+    def configure(self, url):
+        self.env |= {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_MODEL": "m", "COPILOT_OFFLINE": "true"}
+        return ["-p", PROMPT, "--allow-tool=shell(talk:*)"]
+
+    def allow_changes(self):
+        self.command += ["--allow-tool=shell(touch)", "--allow-tool=write"]
+
+    def edit(self, name):
+        return Call("create", {"path": str(self.project / name), "file_text": "made"})
+
+    def subagent(self):
+        return Call("task", {"description": "Work", "prompt": "Go.", "agent_type": "general-purpose", "name": "w"})
+
+    def add_mcp_server(self):
+        self.put(".copilot/mcp-config.json", {"mcpServers": {"talk": self.mcp_server() | {"tools": ["*"]}}})
+        self.command.append("--allow-tool=talk")
+
+    def mcp_call(self, tool, **arguments):
+        return Call(f"talk-{tool}", arguments)
+
+    def skill(self):
+        return Call("skill", {"skill": "talk"})
+
+    def shell(self, command):
+        return Call("bash", {"command": command, "description": "A command", "initial_wait": 120})

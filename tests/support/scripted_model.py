@@ -1,4 +1,4 @@
-"""A model server whose every answer is given by the test, in the three streaming formats that the hosts use."""
+"""A model server whose every answer is given by the test, in the four streaming formats that the hosts use."""
 
 import json
 import queue
@@ -42,8 +42,8 @@ class Request(NamedTuple):
     @property
     def news(self):
         """All that the host has added since the model last answered."""
-        items = self.body.get("messages") or self.body["input"]
-        kinds = ("assistant", "function_call", "custom_tool_call")
+        items = self.body.get("messages") or self.body.get("contents") or self.body["input"]
+        kinds = ("assistant", "model", "function_call", "custom_tool_call")
         ours = [n for n, item in enumerate(items) if item.get("role", item.get("type")) in kinds]
         return "\n".join(strings(items[max(ours, default=-1) + 1 :]))
 
@@ -97,17 +97,41 @@ def responses(answer, id):
 
 
 def completions(answer, id):
-    if isinstance(answer, Call):
-        function = {"name": answer.tool, "arguments": json.dumps(answer.arguments)}
-        delta, reason = {"tool_calls": [{"index": 0, "id": id, "type": "function", "function": function}]}, "tool_calls"
-    else:
-        delta, reason = {"content": answer}, "stop"
-    choices = [{"delta": {"role": "assistant", **delta}}, {"delta": {}, "finish_reason": reason}]
-    chunk = {"id": id, "object": "chat.completion.chunk", "created": 1, "model": "m"}
-    return [*(chunk | {"choices": [{"index": 0, **choice}]} for choice in choices), "[DONE]"]
+    def chunk(delta, **fields):
+        choice = {"index": 0, "delta": {"role": "assistant", **delta}, **fields}
+        return {"id": id, "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [choice]}
+
+    events = []
+    indices = count()
+    for part in calls_in(answer):
+        if isinstance(part, Call):
+            n = next(indices)
+            function = {"name": part.tool, "arguments": json.dumps(part.arguments)}
+            call = {"index": n, "id": f"{id}_{n}", "type": "function", "function": function}
+            events.append(chunk({"tool_calls": [call]}))
+        else:
+            events.append(part if isinstance(part, float) else chunk({"content": part}))
+    return [*events, chunk({}, finish_reason="stop" if isinstance(answer, str) else "tool_calls"), "[DONE]"]
 
 
-FORMATS = {"/v1/messages": messages, "/v1/responses": responses, "/v1/chat/completions": completions}
+def gemini_contents(answer, id):
+    def chunk(part):
+        content = (
+            {"functionCall": {"name": part.tool, "args": part.arguments}} if isinstance(part, Call) else {"text": part}
+        )
+        return {"candidates": [{"content": {"role": "model", "parts": [content]}}]}
+
+    events = [part if isinstance(part, float) else chunk(part) for part in calls_in(answer)]
+    events[-1]["candidates"][0]["finishReason"] = "STOP"
+    return events
+
+
+FORMATS = {
+    "/v1/messages": messages,
+    "/v1/responses": responses,
+    "/v1/chat/completions": completions,
+    "/v1beta/models/m:streamGenerateContent": gemini_contents,
+}
 
 
 class ScriptedModel(ThreadingHTTPServer):

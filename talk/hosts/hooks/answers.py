@@ -4,23 +4,31 @@ import json
 
 from talk.agents.outcome import Outcome, advice
 from talk.agents.request import Taken
+from talk.hosts.hooks.dialects import Json, specific_output
 
 LISTEN = "talk listen --stay"
 NO_WAIT_S = 0.01  # 0 would wait for ever
-MOST_CHARACTERS = 9000  # Claude Code cuts a hook's context at 10,000
+# Of the user's words in one answer. Codex cuts a hook's output at 10,000 bytes, which it counts as 2,500 tokens.
+# Claude Code, Copilot CLI and Cursor cut it at about as many characters.
+MOST_BYTES = 8000
+
+
+def send(output: Json) -> None:
+    print(json.dumps(output), flush=True)
 
 
 def answer(event_name: str, **fields: object) -> None:
-    print(json.dumps({"hookSpecificOutput": {"hookEventName": event_name, **fields}}), flush=True)
+    send(specific_output(event_name, **fields))
 
 
-def deny_call(reason: str) -> None:
-    answer("PreToolUse", permissionDecision="deny", permissionDecisionReason=reason)
+def last_part(text: str) -> str:
+    """Returns as much of the end of the text as every host passes on."""
+    return text.encode(errors="replace")[-MOST_BYTES:].decode(errors="ignore")
 
 
 def taken(outcome: Outcome) -> Taken:
     """What the host would cut short stays for the agent's next command."""
-    return "all" if len(outcome.heard) <= MOST_CHARACTERS else "none"
+    return "all" if len(outcome.heard.encode(errors="replace")) <= MOST_BYTES else "none"
 
 
 def told(outcome: Outcome) -> str:

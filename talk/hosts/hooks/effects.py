@@ -9,16 +9,31 @@ from talk.hosts.hooks.mcp_calls import own_tool
 from talk.hosts.hooks.read_only import is_read_only
 from talk.hosts.hooks.shell import Word, simple_commands
 
-SHELL_TOOLS = ("Bash", "PowerShell", "shell", "exec_command")
 # fmt: off
+SHELL_TOOLS = (
+    "Bash", "PowerShell", "shell", "exec_command", "bash", "exec", "terminal", "run_shell_command", "Shell",
+    "run_in_terminal",
+)
 READING_TOOLS = (
+    # Claude Code and Codex
     "Read", "Grep", "Glob", "LS", "LSP", "NotebookRead", "WebFetch", "WebSearch", "ToolSearch", "ListAgents",
     "TaskGet", "TaskList", "TaskOutput", "BashOutput", "ListMcpResourcesTool", "ReadMcpResourceTool",
     "read_file", "list_dir", "grep_files", "view_image", "web_search", "tool_search",
     "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource",
+    # OpenCode, OpenClaw and Hermes
+    "read", "glob", "grep", "list", "ls", "skill", "webfetch", "websearch", "web_fetch", "memory_search", "memory_get",
+    "search_files", "web_extract", "skill_view", "skills_list",
+    # Gemini CLI
+    "list_directory", "read_many_files", "grep_search", "google_web_search", "activate_skill", "update_topic",
+    "list_background_processes", "read_background_output",
+    # Copilot CLI, VS Code and Cursor
+    "read_bash", "list_bash", "read_powershell", "list_powershell", "read_agent", "list_agents",
+    "file_search", "semantic_search", "get_errors", "get_changed_files", "fetch_webpage", "get_terminal_output",
+    "List", "ReadLints", "Fetch",
 )
 # fmt: on
-RETURNING_TOOLS = ("SubagentHandback", "StructuredOutput")  # a subagent that has been stopped must still return
+READING_ACTIONS = ("list", "poll", "log", "wait")  # of `process`, by which OpenClaw and Hermes follow a command
+RETURNING_TOOLS = ("SubagentHandback", "StructuredOutput", "complete_task")  # a stopped subagent must still return
 TALK_COMMANDS: dict[tuple[str, ...], Effect] = {
     ("speak",): "speaks",
     ("bus", "post"): "speaks",
@@ -39,7 +54,7 @@ def effect_of(tool: str, given: Mapping[str, object]) -> Effect:
         return TALK_COMMANDS[tuple(name.split("_"))]
     if tool in RETURNING_TOOLS:
         return "exempt"
-    if tool in READING_TOOLS:
+    if tool in READING_TOOLS or (tool == "process" and given.get("action") in READING_ACTIONS):
         return "reads"
     line = given.get("command") or given.get("cmd")
     if tool not in SHELL_TOOLS or not isinstance(line, str):

@@ -1,4 +1,4 @@
-"""The hooks of Claude Code and Codex. Outside a voice session or the read-aloud mode they do nothing, and quickly."""
+"""The hosts' hooks. Outside a voice session or the read-aloud mode they do nothing, and quickly."""
 
 import time
 from typing import Any
@@ -6,9 +6,11 @@ from typing import Any
 from talk.agents import store
 from talk.agents.record import STOP_PHRASE, SessionRecord, State
 from talk.errors import TalkError
+from talk.hosts.hooks.dialects import dialect_of
 
 
 def serve(host: str, event: dict[str, Any]) -> None:
+    event = dialect_of(host).read_event(event)
     name = event.get("hook_event_name")
     conversation = str(event.get("session_id") or "")
     if name == "PreToolUse":

@@ -10,7 +10,8 @@ from talk.agents.record import OPEN_STATES, SessionRecord, State
 from talk.agents.request import Request, Taken
 from talk.agents.wording import halts
 from talk.errors import TalkError
-from talk.hosts.hooks.answers import MOST_CHARACTERS, NO_WAIT_S, answer, deny_call, taken, told
+from talk.hosts.hooks.answers import NO_WAIT_S, last_part, send, taken, told
+from talk.hosts.hooks.dialects import dialect_of
 from talk.hosts.hooks.effects import effect_of
 from talk.settings.load import load_settings
 
@@ -29,6 +30,7 @@ NEXT_STEPS = {
 class ToolCallHook:
     def __init__(self, host: str, event: dict[str, Any], session: SessionRecord) -> None:
         self._host = host
+        self._dialect = dialect_of(host)
         self._event = event
         self._session = session
         self._is_before_call = event.get("hook_event_name") == "PreToolUse"
@@ -46,7 +48,7 @@ class ToolCallHook:
             has_stopped = halts(attributed(self._session.turns)) and self._effect == "reads"
             if not self._has_denied and (self._effect == "changes" or has_stopped):
                 cause = error if isinstance(error, TalkError) else f"{error!r:.300}."
-                deny_call(
+                self._deny(
                     f"{NOT_RUN}, because talk could not tell whether the user has finished: {cause} "
                     "Try once more, and then tell the user; `talk stop` ends the voice session."
                 )
@@ -110,11 +112,8 @@ class ToolCallHook:
         if not denial and halts(outcome.text):  # an older service only passes on the words
             denial = SUBAGENT if self._subagent else UNREAD
         if denial:
-            deny_call(_reason(denial, outcome))
-            self._has_denied = True
+            self._deny(_reason(denial, outcome))
             return taken(outcome) if denial == UNREAD and outcome.has_news else "none"
-        if self._host != "claude":  # Codex takes context only after a call
-            return "none"
         return self._add_context("PreToolUse", outcome)
 
     def _after_call(self, outcome: Outcome) -> Taken:
@@ -122,17 +121,21 @@ class ToolCallHook:
             return "none"
         return self._add_context("PostToolUse", outcome)
 
+    def _deny(self, reason: str) -> None:
+        send(self._dialect.denial(reason))
+        self._has_denied = True
+
     def _add_context(self, event_name: str, outcome: Outcome) -> Taken:
         """The words are kept for the agent that the user is talking to, which is never a subagent."""
-        if not outcome.has_news or self._subagent:
+        if not outcome.has_news or self._subagent or event_name not in self._dialect.context_events:
             return "none"
-        answer(event_name, additionalContext=told(outcome))
+        send(self._dialect.context(event_name, told(outcome)))
         return taken(outcome)
 
 
 def _reason(denial: str, outcome: Outcome) -> str:
     if denial == SUBAGENT:  # it must not be told to listen
-        outcome = Outcome("denied", outcome.text[-MOST_CHARACTERS:])
+        outcome = Outcome("denied", last_part(outcome.text))
     next_step = NEXT_STEPS[denial]
     if denial == UNREAD and halts(outcome.heard):
         next_step += " Answer the user first, with `talk speak`."

@@ -1,6 +1,7 @@
 """Finds out from the host's transcript when the model was asked for the answer that holds a tool call.
 
-No hook is told which calls belong to one answer. Both hosts keep a transcript with a JSON object on each line.
+No hook is told which calls belong to one answer. A transcript has a JSON object on each line. Claude Code's and
+Codex's hold each part of an answer, while those of Gemini CLI and VS Code show each request to the model.
 """
 
 import json
@@ -21,6 +22,7 @@ WITHOUT_CALL_S = 30.0
 
 CLAUDE_INPUTS = ("user", "attachment", "api-request")
 CODEX_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
+VSCODE_REQUEST = "assistant.turn_start"
 
 
 class _Entry(NamedTuple):
@@ -30,11 +32,13 @@ class _Entry(NamedTuple):
     answer_id: str  # Claude Code's; Codex needs none, as it writes no result until the answer is whole
     at: float
     line: bytes
+    is_request: bool = False  # the model was asked then, and the transcript does not show the calls of its answer
 
 
 class _Answer(NamedTuple):
     asked_at: float
     has_call: bool
+    is_request: bool = False
 
 
 def when_asked(event: Mapping[str, Any], told_at: float) -> float:
@@ -42,6 +46,8 @@ def when_asked(event: Mapping[str, Any], told_at: float) -> float:
 
     It takes only as much trouble as is needed to tell whether that time is after `told_at`.
     """
+    if isinstance(asked_at := event.get("asked_at"), int | float):  # talk's plug-ins and Copilot CLI need no transcript
+        return asked_at
     path = _transcript_of(event)
     call = json.dumps(str(event.get("tool_use_id"))).encode()
     began = time.time()
@@ -49,7 +55,7 @@ def when_asked(event: Mapping[str, Any], told_at: float) -> float:
     while answer := _latest_answer(path, call):
         if answer.has_call or answer.asked_at >= told_at:
             return answer.asked_at
-        if time.monotonic() > deadline:  # as for a call that a script makes
+        if answer.is_request or time.monotonic() > deadline:  # the latter as for a call that a script makes
             return max(answer.asked_at, began - WITHOUT_CALL_S)
         time.sleep(LOOK_EVERY_S)
     return began - WITHOUT_TRANSCRIPT_S
@@ -58,7 +64,8 @@ def when_asked(event: Mapping[str, Any], told_at: float) -> float:
 def _transcript_of(event: Mapping[str, Any]) -> Path:
     path = Path(str(event.get("transcript_path") or ""))
     subagent = event.get("agent_id")
-    if subagent and not path.name.startswith("rollout-"):  # Claude Code names the main agent's even for a subagent
+    is_subagents_own = path.name.startswith("rollout-") or path.stem == subagent
+    if subagent and not is_subagents_own:  # Claude Code names the main agent's even for a subagent
         return path.parent / path.stem / "subagents" / f"agent-{subagent}.jsonl"
     return path
 
@@ -70,6 +77,8 @@ def _latest_answer(path: Path, call: bytes) -> _Answer | None:
     has_call = False
     follows_answer = False  # in this order, which is from the end
     for entry in _entries_from_end(path):
+        if entry.is_request:
+            return _Answer(entry.at, has_call=False, is_request=True)
         if entry.is_answer:
             if answer_id not in (None, entry.answer_id):
                 break
@@ -109,6 +118,9 @@ def _read_entry(line: bytes) -> _Entry | None:
         at = datetime.fromisoformat(fields["timestamp"]).timestamp()
         if fields["type"] == "assistant":
             return _Entry(True, str(fields["message"]["id"]), at, line)
+        is_gemini_request = fields["type"] == "user" and "content" in fields  # Claude Code's has a `message`
+        if is_gemini_request or fields["type"] == VSCODE_REQUEST:
+            return _Entry(False, "", at, line, is_request=True)
         if fields["type"] in CLAUDE_INPUTS:
             return _Entry(False, "", at, line)
         if fields["type"] == "response_item":

@@ -17,9 +17,6 @@ from talk.hosts.install.yaml_document import YamlDocument
 
 Result = Literal["added", "updated", "unchanged", "removed", "kept", "skipped", "failed"]
 
-# Of the hosts' JSON files, only OpenCode's, which have many names, may hold comments.
-STRICT_JSON_NAMES = ("settings.json", "hooks.json")
-
 
 @dataclass(frozen=True)
 class OwnFile:
@@ -60,10 +57,11 @@ class Entries:
     path: Path
     entries: list[Entry]
     blank: bytes = b"{}\n"  # what a missing or empty file begins as
+    is_strict_json: bool = False  # the host would refuse a comment in it
 
     def is_installed(self) -> bool:
         data = disk.read(self.path) or b""
-        document = open_document(self.path, data if data.strip() else self.blank)
+        document = open_document(self.path, data if data.strip() else self.blank, self.is_strict_json)
         return all(is_present(document, entry) for entry in self.entries)
 
     def install(self, journal: Journal, hosts: list[str], part: str) -> Result:
@@ -72,7 +70,7 @@ class Entries:
         record = _extended_record(journal, self.path, hosts, part)
         had_part = any(edit.part == part for edit in record.edits)
         if old and old.strip():
-            document = open_document(self.path, old)
+            document = open_document(self.path, old, self.is_strict_json)
         else:
             document = open_document(self.path, self.blank)
             record.written = digest(self.blank)
@@ -114,11 +112,11 @@ def _reverted(path: Path, data: bytes, record: Record) -> bytes | None:
     return record.before.encode(errors="surrogateescape")
 
 
-def open_document(path: Path, data: bytes) -> Document:
+def open_document(path: Path, data: bytes, is_strict_json: bool = False) -> Document:
     """Parses a settings file in the format that its name calls for."""
     if path.suffix == ".yaml":
         return YamlDocument(path, data)
-    if path.name in STRICT_JSON_NAMES:
+    if is_strict_json:
         return JsonDocument(path, data)
     return JsoncDocument(path, data)
 

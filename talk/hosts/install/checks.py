@@ -10,11 +10,10 @@ from talk.agents.session import FORGOTTEN_S
 from talk.errors import TalkError
 from talk.hosts.catalog import Host, hosts
 from talk.hosts.detection import HOST_VARIABLES
-from talk.hosts.install import launcher, skill
-from talk.hosts.install.journal import Journal, Record
-from talk.hosts.install.rules_and_hooks import EXTRAS, extra_change
+from talk.hosts.install import launcher, parts, skill
+from talk.hosts.install.journal import Journal
 
-PART_TITLES = {"allow": "allow rules", "hooks": "hooks"}
+PART_TITLES = {"mcp": "MCP server", "allow": "allow rules", "hooks": "hooks"}
 LOGIN_SHELL_HOSTS = ("codex", "hermes")  # these run commands in a login shell
 
 
@@ -38,7 +37,7 @@ def agents_without_hooks() -> list[str]:
 def describe_lack_of_hooks(agents: list[str]) -> str:
     return (
         f"running without hooks, and so may act before you have finished speaking: {', '.join(agents)}. "
-        "For Claude Code and Codex, run `talk install --hooks` and restart the agent; in Codex, trust them in /hooks"
+        "Run `talk install --hooks` and restart the agent; in Codex, trust them in /hooks"
     )
 
 
@@ -53,11 +52,13 @@ def _check_command() -> str:
 
 
 def _has_skill(host: Host) -> bool:
-    return (host.skills / "talk" / skill.MAIN).exists()
+    return host.skills is not None and (host.skills / "talk" / skill.MAIN).exists()
 
 
 def _check_host(host: Host) -> str:
     """Says what is installed for the host, and what is missing or in the way."""
+    if host.skills is None:
+        return _describe_part(host, "mcp")
     files = skill.files(host.skills)
     if not _has_skill(host):
         return "no skill yet: run `talk install` to work with it by voice"
@@ -65,7 +66,7 @@ def _check_host(host: Host) -> str:
         notes = [f"skill in {host.skills}"]
     else:
         notes = [f"skill in {host.skills} differs from this talk's (`talk install`)"]
-    notes += [_describe_extra(host, part) for part in PART_TITLES if host.name in EXTRAS[part]]
+    notes += [_describe_part(host, part) for part in ("allow", "hooks") if not parts.why_without(host, part)]
     notes += skill.conflicts(host)
     if host.name in LOGIN_SHELL_HOSTS:
         problem = launcher.login_shell_problem()
@@ -74,13 +75,13 @@ def _check_host(host: Host) -> str:
     return "; ".join(notes)
 
 
-def _describe_extra(host: Host, part: str) -> str:
-    """Says whether the host's allow rules, or its hooks, are installed, outdated or absent."""
+def _describe_part(host: Host, part: str) -> str:
+    """Says whether a part beside the skill is installed, outdated or absent."""
     title = PART_TITLES[part]
-    change = extra_change(host, part)
-    if change.is_installed():
+    if parts.is_installed(host, part):
         return title
-    record = Journal().records.get(change.path, Record())
-    state = "changed or outdated" if part in record.parts else "no"
+    was_installed = any(host.name in record.hosts and part in record.parts for record in Journal().records.values())
+    state = "changed or outdated" if was_installed else "no"
     risk = ", so it may act before you have finished speaking" if (state, part) == ("no", "hooks") else ""
-    return f"{state} {title}{risk} (`talk install --{part}`)"
+    command = "talk install" if part == "mcp" else f"talk install --{part}"
+    return f"{state} {title}{risk} (`{command}`)"

@@ -75,11 +75,12 @@ def _make_containers(document: Document, part: str, entry: Entry) -> list[Edit]:
         needs_list = where == entry.where and entry.key is None
         kind = list if needs_list else dict
         old = document.get(where)
+        is_shorthand = entry.where[0] == "permission" and isinstance(old, str)  # OpenCode's "ask" for {"*": "ask"}
         if key not in document.get(parent):
             document.add(parent, key, kind())
             edits.append(Edit(part, list(parent), key, kind(), []))
-        elif old is None or (entry.key is not None and isinstance(old, str)):
-            new: Any = kind() if old is None else {"*": old}  # OpenCode's "ask" is short for {"*": "ask"}
+        elif old is None or is_shorthand:
+            new: Any = kind() if old is None else {"*": old}
             document.replace(where, new)
             edits.append(Edit(part, list(parent), key, new, [old]))
         elif not isinstance(old, kind):

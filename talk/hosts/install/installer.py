@@ -8,10 +8,9 @@ from pathlib import Path
 
 from talk.errors import TalkError
 from talk.hosts.catalog import Host
-from talk.hosts.install import changes, launcher, skill
+from talk.hosts.install import changes, launcher, parts, skill
 from talk.hosts.install.changes import Change, Result
 from talk.hosts.install.journal import Journal
-from talk.hosts.install.rules_and_hooks import EXTRAS, WHY_NOT, extra_change
 
 
 @dataclass(frozen=True)
@@ -19,7 +18,7 @@ class Step:
     """What happened to one file, for the report to the user."""
 
     hosts: list[str]
-    part: str  # "command", "skill", "allow" or "hooks"
+    part: str  # "command", "skill", "mcp", "allow" or "hooks"
     result: Result
     path: str = ""
     detail: str = ""
@@ -32,7 +31,7 @@ def install_command(journal: Journal) -> list[Step]:
 
 def install_skill(journal: Journal, hosts: list[Host]) -> Iterator[Step]:
     """Installs the skill once in each folder that these hosts read their skills from."""
-    for skills in dict.fromkeys(host.skills for host in hosts):
+    for skills in dict.fromkeys(host.skills for host in hosts if host.skills):
         names = [host.name for host in hosts if host.skills == skills]
         steps = list(_install(journal, names, "skill", partial(skill.files, skills)))
         yield from steps
@@ -48,27 +47,23 @@ def _remove_outdated(journal: Journal, folder: Path, current: set[Path]) -> Iter
         yield _remove(journal, path)
 
 
-def install_extra(journal: Journal, hosts: list[Host], part: str) -> Iterator[Step]:
-    """Installs the allow rules (`part` is "allow") or the hooks ("hooks") for each host that can have them."""
+def install_part(journal: Journal, hosts: list[Host], part: str) -> Iterator[Step]:
+    """Installs one of the parts beside the skill, for each host that can have it."""
     for host in hosts:
-        if host.name in EXTRAS[part]:
-            yield from _install(journal, [host.name], part, partial(_extra_changes, host, part))
+        if reason := parts.why_without(host, part):
+            yield Step([host.name], part, "skipped", detail=reason)
         else:
-            yield Step([host.name], part, "skipped", detail=WHY_NOT[part])
-
-
-def _extra_changes(host: Host, part: str) -> list[Change]:
-    return [extra_change(host, part)]
+            yield from _install(journal, [host.name], part, partial(parts.changes_for, host, part))
 
 
 def lacking(hosts: list[Host], part: str) -> list[Host]:
     """Returns the hosts that could have the allow rules, or the hooks, and do not have them."""
-    return [host for host in hosts if host.name in EXTRAS[part] and not _has_extra(host, part)]
+    return [host for host in hosts if not parts.why_without(host, part) and not _has_part(host, part)]
 
 
-def _has_extra(host: Host, part: str) -> bool:
+def _has_part(host: Host, part: str) -> bool:
     try:
-        return extra_change(host, part).is_installed()
+        return parts.is_installed(host, part)
     except TalkError:
         return False
 
@@ -82,7 +77,7 @@ def uninstall(journal: Journal, names: Sequence[str]) -> Iterator[Step]:
             continue
         if names and staying:
             journal.note(path, replace(record, hosts=staying))
-            yield Step(leaving, "skill", "kept", str(path), f"still used by {', '.join(staying)}")
+            yield Step(leaving, ", ".join(record.parts), "kept", str(path), f"still used by {', '.join(staying)}")
         else:
             yield _remove(journal, path)
 

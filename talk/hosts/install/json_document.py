@@ -1,4 +1,4 @@
-"""JSON, and OpenCode's JSON with comments and trailing commas. `json` itself says where each value ends."""
+"""JSON, and JSON with comments and trailing commas. `json` itself says where each value ends."""
 
 import json
 import re

@@ -14,6 +14,8 @@ from talk.hosts.install.changes import OwnFile
 
 EXECUTABLE = 0o755
 VERSION_TIMEOUT_S = 20
+PLAIN_NAME = re.compile(r"[\w.:+-]*")
+EXPANDED_IN_DOUBLE_QUOTES = re.compile(r'([$`\\"“”„]+)')
 
 
 def launcher() -> Path:
@@ -27,9 +29,20 @@ def launcher() -> Path:
 
 
 def hook_command(host: str) -> str:
-    """Returns the command line that the host's hooks run."""
-    words = [launcher().as_posix(), "hook", host]  # Git Bash would eat backslashes
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+    """Returns the command line that the host's hooks run, in a form that sh, PowerShell and cmd all read alike.
+
+    PowerShell takes a line that begins with a quote for a string, so only the path's odd folders are quoted.
+    """
+    path = launcher().as_posix()  # Git Bash would eat backslashes
+    return f"{'/'.join(map(_quoted, path.split('/')))} hook {host}"
+
+
+def _quoted(name: str) -> str:
+    """Uses double quotes, the only ones that cmd knows, except round what a shell would still expand in them."""
+    if PLAIN_NAME.fullmatch(name):
+        return name
+    pieces = filter(None, EXPANDED_IN_DOUBLE_QUOTES.split(name))
+    return "".join(f"'{piece}'" if EXPANDED_IN_DOUBLE_QUOTES.match(piece) else f'"{piece}"' for piece in pieces)
 
 
 def bin_folder() -> Path:

@@ -1,11 +1,24 @@
-"""Hermes's YAML, in which talk edits one list of strings at the top level. PyYAML says where its items lie."""
+"""Hermes's YAML, in which talk edits lists of strings and the mappings round them. PyYAML says where each lies."""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from talk.hosts.install.document import Document, Where, line_ending
+
+
+class _Member(NamedTuple):
+    """PyYAML's nodes for a key and its value, or twice for an item of a list."""
+
+    first: Any
+    last: Any
+
+
+def _members(container: Any) -> list[_Member]:
+    if isinstance(container, yaml.MappingNode):
+        return [_Member(name, value) for name, value in container.value]
+    return [_Member(item, item) for item in container.value]
 
 
 class YamlDocument(Document):
@@ -22,49 +35,61 @@ class YamlDocument(Document):
 
     def _added(self, where: Where, key: str | None, value: Any) -> bytes:
         written = json.dumps(value)  # JSON is YAML too
+        member = written if key is None else f"{key}: {written}"
         if not where:
-            return self._with_last_line(f"{key}: {written}")
-        _, sequence = self._top_level_nodes(where[0])
-        items = sequence.value
-        if not sequence.flow_style:
-            end = self._line_end(items[-1].end_mark.index)
-            indent = " " * sequence.start_mark.column
-            return self._spliced(end, end, f"{line_ending(self.data)}{indent}- {written}")
-        if items:
-            end = items[-1].end_mark.index
-            return self._spliced(end, end, f", {written}")
-        after_bracket = sequence.start_mark.index + 1
-        return self._spliced(after_bracket, after_bracket, written)
+            return self._with_last_line(member)
+        _, container = self._nodes(where)
+        if not container.flow_style:
+            end = self._line_end(self._value_end(container))
+            indent = " " * container.start_mark.column
+            dash = "- " if key is None else ""
+            return self._spliced(end, end, f"{line_ending(self.data)}{indent}{dash}{member}")
+        if container.value:
+            end = _members(container)[-1].last.end_mark.index
+            return self._spliced(end, end, f", {member}")
+        after_bracket = container.start_mark.index + 1
+        return self._spliced(after_bracket, after_bracket, member)
 
     def _removed(self, where: Where, key: str | int) -> bytes:
-        if isinstance(key, str):
-            return self._without_lines(*self._top_level_nodes(key))
-        _, sequence = self._top_level_nodes(where[0])
-        items = sequence.value
-        item = items[key]
-        if len(items) == 1:
-            return self._replaced(where, [])
-        if not sequence.flow_style:
-            return self._without_lines(item, item)
-        if key == 0:
-            return self._spliced(item.start_mark.index, items[1].start_mark.index, "")
-        return self._spliced(items[key - 1].end_mark.index, item.end_mark.index, "")
+        if not where:
+            return self._without_lines(*self._nodes((str(key),)))
+        _, container = self._nodes(where)
+        members = _members(container)
+        if len(members) == 1:
+            return self._replaced(where, [] if isinstance(key, int) else {})
+        index = key if isinstance(key, int) else self._index_of(key, container)
+        first, last = members[index]
+        if not container.flow_style:
+            return self._without_lines(first, last)
+        if index == 0:
+            return self._spliced(first.start_mark.index, members[1].first.start_mark.index, "")
+        return self._spliced(members[index - 1].last.end_mark.index, last.end_mark.index, "")
 
     def _replaced(self, where: Where, value: Any) -> bytes:
-        name, old = self._top_level_nodes(where[0])
-        is_block_list = isinstance(old, yaml.SequenceNode) and not old.flow_style
-        # A block list's own end lies beyond the comments that follow it.
-        last = old.value[-1] if is_block_list else old
+        name, old = self._nodes(where)
         new = ":" if value is None else f": {value}"
-        return self._spliced(name.end_mark.index, last.end_mark.index, new)
+        return self._spliced(name.end_mark.index, self._value_end(old), new)
 
-    def _top_level_nodes(self, key: str) -> tuple[Any, Any]:
-        """Returns PyYAML's nodes for a top-level key and for its value. Of two with one key, the later counts."""
-        root: Any = yaml.compose(self.data, yaml.SafeLoader)
-        for name, value in reversed(root.value):
-            if name.value == key:
-                return name, value
-        raise self._too_unusual()
+    def _nodes(self, where: Where) -> tuple[Any, Any]:
+        """Returns PyYAML's nodes for the last of the keys, and for the value that they lead to."""
+        name = None
+        value: Any = yaml.compose(self.data, yaml.SafeLoader)
+        for key in where:
+            name, value = value.value[self._index_of(key, value)]
+        return name, value
+
+    def _index_of(self, key: str, mapping: Any) -> int:
+        """Returns the key's place in the mapping. Of two with one key, the later counts."""
+        indices = {str(name.value): index for index, (name, _) in enumerate(mapping.value)}
+        if key not in indices:  # it was merged in from elsewhere
+            raise self._too_unusual()
+        return indices[key]
+
+    def _value_end(self, node: Any) -> int:
+        """Returns where a value's own text ends. For a block, PyYAML counts the lines and comments that follow."""
+        if isinstance(node, yaml.CollectionNode) and not node.flow_style:
+            return self._value_end(_members(node)[-1].last)
+        return len(self.text[: node.end_mark.index].rstrip())
 
     def _line_end(self, index: int) -> int:
         """Returns where the line on which the index lies ends, before its line break."""
@@ -80,7 +105,7 @@ class YamlDocument(Document):
     def _without_lines(self, first: Any, last: Any) -> bytes:
         """Returns the file's content without the lines from the first node's to the last node's."""
         above, newline, _ = self.text[: first.start_mark.index].rpartition("\n")
-        end = self._line_end(last.end_mark.index)
+        end = self._line_end(self._value_end(last))
         if newline:
             return self._spliced(len(above.removesuffix("\r")), end, "")
         return self._spliced(first.start_mark.index, end + len(line_ending(self.data)), "")  # the file's first line

@@ -1,11 +1,11 @@
-"""What each host is given beside the skill, in its own format: allow rules and hooks."""
+"""The rules that let talk's conversation commands run unasked, in each host's own format."""
 
 import json
 from collections.abc import Callable
 from pathlib import Path
 
 from talk.hosts.catalog import Host, named_path
-from talk.hosts.install import disk, launcher
+from talk.hosts.install import disk
 from talk.hosts.install.changes import Change, Entries, OwnFile, open_document
 from talk.hosts.install.entries import Entry
 from talk.settings.harmless import HARMLESS_SETTINGS
@@ -23,22 +23,31 @@ CONVERSATION_COMMANDS = (
 )
 # A rule allows whatever follows it, so `config set` itself refuses a second key, and a path as a voice.
 ALLOWED_COMMANDS = (*CONVERSATION_COMMANDS, *(f"talk config set {name}" for name in HARMLESS_SETTINGS))
-HOOK_EVENTS = ("PreToolUse", "PostToolUse", "PermissionRequest", "Stop")
-HOOK_TIMEOUT_S = 600
 OPENCODE_FILES = ("opencode.json", "opencode.jsonc")
 # OpenCode would add this line itself, and the file would then no longer be ours alone.
 OPENCODE_BLANK = b'{\n  "$schema": "https://opencode.ai/config.json"\n}\n'
+# The priority is low, so that a rule of the user's own wins.
+GEMINI_POLICY = f"""\
+# Written by `talk install`. The skill loads, and these commands run, unasked.
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = {json.dumps(ALLOWED_COMMANDS)}
+decision = "allow"
+priority = 1
 
-
-def extra_change(host: Host, part: str) -> Change:
-    """Returns the change that gives the host its allow rules (`part` is "allow") or its hooks ("hooks")."""
-    return EXTRAS[part][host.name](host)
+[[rule]]
+toolName = "activate_skill"
+argsPattern = '"name":"talk"'
+decision = "allow"
+priority = 1
+"""
 
 
 def _claude_rules(host: Host) -> Change:
-    allowed = [Entry(("permissions", "allow"), None, f"Bash({command} *)") for command in ALLOWED_COMMANDS]
+    rules = [f"{shell}({command} *)" for shell in ("Bash", "PowerShell") for command in ALLOWED_COMMANDS]
+    allowed = [Entry(("permissions", "allow"), None, rule) for rule in rules]
     unsandboxed = [Entry(("sandbox", "excludedCommands"), None, f"{command} *") for command in ALLOWED_COMMANDS]
-    return Entries(host.folder / "settings.json", allowed + unsandboxed)
+    return Entries(host.folder / "settings.json", allowed + unsandboxed, is_strict_json=True)
 
 
 def _codex_rules(host: Host) -> Change:
@@ -86,21 +95,27 @@ def _hermes_rules(host: Host) -> Change:
     return Entries(host.folder / "config.yaml", allowed, blank=b"\n")
 
 
-def _hooks(host: Host) -> Change:
-    command = launcher.hook_command(host.name)
-    group = {"hooks": [{"type": "command", "command": command, "timeout": HOOK_TIMEOUT_S}]}
-    file_name = "settings.json" if host.name == "claude" else "hooks.json"
-    entries = [Entry(("hooks", event), None, group, identifier=command) for event in HOOK_EVENTS]
-    return Entries(host.folder / file_name, entries)
+def _gemini_rules(host: Host) -> Change:
+    return OwnFile(host.folder / "policies/talk.toml", GEMINI_POLICY.encode())
 
 
-# The extras are the optional parts of an installation. For each, these are the hosts that can have it.
-EXTRAS: dict[str, dict[str, Callable[[Host], Change]]] = {
-    "allow": {"claude": _claude_rules, "codex": _codex_rules, "opencode": _opencode_rules, "hermes": _hermes_rules},
-    "hooks": {"claude": _hooks, "codex": _hooks},
+def _vscode_rules(host: Host) -> Change:
+    allowed = [Entry(("chat.tools.terminal.autoApprove",), command, True) for command in ALLOWED_COMMANDS]
+    return Entries(host.folder / "settings.json", allowed)
+
+
+ALLOW_RULES: dict[str, Callable[[Host], Change]] = {
+    "claude": _claude_rules,
+    "codex": _codex_rules,
+    "opencode": _opencode_rules,
+    "hermes": _hermes_rules,
+    "gemini": _gemini_rules,
+    "vscode": _vscode_rules,
 }
-# Why a host that is not listed above does without the part.
-WHY_NOT = {
-    "allow": "it needs none by default, and its `allowlist add` would allow every talk command",
-    "hooks": "talk has hooks for Claude Code and Codex only",
+# Why each other host does without.
+WITHOUT_RULES = {
+    "openclaw": "it needs none by default, and its `allowlist add` would allow every talk command",
+    "copilot": "it has no rules for all projects; approve `talk` when it first asks",
+    "cursor": "rules in its permissions.json would replace your own allowlist; add the commands in its settings",
+    "claude-desktop": "it has no file of rules; choose to always allow each tool when it first asks",
 }
