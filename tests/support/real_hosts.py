@@ -255,7 +255,7 @@ class OpenClaw(Agent):
         self.add_settings(".openclaw/openclaw.json", mcp={"servers": {"talk": self.mcp_server()}})
 
     def mcp_call(self, tool, **arguments):
-        return Call(f"talk__{tool}", arguments)
+        return Call("tool_call", {"id": f"talk__{tool}", "args": arguments})
 
 
 class Hermes(Agent):

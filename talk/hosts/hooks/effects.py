@@ -22,7 +22,7 @@ READING_TOOLS = (
     "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource",
     # OpenCode, OpenClaw and Hermes
     "read", "glob", "grep", "list", "ls", "skill", "webfetch", "websearch", "web_fetch", "memory_search", "memory_get",
-    "search_files", "web_extract", "skill_view", "skills_list",
+    "tool_describe", "search_files", "web_extract", "skill_view", "skills_list",
     # Gemini CLI
     "list_directory", "read_many_files", "grep_search", "google_web_search", "activate_skill", "update_topic",
     "list_background_processes", "read_background_output",

@@ -1,5 +1,6 @@
 const hooks = new Hooks("openclaw");
 const roots = new Map(); // for each subagent's session, the one that the user talks to
+const RELAY_TOOL = "tool_call"; // it only calls another tool, which comes to the hooks itself
 
 function callOf({ toolCallId, toolName, params }, { sessionKey }) {
   const root = roots.get(sessionKey) ?? sessionKey;
@@ -15,6 +16,7 @@ function register(api) {
   api.on(
     "before_tool_call",
     async (event, context) => {
+      if (event.toolName === RELAY_TOOL) return undefined;
       const denial = await hooks.denialOf(callOf(event, context));
       return denial ? { block: true, blockReason: denial } : undefined;
     },
