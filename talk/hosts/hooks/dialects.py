@@ -52,6 +52,8 @@ def _gemini_event(event: Json) -> Json:
 
 def _gemini_subagent(event: Json) -> Json:
     """No event names a subagent. While one works, its own transcript is newer than the main agent's."""
+    if event.get("tool_name") == "invoke_agent":  # the main agent's call, within which the subagent has worked
+        return {}
     with suppress(OSError, ValueError):
         main = Path(str(event.get("transcript_path")))
         of_subagents = (main.parent / str(event.get("session_id"))).glob("*.jsonl")
