@@ -156,6 +156,15 @@ def test_cursor_still_accepts_a_hook_that_the_user_added_once_ours_are_gone(home
     assert json.loads((home / CURSOR).read_bytes()) == {"version": 1, "hooks": {"stop": [{"command": "beep"}]}}
 
 
+def test_openclaws_plugin_is_switched_on_or_the_user_is_told_how(home):
+    settings = put(home / ".openclaw/openclaw.json", "{ gateway: { port: 1 } }")
+    done = run("install", "--hooks")
+    assert (done.returncode, "`openclaw plugins enable talk-hooks`" in done.stderr) == (1, True)
+    put(settings, "{}")
+    results("install", "--hooks")
+    assert json.loads(settings.read_bytes()) == {"plugins": {"entries": {"talk-hooks": {"enabled": True}}}}
+
+
 def test_copilots_hooks_stay_until_both_of_their_hosts_have_left(home):
     results("install", "--hooks", "--host", "copilot", "--host", "vscode")
     assert results("uninstall", "--host", "vscode")["vscode", "hooks"] == "kept"

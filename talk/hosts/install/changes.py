@@ -58,10 +58,11 @@ class Entries:
     entries: list[Entry]
     blank: bytes = b"{}\n"  # what a missing or empty file begins as
     is_strict_json: bool = False  # the host would refuse a comment in it
+    remedy: str = ""  # for a file that talk cannot parse, where that need not be the user's mistake
 
     def is_installed(self) -> bool:
         data = disk.read(self.path) or b""
-        document = open_document(self.path, data if data.strip() else self.blank, self.is_strict_json)
+        document = self._open(data if data.strip() else self.blank)
         return all(is_present(document, entry) for entry in self.entries)
 
     def install(self, journal: Journal, hosts: list[str], part: str) -> Result:
@@ -70,9 +71,9 @@ class Entries:
         record = _extended_record(journal, self.path, hosts, part)
         had_part = any(edit.part == part for edit in record.edits)
         if old and old.strip():
-            document = open_document(self.path, old, self.is_strict_json)
+            document = self._open(old)
         else:
-            document = open_document(self.path, self.blank)
+            document = self._open(self.blank)
             record.written = digest(self.blank)
             record.before = None if old is None else old.decode()
         merge(document, part, self.entries, record.edits)
@@ -80,6 +81,14 @@ class Entries:
             return "unchanged"
         journal.write(self.path, document.data, record, PRIVATE)  # the user may well put keys in it later
         return "updated" if had_part else "added"
+
+    def _open(self, data: bytes) -> Document:
+        try:
+            return open_document(self.path, data, self.is_strict_json)
+        except TalkError as error:
+            if self.remedy:
+                raise TalkError(error.cause, self.remedy) from None
+            raise
 
 
 Change = OwnFile | Entries

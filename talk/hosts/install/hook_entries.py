@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from talk.hosts.catalog import Host
+from talk.hosts.catalog import Host, named_path
 from talk.hosts.install import launcher
 from talk.hosts.install.changes import Change, Entries, OwnFile
 from talk.hosts.install.entries import Entry
@@ -59,12 +59,16 @@ def _opencode_plugin(host: Host) -> list[Change]:
 
 def _openclaw_plugin(host: Host) -> list[Change]:
     folder = host.folder / "extensions/talk-hooks"
+    settings = named_path("OPENCLAW_CONFIG_PATH") or host.folder / "openclaw.json"
+    # The file is JSON5, of which talk can edit only JSON with comments.
+    remedy = f"Run `openclaw plugins enable {folder.name}` to switch the plug-in on."
     schema = {"type": "object", "additionalProperties": False}
     manifest = {"description": PLUGIN_SUMMARY, "activation": {"onStartup": True}, "configSchema": schema}
     return [
         _plugin_file(folder / "index.js", "run_hook.js", "openclaw.js"),
         _json_file(folder / "package.json", name=folder.name, type="module", openclaw={"extensions": ["./index.js"]}),
         _json_file(folder / "openclaw.plugin.json", id=folder.name, **manifest),
+        Entries(settings, [Entry(("plugins", "entries"), folder.name, {"enabled": True})], remedy=remedy),
     ]
 
 
