@@ -34,6 +34,7 @@ SPELLINGS = (
     (r"/", " slash "),
     (r"_", " underscore "),
     (r"(?<=[a-z])\.(?=[a-z])|(?<= )\.(?=[a-z])", " dot "),
+    (r"\b(is|are|was|were)n['’]t", r"\1 not"),
     (r"(?<=\d),(?=\d{3})|(?<=\d)(?:st|nd|rd|th)\b|['’]", ""),
     (r"(?<=\d) point (?=\d)", "."),
     (r"\b19 (?=\d\d\b)", "19"),
@@ -44,13 +45,14 @@ SPELLINGS = (
     (r"(?<=\d) ?kb\b", " kilobytes"),
     (r"\bokay\b", "ok"),
     (r"\b(?:past|passed|passes)\b", "pass"),  # they sound nearly the same
+    (r"\b(?:failed|fails)\b", "fail"),
     (r"\bcannot\b", "can not"),
     (r"camelcase", "camel case"),
 )
 # The words for a pass, a failure, a sign or a negation.
 VITAL = re.compile(
     r"pass\w*|ok|done|yes|green|fail\w*|red|warning|blocked|skip\w*|crossed|plus|minus|less|greater|least|most|up|down"
-    r"|no|not|never|neither|without|off|(?:did|does|do|is|was|were|has|have|ca|wo|could|should|are)nt"
+    r"|no|not|never|neither|without|off|(?:did|does|do|has|have|ca|wo|could|would|should)nt"
 )
 
 

@@ -13,6 +13,7 @@ _SAID_AS_WORDS = frozenset(
     "OWN PER PUT RAW RED ROW RUN SET SUM TAB TAG THE TOO TOP TRY TWO USE VAR WAS WAY WEB WHY YES YET YOU APP".split()
 )
 _OPERATOR = r"(?:plus|minus|times|divided|modulo|equals|double|triple|strictly|not|less|greater|at|or|and|pipe|is)\b"
+_WEAK_NEGATION = r"(?<=\w )(?<![Ww]hy )(is|are|was|were)n['’]t\b(?! (?:it|you|they|we|he|she|I|that|this|there)\b)"
 # Each is something that the text must have, a pattern and its replacement.
 _READINGS = (
     ("/", r"\bN/A\b|\bn/a\b", "not applicable"),
@@ -21,6 +22,9 @@ _READINGS = (
     ("/", r"\bI/O\b", "I O"),
     # Between numbers it may be a date, and between single letters a division, so there it is said.
     ("/", r"(?<=[^\W\d]{2})/(?=\w)|(?<=\w)/(?=[^\W\d]{2})", " "),
+    # The voice swallows the end of these, so that "weren't copied" is heard as "were copied". A question keeps it.
+    ("n't", _WEAK_NEGATION, r"\1 not"),
+    ("n’t", _WEAK_NEGATION, r"\1 not"),
     ("vs", r"\bvs\b\.?", "versus"),
     (".e.", r"\b[iI]\.e\.", "that is"),
     (".g.", r"\b[eE]\.g\.", "for example"),

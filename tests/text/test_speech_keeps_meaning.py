@@ -134,6 +134,12 @@ def test_a_local_voice_says_what_a_person_would(text, as_a_person_says_it):
     assert sounds(text) == sounds(as_a_person_says_it)
 
 
+def test_a_local_voice_says_in_full_the_negations_that_it_would_swallow():
+    assert read("They weren't copied. Why isn't the rest? Odd, isn't it?") == (
+        "They were not copied. Why isn't the rest? Odd, isn't it?"
+    )
+
+
 def test_a_word_in_another_script_is_mentioned_once_by_a_voice_that_cannot_read_it():
     text = "The label 設定 means settings"
     assert said(text) == text  # for the engines that can
