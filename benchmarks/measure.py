@@ -341,6 +341,9 @@ def silence(trial: Trial) -> Result:
     """The share of a core that the program takes, with talk's service, while it listens to a quiet room."""
     with trial.running(chat=Chat().url) as process:
         trial.await_microphone(CommandRun(process))
+        if trial.args.say:
+            trial.room.wait(3)
+            trial.room.say(load(trial.args.say))
         trial.room.wait(8)
         listing = trial.room.pactl("list", "source-outputs")
         recorders = re.findall(r'process\.id = "(\d+)"', "".join(e for e in listing.split("\n\n") if "parec" not in e))
@@ -363,6 +366,7 @@ def main() -> None:
     parser.add_argument("--echo-ms", type=int, default=20)
     parser.add_argument("--noise-db", type=float, default=-60.0)
     parser.add_argument("--after", type=float, default=1.5, help="seconds into the reply at which the user speaks")
+    parser.add_argument("--say", type=Path, help='for silence: a recording to play first, such as "go to sleep"')
     parser.add_argument("--cold", action="store_true", help="for speak: stop talk's service before each run")
     parser.add_argument("--sentences", type=int, default=1, help="for speak: how many of the scripted replies to say")
     parser.add_argument("--log", type=Path, default=Path(os.devnull), help="the program's output")

@@ -26,7 +26,7 @@ from talk.session.speaker_identifier import SpeakerIdentifier
 from talk.session.transcriber import Recognition, Transcriber
 from talk.session.user_files import read_user_files
 from talk.session.weights_file import load_weights
-from talk.stt.registry import recognition_schedule
+from talk.stt.registry import recognition_schedule, recognizes_in_process
 from talk.tts.reply import Reply, Voice
 from talk.turn import events as turn_events
 from talk.turn.end_of_turn import EndOfTurnModel
@@ -76,6 +76,7 @@ class AudioSession:
             has_turn_detector=resources.turn_detector is not None,
             consults=consults,
             patience=load_patience() if audio.is_real else 1.0,
+            overhears_others=recognizes_in_process(settings),
         )
         self._capture = CapturePipeline(audio.mic_rate, audio.speaker_rate, settings) if audio.mic_rate else None
         patience_s = LOOP_PATIENCE_S if is_long_lived else COMMAND_PATIENCE_S

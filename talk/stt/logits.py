@@ -1,4 +1,6 @@
-"""Turns a network's logits into log probabilities."""
+"""Turns a network's logits into log probabilities, and places those in a transcript."""
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,3 +12,15 @@ def log_softmax(logits: Samples) -> Samples:
     logits -= logits.max(axis=-1, keepdims=True)
     logits -= np.log(np.exp(logits).sum(axis=-1, keepdims=True))
     return logits
+
+
+def scores_by_character(tokens: list[int], scores: Sequence[float], text_of: Callable[[list[int]], str]) -> list[float]:
+    """Puts each token's log probability at the place in the stripped text where that token starts."""
+    text = text_of(tokens).strip()
+    placed = [0.0] * (len(text) + 1)
+    for index, score in enumerate(scores):
+        start = len(text_of(tokens[:index]).lstrip())
+        if text.startswith(" ", start):
+            start += 1
+        placed[min(start, len(text))] += score
+    return placed

@@ -51,6 +51,7 @@ class Policy:
 
     With `has_turn_detector`, the caller follows each pause with a `TurnProbability`. With `consults`, it answers each
     `Consult` with an `Opinion`. `patience` is what the last `Adapted` of an earlier session gave.
+    `overhears_others` needs a local recognizer, which someone who has chosen a server may lack.
     """
 
     def __init__(
@@ -61,6 +62,7 @@ class Policy:
         has_turn_detector: bool = False,
         consults: bool = False,
         patience: float = 1.0,
+        overhears_others: bool = True,
     ) -> None:
         self.pressed = False  # the push-to-talk key is holding a turn open
         self.typing = False
@@ -72,6 +74,7 @@ class Policy:
         self._attention = Attention(settings)
         self._reader = TurnReader(settings, self._attention)
         self._has_turn_detector = has_turn_detector
+        self._overhears_others = overhears_others
         self._now = 0.0
         self._idle_since = 0.0
         self._utterance: Utterance | None = None
@@ -156,7 +159,8 @@ class Policy:
             return
         if not self._utterance:
             is_expected = self._attention.expects_speech(self._now, is_over_reply=self._reply is not None)
-            yield self._begin(is_expected, is_overheard=not is_expected or self._attention.do_others_talk(self._now))
+            is_likely_another = self._overhears_others and self._attention.do_others_talk(self._now)
+            yield self._begin(is_expected, is_overheard=is_likely_another or not is_expected)
         utterance = self._utterance
         assert utterance
         if utterance.awaits_revision:

@@ -10,6 +10,7 @@ import numpy as np
 from talk.audio.samples import RATE, Samples
 from talk.cancel import Cancel
 from talk.models.onnx_runtime import stoppable
+from talk.stt.logits import scores_by_character
 from talk.stt.parakeet.model import ENCODED_FRAME_S, ParakeetModel
 from talk.stt.parakeet.rescoring import score_readings
 from talk.stt.parakeet.search import DecodedToken, greedy_search
@@ -41,21 +42,11 @@ class Parakeet(Recognizer):
                 return [0.0] + [-math.inf] * (len(readings) - 1)
             return score_readings(self._model, encoded, decoded, readings, are_whole)
 
-        return Decoding(transcript, self._scores_by_character(decoded, transcript.text), score, takes_hints=False)
+        scores = scores_by_character(list(transcript.tokens), [each.score for each in decoded], self._model.text_of)
+        return Decoding(transcript, scores, score, takes_hints=False)
 
     def _transcript(self, decoded: list[DecodedToken]) -> Transcript:
         tokens = [each.token for each in decoded]
         confidence = math.exp(fmean([each.score for each in decoded] or [0]))
         times = tuple(each.frame * ENCODED_FRAME_S for each in decoded if self._model.is_spoken(each.token))
         return Transcript(self._model.text_of(tokens).strip(), confidence, tuple(tokens), token_times=times)
-
-    def _scores_by_character(self, decoded: list[DecodedToken], text: str) -> list[float]:
-        """Puts each token's log probability at the place in the text where that token starts."""
-        tokens = [each.token for each in decoded]
-        scores = [0.0] * (len(text) + 1)
-        for index, each in enumerate(decoded):
-            start = len(self._model.text_of(tokens[:index]).lstrip())
-            if text.startswith(" ", start):
-                start += 1
-            scores[min(start, len(text))] += each.score
-        return scores

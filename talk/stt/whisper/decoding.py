@@ -13,6 +13,7 @@ from talk.audio.samples import RATE, Samples
 from talk.cancel import Cancel
 from talk.log import trace
 from talk.models.onnx_runtime import stoppable
+from talk.stt.logits import scores_by_character
 from talk.stt.recognizer import Decoding, Recognizer, Span, Transcript
 from talk.stt.whisper import numerals, search
 from talk.stt.whisper.foreign_spans import foreign_spans
@@ -88,7 +89,8 @@ class Whisper(Recognizer):
             transcript = replace(transcript, sentence_end=sentence_end(self._model, decoded, transcript.language))
         if draft.seeks_foreign_spans:
             transcript = replace(transcript, foreign_spans=self._foreign_spans(attempt))
-        scores = self._scores_by_character(self._written(decoded))
+        token_scores = [each.score for each in self._written(decoded)]
+        scores = scores_by_character(list(transcript.tokens), token_scores, self._model.text_of)
         return Decoding(transcript, scores, partial(score_readings, self._model, window.feed, run))
 
     def _encode(self, audio: Samples, frames: int, run: Run) -> _Window:
@@ -178,18 +180,3 @@ class Whisper(Recognizer):
         mean_score = sum(each.score for each in decoded) / max(len(decoded), 1)
         times = tuple(each.frame * ENCODED_FRAME_S for each in decoded if self._model.is_spoken(each.token))
         return Transcript(text, math.exp(mean_score), tuple(tokens), token_times=times)
-
-    def _scores_by_character(self, decoded: list[DecodedToken]) -> list[float]:
-        """Puts each token's log probability at the place in the transcript's text where that token starts."""
-        tokens = [each.token for each in decoded]
-        text_length = len(self._model.text_of(tokens))
-        scores = [0.0] * (text_length + 1)
-        for index, each in enumerate(decoded):
-            start = len(self._model.text_of(tokens[:index]).lstrip())
-            if index > 0 and self._starts_word(each.token):
-                start += 1  # past its space
-            scores[min(start, text_length)] += each.score
-        return scores
-
-    def _starts_word(self, token: int) -> bool:
-        return self._model.text_of([token]).startswith(" ")
