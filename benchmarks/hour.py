@@ -10,6 +10,7 @@ It prints what went wrong, then its result as JSON.
 import json
 import os
 import re
+import sys
 import threading
 from collections import Counter
 from itertools import count, cycle
@@ -48,6 +49,7 @@ PHONE_CALL = (
 WHEN_IDLE = ("Say that again.", "What did you hear?", "Who is there?", "What can I say?")
 OVER_A_REPLY = ("Faster.", "Slower.", "Louder.", "Quieter.", "Skip.")
 COLLEAGUE = "en_US-john-medium"
+PASSED_ON = ("TALK_SPEAKER_ENCODER_MODEL", "PYTHONPATH")
 PROMPTS = 10
 MOST_TRIES = 3  # of a phrase, by a user who can hear that it has not worked
 LEAST_SHARE = 0.6  # of a sentence's words, for a line to count as that sentence
@@ -203,6 +205,7 @@ class Session:
             if number % 3 == 0:
                 self.phone_call()
                 self.lean_back()
+            print(f"{self.room.now:.0f} s: {dict(self.counts)}", file=sys.stderr, flush=True)
             if self.room.now >= 60 * minutes:
                 break
         self.switch("Mute.", lambda line: "muted" in line.lower())  # last, as only a key undoes it
@@ -213,7 +216,7 @@ class Session:
 @click.option("--minutes", default=60.0)
 @click.option("--colleague-db", default=10.0, help="How much fainter the colleague is than the user.")
 def main(minutes, colleague_db):
-    passed_on = {name: value for name, value in os.environ.items() if name.startswith("TALK_SPEAKER_ENCODER")}
+    passed_on = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
     with Room(echo=0.35) as room:
         room.env |= passed_on | {"TALK_APPROVAL_PHRASE": PHRASE}
         with conversation("claude", room) as agent:
