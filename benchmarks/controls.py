@@ -78,7 +78,8 @@ def said(bench):
     for voice, text, clip in takes(bench, named):
         control = named[text]
         bench.voice_profile = VoiceProfile()
-        if control == CLAIM:
+        if control == CLAIM:  # which needs something to claim
+            bench.voice_profile.use_microphone(bench.room().name("microphone"))
             bench.voice_profile.note_rejected([Stretch(0, 1, 1, 1e-3)], e.Speaker.DOUBTFUL)
         log, span = bench.say(clip, STORY[:150], 1.5) if control in OVER_A_REPLY else bench.say(clip)
         if controls(log) == [control]:

@@ -12,7 +12,6 @@ from talk.text.words import words
 LONGEST_SLEEP_S = 7200
 AFTER_WAKE_PHRASE_S = 8.0
 QUESTION_STANDS_S = 30.0
-OTHERS_TALK_S = 4.0  # after another person's voice, in which the next is likely to be theirs too
 CONTROLS_IN_SLEEP = ("wake", "mute")
 CALL = "call"  # the control that the wake phrase alone is
 
@@ -49,11 +48,11 @@ class Attention:
         self._other_voice_at = -math.inf
         self._question = ""
 
-    def note_another_voice(self, now: float) -> None:
-        self._other_voice_at = now
+    def note_another_voice(self, last_voice_at: float) -> None:
+        self._other_voice_at = last_voice_at
 
-    def do_others_talk(self, now: float) -> bool:
-        return now - self._other_voice_at < OTHERS_TALK_S
+    def since_another_voice_s(self, now: float) -> float:
+        return now - self._other_voice_at
 
     def note_reply(self, question: str, now: float) -> None:
         """A reply has ended. `question` is empty unless it has asked one."""

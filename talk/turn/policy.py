@@ -158,9 +158,7 @@ class Policy:
             self._ignored_voice_at = frame.at
             return
         if not self._utterance:
-            is_expected = self._attention.expects_speech(self._now, is_over_reply=self._reply is not None)
-            is_likely_another = self._overhears_others and self._attention.do_others_talk(self._now)
-            yield self._begin(is_expected, is_overheard=is_likely_another or not is_expected)
+            yield self._begin(is_by_key=False)
         utterance = self._utterance
         assert utterance
         if utterance.awaits_revision:
@@ -181,8 +179,6 @@ class Policy:
             heard = replace(heard, identity=e.Identity())
         utterance.take_words(heard)
         utterance.control = self._control_in(heard.text, utterance)
-        if utterance.is_another_voice:
-            self._attention.note_another_voice(self._now)
         if utterance.is_overheard or utterance.is_another_voice:
             return
         utterance.turn = self._reader.turn(utterance.text)
@@ -220,7 +216,7 @@ class Policy:
         if self._utterance:
             self._utterance.is_sent = False
         else:
-            yield self._begin()
+            yield self._begin(is_by_key=True)
 
     def _on_typing(self, active: bool) -> Iterator[e.Action]:
         self.typing = active
@@ -350,9 +346,9 @@ class Policy:
             if self._reply:
                 yield self._interrupt()
             yield self._end_turn(utterance, e.ANOTHER_VOICE)
+            self._attention.note_another_voice(utterance.last_voice_at)
         else:
             yield from self._discard(e.ANOTHER_VOICE)
-        self._attention.note_another_voice(self._now)
 
     def _take_up(self, utterance: Utterance) -> Iterator[e.Action]:
         """From now on it is an utterance like any other, which the user's own recognizer hears from its start."""
@@ -447,17 +443,20 @@ class Policy:
 
     # Changes of state
 
-    def _begin(self, is_expected: bool = True, is_overheard: bool = False) -> e.Begin | e.Overhear:
-        follows_reply = not self._reply and self._now - self._reply_ended_at < ECHO_REACH_S
-        self._utterance = Utterance(
-            began_at=self._now, last_voice_at=self._now, transcript_asked_at=self._now, follows_reply=follows_reply
-        )
-        self._utterance.may_go_on = self._may_go_on()
-        self._utterance.is_expected = is_expected
-        self._utterance.is_overheard = is_overheard
-        self._utterance.question = self._reply.question if self._reply else self._attention.question(self._now)
+    def _begin(self, is_by_key: bool) -> e.Begin | e.Overhear:
+        now = self._now
+        utterance = Utterance(began_at=now, last_voice_at=now, transcript_asked_at=now)
+        utterance.follows_reply = not self._reply and now - self._reply_ended_at < ECHO_REACH_S
+        utterance.may_go_on = self._may_go_on()
+        utterance.question = self._reply.question if self._reply else self._attention.question(now)
+        if not is_by_key:
+            utterance.is_expected = self._attention.expects_speech(now, is_over_reply=self._reply is not None)
+            utterance.after_another_voice_s = self._attention.since_another_voice_s(now)
+            is_likely_another = self._overhears_others and utterance.follows_another_voice
+            utterance.is_overheard = is_likely_another or not utterance.is_expected
+        self._utterance = utterance
         self._delivered_draft = None
-        return e.Overhear() if is_overheard else e.Begin()
+        return e.Overhear() if utterance.is_overheard else e.Begin()
 
     def _may_go_on(self) -> bool:
         """Returns whether a voice that began now could be more of the last turn, and not an answer to its reply."""
@@ -489,9 +488,12 @@ class Policy:
 
     def _discard(self, reason: str) -> Iterator[e.Action]:
         """Drops the utterance, and resumes the reply if that was held for it."""
-        was_overheard = self._utterance is not None and self._utterance.is_overheard
+        utterance = self._utterance
+        assert utterance
         self._utterance = None
-        yield e.Ignore() if was_overheard else e.Discard(reason)
+        if utterance.is_another_voice:
+            self._attention.note_another_voice(utterance.last_voice_at)
+        yield e.Ignore() if utterance.is_overheard else e.Discard(reason)
         if self._reply and self._reply.is_held:
             self._reply.is_held = False
             yield e.Resume()

@@ -14,6 +14,9 @@ from talk.turn.intents import IntentMatch
 SHORTEST_WORD_S = 0.09
 QUESTION_STANDS_WORDS = 12  # of the reply, after which its last question no longer awaits an answer
 QUESTION_WORDS = 30  # which hold such a question
+# After another person's voice: in which the next is likely to be theirs too, and in which it is the same breath.
+OTHERS_TALK_S = 4.0
+SAME_BREATH_S = 0.3
 REMEMBERED_TRANSCRIPTS = 12  # which reach back past the few seconds that it takes to know another voice
 
 
@@ -35,6 +38,7 @@ class Utterance:
     last_voice_at: float
     is_overheard: bool = False  # it is not known to be meant for talk
     is_expected: bool = True  # it counts whatever its words are, if it is the user's
+    after_another_voice_s: float = math.inf  # from the last that was shut out, to its beginning
     question: str = ""  # the one that it may answer
     control: str | None = None  # the one that its words are
     voice_s: float = 0.0
@@ -90,14 +94,24 @@ class Utterance:
         return self.words.identity if self.words else e.Identity()
 
     @property
+    def follows_another_voice(self) -> bool:
+        return self.after_another_voice_s < OTHERS_TALK_S
+
+    @property
     def is_doubtful(self) -> bool:
-        """The end of a turn is often faint, so words that rejoin one are not."""
-        return self.identity.speaker is not e.Speaker.USER and not self.rejoined_text
+        if self.rejoined_text:  # the end of a turn is often faint
+            return False
+        may_be_more_of_theirs = self.follows_another_voice and self.identity.is_provisional
+        return self.identity.speaker is not e.Speaker.USER or may_be_more_of_theirs
 
     @property
     def is_another_voice(self) -> bool:
         """Returns whether it is clearly someone else's, and nothing that counts from anyone."""
-        return self.identity.speaker is e.Speaker.OTHER and self.control != CLAIM and not has_stop(self.text)
+        is_their_rest = (
+            self.is_overheard and self.after_another_voice_s < SAME_BREATH_S and self.identity.is_provisional
+        )
+        is_theirs = self.identity.speaker is e.Speaker.OTHER or is_their_rest
+        return is_theirs and self.control != CLAIM and not has_stop(self.text)
 
     @property
     def text_before_another_voice(self) -> str:

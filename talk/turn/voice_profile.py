@@ -20,6 +20,7 @@ MOST_VOICE_PRINTS = 4
 # Seconds of voice: from which its level says anything, and from which it can be clearly another person's.
 LEAST_LEVEL_S = 0.15
 LEAST_CLEAR_S = 1.5
+FAINT_MARGIN = 0.1  # of cosine similarity
 # The first voice may have been a colleague's, so none is shut out until the user's has been heard this much.
 ESTABLISHED_TURNS = 2
 ESTABLISHED_S = 4.0
@@ -123,9 +124,12 @@ class VoiceProfile:
                 return Speaker.USER
             if self._other_print is not None and _cosine(embedding, self._other_print) >= thresholds.same:
                 return Speaker.OTHER
+            # The room's noise changes a faint voice, so that one must be further off.
+            clear_below = thresholds.different - (FAINT_MARGIN if self._is_faint(stretches) else 0)
             is_long_enough = _embedded_s(stretches) >= LEAST_CLEAR_S
             if similarity < thresholds.different:
-                return Speaker.OTHER if is_long_enough and self._is_established else Speaker.DOUBTFUL
+                is_clear = is_long_enough and self._is_established and similarity < clear_below
+                return Speaker.OTHER if is_clear else Speaker.DOUBTFUL
             if similarity < thresholds.doubtful and is_long_enough:  # a few words are unlike anyone's voice print
                 return Speaker.DOUBTFUL
         return Speaker.DOUBTFUL if self._is_faint(stretches) else Speaker.USER

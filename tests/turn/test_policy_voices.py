@@ -62,3 +62,9 @@ def test_that_was_me_is_an_ordinary_answer_unless_something_was_doubted():
 def test_whoever_presses_the_key_is_the_user():
     story = listening(push_to_talk=True).by(Speaker.OTHER).tell(e.Pressed()).say(REMARK).tell(e.Pressed()).quiet(1)
     assert [(turn.text, turn.is_doubtful) for turn in story.all(e.EndTurn)] == [(REMARK, False)]
+
+
+def test_a_few_words_after_another_persons_are_theirs_in_the_same_breath_and_doubtful_after_a_pause():
+    story = listening().by(Speaker.OTHER).say("Does anybody want some").by(is_provisional=True).say("more coffee?")
+    story.quiet(1.5).say("Or tea?").quiet(3)
+    assert [(turn.text, turn.is_doubtful) for turn in story.all(e.EndTurn)] == [("Or tea?", True)]

@@ -42,6 +42,12 @@ def test_a_faint_voice_is_doubtful_unless_the_encoder_knows_it():
     assert speaker(profile, stretch(USER, down_db=20)) is Speaker.USER
 
 
+def test_a_faint_voice_must_be_further_off_to_be_shut_out():
+    blurred = 0.1 * USER + COLLEAGUE
+    assert speaker(after_turns(3), stretch(blurred)) is Speaker.OTHER
+    assert speaker(after_turns(3), stretch(blurred, down_db=12)) is Speaker.DOUBTFUL
+
+
 def test_a_faint_sentence_after_the_users_is_doubtful_but_trailing_off_is_not():
     profile = after_turns(3, voice=None)
     assert speaker(profile, stretch(), stretch(down_db=10)) is Speaker.DOUBTFUL

@@ -26,7 +26,7 @@ def models(settings: SpeakerIdentitySettings) -> list[Model]:
     def build(into: Path, afresh: bool) -> None:
         shutil.copyfile(local or download(REPO, GRAPH, afresh), into / "model.onnx")
 
-    return [Model("speaker", str(local or REPO), models_root(settings), build, local, optional=True)]
+    return [Model("identity", str(local or REPO), models_root(settings), build, local, optional=True)]
 
 
 def speaker_encoder_loader(
