@@ -16,7 +16,7 @@ from replay import Bench, times, turns
 
 from talk.audio.samples import RATE, resampled
 from talk.settings import Settings
-from talk.text.control_words import CLAIM, CONTROLS
+from talk.text.control_words import CLAIM, CONTROLS, PLAYBACK_CONTROLS
 from talk.text.spoken_controls import SpokenControls
 from talk.text.wake_phrase import after_wake_phrase
 from talk.tts.sample import spoken
@@ -26,7 +26,6 @@ from tests.support import engines
 from tests.support.room import RATE as ROOM_RATE
 from tests.support.room import load
 
-OVER_A_REPLY = ("faster", "slower", "louder", "quieter", "skip")
 ALIKE = (
     "Muted.",
     "Viewed.",
@@ -81,7 +80,7 @@ def said(bench):
         if control == CLAIM:  # which needs something to claim
             bench.voice_profile.use_microphone(bench.room().name("microphone"))
             bench.voice_profile.note_rejected([Stretch(0, 1, 1, 1e-3)], e.Speaker.DOUBTFUL)
-        log, span = bench.say(clip, STORY[:150], 1.5) if control in OVER_A_REPLY else bench.say(clip)
+        log, span = bench.say(clip, STORY[:150], 1.5) if control in PLAYBACK_CONTROLS else bench.say(clip)
         if controls(log) == [control]:
             waits.append(times(log, e.Control)[0] - span[1])
         else:

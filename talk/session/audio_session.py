@@ -344,7 +344,7 @@ class AudioSession:
             case turn_events.Overhear():
                 self._transcriber.overhear()
             case turn_events.Transcribe(paused):
-                self._transcriber.transcribe(paused)
+                self._transcriber.transcribe(paused, is_over_reply=self._reply is not None)
             case turn_events.Discard(turn_events.FAILURE):
                 self._events.append(events.RecognitionFailed(self._transcriber.end_in_failure()))
             case turn_events.CancelRevision():

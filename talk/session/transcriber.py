@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from copy import replace
 from functools import partial
+from typing import NamedTuple
 
 from talk.audio.capture.pipeline import AudioFrame
 from talk.cancel import Cancel
@@ -16,6 +17,7 @@ from talk.stt.expected_phrases import ExpectingRecognizer
 from talk.stt.failed_audio import keep_failed_audio
 from talk.stt.incremental import IncrementalTranscript
 from talk.stt.parts import Part
+from talk.stt.recognizer import Recognizer
 from talk.stt.registry import recognizes_in_process
 from talk.stt.segmenter import LEAD_FRAMES
 from talk.text.language_detection import language_of
@@ -23,6 +25,14 @@ from talk.tts.registry import speaks_in_process
 from talk.turn.events import Failed, Revision, TurnProbability, Words
 
 Recognition = Words | TurnProbability | Revision | Failed
+
+
+class _Attempt(NamedTuple):
+    """How things stood when a transcript was asked for."""
+
+    paused: bool
+    is_over_reply: bool
+    identify: Identify
 
 
 class Transcriber:
@@ -84,16 +94,16 @@ class Transcriber:
         if self._has_remote_engine:  # its connection will be needed in a moment
             self._resources.jobs.start(None, self._engines, lambda engine: engine.warm(), on_error=lambda _: None)
 
-    def transcribe(self, paused: bool) -> None:
+    def transcribe(self, paused: bool, is_over_reply: bool) -> None:
         """Recognizes the utterance as it stands, in place of any attempt under way."""
         self._cancel()
-        identify = self._identifier.job()
+        attempt = _Attempt(paused, is_over_reply, self._identifier.job())
         if self._transcript and self.overhears:
-            overhear = partial(self._recognize_locally, self._transcript, identify, paused)
+            overhear = partial(self._recognize_locally, self._transcript, attempt)
             self._job = self._addressee.jobs.start("stt", overhear, self._on_result, on_error=self._not_overheard)
         elif self._transcript:
             self._revision = Cancel()
-            work = partial(self._recognize, self._transcript, identify, paused, self._revision)
+            work = partial(self._recognize, self._transcript, attempt, self._revision)
             self._job = self._addressee.jobs.start("stt", work, self._recognized, on_error=self._not_recognized)
 
     def cancel_revision(self) -> None:
@@ -138,19 +148,18 @@ class Transcriber:
             yield self._resources.synthesizer()
 
     def _recognize(
-        self, transcript: IncrementalTranscript, identify: Identify, paused: bool, revision: Cancel, cancel: Cancel
+        self, transcript: IncrementalTranscript, attempt: _Attempt, revision: Cancel, cancel: Cancel
     ) -> Iterator[Recognition]:
         """Runs on the recognizer's thread. The words go first, so that a reply can be started on them."""
         assert self._addressee.recognizer
         recognizer = self._addressee.recognizer().after(self.last_reply)
-        words = transcript.transcribe(ExpectingRecognizer(recognizer, self._resources.settings), cancel, paused)
-        words = replace(words, identity=identify())
+        words = self._words(transcript, recognizer, attempt, cancel)
         second_pass = self._addressee.second_pass
-        if second_pass and paused:
+        if second_pass and attempt.paused:
             second_pass.expect(transcript.open_parts)
             words = replace(words, is_draft=second_pass.can_revise(transcript.open_parts))
         yield words
-        if paused and self._resources.turn_detector:
+        if attempt.paused and self._resources.turn_detector:
             yield TurnProbability(self._resources.turn_detector().completeness(transcript.audio()), words.upto)
         if words.is_draft:
             text = transcript.revised_text(revision)
@@ -158,12 +167,17 @@ class Transcriber:
                 yield Revision(text, words.upto)
 
     def _recognize_locally(
-        self, transcript: IncrementalTranscript, identify: Identify, paused: bool, cancel: Cancel
+        self, transcript: IncrementalTranscript, attempt: _Attempt, cancel: Cancel
     ) -> Iterator[Words]:
         """Runs on the recognizer's thread, for speech that may not be meant for talk."""
-        recognizer = ExpectingRecognizer(self._addressee.local_recognizer()(), self._resources.settings)
-        words = transcript.transcribe(recognizer, cancel, paused)
-        yield replace(words, identity=identify())
+        yield self._words(transcript, self._addressee.local_recognizer()(), attempt, cancel)
+
+    def _words(
+        self, transcript: IncrementalTranscript, recognizer: Recognizer, attempt: _Attempt, cancel: Cancel
+    ) -> Words:
+        expecting = ExpectingRecognizer(recognizer, self._resources.settings, attempt.is_over_reply)
+        words = transcript.transcribe(expecting, cancel, attempt.paused)
+        return replace(words, identity=attempt.identify())
 
     def _not_overheard(self, error: Exception) -> None:
         if not self._error:

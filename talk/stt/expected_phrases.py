@@ -5,7 +5,9 @@ the recognizer is prompted with the phrase and asked to choose.
 """
 
 import math
+from collections.abc import Iterator
 from copy import replace
+from itertools import islice
 from typing import NamedTuple
 
 from talk.audio.samples import RATE, Samples
@@ -13,22 +15,29 @@ from talk.cancel import Cancel
 from talk.settings.turn import TurnSettings
 from talk.stt.recognizer import RecognitionStream, Recognizer, Transcript
 from talk.stt.terms.dictionary import real_words
-from talk.text.control_words import CONTROLS, halts, plain
+from talk.text.control_words import CONTROLS, PLAYBACK_CONTROLS, halts, plain
 from talk.text.phonetics import likeness
 from talk.text.spoken_controls import spoken_controls
 from talk.text.wake_phrase import after_wake_phrase
 from talk.text.words import WORD, words
 
 LONGEST_CONTROL_S = 2.5  # with the silence around it
-LEAST_CONTROL_LIKENESS = 0.5
-LEAST_MISSPELLING_LIKENESS = 0.8
-LEAST_WAKE_LIKENESS = 0.6
-# The log odds that a phrase needs against what was heard. A prompt alone does a little for a word that was not said.
-WAKE_LOG_ODDS = 3.0
-CONTROL_LOG_ODDS = 2.0
-MISSPELLING_LOG_ODDS = 0.0
 LEAST_CONTROL_SCORE = -2.5  # a log probability. Against a garbled transcript, any phrase has good odds
 MOST_READING_CHARACTERS = 60  # of a longer transcript, the rest says nothing about its start
+
+
+class _Bar(NamedTuple):
+    """What a phrase needs to take a transcript's place. A prompt alone does a little for a word that was not said."""
+
+    likeness: float  # in sound
+    log_odds: float
+
+
+WAKE_BAR = _Bar(0.6, 3.0)
+CONTROL_BAR = _Bar(0.7, 3.0)
+MISSPELLING_BAR = _Bar(0.8, 0.0)  # where the transcript is no real word
+PLAYBACK_BAR = _Bar(0.5, 1.0)  # over a reply these controls are likely, and a wrong one costs little
+MOST_CONTROL_GUESSES = 2
 
 
 class _Guess(NamedTuple):
@@ -43,9 +52,10 @@ class _Guess(NamedTuple):
 class ExpectingRecognizer(Recognizer):
     """Wraps a recognizer for live speech."""
 
-    def __init__(self, recognizer: Recognizer, settings: TurnSettings) -> None:
+    def __init__(self, recognizer: Recognizer, settings: TurnSettings, is_over_reply: bool = False) -> None:
         self._recognizer = recognizer
         self._settings = settings
+        self._is_over_reply = is_over_reply
         self._controls = spoken_controls(settings.control_phrases)
 
     def open_stream(self) -> RecognitionStream | None:
@@ -58,41 +68,41 @@ class ExpectingRecognizer(Recognizer):
             return heard
         if not WORD.search(heard.text) or halts(heard.text):  # "Quiet" must not become "Quieter"
             return heard
-        guesses = [self._wake_phrase_guess(heard.text)]
+        guesses = list(self._wake_phrase_guesses(heard.text))
         if len(audio) / RATE <= LONGEST_CONTROL_S:
-            guesses.append(self._control_guess(heard.text))
+            guesses += islice(self._control_guesses(heard.text), MOST_CONTROL_GUESSES)
         is_whole = len(heard.text) <= MOST_READING_CHARACTERS
-        for guess in filter(None, guesses):
+        for guess in guesses:
             readings = [heard.text, guess.text] if is_whole else _without_shared_end(heard.text, guess.text)
             heard_score, score = decoding.score_readings(f"{guess.phrase}.", readings, is_whole)
             if score - heard_score >= guess.least_log_odds and score >= guess.least_score:
                 return replace(heard, text=guess.text)
         return heard
 
-    def _wake_phrase_guess(self, text: str) -> _Guess | None:
+    def _wake_phrase_guesses(self, text: str) -> Iterator[_Guess]:
         wake_phrase = self._settings.wake_phrase
         if not wake_phrase or after_wake_phrase(text, wake_phrase) is not None:
-            return None
-        rest = after_wake_phrase(text, wake_phrase, LEAST_WAKE_LIKENESS)
-        if rest is None:
-            return None
-        phrase = _capitalized(wake_phrase)
-        return _Guess(phrase, f"{phrase}. {rest}".strip(), WAKE_LOG_ODDS)
+            return
+        rest = after_wake_phrase(text, wake_phrase, WAKE_BAR.likeness)
+        if rest is not None:
+            phrase = _capitalized(wake_phrase)
+            yield _Guess(phrase, f"{phrase}. {rest}".strip(), WAKE_BAR.log_odds)
 
-    def _control_guess(self, text: str) -> _Guess | None:
+    def _control_guesses(self, text: str) -> Iterator[_Guess]:
+        """Yields the nearest in sound first. "Mute" is never one, as only a keyboard can undo it."""
         if self._controls.find(text):
-            return None
+            return
         usual = [(name, phrases[0]) for name, phrases in CONTROLS.items()]
-        known = [*usual, *self._settings.control_phrases]
-        closeness, name, phrase = max((likeness(plain(text), plain(phrase)), name, phrase) for name, phrase in known)
-        is_misspelling = closeness >= LEAST_MISSPELLING_LIKENESS and _has_unknown_word(text)
-        # Only a keyboard can undo a wrong "mute", so no real word is taken for it.
-        if closeness < LEAST_CONTROL_LIKENESS or (name == "mute" and not is_misspelling):
-            return None
-        phrase = _capitalized(phrase)
-        mark = "?" if phrase.startswith("Wh") else "."
-        least_log_odds = MISSPELLING_LOG_ODDS if is_misspelling else CONTROL_LOG_ODDS
-        return _Guess(phrase, f"{phrase}{mark}", least_log_odds, LEAST_CONTROL_SCORE)
+        known = [(name, phrase) for name, phrase in [*usual, *self._settings.control_phrases] if name != "mute"]
+        ranked = sorted(((likeness(plain(text), plain(phrase)), name, phrase) for name, phrase in known), reverse=True)
+        for closeness, name, phrase in ranked:
+            bar = PLAYBACK_BAR if self._is_over_reply and name in PLAYBACK_CONTROLS else CONTROL_BAR
+            if closeness >= MISSPELLING_BAR.likeness and _has_unknown_word(text):
+                bar = MISSPELLING_BAR
+            if closeness >= bar.likeness:
+                written = _capitalized(phrase)
+                mark = "?" if phrase.startswith("wh") else "."
+                yield _Guess(written, f"{written}{mark}", bar.log_odds, LEAST_CONTROL_SCORE)
 
 
 def _has_unknown_word(text: str) -> bool:

@@ -46,6 +46,7 @@ CONTROLS = {
     "who": _listed("who is there, who's there, who is listening, who's listening"),
 }
 MUTE = CONTROLS["mute"]
+PLAYBACK_CONTROLS = ("faster", "slower", "louder", "quieter", "skip")
 CLAIM = "me"  # the control by which the user owns to speech that was taken for another person's
 # After any question these are its answer. So is a control's phrase that the question has named.
 ANSWERS = _listed(

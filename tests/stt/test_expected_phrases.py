@@ -23,7 +23,7 @@ class Scored(Recognizer):
 @pytest.mark.parametrize(
     ("heard", "scores", "text"),
     [
-        ("Ladder.", [-4, -1], "Louder."),
+        ("Ladder.", [-5, -1], "Louder."),
         ("Ladder.", [-2, -1], "Ladder."),  # a prompt alone does that much
         ("Ladder.", [-20, -9], "Ladder."),  # neither is what was said
         ("Skratsh that.", [-2, -1], "Scratch that."),
@@ -34,4 +34,10 @@ class Scored(Recognizer):
 )
 def test_which_transcripts_give_way(heard, scores, text):
     recognizer = ExpectingRecognizer(Scored(heard, scores), Settings(wake_phrase="jarvis"))
+    assert recognizer.transcribe(silence(RATE), Transcript(), Cancel()).text == text
+
+
+@pytest.mark.parametrize(("is_over_reply", "text"), [(True, "Faster."), (False, "Buster.")])
+def test_a_control_of_the_reply_needs_less_while_one_plays(is_over_reply, text):
+    recognizer = ExpectingRecognizer(Scored("Buster.", [-3, -1]), Settings(), is_over_reply)
     assert recognizer.transcribe(silence(RATE), Transcript(), Cancel()).text == text
