@@ -19,8 +19,11 @@ import click
 import numpy as np
 from harmless import conversation, voice
 from measure import STORY
+from rapidfuzz import fuzz
 
+from talk.text.control_words import plain
 from talk.text.words import words
+from tests.support.commands import USER_VOICE
 from tests.support.room import Room
 
 PHRASE = "The weather was lovely yesterday."
@@ -52,12 +55,14 @@ COLLEAGUE = "en_US-john-medium"
 PASSED_ON = ("TALK_SPEAKER_ENCODER_MODEL", "PYTHONPATH")
 PROMPTS = 10
 MOST_TRIES = 3  # of a phrase, by a user who can hear that it has not worked
-LEAST_SHARE = 0.6  # of a sentence's words, for a line to count as that sentence
+LEAST_LIKENESS = 80  # of 100, for a line to count as a sentence
+PATIENCE_S = 20  # for something to reach the model, on a busy machine too
 
 
 def has_sentence(text, sentence):
-    wanted = set(words(sentence))
-    return any(len(wanted & set(words(line))) >= LEAST_SHARE * len(wanted) for line in text.splitlines())
+    wanted = plain(sentence)
+    lines = [line for line in map(plain, text.splitlines()) if len(line) >= len(wanted) / 2]
+    return any(fuzz.partial_ratio(wanted, line) >= LEAST_LIKENESS for line in lines)
 
 
 def plain_words(news):
@@ -104,14 +109,20 @@ class Session:
         self._requests = cycle(REQUESTS)
         self._remarks = cycle(REMARKS)
 
-    def say(self, text, down_db=0, waits=True, **options):
-        """Returns what the model reads by the time that the room is quiet again."""
-        sound = voice(text, **options) * np.float32(10 ** (-down_db / 20))
+    def say(self, text, down_db=0, waits=True, until=lambda news: True, name=USER_VOICE):
+        """Returns what the model reads by the time that `until` holds of it, and the room is quiet again."""
+        sound = voice(text, name) * np.float32(10 ** (-down_db / 20))
         read = len(self.model.read)
+
+        def news():
+            return "\n".join(self.model.read[read:])
+
         span = self.room.say(sound)
+        while not until(news()) and self.room.now < span.end + PATIENCE_S:
+            self.room.wait(0.2)
         if waits:
             self.settle(span.end)
-        return "\n".join(self.model.read[read:])
+        return news()
 
     def settle(self, since):
         self.room.wait(4)
@@ -123,19 +134,20 @@ class Session:
             print(f"{self.room.now:.0f} s, {kind}: {news!r}", flush=True)
 
     def request(self, text):
-        news = self.say(text)
+        news = self.say(text, until=bool)
         self.tally("turns", has_sentence(plain_words(news), text), news)
 
-    def control(self, phrase, waits=True):
+    def control(self, phrase):
         """One that is not recognized reaches the agent as a turn."""
-        news = self.say(phrase, waits=waits)
+        news = self.say(phrase)
         self.tally("controls", not words(plain_words(news)), f"{phrase} {news}")
 
     def switch(self, phrase, has_worked):
         for _ in range(MOST_TRIES):
             news = self.say(phrase)
-            self.tally("controls", has_worked(self.agent.talk("watch", "--line").stdout), f"{phrase} {news}")
-            if has_worked(self.agent.talk("watch", "--line").stdout):
+            is_done = has_worked(self.agent.talk("watch", "--line").stdout)
+            self.tally("controls", is_done, f"{phrase} {news}")
+            if is_done:
                 return
         self.counts.update(keys_needed=1)
 
@@ -147,21 +159,21 @@ class Session:
     def lean_back(self):
         """A faint turn arrives plainly, at once or when it is claimed."""
         request = next(self._requests)
-        news = self.say(request, down_db=12)
+        news = self.say(request, down_db=12, until=bool)
         if not has_sentence(plain_words(news), request):
-            news = self.say("That was me.", down_db=12)
+            news = self.say("That was me.", down_db=12, until=bool)
         self.tally("turns", has_sentence(plain_words(news), request), news)
         self.request(next(self._requests))
         self.request(next(self._requests))
 
     def scratch(self):
         self.request(next(self._requests))
-        news = self.say("Scratch that.")
+        news = self.say("Scratch that.", until=bool)
         self.tally("controls", "[talk] withdrawn" in news, news)
 
     def story(self):
         began = self.room.now
-        self.say(ASKS_FOR_STORY, waits=False)
+        self.say(ASKS_FOR_STORY, waits=False, until=bool)
         self.room.wait(5)
         read = len(self.model.read)
         for phrase in OVER_A_REPLY:
@@ -183,7 +195,7 @@ class Session:
         tries = 0
         while not made.exists() and tries < MOST_TRIES:
             tries += 1
-            news = self.say(PHRASE)
+            news = self.say(PHRASE, until=bool)
             self.tally("phrases", made.exists() and not has_sentence(news, PHRASE), news)
         self.counts.update(prompts=1, keys_needed=not made.exists())
 
