@@ -14,6 +14,7 @@ import sys
 import threading
 from collections import Counter
 from itertools import count, cycle
+from pathlib import Path
 
 import click
 import numpy as np
@@ -21,6 +22,7 @@ from harmless import conversation, voice
 from measure import STORY
 from rapidfuzz import fuzz
 
+from talk.agents import store
 from talk.text.control_words import plain
 from talk.text.words import words
 from tests.support.commands import USER_VOICE
@@ -52,7 +54,7 @@ PHONE_CALL = (
 WHEN_IDLE = ("Say that again.", "What did you hear?", "Who is there?", "What can I say?")
 OVER_A_REPLY = ("Faster.", "Slower.", "Louder.", "Quieter.", "Skip.")
 COLLEAGUE = "en_US-john-medium"
-PASSED_ON = ("TALK_SPEAKER_ENCODER_MODEL", "PYTHONPATH")
+PASSED_ON = ("TALK_SPEAKER_ENCODER_MODEL",)
 PROMPTS = 10
 MOST_TRIES = 3  # of a phrase, by a user who can hear that it has not worked
 LEAST_LIKENESS = 80  # of 100, for a line to count as a sentence
@@ -177,11 +179,20 @@ class Session:
         self.room.wait(5)
         read = len(self.model.read)
         for phrase in OVER_A_REPLY:
-            self.room.wait(2.5)
+            self.room.wait(1.5)
+            before = self.playback()
             self.say(phrase, waits=False)
+            self.room.wait(1.5)
+            if phrase != "Skip.":
+                self.tally("controls", self.playback() != before, phrase)
         self.settle(began)
         news = "\n".join(self.model.read[read:])
-        self.tally("stories_with_five_controls", "interrupted" not in news, news)
+        self.tally("stories", "interrupted" not in news, news)
+
+    def playback(self):
+        (path,) = Path(self.agent.env["TALK_RUNTIME_DIR"]).glob("agents/*.json")
+        record = store.read(path)
+        return record.speed, record.volume
 
     def phone_call(self):
         self.switch("Go to sleep.", lambda line: "asleep" in line.lower())

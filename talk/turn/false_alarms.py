@@ -37,8 +37,9 @@ class FalseAlarms:
 
     def _is_echo(self, utterance: Utterance, heard: e.Words) -> bool:
         """Returns whether words that were all said while an echo could arrive are the reply's own."""
-        if utterance.follows_reply or opens_with_command(heard.text) or is_backchannel(heard.text):
-            # An answer, a "no" or a "yes" matters too much to be dropped for any but the very latest words.
+        is_command = bool(utterance.control) or opens_with_command(heard.text)
+        if utterance.follows_reply or is_command or is_backchannel(heard.text):
+            # An answer, a control, a "no" or a "yes" matters too much to be dropped for any but the very latest words.
             latest = [word for at, word in self._spoken if at >= utterance.began_at - ECHO_REACH_S]
             return echo_share(heard.text, latest) >= ECHO_SHARE
         # What the canceller leaves of a word is often misheard as another, but seldom with confidence.

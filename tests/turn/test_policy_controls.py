@@ -111,3 +111,9 @@ def test_an_answer_a_continuation_an_interruption_a_stop_and_a_control_need_none
 def test_a_statement_invites_no_answer_and_a_key_needs_no_wake_phrase():
     story = with_wake_phrase().reply("It is done.").tell(e.ReplyEnded()).quiet(1).say("Lunch anyone?").quiet(3)
     assert story.tell(e.Pressed()).say("Push it.").tell(e.Pressed()).quiet(1).turns == ["Push it."]
+
+
+def test_a_short_unsure_control_within_the_echos_reach_counts_unless_the_reply_has_just_said_it():
+    story = Story().reply("The build is").say("Slower.", echo_due=True, confidence=0.3).quiet(1)
+    story.tell(e.Spoke("faster")).say("Faster.", echo_due=True, confidence=0.3).quiet(1)
+    assert story.controls == ["slower"]
