@@ -65,10 +65,13 @@ def has_exited(pid: int) -> bool:
 
 
 def ancestors() -> list[int]:
-    """Returns the ids of this process's parent, of its parent, and so on."""
+    """Returns the ids of this process's parent, of its parent, and so on. A sandbox may hide them."""
     import psutil
 
-    return [parent.pid for parent in psutil.Process().parents()]
+    try:
+        return [parent.pid for parent in psutil.Process().parents()]
+    except psutil.Error:
+        return []
 
 
 def is_suspended(pid: int) -> bool:
