@@ -1,6 +1,6 @@
 """Runs talk beside its peers, then times every command, and prints the tables of docs/benchmarks.md.
 
-It takes about half an hour, on a machine that is doing nothing else. Needs `talk` and the peers on PATH.
+It takes about an hour, on a machine that is doing nothing else. Needs `talk` and the peers on PATH.
 """
 
 import argparse
