@@ -18,6 +18,7 @@ FILE_JOB_NICENESS = 10
 def tune() -> None:
     """Sets up the environment, the allocator and the interpreter. Call it before importing anything heavy."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its spare threads only spin, on cores that the models need
+    os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # the same for numpy on macOS
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or onnxruntime stores an id for this machine
     if login := login_folder():  # the sound server is found through it, and an agent host may have dropped it
         os.environ.setdefault("XDG_RUNTIME_DIR", str(login))

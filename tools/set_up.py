@@ -24,7 +24,7 @@ def run_checks(arguments: list[str]) -> int:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     for together in (
         [["ruff", "check"], ["ruff", "format", "--check"]],
-        [["mypy", "--platform", each, "--cache-dir", f".mypy_cache/{each}"] for each in ("linux", "win32")],
+        [["mypy", "--platform", each, "--cache-dir", f".mypy_cache/{each}"] for each in ("linux", "darwin", "win32")],
         [["pytest", "-n", "3", "--dist", "worksteal", *arguments]],
     ):
         running = [subprocess.Popen([str(PYTHON), "-m", *check], cwd=ROOT) for check in together]

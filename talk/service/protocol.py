@@ -96,7 +96,7 @@ class Envelope(NamedTuple):
 
     settings: Json | None = None  # those that differ from their defaults
     build: str = ""
-    surroundings: Json | None = None  # the variables that choose its sound server
+    surroundings: Json | None = None  # the variables that tell its sound server and its app
     guest: bool = False  # it comes from another machine
     protocol: int = PROTOCOL
     is_urgent: bool = False  # it cannot wait for a pause in which to replace an older service

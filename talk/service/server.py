@@ -18,7 +18,8 @@ from talk.agents.prepare import prepare_request
 from talk.agents.record import OPEN_STATES
 from talk.agents.request import Request
 from talk.archive.recorder import Recorder
-from talk.audio.device.selection import rescan
+from talk.audio.device.microphone_start import has_had_only_zeros
+from talk.audio.device.selection import rescan, rescan_if_changed
 from talk.errors import TalkError
 from talk.jobs import Jobs
 from talk.log import SERVICE_LOG
@@ -27,7 +28,7 @@ from talk.notices import notices_to
 from talk.paths import runtime_path
 from talk.service import protocol
 from talk.service.build import Build
-from talk.service.environment import audio_variables
+from talk.service.environment import app_of, audio_variables
 from talk.service.mcp_servers import McpServers
 from talk.service.protocol import Accepted, Action, Converse, Envelope, Json, Retry, ServiceStatus
 from talk.service.transport import GUEST_SOCKET, OWN_SOCKET
@@ -64,7 +65,7 @@ class Server:
         self._socket_path = runtime_path() / OWN_SOCKET
         self._used_at = time.monotonic()
         self._idle_limit_s = Settings.service_idle_s
-        self._device_list_is_current = True
+        self._refresh_devices: Callable[[], None] | None = None  # before the next opening
         self._departures: list[Callable[[], None]] = []
         self._has_left = False
         self._mcp_servers = McpServers()
@@ -183,12 +184,12 @@ class Server:
     def _prepare(self, request: Request, files: UserFiles | None) -> SessionResources | None:
         jobs = self.jobs.with_notices_to(partial(self.notify, request.settings.agent))
         try:
-            if not (self._device_list_is_current or self._loop.devices_are_open or self.dispatcher.is_busy):
-                rescan()
+            if self._refresh_devices and not (self._loop.devices_are_open or self.dispatcher.is_busy):
+                self._refresh_devices()
             resources = prepare_request(request, jobs, self.cache, files)
         except Exception as error:
             SERVICE_LOG.error("refused: %s", error, exc_info=not isinstance(error, TalkError))
-            self._device_list_is_current = False
+            self._refresh_devices = rescan
             raise
         if request.listens and not request.text:  # the answer to this turn is likely to be spoken
             jobs.load(None, partial(connect_ahead, request.settings, self.cache), on_error=lambda _: None)
@@ -201,12 +202,12 @@ class Server:
                 self.dispatcher.host_exited(agent)
         except Exception as error:
             SERVICE_LOG.error("the audio session failed: %s", error, exc_info=not isinstance(error, TalkError))
-            self._device_list_is_current = False
+            self._refresh_devices = rescan
             self._fail_everyone(error)
 
     def _devices_closed(self, resources: SessionResources) -> None:
         self._recorder.take_cut_off_advice()  # if a turn was, that was meant, as by `talk stop`
-        self._device_list_is_current = resources.audio.follows_system
+        self._refresh_devices = None if resources.audio.follows_system else rescan_if_changed
         self.note_use()
         process.tidy()
 
@@ -225,7 +226,25 @@ class Server:
         opens_devices = isinstance(action, protocol.LoadModels) or (
             isinstance(action, Converse) and action.wants != "kept"
         )
-        return opens_devices and audio_variables(applicant.envelope.surroundings or {}) != audio_variables()
+        if opens_devices and audio_variables(applicant.envelope.surroundings or {}) != audio_variables():
+            return True
+        listens = isinstance(action, Converse) and action.wants in ("turn", "fresh")
+        return listens and self._may_lack_microphone(applicant)
+
+    def _may_lack_microphone(self, applicant: Applicant) -> bool:
+        """macOS gives a service the permission of the app that started it, as that was then. A refusal is zeros."""
+        app = app_of(applicant.envelope.surroundings or {})
+        if not app:
+            return False
+        return has_had_only_zeros() or (app != app_of() and self._is_free_for(applicant))
+
+    def _is_free_for(self, applicant: Applicant) -> bool:
+        """Whether a service with other devices could take this one's place at no other agent's expense."""
+        envelope, action, settings = applicant
+        own_agent = settings.agent if settings and isinstance(action, Converse) else None
+        others_stay = any(session.agent != own_agent for session in self.dispatcher.staying)
+        is_older = self.is_another_build(envelope) and not self._is_newer(envelope)
+        return not (is_older or others_stay or self.dispatcher.is_busy or self.file_jobs)
 
     def _would_speak_over(self, applicant: Applicant) -> bool:
         """With the audio lock turned off it is meant to, but here one text sounds at a time."""
@@ -234,15 +253,11 @@ class Server:
         return speaks and ignores_lock and self.dispatcher.next_speech is not None
 
     def _make_way_for_devices(self, applicant: Applicant, decide: Callable[[Retry], None]) -> None:
-        """Only a new process can use another sound server. It is not started at another agent's expense."""
-        envelope, action, settings = applicant
-        own_agent = settings.agent if settings and isinstance(action, Converse) else None
-        others_stay = any(session.agent != own_agent for session in self.dispatcher.staying)
-        is_older = self.is_another_build(envelope) and not self._is_newer(envelope)
-        if is_older or others_stay or self.dispatcher.is_busy or self.file_jobs:
-            decide(Retry(protocol.ALONE))
+        """Only a new process can use another sound server, or have another app's microphone."""
+        if self._is_free_for(applicant):
+            self._make_way(applicant.envelope, decide, keeps_stayers=False)
         else:
-            self._make_way(envelope, decide, keeps_stayers=False)
+            decide(Retry(protocol.ALONE))
 
     def _make_way(self, envelope: Envelope, decide: Callable[[Retry], None], keeps_stayers: bool) -> None:
         """The sessions are in their files. The stayers' settings may hold keys, so they go through the command."""

@@ -337,6 +337,7 @@ class AudioSession:
             trace("%s", action)
             self._events.append(action)
             self._identifier.follow(action)
+            self._device_monitor.note_action(action)
             self._carry_out(action)
 
     def _carry_out(self, action: turn_events.Action) -> None:

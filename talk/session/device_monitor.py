@@ -1,5 +1,6 @@
 """Watches a session's devices: tells the user what has become of them, and gives up on one that stays away."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,9 +13,11 @@ from talk.session.announcer import Announcer
 from talk.session.events import DeviceNotice
 from talk.session.resources import SessionResources
 from talk.session.silent_microphone import SilenceDetector
+from talk.turn import events as turn_events
 
 MIC_LOST = "I have lost the microphone."
 MIC_BACK = "The microphone is back. I may have missed something."
+REPEATED_HOLD_S = 1.5  # between the ends of two needless holds; murmurs of agreement come less often
 
 
 class MicrophoneSilence(NamedTuple):
@@ -34,9 +37,26 @@ class DeviceMonitor:
         self._silence = SilenceDetector()
         self._microphone_was_lost = False
         self._announcer = announcer
+        self._last_discard_reason = ""
+        self._resumed_at = -math.inf
 
     def hear(self, samples: Samples) -> None:
         self._silence.hear(samples, self._audio.mic_rate)
+
+    def note_action(self, action: turn_events.Action) -> None:
+        """Has the canceller learn the room anew when the reply's own echo seems to be holding it.
+
+        No system tells of every change: headphones are unplugged, a laptop is moved, the volume is turned up.
+        """
+        if isinstance(action, turn_events.Discard):
+            self._last_discard_reason = action.reason
+        if not (isinstance(action, turn_events.Resume) and self._capture):
+            return
+        now = self._resources.jobs.now()
+        is_repeated = now - self._resumed_at < REPEATED_HOLD_S
+        self._resumed_at = now
+        if is_repeated or self._last_discard_reason == "echo":
+            self._capture.canceller.forget()
 
     def expect_answer(self) -> None:
         self._silence.expect_answer()
@@ -78,7 +98,10 @@ class DeviceMonitor:
         return DeviceNotice(f"lost the {change.role} `{change.name}`{consequence}. Looking for it or another.")
 
     def _check_silence(self, user_talks: bool) -> Iterator[DeviceNotice]:
-        if self._silence.should_warn(self._audio.name("microphone"), user_talks) and (silence := self.silence()):
+        microphone = self._audio.name("microphone")
+        if self._silence.is_behind_gate(microphone):
+            self._audio.expect_zeros()
+        if self._silence.should_warn(microphone, user_talks) and (silence := self.silence()):
             yield DeviceNotice(f"{silence.error} Still listening.")
             self._announce(f"The microphone gives no sound. {silence.error.remedy}")
 

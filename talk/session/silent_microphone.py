@@ -9,12 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from talk.audio.device.microphone_start import LONGEST_START_S
 from talk.audio.samples import Samples
 from talk.fs import private_folder
 from talk.paths import user_folder
 
 SUSPECT_S = 0.5  # of zeros
-NEVER_HEARD_S = 1.0  # of zeros from its opening, after which a microphone that has never worked is reported
+WORKS_AFTER_S = 1.0  # from its opening, if it has given sound
 UNANSWERED_S = 4.0  # of zeros after a question, after which any is
 GATE_CLOSED_S = 0.25
 NO_GATE_S = 10.0  # of sound while nobody speaks
@@ -55,6 +56,10 @@ class SilenceDetector:
     def expect_answer(self) -> None:
         self._asked_at_s = self._open_s
 
+    def is_behind_gate(self, microphone: str) -> bool:
+        """Whether it has just begun to give zeros, and is known to do that until somebody speaks."""
+        return 0 < self._zeros_s < LONGEST_START_S and _has(microphone, "has gate")
+
     def should_warn(self, microphone: str, user_talks: bool) -> bool:
         """Called often. It is true at most once for each stretch of zeros."""
         self._learn(microphone, user_talks)
@@ -67,7 +72,7 @@ class SilenceDetector:
         return True
 
     def _has_never_worked(self, microphone: str) -> bool:
-        if self._is_first_look_over or self._open_s < NEVER_HEARD_S:
+        if self._is_first_look_over or self._open_s < LONGEST_START_S:
             return False
         self._is_first_look_over = True
         return self.silent_s == math.inf and not _has(microphone, "works")
@@ -79,7 +84,7 @@ class SilenceDetector:
         return not _has(microphone, "has gate")
 
     def _learn(self, microphone: str, user_talks: bool) -> None:
-        if self._open_s >= NEVER_HEARD_S and self.silent_s != math.inf:
+        if self._open_s >= WORKS_AFTER_S and self.silent_s != math.inf:
             self._note(microphone, "works", True)
         # A gate opens for speech, and closes again in its pauses.
         if user_talks and self._has_come_out_of_zeros and self._zeros_s >= GATE_CLOSED_S:

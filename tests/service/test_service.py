@@ -142,3 +142,17 @@ def test_conversation_comes_before_files(room, service, clip):
     assert room.run("speak", "--no-listen", "Hello.").returncode == 0
     for process in files:
         process.kill()
+
+
+def test_on_macos_it_is_replaced_for_another_app_and_after_only_zeros(room, service):
+    def service_after(app):
+        room.run("listen", "--wait", "0.6", __CFBundleIdentifier=app)
+        return service().pid
+
+    room.pactl("set-source-mute", "mic", "1")  # as a refusal looks
+    refused = service_after("com.apple.Terminal")
+    room.pactl("set-source-mute", "mic", "0")
+    allowed = service_after("com.apple.Terminal")
+    assert allowed != refused
+    assert service_after("com.apple.Terminal") == allowed
+    assert service_after("com.microsoft.VSCode") != allowed

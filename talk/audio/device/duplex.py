@@ -13,7 +13,9 @@ from typing import Literal, Protocol
 import numpy as np
 
 from talk.audio.device.aligner import HEAD_START_S, StreamAligner
-from talk.audio.device.selection import Device, Role, find_device, rescan
+from talk.audio.device.headsets import audible_speaker
+from talk.audio.device.microphone_start import MicrophoneStart
+from talk.audio.device.selection import Device, Role, find_device, is_sound_mapper, list_devices, rescan
 from talk.audio.device.stream import CHECK_EVERY_S, DeviceStream
 from talk.audio.device.system_defaults import Defaults, DefaultsWatch
 from talk.audio.player import Player
@@ -49,7 +51,8 @@ class AudioIO(Protocol):
     mic_rate: int
     speaker_rate: int
     latency_s: float
-    underruns: int
+    underruns: int  # of the speaker, in speech
+    overruns: int  # of the microphone
     is_real: bool  # and so shared with other processes
     resting: bool  # set while nothing is urgent, so that the blocks may be fewer and longer
 
@@ -70,6 +73,9 @@ class AudioIO(Protocol):
     def switch_mic(self, on: bool) -> None:
         """Turns the microphone on or off. When off it is really closed, so the system's indicator goes out."""
 
+    def expect_zeros(self) -> None:
+        """Nothing is played until a microphone that has just opened gives sound. This ends that wait."""
+
     def keep_running(self, user_talks: bool) -> Iterator[DeviceChange]:
         """Reopens the devices that need it, and yields what has changed. Call it often.
 
@@ -89,6 +95,7 @@ class DuplexAudio:
         self.lost_s: dict[Role, float] = {}
         self.latency_s = 0.0
         self.underruns = 0
+        self.overruns = 0
         self._devices = dict(devices)
         self._queries = {role: _lasting_query(queries[role], device) for role, device in devices.items()}
         self._streams: dict[Role, DeviceStream] = {}
@@ -97,6 +104,7 @@ class DuplexAudio:
         self._defaults: Defaults = {}
         self._captured: list[Samples] = []
         self._mic_is_on = True
+        self._mic_start: MicrophoneStart | None = None  # while the microphone is open
         self._is_speech = False  # of the block that was played last
         self._checked_at = 0.0
         self._checks_to_retry = 0
@@ -108,14 +116,17 @@ class DuplexAudio:
 
     def name(self, role: Role) -> str:
         device = self._devices[role]
-        return self._defaults.get(role, device.name) if device.is_server else device.name
+        stands_for_default = device.is_server or is_sound_mapper(device)
+        return (stands_for_default and self._defaults.get(role)) or device.name
 
     def start(self, player: Player, deliver: Callable[[AudioBlock], None]) -> None:
         self._player = player
         self._deliver = deliver
-        self._defaults = {}
         self.lost_s = {}
         self._watch = DefaultsWatch(any(device.is_server for device in self._devices.values()))
+        self._defaults = self._watch.now
+        if "microphone" in self._wanted:  # already now, as the speaker opens first
+            self._mic_start = MicrophoneStart(self.name("microphone"))
         try:
             for role in self._wanted:
                 self._open(role)
@@ -129,7 +140,14 @@ class DuplexAudio:
         self.lost_s.pop("microphone", None)
         if self._watch and "microphone" in self._wanted:
             with suppress(TalkError):  # the next check finds it lost
+                if "speaker" in self._streams and self._find("speaker") != self._devices["speaker"]:
+                    self._close("speaker")
+                    self._open("speaker")
                 self._open("microphone")
+
+    def expect_zeros(self) -> None:
+        if self._mic_start:
+            self._mic_start.stop_waiting()
 
     def keep_running(self, user_talks: bool) -> Iterator[DeviceChange]:
         due = time.monotonic() - CHECK_EVERY_S
@@ -221,12 +239,21 @@ class DuplexAudio:
                 failure = error
         return failure
 
-    def _open(self, role: Role) -> None:
+    def _find(self, role: Role) -> Device:
         device = find_device(role, self._queries[role])
+        if role == "speaker" and "microphone" in self._wanted and not device.is_server:
+            with suppress(TalkError):  # the microphone has gone
+                microphone = self._find("microphone")
+                return audible_speaker(device, microphone, list_devices("speaker"), list_devices("microphone"))
+        return device
+
+    def _open(self, role: Role) -> None:
+        device = self._find(role)
         self._devices[role] = device
         self._update_rates(reset_aligner=role == "microphone")
         if role == "microphone":
             self._captured = []
+            self._mic_start = MicrophoneStart(self.name(role))
         elif "microphone" in self._streams:
             self._aligner.note_loss(math.inf)
         for other in self._streams.values():  # a headset's speaker pauses while its microphone starts
@@ -239,6 +266,8 @@ class DuplexAudio:
     def _close(self, role: Role) -> None:
         if stream := self._streams.pop(role, None):
             stream.close()
+        if role == "microphone":
+            self._mic_start = None
 
     def _update_rates(self, reset_aligner: bool = False) -> None:
         """Takes over the devices' present rates, and makes a new aligner unless the old one still fits."""
@@ -263,7 +292,7 @@ class DuplexAudio:
             if self._is_speech:
                 self.underruns += 1
             self._aligner.note_loss(lost_s)
-        if mic_is_running and self._aligner.is_misaligned:
+        if self._awaits_microphone() or (mic_is_running and self._aligner.is_misaligned):
             samples = silence(len(out))
         else:
             samples, self._is_speech = self._player.fill(len(out))
@@ -274,10 +303,18 @@ class DuplexAudio:
             self._deliver(AudioBlock(silence(), samples, self._is_speech))
         return self._is_speech
 
+    def _awaits_microphone(self) -> bool:
+        start = self._mic_start
+        track = self._player.track
+        return start is not None and start.holds_playback(is_reply=track is not None and not track.finished)
+
     def _capture(self, block: Samples, lost_s: float) -> bool:
         """Takes the microphone's next block, on PortAudio's thread. Returns whether a loss matters: it always does."""
         if lost_s:
+            self.overruns += 1
             self._aligner.note_loss(lost_s)
+        if start := self._mic_start:
+            start.hear(block, self.mic_rate)
         self._captured.append(block.copy())
         if self.resting and sum(map(len, self._captured)) < FRAME_S * self.mic_rate:
             return True

@@ -1,6 +1,5 @@
 """The machine's microphones and speakers, and the choice among them."""
 
-import os
 import re
 import sys
 import threading
@@ -13,6 +12,8 @@ from importlib import import_module
 from typing import Any, Literal
 
 from talk import memory_limit
+from talk.audio.device.jack import without_stale_locks
+from talk.audio.device.system_devices import SystemDevices, system_devices
 from talk.audio.samples import RATE
 from talk.errors import NoDevice, TalkError
 
@@ -20,6 +21,7 @@ Role = Literal["microphone", "speaker"]
 SOUND_SERVERS = {"pulse", "pipewire"}  # ALSA's names for one; where there is one, `default` is another
 STARTS_WITHIN_S = 20
 _starting = threading.Lock()
+_listed_from: SystemDevices | None = None  # what the system had as PortAudio last started
 
 VIRTUAL = re.compile(
     r"nomachine|virtualbox|vmware|blackhole|soundflower|loopback|monitor of|stereo mix|vb-audio|zoomaudio|teams audio",
@@ -48,7 +50,7 @@ def portaudio() -> Any:
     """Returns the `sounddevice` module. Importing it starts PortAudio."""
     memory_limit.require(memory_limit.FOR_THE_DEVICES)
     try:
-        return _with_timeout(lambda: import_module("sounddevice"))
+        return _start(lambda: import_module("sounddevice"))
     except TalkError:
         raise
     except Exception as error:  # it raises OSError without the library, and its own error without a sound server
@@ -65,9 +67,25 @@ def rescan() -> None:
     with suppress(sd.PortAudioError):  # the last start may have failed
         _with_timeout(sd._terminate)
     try:
-        _with_timeout(sd._initialize)
+        _start(sd._initialize)
     except sd.PortAudioError as error:
         raise _unavailable(error) from None
+
+
+def rescan_if_changed() -> None:
+    """Restarts PortAudio, which takes a tenth of a second or more, unless the system says that nothing has changed."""
+    if _listed_from is None or system_devices() != _listed_from:
+        rescan()
+
+
+def _start(start: Callable[[], Any]) -> Any:
+    global _listed_from
+    _listed_from = None
+    devices = system_devices()  # first, so that a change meanwhile is seen the next time
+    with without_stale_locks():
+        result = _with_timeout(start)
+    _listed_from = devices
+    return result
 
 
 def _unavailable(error: Exception) -> NoDevice:
@@ -77,7 +95,7 @@ def _unavailable(error: Exception) -> NoDevice:
 def _with_timeout(start: Callable[[], Any]) -> Any:
     """Calls `start`, and raises if it hangs.
 
-    On Linux PortAudio starts libjack, whose lock a killed process leaves held for good.
+    On Linux it waits for the sound server and for libjack, either of which may never answer.
     """
     if sys.platform != "linux":  # Windows' COM wants it started on the thread that uses it
         return start()
@@ -94,8 +112,8 @@ def _with_timeout(start: Callable[[], Any]) -> Any:
     try:
         return result.result(STARTS_WITHIN_S)
     except TimeoutError:
-        remedy = f"Unless you run JACK, remove /dev/shm/jack_db-{os.getuid()}; else restart the sound server."
-        raise TalkError("PortAudio hangs as it starts", f"{remedy} Then run `talk service stop`.") from None
+        remedy = "Restart the sound server, and JACK if you run it. Then run `talk service stop`."
+        raise TalkError("PortAudio hangs as it starts", remedy) from None
 
 
 def list_devices(role: Role) -> list[Device]:
@@ -151,11 +169,11 @@ def choose(devices: list[Device], role: Role, query: str) -> Device:
         is_inexact = device.name.lower() != query.lower()
         # A remote desktop's speaker is where its user hears; its microphone adapter is usually silent.
         is_likely_silent = device.virtual and role == "microphone"
-        return is_inexact, is_likely_silent, not device.default, _is_sound_mapper(device)
+        return is_inexact, is_likely_silent, not device.default, is_sound_mapper(device)
 
     best = min(matching, key=rank)
     if best.default and best.host == "MME" and not query:
-        return next(filter(_is_sound_mapper, devices), best)
+        return next(filter(is_sound_mapper, devices), best)
     return best
 
 
@@ -165,7 +183,7 @@ def _matches(device: Device, query: str) -> bool:
     return query.lower() in device.name.lower()
 
 
-def _is_sound_mapper(device: Device) -> bool:
+def is_sound_mapper(device: Device) -> bool:
     """Says whether this is Windows' Sound Mapper, which stands for the default and follows it.
 
     Only the ending of its name is never translated.

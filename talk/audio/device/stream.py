@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from threading import Event
 from typing import Any, NamedTuple
 
 from talk.audio.device.selection import Device, cannot_open, portaudio, usable_channels
@@ -20,6 +21,7 @@ GROWN_LASTS_S = 600  # without a dropout, after which it shrinks again
 GROWTH_OVER_SIZE = 1.5
 GROWTH_OVER_GAP = 1.6
 LEAST_LOSS_S = 1e-4  # so that no dropout is reported as a loss of 0
+ENDS_WITHIN_S = 0.5  # or the stream has stalled, and no callback will come to end it
 CHECK_EVERY_S = 0.25
 # Counted, so that time for which the process was asleep is no stall. A headset takes seconds to change its profile.
 STALLED_CHECKS = 8
@@ -89,6 +91,8 @@ class DeviceStream:
         self._grace_checks = OPENING_CHECKS
         self._span_start = _Progress(0.0, 0, 0)
         self._last_span_rate: int | None = None
+        self._is_ending = False
+        self._ended = Event()
         trace("opening %s with a buffer of %.0f ms", device, 1000 * self._size_s)
         self._open()
 
@@ -105,6 +109,7 @@ class DeviceStream:
                 latency=self._size_s,
                 dtype="float32",
                 callback=self._on_block,
+                finished_callback=self._ended.set,
             )
         except sd.PortAudioError as error:
             raise cannot_open(device, error) from None
@@ -116,7 +121,17 @@ class DeviceStream:
             raise cannot_open(device, error) from None
 
     def close(self) -> None:
+        """Has the callback end the stream first. On macOS, stopping it from outside can deadlock (PortAudio #1174)."""
+        self._is_ending = True
+        if self._is_active():
+            self._ended.wait(ENDS_WITHIN_S)
         self._stream.close()
+
+    def _is_active(self) -> bool:
+        try:
+            return bool(self._stream.active)
+        except portaudio().PortAudioError:
+            return False
 
     def expect_stall(self) -> None:
         """Lets the callbacks stop for a few seconds without the device counting as lost."""
@@ -144,10 +159,7 @@ class DeviceStream:
         self._samples_at_last_check = self.samples
         self._grace_checks -= 1
         has_stalled = self._stalled_checks > STALLED_CHECKS and self._grace_checks < 0
-        try:
-            return not self._stream.active or has_stalled
-        except portaudio().PortAudioError:
-            return True
+        return has_stalled or not self._is_active()
 
     def correct_rate(self) -> bool:
         """Takes the rate at which the samples really come, once two spans in a row have shown the same one.
@@ -182,6 +194,9 @@ class DeviceStream:
 
     def _on_block(self, block: Samples, count: int, _time: object, status: Any) -> None:
         """Serves as PortAudio's callback."""
+        if self._is_ending:
+            block.fill(0)  # a speaker may still play it
+            raise portaudio().CallbackAbort
         now = time.monotonic()
         last_at, _ = self._last_callback
         gap_s = now - last_at if self.samples else 0.0

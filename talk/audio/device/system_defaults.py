@@ -1,6 +1,5 @@
 """What PortAudio does not tell: the system's default devices as they are now, and why a microphone may be silent."""
 
-import ctypes
 import os
 import platform
 import re
@@ -10,11 +9,11 @@ import threading
 from contextlib import suppress
 
 from talk.audio.device.selection import Role
+from talk.audio.device.system_devices import system_devices
 
 FIRST_LOOK_S = 0.5  # out of the way of the first sound
-LOOK_EVERY_S = 3.0
-CORE_AUDIO = "/System/Library/Frameworks/CoreAudio.framework/CoreAudio"
-CORE_AUDIO_SYSTEM_OBJECT = 1
+LOOK_EVERY_S = 0.5
+RECONNECT_S = 3.0  # to a sound server that has gone
 
 Defaults = dict[Role, str]
 
@@ -22,7 +21,7 @@ Defaults = dict[Role, str]
 def silence_remedy() -> str:
     """Returns this system's advice for a microphone that gives only zeros."""
     if sys.platform == "darwin":
-        return "Unmute it, and allow your terminal in System Settings, Privacy and Security, Microphone."
+        return "Unmute it, or allow your terminal in System Settings, Privacy and Security, Microphone, and try again."
     if sys.platform == "win32":
         return "Unmute it, and allow desktop apps in Settings, Privacy and security, Microphone."
     if "microsoft" in platform.release().lower():
@@ -40,22 +39,32 @@ class DefaultsWatch:
         self.now: Defaults = {}
         self._closed = threading.Event()
         self._events: subprocess.Popen[str] | None = None
-        if behind_server or sys.platform == "darwin":
-            threading.Thread(target=self._watch, args=[behind_server], daemon=True).start()
+        if behind_server:
+            threading.Thread(target=self._watch_server, daemon=True).start()
+        elif self._look():
+            threading.Thread(target=self._watch_system, daemon=True).start()
 
     def close(self) -> None:
         self._closed.set()
         if self._events:
             self._events.kill()
 
-    def _watch(self, behind_server: bool) -> None:
+    def _watch_system(self) -> None:
+        while not self._closed.wait(LOOK_EVERY_S):
+            self._look()
+
+    def _look(self) -> bool:
+        """Asks the system, and returns whether that can be done."""
+        devices = system_devices()
+        if devices:
+            self.now = {"microphone": devices.microphone, "speaker": devices.speaker}
+        return devices is not None
+
+    def _watch_server(self) -> None:
         wait_s = FIRST_LOOK_S
         while not self._closed.wait(wait_s):
-            wait_s = LOOK_EVERY_S
-            if behind_server:
-                self._follow_server()
-            else:
-                self.now = self.now | _core_audio_defaults()
+            wait_s = RECONNECT_S
+            self._follow_server()
 
     def _follow_server(self) -> None:
         """Follows the sound server's events until this is closed or the server goes. Polling would cost more."""
@@ -88,20 +97,4 @@ def _server_defaults() -> Defaults:
     defaults = {}
     for kind, name in re.findall(r"^Default (Source|Sink): (.+)", info, re.MULTILINE):
         defaults[roles[kind]] = os.environ.get(f"PULSE_{kind.upper()}") or name
-    return defaults
-
-
-def _core_audio_defaults() -> Defaults:
-    """Returns the ids of macOS's defaults. PortAudio keeps a stream on its device there when the default changes."""
-    get_property = ctypes.CDLL(CORE_AUDIO).AudioObjectGetPropertyData
-    selectors: dict[Role, bytes] = {"microphone": b"dIn ", "speaker": b"dOut"}
-    global_scope = int.from_bytes(b"glob")
-    defaults = {}
-    for role, selector in selectors.items():
-        address = (ctypes.c_uint32 * 3)(int.from_bytes(selector), global_scope, 0)
-        device = ctypes.c_uint32()
-        size = ctypes.c_uint32(ctypes.sizeof(device))
-        error = get_property(CORE_AUDIO_SYSTEM_OBJECT, address, 0, None, ctypes.byref(size), ctypes.byref(device))
-        if not error:
-            defaults[role] = str(device.value)
     return defaults

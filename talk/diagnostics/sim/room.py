@@ -39,6 +39,7 @@ class Room:
         self.speaker_rate = rate
         self.latency_s = 0.0
         self.underruns = 0
+        self.overruns = 0
         self.lost_s: dict[Role, float] = {}
         self.echo = echo  # its gain
         self.echo_ms = echo_ms
@@ -69,6 +70,9 @@ class Room:
 
     def switch_mic(self, on: bool) -> None:
         """Does nothing. Nobody can see an indicator here, and the audio session ignores the blocks."""
+
+    def expect_zeros(self) -> None:
+        """Does nothing, as nothing waits for this microphone."""
 
     def keep_running(self, user_talks: bool) -> Iterator[DeviceChange]:
         return iter(())
