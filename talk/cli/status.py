@@ -40,10 +40,17 @@ class CheckResult(NamedTuple):
 
 
 @click.command()
+@click.option(
+    "--room", is_flag=True, help="Test the devices and the room instead: play a passage, and ask for a sentence."
+)
 @output.json_option
 @with_settings(DEVICES, MODELS, "chat_model")
-def status(settings: Settings, as_json: bool) -> int:
-    """Check each part, and say how to mend what does not work. Downloads nothing and records nothing."""
+def status(settings: Settings, room: bool, as_json: bool) -> int:
+    """Check each part, and say how to mend what does not work. Without --room, it downloads and records nothing."""
+    if room:
+        from talk.cli.status_room import report_room
+
+        return report_room(settings, as_json)
     results = _run_checks(_needed_checks(settings))
     all_work = all(result.ok for result in results)
     if as_json:
