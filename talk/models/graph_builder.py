@@ -9,6 +9,8 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
+from talk.models.safetensors_files import weight_files
+
 # These are onnxruntime's own, and not in the ONNX standard.
 CONTRIB_OPERATORS = {"DynamicQuantizeMatMul", "FusedMatMul", "Gelu", "MatMulNBits", "MultiHeadAttention"}
 OMITTED = ""  # stands for an optional input of an operator that is not given
@@ -26,8 +28,9 @@ class GraphBuilder:
     """A graph under construction. Its methods add nodes, and take and return values by their names in the graph."""
 
     def __init__(self, weights: Path, prefix: str = "") -> None:
-        """`weights` is a safetensors file, in which every tensor's name starts with the `prefix`."""
-        self._weights: Any = safe_open(weights, "numpy")
+        """`weights` is a safetensors file or the index of several. Every tensor's name starts with the `prefix`."""
+        files: list[Any] = [safe_open(path, "numpy") for path in weight_files(weights)]
+        self._file_of_tensor = {name: file for file in files for name in file.keys()}  # noqa: SIM118 (not a dict)
         self._prefix = prefix
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
         self._model = helper.make_model(helper.make_graph([], "talk", [], []), opset_imports=opsets, ir_version=9)
@@ -67,12 +70,13 @@ class GraphBuilder:
 
     def weight(self, name: str) -> npt.NDArray[np.float32]:
         """Reads one tensor from the published weights."""
-        return np.asarray(self._weights.get_tensor(f"{self._prefix}{name}"), np.float32)
+        full_name = f"{self._prefix}{name}"
+        return np.asarray(self._file_of_tensor[full_name].get_tensor(full_name), np.float32)
 
     def weight_and_bias(self, name: str) -> list[npt.NDArray[np.float32]]:
         """Reads a layer's weight, and its bias if it has one."""
         tensors = [self.weight(f"{name}.weight")]
-        if f"{self._prefix}{name}.bias" in self._weights.keys():  # noqa: SIM118 (not a dict)
+        if f"{self._prefix}{name}.bias" in self._file_of_tensor:
             tensors.append(self.weight(f"{name}.bias"))
         return tensors
 

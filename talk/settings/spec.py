@@ -9,7 +9,7 @@ import click
 
 from talk.paths import user_path
 
-WHISPER_SIZES = ("tiny", "base", "small", "medium", "large")
+WHISPER_SIZES = ("tiny", "base", "small", "medium", "large", "turbo")
 LOWEST_BITRATE = 6000
 HIGHEST_BITRATE = 256_000
 

@@ -1,10 +1,15 @@
 import json
+import re
+import shutil
+from functools import partial
 
 import numpy as np
 import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors import safe_open
+from safetensors.numpy import save_file
 
 from talk.audio import mel
 from talk.audio.files import read_audio
@@ -12,10 +17,12 @@ from talk.audio.samples import RATE, silence
 from talk.cancel import Cancel
 from talk.models import hub
 from talk.models.cache import EngineCache
+from talk.models.onnx_runtime import open_graph
 from talk.stt.factory import unbiased_loader
 from talk.stt.files import transcribe_file
 from talk.stt.recognizer import Transcript
 from talk.stt.registry import chosen_recognizers
+from talk.stt.whisper import models as whisper_models
 from talk.stt.whisper.repetition import repeated_tail
 from talk.stt.whisper.search import continuation
 from talk.text.words import words
@@ -81,3 +88,31 @@ def test_a_file_loses_none_of_several_like_sentences(prepared, tmp_path):
     said = [part for place in places for part in (spoken(voice, f"I am calling from {place}.", RATE), silence(RATE))]
     soundfile.write(tmp_path / "calls.wav", np.concatenate(said), RATE)
     assert words(transcribe_file(tmp_path / "calls.wav", BASE, EngineCache()).text).count("calling") == len(places)
+
+
+@pytest.mark.parametrize(
+    ("size", "repo"), [("turbo", "large-v3-turbo"), ("large", "large-v3"), ("large-v2", "large-v2")]
+)
+def test_a_size_means_what_it_does_to_openai(size, repo, tmp_path):
+    (tmp_path / size).mkdir()
+    assert whisper_models(engines.configured(BASE, stt_model=size))[0].name == f"openai/whisper-{repo}"
+
+
+def test_a_sharded_and_distilled_model_loads(prepared, tmp_path):
+    """It is the first layer of `base`, whose alignment heads are all in later ones."""
+    (folder := tmp_path / "distilled").mkdir()
+    published = partial(hub.download, "openai/whisper-base")
+    for name in ("generation_config.json", "tokenizer.json"):
+        shutil.copy(published(name), folder)
+    config = json.loads(published("config.json").read_bytes())
+    (folder / "config.json").write_text(json.dumps(config | {"encoder_layers": 1, "decoder_layers": 1}))
+    weights = safe_open(published("model.safetensors"), "numpy")
+    names = [name for name in weights.keys() if not re.search(r"layers\.[1-9]", name)]  # noqa: SIM118 (not a dict)
+    shards = {"model-1.safetensors": names[::2], "model-2.safetensors": names[1::2]}
+    for shard, held in shards.items():
+        save_file({name: weights.get_tensor(name) for name in held}, folder / shard)
+    index = {"weight_map": {name: shard for shard, held in shards.items() for name in held}}
+    (folder / "model.safetensors.index.json").write_text(json.dumps(index))
+
+    (model,) = whisper_models(engines.configured(BASE, stt_model=str(folder), models_dir="models"))
+    assert open_graph(model.prepare() / "decoder.onnx", 1).get_outputs()

@@ -4,12 +4,15 @@ import re
 from functools import partial
 from pathlib import Path
 
+from talk.models.safetensors_files import INDEX, WHOLE
 from talk.models.sources import download, existing_file
 from talk.models.store import Model, models_root
 from talk.paths import user_path
 from talk.settings.engines import LocalRecognizerSettings
 from talk.stt.recognizer import Recognizer, RecognizerEngine, RecognizerInputs
 from talk.text.languages import language_code
+
+SIZE_ALIASES = {"large": "large-v3", "turbo": "large-v3-turbo"}  # as in OpenAI's own package
 
 
 def models(settings: LocalRecognizerSettings) -> list[Model]:
@@ -18,7 +21,8 @@ def models(settings: LocalRecognizerSettings) -> list[Model]:
     folder = user_path(name)
     is_local = _is_local(name, folder)
     if not is_local and "/" not in name:
-        name = f"openai/whisper-{name.removeprefix('whisper-')}"
+        size = name.removeprefix("whisper-")
+        name = f"openai/whisper-{SIZE_ALIASES.get(size, size)}"
 
     def local_file(file_name: str) -> Path:
         remedy = "Give a Whisper folder in the transformers layout, or a size such as `base`."
@@ -31,13 +35,16 @@ def models(settings: LocalRecognizerSettings) -> list[Model]:
         graph.convert(fetch, into)
 
     root = models_root(settings)
-    local_weights = local_file("model.safetensors") if is_local else None
+    local_weights = None
+    if is_local:
+        is_sharded = (folder / INDEX).is_file() and not (folder / WHOLE).is_file()
+        local_weights = local_file(INDEX if is_sharded else WHOLE)
     return [Model("recognition", name, root, build, local_weights)]
 
 
 def _is_local(name: str, folder: Path) -> bool:
     """Tells whether the name means a folder. A size such as `base` never does, even if there is one by that name."""
-    if re.fullmatch(r"(tiny|base|small|medium|large)([.-][\w-]+)?", name):
+    if re.fullmatch(r"(tiny|base|small|medium|large|turbo)([.-][\w-]+)?", name):
         return False
     return folder.is_dir() or folder.is_absolute() or name.startswith(".")
 

@@ -25,6 +25,7 @@ from onnx import TensorProto
 
 from talk.models.graph_builder import OMITTED, integers
 from talk.models.onnx_runtime import run_once
+from talk.models.safetensors_files import fetch_weights
 from talk.stt.whisper.layers import WhisperGraph
 
 SILENT_LEVEL = -0.6  # of the spectrogram, after speech of the usual loudness
@@ -41,7 +42,7 @@ def convert(fetch: Callable[[str], Path], into: Path) -> None:
     for name in ("config.json", "generation_config.json", "tokenizer.json"):
         shutil.copyfile(fetch(name), into / name)
     config = json.loads((into / "config.json").read_bytes())
-    weights = fetch("model.safetensors")
+    weights = fetch_weights(fetch)
 
     # The encoder is built twice. The first one serves only to work out the silence that the second one stores.
     encoder_path = into / "encoder.onnx"
@@ -58,9 +59,15 @@ def convert(fetch: Callable[[str], Path], into: Path) -> None:
 def _alignment_heads(folder: Path, config: Config) -> list[list[int]]:
     """Returns each layer and head whose attention follows the speech. Failing a list, it is all of the later half."""
     generation_config = json.loads((folder / "generation_config.json").read_bytes())
-    published: list[list[int]] | None = generation_config.get("alignment_heads")
-    if published:
-        return published
+    published = generation_config.get("alignment_heads") or []
+    # A distilled model may keep its teacher's list, though it has fewer layers.
+    present = [
+        [layer, head]
+        for layer, head in published
+        if layer < config["decoder_layers"] and head < config["decoder_attention_heads"]
+    ]
+    if present:
+        return present
     later_layers = range(config["decoder_layers"] // 2, config["decoder_layers"])
     return [[layer, head] for layer in later_layers for head in range(config["decoder_attention_heads"])]
 
