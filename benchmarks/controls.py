@@ -35,7 +35,7 @@ ALIKE = (
     "Slider.",
     "Quota.",
     "Zip.",
-    "Stash that.",
+    "Catch that.",
     "Run that again.",
 )
 WAKE_PHRASES = ("computer", "jarvis")

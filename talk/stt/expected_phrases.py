@@ -36,6 +36,7 @@ class _Bar(NamedTuple):
 WAKE_BAR = _Bar(0.6, 3.0)
 CONTROL_BAR = _Bar(0.7, 3.0)
 MISSPELLING_BAR = _Bar(0.8, 0.0)  # where the transcript is no real word
+NEAR_MISS_BAR = _Bar(0.85, 0.0)  # for a phrase of several words, which few others come so near
 PLAYBACK_BAR = _Bar(0.5, 1.0)  # over a reply these controls are likely, and a wrong one costs little
 MOST_CONTROL_GUESSES = 2
 
@@ -99,6 +100,8 @@ class ExpectingRecognizer(Recognizer):
             bar = PLAYBACK_BAR if self._is_over_reply and name in PLAYBACK_CONTROLS else CONTROL_BAR
             if closeness >= MISSPELLING_BAR.likeness and _has_unknown_word(text):
                 bar = MISSPELLING_BAR
+            elif closeness >= NEAR_MISS_BAR.likeness and " " in phrase:
+                bar = NEAR_MISS_BAR
             if closeness >= bar.likeness:
                 written = _capitalized(phrase)
                 mark = "?" if phrase.startswith("wh") else "."

@@ -27,6 +27,7 @@ class Scored(Recognizer):
         ("Ladder.", [-2, -1], "Ladder."),  # a prompt alone does that much
         ("Ladder.", [-20, -9], "Ladder."),  # neither is what was said
         ("Skratsh that.", [-2, -1], "Scratch that."),
+        ("Scratch bat.", [-2, -1], "Scratch that."),
         ("Moot.", [-9, -0.1], "Moot."),
         ("Quiet.", [-9, -0.1], "Quiet."),
         ("Job is, run the tests.", [-9, -1], "Jarvis. Run the tests."),
