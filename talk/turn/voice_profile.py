@@ -106,8 +106,8 @@ class VoiceProfile:
 
     def _identity(self, stretches: Sequence[Stretch], thresholds: Thresholds | None) -> Identity:
         speakers = [self._speaker([stretch], thresholds) for stretch in stretches]
-        if Speaker.OTHER in speakers and Speaker.USER in speakers:
-            return _of_two_people(stretches, speakers)
+        if thresholds and Speaker.OTHER in speakers and Speaker.USER in speakers:
+            return Identity(Speaker.DOUBTFUL, change=self._change_of_speaker(stretches, speakers, thresholds))
         speaker = self._speaker(stretches, thresholds)
         if speaker is Speaker.USER and self._has_distant_stretch(stretches, speakers):
             speaker = Speaker.DOUBTFUL
@@ -115,6 +115,16 @@ class VoiceProfile:
             return Identity(speaker)
         is_matched = self._similarity(stretches) >= thresholds.same
         return Identity(speaker, is_provisional=not is_matched and _embedded_s(stretches) < LEAST_CLEAR_S)
+
+    def _change_of_speaker(
+        self, stretches: Sequence[Stretch], speakers: Sequence[Speaker], thresholds: Thresholds
+    ) -> tuple[float, float] | None:
+        """Returns the pause before which all is the user's, and after which nothing is."""
+        index = speakers.index(Speaker.OTHER)
+        is_users_first = self._similarity(stretches[:index]) >= thresholds.doubtful
+        if not is_users_first or Speaker.USER in speakers[index:]:
+            return None
+        return stretches[index - 1].ended_at, stretches[index].began_at
 
     def _speaker(self, stretches: Sequence[Stretch], thresholds: Thresholds | None) -> Speaker:
         embedding = _summed_embedding(stretches)
@@ -157,14 +167,6 @@ class VoiceProfile:
         loudest_db = max((level_db for level_db, _ in levels_db), default=0.0)
         doubtful_db = [level_db for level_db, speaker in levels_db if speaker is not Speaker.USER]
         return any(level_db < loudest_db - DOUBTFUL_BELOW_DB for level_db in doubtful_db)
-
-
-def _of_two_people(stretches: Sequence[Stretch], speakers: Sequence[Speaker]) -> Identity:
-    """The words are doubtful as a whole, but the user's can be parted from another's that only follow them."""
-    change = speakers.index(Speaker.OTHER)
-    if set(speakers[:change]) != {Speaker.USER} or Speaker.USER in speakers[change:]:
-        return Identity(Speaker.DOUBTFUL)
-    return Identity(Speaker.DOUBTFUL, change=(stretches[change - 1].ended_at, stretches[change].began_at))
 
 
 def _level_db(stretches: Sequence[Stretch]) -> float | None:
