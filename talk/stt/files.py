@@ -29,6 +29,7 @@ from talk.text.languages import language_code
 SEGMENT_LENGTHS = SegmentLengths(shortest_s=19, longest_s=28, due_s=29)  # as long as can be, for their context
 # Of fewer segments, too many would run alone on one core: the first and the last always do.
 FEWEST_PARALLEL_SEGMENTS = 8
+SPEAKER_CHANGE_FRAMES = round(0.2 / FRAME_S)  # of a pause, after which someone further from the microphone may speak
 
 
 class FileTranscript(NamedTuple):
@@ -122,8 +123,13 @@ def _spoken_parts(
 def _segments(audio: Iterable[Samples], detector: VoiceActivityDetector) -> Iterator[list[AudioFrame]]:
     """Finds the speech in the audio, and cuts it into segments."""
     segmenter = Segmenter(SEGMENT_LENGTHS)
+    last_speech = 0
     for count, samples in enumerate(_frames(audio), 1):
         detector.voiced(samples)  # which updates what is read from it below
+        if detector.in_speech:
+            last_speech = count
+        elif last_speech and count - last_speech == SPEAKER_CHANGE_FRAMES:
+            detector.forget_speaker()
         frame = AudioFrame(count * FRAME_S, samples, detector.in_speech, detector.probability, gain=detector.gain)
         segmenter.add(frame)
         if segmenter.is_due:

@@ -49,6 +49,10 @@ class VoiceActivityDetector:
         self._update_noise(level)
         return self.in_speech and is_above_noise
 
+    def forget_speaker(self) -> None:
+        """Clears Silero's state, in which a loud voice hides a much fainter one for many seconds."""
+        self._silero.reset()
+
     def _update_gain(self, level: float) -> None:
         if not level:
             return
