@@ -3,11 +3,15 @@
 from collections.abc import Callable
 
 from talk.audio.capture.pipeline import AudioFrame
+from talk.audio.device.selection import SOUND_SERVERS
 from talk.session.resources import SessionResources
 from talk.stt.speaker.sampler import VoiceSampler
 from talk.turn import events as turn_events
 from talk.turn.events import Identity, Speaker
 from talk.turn.voice_profile import VoiceProfile
+
+# For a moment after each opening, a sound server has yet to say which microphone is behind it.
+UNNAMED_MICROPHONES = {*SOUND_SERVERS, "default"}
 
 Identify = Callable[[], Identity]
 
@@ -22,9 +26,12 @@ class SpeakerIdentifier:
     def begin(self, frames: list[AudioFrame]) -> None:
         """An utterance has begun with these frames."""
         self._identity = Identity()
-        if self._resources.settings.listen_to == "user":
-            self._profile.use_microphone(self._resources.audio.name("microphone"))
-            self._sampler = VoiceSampler(frames)
+        if self._resources.settings.listen_to == "anyone":
+            return
+        microphone = self._resources.audio.name("microphone")
+        if microphone not in UNNAMED_MICROPHONES:
+            self._profile.use_microphone(microphone)
+        self._sampler = VoiceSampler(frames)
 
     def add(self, frame: AudioFrame) -> None:
         if self._sampler:
