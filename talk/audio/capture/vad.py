@@ -51,7 +51,7 @@ class VoiceActivityDetector:
 
     def forget_speaker(self) -> None:
         """Clears Silero's state, in which a loud voice hides a much fainter one for many seconds."""
-        self._silero.reset()
+        self._silero = Silero()
 
     def _update_gain(self, level: float) -> None:
         if not level:
