@@ -13,9 +13,12 @@ from talk.errors import ModelRefused, TalkError
 from talk.models.revisions import REVISIONS
 
 REFUSAL_STATUSES = (401, 403, 404)
+LONGEST_TIMEOUT_S = 86_400
 SIGN_IN_STATUSES = (407, 511)  # which only a proxy or a network sends
 
 constants.HF_HUB_DISABLE_TELEMETRY = True
+# Some networks set this to years, which overflows in httpcore2 as it connects.
+constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_TIMEOUT_S)
 
 
 def download(repo: str, name: str, afresh: bool = False, into: Path | None = None, pinned: bool = True) -> Path:
@@ -30,7 +33,8 @@ def download(repo: str, name: str, afresh: bool = False, into: Path | None = Non
             return Path(cached)
     with _explained(f"{repo}/{name}"):
         # Unlike the download, this does not spend half a minute retrying when there is no network.
-        huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(repo, name, revision=revision))
+        url = huggingface_hub.hf_hub_url(repo, name, revision=revision)
+        huggingface_hub.get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
         path = huggingface_hub.hf_hub_download(repo, name, revision=revision, force_download=afresh, local_dir=into)
     return Path(path)
 
