@@ -258,8 +258,9 @@ class Dispatcher:
             return None
         self._utterance = None
         sessions = self._sessions_that_listened()
-        find_route = self._router.route_doubtful if is_doubtful else self._router.route
-        route = find_route(text, has_stop_phrase, utterance.addressee, sessions, self._prompting(), self.now())
+        route = self._router.route(
+            text, has_stop_phrase, utterance.addressee, sessions, self._prompting(), self.now(), is_doubtful
+        )
         if isinstance(route, Remark):
             self.history.add_remark(route)
             self._last_turn = None

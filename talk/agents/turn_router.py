@@ -55,30 +55,21 @@ class TurnRouter:
         sessions: Sequence[AgentSession],
         prompting: Container[str],
         now: float,
+        is_doubtful: bool,
     ) -> Route | Remark:
-        """`prompting` has the agents whose permission prompts wait for an answer. The rest is as in `routing.route`."""
-        held = self._take_held(now)
+        """`prompting` has the agents whose permission prompts wait for an answer. The rest is as in `routing.route`.
+
+        Words that may be someone else's neither answer talk's question nor raise one, since the agent is told to ask.
+        """
+        held = None if is_doubtful else self._take_held(now)
         route = routing.route(text, has_stop_phrase, expected, sessions, now)
-        if _is_approval(text, sessions):
+        if any(attempts_phrase(text, session.settings.approval_phrase) for session in sessions):
             return _for_prompt_alone(route, prompting)
+        if is_doubtful and isinstance(route, Doubt):
+            return Route(expected, text, [])
         if held and not has_stop_phrase and (result := self._take_answer(held, text, sessions, now)):
             return result
         return self._ask(_HeldTurn(text, route, now, 1)) if isinstance(route, Doubt) else route
-
-    def route_doubtful(
-        self,
-        text: str,
-        has_stop_phrase: bool,
-        expected: AgentSession,
-        sessions: Sequence[AgentSession],
-        prompting: Container[str],
-        now: float,
-    ) -> Route | Remark:
-        """For words that may be someone else's. talk asks nothing about them, since the agent is told to."""
-        route = routing.route(text, has_stop_phrase, expected, sessions, now)
-        if _is_approval(text, sessions):
-            return _for_prompt_alone(route, prompting)
-        return Route(expected, text, []) if isinstance(route, Doubt) else route
 
     def withdraw(self, now: float) -> bool:
         """Drops the turn that is held, and returns whether there was one."""
@@ -122,10 +113,6 @@ class TurnRouter:
         if held.doubt.absent:
             question = f"{held.doubt.absent} is not listening. {question}"
         return Remark(question, held.text)
-
-
-def _is_approval(text: str, sessions: Sequence[AgentSession]) -> bool:
-    return any(attempts_phrase(text, session.settings.approval_phrase) for session in sessions)
 
 
 def _for_prompt_alone(route: Route | Doubt, prompting: Container[str]) -> Route | Remark:

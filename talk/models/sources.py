@@ -27,6 +27,15 @@ def published_graph(role: str, repo: str, graph: str, settings: ModelSettings) -
     return Model(role, repo, models_root(settings), build)
 
 
+def optional_graph(role: str, repo: str, graph: str, own: Path | None, settings: ModelSettings) -> Model:
+    """Describes a model that talk can do without: one ONNX graph, from the hub or else the user's `own`."""
+
+    def build(into: Path, afresh: bool) -> None:
+        shutil.copyfile(own or download(repo, graph, afresh), into / "model.onnx")
+
+    return Model(role, str(own or repo), models_root(settings), build, own, optional=True)
+
+
 def existing_file(path: Path, remedy: str) -> Path:
     """Returns the path if it is a file, and otherwise raises an error with that remedy."""
     if not path.is_file():

@@ -148,7 +148,7 @@ class VoiceProfile:
         embedding = _summed_embedding(stretches)
         if embedding is None:
             return -1.0
-        return max(_cosine(each, embedding) for each in self._prints)
+        return max((_cosine(each, embedding) for each in self._prints), default=-1.0)
 
     def _is_faint(self, stretches: Sequence[Stretch]) -> bool:
         level_db = _level_db(stretches)

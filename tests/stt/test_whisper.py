@@ -59,7 +59,9 @@ def test_a_draft_saves_passes_and_changes_no_word(clip, monkeypatch):
         assert len(passes) < len(plain.tokens) / 2
 
 
-@pytest.mark.parametrize("broken_off", ["Please run the tests again and", "I would like you to open the", "The trouble is that"])
+@pytest.mark.parametrize(
+    "broken_off", ["Please run the tests again and", "I would like you to open the", "The trouble is that"]
+)
 def test_a_whole_sentence_is_likelier_to_have_ended_than_one_that_breaks_off(broken_off, whisper, clip):
     whole, part = (
         whisper.transcribe(read_audio(clip(text), RATE), Transcript(), Cancel()) for text in (SENTENCE, broken_off)

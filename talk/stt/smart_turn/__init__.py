@@ -1,12 +1,10 @@
 """Smart Turn: judges by its intonation whether speech has come to an end."""
 
-import shutil
 from collections.abc import Callable
-from pathlib import Path
 
 from talk.models.cache import EngineCache
-from talk.models.sources import download, existing_file
-from talk.models.store import Model, models_root
+from talk.models.sources import existing_file, optional_graph
+from talk.models.store import Model
 from talk.paths import user_path
 from talk.settings.engines import SmartTurnSettings
 from talk.stt.recognizer import TurnDetector
@@ -22,11 +20,7 @@ def models(settings: SmartTurnSettings) -> list[Model]:
     local = None
     if settings.smart_turn_model:
         local = existing_file(user_path(settings.smart_turn_model), "Check TALK_SMART_TURN_MODEL.")
-
-    def build(into: Path, afresh: bool) -> None:
-        shutil.copyfile(local or download(REPO, GRAPH, afresh), into / "model.onnx")
-
-    return [Model("turn", str(local or REPO), models_root(settings), build, local, optional=True)]
+    return [optional_graph("turn", REPO, GRAPH, local, settings)]
 
 
 def turn_detector_loader(settings: SmartTurnSettings, cache: EngineCache) -> Callable[[], TurnDetector] | None:

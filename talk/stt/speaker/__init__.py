@@ -1,12 +1,10 @@
 """The speaker encoder, which turns some speech into an embedding of its voice. The default is WeSpeaker's ResNet34."""
 
-import shutil
 from collections.abc import Callable
-from pathlib import Path
 
 from talk.models.cache import EngineCache
-from talk.models.sources import download, existing_file
-from talk.models.store import Model, models_root
+from talk.models.sources import existing_file, optional_graph
+from talk.models.store import Model
 from talk.paths import user_path
 from talk.settings.engines import SpeakerIdentitySettings
 from talk.stt.recognizer import SpeakerEncoder
@@ -22,11 +20,7 @@ def models(settings: SpeakerIdentitySettings) -> list[Model]:
     local = None
     if settings.speaker_encoder_model:
         local = existing_file(user_path(settings.speaker_encoder_model), "Check TALK_SPEAKER_ENCODER_MODEL.")
-
-    def build(into: Path, afresh: bool) -> None:
-        shutil.copyfile(local or download(REPO, GRAPH, afresh), into / "model.onnx")
-
-    return [Model("identity", str(local or REPO), models_root(settings), build, local, optional=True)]
+    return [optional_graph("identity", REPO, GRAPH, local, settings)]
 
 
 def speaker_encoder_loader(
