@@ -13,6 +13,7 @@ import re
 import sys
 import threading
 from collections import Counter
+from contextlib import suppress
 from itertools import count, cycle
 from pathlib import Path
 
@@ -82,6 +83,10 @@ class Model(threading.Thread):
         self.files = 0
 
     def run(self):
+        with suppress(AssertionError):  # the host has been closed
+            self._follow_skill()
+
+    def _follow_skill(self):
         agent = self.agent
         agent.run("talk listen --stay")
         while True:
