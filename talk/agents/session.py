@@ -328,7 +328,7 @@ class AgentSession:
         yield from self._give_way_to_continuation()
 
     def _hear_doubtful(self, turn: Turn) -> None:
-        """It answers no question and continues no turn, but a "stop" in it counts."""
+        """Keeps a doubtful turn, which answers no question and continues no turn. A "stop" in it counts."""
         if turn.text:
             self._inbox.add(turn._replace(is_filler=is_filler(turn.text)))
         if stops_work(turn.text):

@@ -19,6 +19,7 @@ from talk.settings.variables import unknown_variables
 
 if TYPE_CHECKING:
     from talk.audio.device.selection import Role
+    from talk.models.cache import EngineCache
     from talk.models.store import Model
 
 LISTENING_PARTS = ("microphone", "hearing", "recognition", "second pass", "end of turn", "whose voice")
@@ -238,32 +239,34 @@ def _check_voices(settings: Settings) -> str:
 
 def _check_end_of_turn(settings: Settings) -> str:
     """Reads the intents, and loads Smart Turn if its model is here."""
-    from talk.models.cache import EngineCache
     from talk.session.intents_file import load_intents
     from talk.stt import smart_turn
 
     load_intents(settings)
-    on_disk = [_name_if_ready(model) for model in smart_turn.models(settings) if model.ready]
-    if not on_disk:
-        return "the words alone, without Smart Turn"
-    if load := smart_turn.turn_detector_loader(settings, EngineCache()):
-        load()
-    return f"the words and {on_disk[0]}"
+    name = _load_if_here(smart_turn.models(settings), partial(smart_turn.turn_detector_loader, settings))
+    return f"the words and {name}" if name else "the words alone, without Smart Turn"
 
 
 def _check_speaker_identity(settings: Settings) -> str:
     """Loads the speaker encoder if its model is here."""
-    from talk.models.cache import EngineCache
     from talk.stt import speaker
 
     if settings.listen_to == "anyone":
         return "anyone is listened to"
-    on_disk = [_name_if_ready(model) for model in speaker.models(settings) if model.ready]
+    name = _load_if_here(speaker.models(settings), partial(speaker.speaker_encoder_loader, settings))
+    return f"by level and {name}" if name else "by level alone, without a speaker encoder"
+
+
+def _load_if_here(models: list[Model], loader: Callable[[EngineCache], Callable[[], object] | None]) -> str:
+    """Loads an optional model and returns its name, or returns "" if the model is not on the disk."""
+    from talk.models.cache import EngineCache
+
+    on_disk = [_name_if_ready(model) for model in models if model.ready]
     if not on_disk:
-        return "by level alone, without a speaker encoder"
-    if load := speaker.speaker_encoder_loader(settings, EngineCache()):
+        return ""
+    if load := loader(EngineCache()):
         load()
-    return f"by level and {on_disk[0]}"
+    return on_disk[0]
 
 
 def _check_chat(settings: Settings) -> str:

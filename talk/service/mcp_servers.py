@@ -19,7 +19,7 @@ class McpServers:
         self._pids[agent] = pid
         self._seen_at[agent] = time.monotonic()
 
-    def deserted_agents(self) -> Iterator[str]:
+    def agents_without_server(self) -> Iterator[str]:
         """Yields each agent whose server has gone, once."""
         now = time.monotonic()
         if now - self._looked_at < LOOK_EVERY_S:

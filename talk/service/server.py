@@ -198,7 +198,7 @@ class Server:
     def _run_once(self) -> None:
         try:
             self._loop.run_once()
-            for agent in self._mcp_servers.deserted_agents():
+            for agent in self._mcp_servers.agents_without_server():
                 self.dispatcher.host_exited(agent)
         except Exception as error:
             SERVICE_LOG.error("the audio session failed: %s", error, exc_info=not isinstance(error, TalkError))

@@ -109,7 +109,7 @@ class ControlHandler:
         self._session.signal("asleep")
 
     def _claim(self) -> None:
-        """Speech that was clearly taken for another person's has not been kept."""
+        """Carries out "that was me". The user is asked to repeat speech that was dropped, as it has not been kept."""
         self._session.voice_profile.accept_rejected()
         if self._conversation.claim():
             self._session.signal("done")

@@ -26,18 +26,18 @@ LEAST_CONTROL_SCORE = -2.5  # a log probability. Against a garbled transcript, a
 MOST_READING_CHARACTERS = 60  # of a longer transcript, the rest says nothing about its start
 
 
-class _Bar(NamedTuple):
+class _Thresholds(NamedTuple):
     """What a phrase needs to take a transcript's place. A prompt alone does a little for a word that was not said."""
 
     likeness: float  # in sound
     log_odds: float
 
 
-WAKE_BAR = _Bar(0.6, 3.0)
-CONTROL_BAR = _Bar(0.7, 3.0)
-MISSPELLING_BAR = _Bar(0.8, 0.0)  # where the transcript is no real word
-NEAR_MISS_BAR = _Bar(0.85, 0.0)  # for a phrase of several words, which few others come so near
-PLAYBACK_BAR = _Bar(0.5, 1.0)  # over a reply these controls are likely, and a wrong one costs little
+WAKE_THRESHOLDS = _Thresholds(0.6, 3.0)
+CONTROL_THRESHOLDS = _Thresholds(0.7, 3.0)
+MISSPELLING_THRESHOLDS = _Thresholds(0.8, 0.0)  # where the transcript is no real word
+NEAR_MISS_THRESHOLDS = _Thresholds(0.85, 0.0)  # for a phrase of several words, which few others come near
+PLAYBACK_THRESHOLDS = _Thresholds(0.5, 1.0)  # over a reply these are likely, and a wrong one costs little
 MOST_CONTROL_GUESSES = 2
 
 
@@ -84,10 +84,10 @@ class ExpectingRecognizer(Recognizer):
         wake_phrase = self._settings.wake_phrase
         if not wake_phrase or after_wake_phrase(text, wake_phrase) is not None:
             return
-        rest = after_wake_phrase(text, wake_phrase, WAKE_BAR.likeness)
+        rest = after_wake_phrase(text, wake_phrase, WAKE_THRESHOLDS.likeness)
         if rest is not None:
             phrase = _capitalized(wake_phrase)
-            yield _Guess(phrase, f"{phrase}. {rest}".strip(), WAKE_BAR.log_odds)
+            yield _Guess(phrase, f"{phrase}. {rest}".strip(), WAKE_THRESHOLDS.log_odds)
 
     def _control_guesses(self, text: str) -> Iterator[_Guess]:
         """Yields the nearest in sound first. "Mute" is never one, as only a keyboard can undo it."""
@@ -95,17 +95,24 @@ class ExpectingRecognizer(Recognizer):
             return
         usual = [(name, phrases[0]) for name, phrases in CONTROLS.items()]
         known = [(name, phrase) for name, phrase in [*usual, *self._settings.control_phrases] if name != "mute"]
-        ranked = sorted(((likeness(plain(text), plain(phrase)), name, phrase) for name, phrase in known), reverse=True)
-        for closeness, name, phrase in ranked:
-            bar = PLAYBACK_BAR if self._is_over_reply and name in PLAYBACK_CONTROLS else CONTROL_BAR
-            if closeness >= MISSPELLING_BAR.likeness and _has_unknown_word(text):
-                bar = MISSPELLING_BAR
-            elif closeness >= NEAR_MISS_BAR.likeness and " " in phrase:
-                bar = NEAR_MISS_BAR
-            if closeness >= bar.likeness:
+        said = plain(text)
+        scored = [(likeness(said, plain(phrase)), name, phrase) for name, phrase in known]
+        for closeness, name, phrase in sorted(scored, reverse=True):
+            thresholds = self._thresholds_for(name, phrase, text, closeness)
+            if closeness >= thresholds.likeness:
                 written = _capitalized(phrase)
                 mark = "?" if phrase.startswith("wh") else "."
-                yield _Guess(written, f"{written}{mark}", bar.log_odds, LEAST_CONTROL_SCORE)
+                yield _Guess(written, f"{written}{mark}", thresholds.log_odds, LEAST_CONTROL_SCORE)
+
+    def _thresholds_for(self, name: str, phrase: str, text: str, closeness: float) -> _Thresholds:
+        """Returns what this control's phrase needs in order to replace the text."""
+        if closeness >= MISSPELLING_THRESHOLDS.likeness and _has_unknown_word(text):
+            return MISSPELLING_THRESHOLDS
+        if closeness >= NEAR_MISS_THRESHOLDS.likeness and " " in phrase:
+            return NEAR_MISS_THRESHOLDS
+        if self._is_over_reply and name in PLAYBACK_CONTROLS:
+            return PLAYBACK_THRESHOLDS
+        return CONTROL_THRESHOLDS
 
 
 def _has_unknown_word(text: str) -> bool:

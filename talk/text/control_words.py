@@ -47,7 +47,7 @@ CONTROLS = {
 }
 MUTE = CONTROLS["mute"]
 PLAYBACK_CONTROLS = ("faster", "slower", "louder", "quieter", "skip")
-CLAIM = "me"  # the control by which the user owns to speech that was taken for another person's
+CLAIM = "me"  # the control by which the user says that speech taken for another person's was theirs
 # After any question these are its answer. So is a control's phrase that the question has named.
 ANSWERS = _listed(
     "skip, skip that, skip ahead, faster, a bit faster, a little faster, speed up, "

@@ -14,9 +14,8 @@ from talk.turn.intents import IntentMatch
 SHORTEST_WORD_S = 0.09
 QUESTION_STANDS_WORDS = 12  # of the reply, after which its last question no longer awaits an answer
 QUESTION_WORDS = 30  # which hold such a question
-# After another person's voice: in which the next is likely to be theirs too, and in which it is the same breath.
-OTHERS_TALK_S = 4.0
-SAME_BREATH_S = 0.3
+OTHERS_TALK_S = 4.0  # after another person's voice, in which the next voice is likely to be theirs too
+SAME_SENTENCE_S = 0.3  # after that voice, in which more speech is the rest of their sentence
 REMEMBERED_TRANSCRIPTS = 12  # which reach back past the few seconds that it takes to know another voice
 
 
@@ -108,7 +107,7 @@ class Utterance:
     def is_another_voice(self) -> bool:
         """Returns whether it is clearly someone else's, and nothing that counts from anyone."""
         is_their_rest = (
-            self.is_overheard and self.after_another_voice_s < SAME_BREATH_S and self.identity.is_provisional
+            self.is_overheard and self.after_another_voice_s < SAME_SENTENCE_S and self.identity.is_provisional
         )
         is_theirs = self.identity.speaker is e.Speaker.OTHER or is_their_rest
         return is_theirs and self.control != CLAIM and not has_stop(self.text)
