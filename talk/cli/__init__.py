@@ -63,8 +63,12 @@ def talk() -> None:
     """Work with coding agents by voice. By default, everything runs on this machine.
 
     \b
-      talk loop          a spoken conversation
-      talk loop --sim    the same, with no microphone or speaker
+      talk install    teaches it to your agents; then tell one "let's talk"
+      talk watch      shows what is heard and said, in a pane beside the agent
+      talk status     checks each part, and says how to mend it
+
+    Your agent runs `talk listen` and `talk speak` itself. Say "stop talking" to end the session. To try it without an
+    agent, run `talk loop`.
     """
 
 

@@ -70,7 +70,25 @@ def chosen_session(settings: Settings, name: str | None) -> Path:
 
 @click.group()
 def archive() -> None:
-    """See, search, replay and delete recorded conversations."""
+    """See, search, replay and delete recorded conversations.
+
+    Each session is a folder in ~/.talk-audio, which only you can read. Its clips are mono 48 kHz Opus.
+
+    \b
+      2027-01-02-iris/                                  the UTC date and the agent
+        20270102T112204123456Z-4711-spoken-iris.opus    UTC stamp, process, speaker
+        20270102T112209654321Z-4711-heard-user.opus
+        transcript.txt
+        conversation.opus                               the clips, merged
+
+    A heard clip has the echo removed, and a bandwidth of 8 kHz. Sounds that were no turn are not kept, and an
+    interrupted reply is kept as far as it was played. The transcript is UTF-8, with the time, speaker and text of each
+    clip. Further lines of a text are indented by four spaces. An entry may end in `[interrupted after "…"]`, `[stop
+    phrase]`, `[cut short]` or `[not transcribed]`.
+
+    A clip is written as it is spoken, in a hidden `.*.unfinished` folder. If talk is killed, all but about its last
+    second is filed by the next command. If a clip cannot be written, talk says so and the conversation goes on.
+    """
 
 
 @archive.command("list")
@@ -131,7 +149,10 @@ def play(settings: Settings, session: str | None) -> None:
 def search_(
     settings: Settings, words: tuple[str, ...], session: str | None, played: int | None, shows_all: bool, as_json: bool
 ) -> None:
-    """Find what you or an agent said that has all the words, oldest first."""
+    """Find what you or an agent said that has all the words, oldest first.
+
+    Case and accents do not matter, and `migrat` finds "migration" too.
+    """
     from talk.archive.search import search
     from talk.archive.store import sessions
 

@@ -14,9 +14,11 @@ from talk.settings import Settings
 @output.json_option
 @with_settings("agent")
 def archive_merge(settings: Settings, folder: str | None, as_json: bool) -> None:
-    """Join a session's clips into conversation.opus.
+    """Join a session's clips into conversation.opus. This runs by itself after a stop phrase.
 
     DIR is a session's name or folder. Without it: this agent's session of today, or else the latest.
+
+    The clips are not encoded again, so nothing is lost. Each join adds about 10 ms of silence.
     """
     from talk.archive.store import merge
 

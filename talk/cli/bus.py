@@ -23,7 +23,19 @@ from talk.text.languages import NAMES
 
 @click.group()
 def bus() -> None:
-    """Exchange text with other agents through a folder."""
+    """Exchange text with other agents through a folder.
+
+    Each agent gets each message once, in the order of posting, and never gets its own. `read` and `wait` print the
+    texts and name the authors in a [talk] line. A message counts as read only after it was printed, so a reader that is
+    killed may see some again but loses none. A broken file is named once, and delivered if it is mended.
+
+    With TALK_MIC=off, `listen` and `speak` wait on the bus too. They pass over messages that are older than the idle
+    timeout, since last week's is not an instruction, and a new session passes over all up to the last stop phrase.
+
+    `talk loop --bus` posts what you say as the author `user`, and speaks new posts that were not spoken already. A stop
+    phrase ends it and the agents' sessions. If other words came with the phrase, it first waits up to 30 s for the
+    reply.
+    """
 
 
 @bus.command(cls=TakesText)

@@ -60,7 +60,11 @@ key_argument = click.argument("key", shell_complete=_complete_key)
 @click.option("--custom", is_flag=True, help="Let `set` take a voice or a language that is not built in.")
 @click.pass_context
 def config(context: click.Context, custom: bool) -> None:
-    """Show and change the settings."""
+    """Show and change the settings.
+
+    The file keeps its comments and order. A change also reaches an agent that is in a session, unless its own flag or
+    variable overrides it. A reply that has begun keeps its voice, and a running `talk loop` keeps all its settings.
+    """
     context.obj = custom
 
 

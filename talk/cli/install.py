@@ -31,8 +31,16 @@ def install(
 ) -> int:
     """Teach the coding agents on this machine to talk.
 
-    Installs the skill for each host that is found or named, or the MCP server for one without skills.
-    On a terminal, it offers allow rules and hooks too. For the hooks, Enter means yes.
+    Installs the skill for each host that is found or named, or the MCP server for one without skills. On a terminal, it
+    offers allow rules and hooks too. For the hooks, Enter means yes.
+
+    A host is found if its command is on PATH or its folder exists. talk follows CLAUDE_CONFIG_DIR, CODEX_HOME,
+    XDG_CONFIG_HOME, OPENCODE_CONFIG, OPENCODE_CONFIG_DIR, OPENCLAW_STATE_DIR, OPENCLAW_HOME, OPENCLAW_PROFILE,
+    HERMES_HOME and Hermes's active profile, GEMINI_CLI_HOME and COPILOT_HOME.
+
+    Your files keep their order, comments, layout and mode, and a link stays a link. A file that is read-only or cannot
+    be parsed is named and left alone, as is a skill that you have edited or that is another project's. If one part
+    fails, the others go ahead and the exit status is 1. A second run changes nothing.
     """
     from talk.hosts.install import installer
     from talk.hosts.install.journal import Journal

@@ -23,7 +23,19 @@ SMALL_FILE_BYTES = 2_000_000
 @output.json_option
 @with_settings(AGENT_SESSION, DEVICES, HEARING)
 def listen(settings: Settings, file: Path | None, last: bool, as_json: bool) -> None:
-    """Wait for one spoken turn and print it."""
+    """Wait for one spoken turn and print it.
+
+    You can speak from the beep on, even while the models load, and a turn may be of any length.
+
+    --file reads WAV, FLAC, MP3, Ogg, Opus, M4A, AAC, WebM and most other audio and video files, whatever they are
+    named, and mixes their channels. It follows no playlist, and no address inside a file. With --json, `segments` lists
+    the text in pieces, which end with a sentence or a pause of 2 s. Each has `text`, `language`, and `start` and `end`
+    in seconds.
+
+    If a file is cut short, damaged, or left unfinished by its recorder, talk prints what it can read and says what is
+    wrong. It cannot notice a cut between two packets of a file that states no length. It reads only the default sound
+    track, only the first of two joined WAV or AIFF files, and nothing of an M4A or MP4 that has lost its index.
+    """
     if file and last:
         raise click.UsageError("Give --file or --last, not both.")
     if file:

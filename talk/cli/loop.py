@@ -89,7 +89,50 @@ def loop(
     """Hold a spoken conversation with a chat model.
 
     Talk over a reply to interrupt it. Typed or piped lines are turns too. Ask for a timer, or say "remember that...".
-    Ctrl-T is push-to-talk and Ctrl-O mutes. Say "stop talking" or press Ctrl-C to end.
+    Say "stop talking" or press Ctrl-C to end.
+
+    What you say appears as a dim suggestion. While the line holds typed text, speech is ignored.
+
+    \b
+      Enter          sends the suggestion or the line; on an empty line, it
+                     interrupts the reply, or else cancels the next timer
+      →, End, Ctrl-E takes the suggestion for editing
+      Ctrl-U         drops the suggestion, or clears the line
+      ↑, ↓           bring back lines that you typed
+      Ctrl-T         keeps the turn open until you press it again, even muted
+      Ctrl-O         mutes or unmutes
+      Ctrl-D         quits, on an empty line
+      Typing or editing on an empty line interrupts the reply too.
+
+    The last row shows the state, with input on the left and output on the right. It honours NO_COLOR.
+
+    \b
+      IDLE           it is loading, muted or asleep, or you are typing
+      LISTENING      the microphone is open, and the bar shows its level
+      CAPTURED       your turn has ended
+      THINKING       the reply is being written
+      ACTING         a tool or a timer runs
+      SPEAKING       the reply plays
+      WAITING        the reply has paused for your voice, or for another speaker
+      INTERRUPTED    a reply or a timer was cut short
+      COMPLETE       the reply is over; NEEDS INPUT if it ended on a question
+      ERROR          a reply has failed, or the loop has
+
+    Piped lines are answered one by one, and the loop ends with them and its timers, unless that input was empty. The
+    exit status is 1 if the last reply failed. --json prints an object for each turn, with `text`, `reply`, `unspoken`,
+    `tools`, `sources` and the figures below. It also prints one with the `outcome` timer for each timer that ends, and
+    last one with the `outcome` ended.
+
+    Each turn ends with a `[turn]` line on standard error, which a terminal shows with --turn-report or --sim.
+
+    \b
+      closed-by      what ended the turn, such as complete, pause or long pause
+      speculation    whether a reply that was begun during your pause was used
+      endpoint       the time from your last word to the end of the turn
+      chat, tts      the times from there to the first clause, and to its sound
+      cushion        the wait for enough sound to play without a gap
+      holds          the reply's pauses for a voice, and how many were needless
+      gaps           how often the speaker ran out of sound
     """
     sim_given = {name.removeprefix("sim_"): value for name, value in sim_options.items() if value not in (None, ())}
     if sim is None and sim_given:

@@ -34,7 +34,17 @@ class ModelSummary(NamedTuple):
 
 @click.group()
 def models() -> None:
-    """See and fetch the models."""
+    """See and fetch the models.
+
+    A model is on the disk whole or not at all, so after a broken download just run the command again. Prepared models
+    lie in talk/models in your cache folder; copy that to a machine with no network. The downloads stay in the Hugging
+    Face cache (HF_HOME), which can be cleared. HF_ENDPOINT names a mirror.
+
+    The built-in models are pinned to a revision, so that a change on the hub cannot alter an install. Qwen3, Smart
+    Turn, WeSpeaker, Whisper `large` and any model that you name follow their main branch at the time of the download.
+    If the hub refuses an optional model, talk says so once and does without it. After a network failure it tries again
+    later.
+    """
 
 
 @models.command("list")

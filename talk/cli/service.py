@@ -15,7 +15,22 @@ from talk.settings import Settings
 
 @click.group()
 def service() -> None:
-    """Start or stop the process that keeps the models loaded. Commands start it by themselves."""
+    """Start or stop the process that keeps the models loaded. Commands start it by themselves.
+
+    Each command brings its own settings, keys, proxy and folder. After an upgrade, the next command replaces the
+    service between two turns, and sessions go on. Of two installations, only the newer replaces the other. After a
+    crash, the next command starts it again, and turns that no agent had collected are still there. Its log, which `talk
+    status` names, holds none of your words.
+
+    A command works by itself, with a slower start and no --stay, if the service cannot run, hangs, or is serving others
+    with another sound server. So does a command with --push-to-talk or a probe, and one with a large file or text or a
+    seed for -o, which then runs at a lower priority. `talk loop` always runs by itself.
+
+    The socket is in a runtime folder that other users cannot open: /run/user/UID/talk where that user's folder exists,
+    or else ~/.local/state/talk/run. Only TALK_RUNTIME_DIR moves it, since agent hosts drop or change the XDG variables.
+    If the folder is deleted, the service closes the microphone and exits. On Windows the socket is a named pipe, and a
+    host's interrupt may end the service unless you have started it in a terminal.
+    """
 
 
 @service.command()

@@ -50,7 +50,16 @@ def _handling_pause_and_resume(command: Command) -> Command:
 def speak(settings: Settings, text: tuple[str, ...], file: Path | None, as_json: bool) -> None:
     """Say TEXT, then listen and print the answer.
 
-    With `-`, the text is read from standard input. Put `--` before a text that is just a flag.
+    With `-`, the text is read from standard input as UTF-8. Put `--` before a text that is just a flag. The microphone
+    is open while it speaks, so that you can interrupt. -o replaces an existing file only if that holds audio.
+
+    If the command is killed, its speech stops. The same text within two minutes counts as a retry: it goes on from the
+    clause that was cut, or only listens if all was said.
+
+    The text may hold speech tags, such as `[sigh]`, `<short pause>`, `<whisper>some words</whisper>` or `[warmly]`.
+    Words in square brackets are a tag if they name a manner, or are in lower case and open a sentence, and they last to
+    its end. `xai` performs its own tags, and `google` performs sounds and any style given in English. `qwen`,
+    `qwen3-mlx` and OpenAI's `gpt-` models take a style as an instruction. Other engines leave the tags out.
     """
     if file:
         _write_speech(_speakable(given_text(text)), file, settings)

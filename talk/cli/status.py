@@ -47,7 +47,16 @@ class CheckResult(NamedTuple):
 @output.json_option
 @with_settings(DEVICES, MODELS, "chat_model")
 def status(settings: Settings, room: bool, as_json: bool) -> int:
-    """Check each part, and say how to mend what does not work. Without --room, it downloads and records nothing."""
+    """Check each part, and say how to mend what does not work. Without --room, it downloads and records nothing.
+
+    It has a remote voice say one word, and sends a remote recognizer a second of silence, which a provider may charge
+    for.
+
+    --room takes about 20 s. It measures your level, the echo's delay, how much of the echo is removed, the drift
+    between the two devices' clocks, and dropouts, and it transcribes your sentence. Agents do not hear the test, and no
+    audio is kept. Its JSON suits a bug report: it has the figures, your sentence, the devices' names and the versions,
+    and no key or path. The exit status is 1 if any row is at fault.
+    """
     if room:
         from talk.cli.status_room import report_room
 

@@ -14,7 +14,9 @@ class IdentitySettings(Record):
     agent: str = setting("", STRING, "TALK_AGENT", "--agent",
         "The agent's name, on the bus and for the user to address. Unset: from the host's conversation, or `agent`.")
     agent_voices: VoiceTable = setting((), VOICES, "TALK_AGENT_VOICES", None,
-        "A voice for each agent, as `iris=en_US-john-medium|claude=en_GB-cori-high`. A host's name covers its agents.")
+        "A voice for each agent, as `iris=en_US-john-medium|claude=en_GB-cori-high`. A host's name covers its agents. "
+        "Unset: with Piper in English and no `voice`, each further agent gets another voice, which is fetched in "
+        "the background if need be.")
 
 
 class AgentSettings(IdentitySettings):
@@ -25,7 +27,9 @@ class AgentSettings(IdentitySettings):
     stay: bool = setting(False, BOOL, "TALK_STAY", "--stay",
         "Keep the microphone open afterwards, and what is said for this agent's next command.")
     stay_timeout_s: float = setting(600, FloatRange(1), "TALK_STAY_TIMEOUT_S", None,
-        "Seconds without a command from any agent after which staying ends.")
+        "Seconds without a command from any agent after which staying ends. "
+        "A hook counts as a command, and so does a tool call that is still running. The agent's next hook or --stay "
+        "opens the microphone again, and the agent is told that words may be missing.")
     hold_s: float = setting(3.5, FloatRange(0, 15), "TALK_HOLD_S", None,
         "Seconds for which the user must have been quiet before the hooks let an agent change anything. "
         "Without hooks, a turn that sounds unfinished waits as long.")
@@ -36,7 +40,10 @@ class AgentSettings(IdentitySettings):
     read_aloud: bool = setting(False, BOOL, "TALK_READ_ALOUD", None,
         "The hooks read final replies and permission prompts aloud outside a voice session too.")
     approval_phrase: str = setting("", STRING, "TALK_APPROVAL_PHRASE", None,
-        "Two or more words that approve a permission prompt after it was read aloud. Unset: speech never approves.")
+        "Two or more words that approve a permission prompt after it was read aloud. Unset: speech never approves. "
+        "Every mark, capital and space of a command is read out, and so is its folder unless the session began "
+        "there. You get three tries. The dialog is still needed for characters beyond ASCII, for any tool but a "
+        "command or an edit, and for Claude Code's request to leave its sandbox.")
 
 
 class ServiceSettings(Record):
@@ -47,7 +54,9 @@ class ServiceSettings(Record):
     service_idle_s: float = setting(1800, SECONDS, "TALK_SERVICE_IDLE_S", None,
         "Seconds without a command after which the service exits. 0 keeps it until `talk service stop`.")
     socket: str = setting("", PATH, "TALK_SOCKET", None,
-        "A socket forwarded from the service of the machine that has the microphone. Unset: this machine's service.")
+        "A socket forwarded from the service of the machine that has the microphone. Unset: this machine's service. "
+        "That machine's settings and keys apply, except for the name, voice, speed, language, waits and stop "
+        "phrases.")
     local_audio: bool = setting(False, BOOL, "TALK_LOCAL_AUDIO", None,
         "In an SSH session too, listen and speak use this machine's own microphone and speaker.")
 

@@ -35,7 +35,8 @@ class KnowledgeSettings(ModelSettings):
     """The files that the assistant answers from."""
 
     knowledge: tuple[str, ...] = setting((), PATHS, "TALK_KNOWLEDGE", "--knowledge",
-        "Files or folders of text, Markdown and source code for loop to answer from, separated by commas or `|`.")
+        "Files or folders of text, Markdown and source code for loop to answer from, separated by commas or `|`. "
+        "Hidden and ignored files, node_modules, lock files, links and what is not UTF-8 are left out.")
 
 
 class AssistantSettings(ChatSettings, KnowledgeSettings):

@@ -30,7 +30,8 @@ class SpeakerSettings(Record):
     silent: bool = setting(False, BOOL, "TALK_SILENT", None,
         "Play nothing: no speech and no cue.")
     audio_lock: str = setting("", PATH, "TALK_AUDIO_LOCK", None,
-        "The file that is locked while a process speaks. Unset: `audio.lock` in talk's private runtime folder.")
+        "The file that is locked while a process speaks. Unset: `audio.lock` in talk's private runtime folder. "
+        "Any program can hold it with `flock`. Processes with different files count as being in different rooms.")
     audio_lock_disable: bool = setting(False, BOOL, "TALK_AUDIO_LOCK_DISABLE", None,
         "Speak without waiting for other speakers.")
 

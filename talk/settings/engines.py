@@ -37,7 +37,8 @@ class NetworkSettings(Record):
     """How a server is reached."""
 
     engine_timeout_s: float | None = setting(None, FloatRange(0.05, 600), "TALK_ENGINE_TIMEOUT_S", None,
-        "Seconds for which an engine may send nothing. Unset: 10, or 45 for a server of your own.")
+        "Seconds for which an engine may send nothing. Unset: 10, or 45 for a server of your own. "
+        "A lost connection, an empty reply, 408, 429 and 5xx are tried twice more, unless some audio has arrived.")
     # These come from the command's usual variables, as the service's own may differ.
     proxy: str = ""
     no_proxy: str = ""
@@ -54,7 +55,11 @@ class EngineChoiceSettings(Record):
     cloud_engines: tuple[str, ...] = setting((), ENGINES, "TALK_CLOUD_ENGINES", None,
         "Further cloud engines that --stt and --tts may pick on listen and speak, which agents run unasked.")
     second_pass: bool = setting(True, BOOL, "TALK_SECOND_PASS", None,
-        "Have a more accurate local model write each turn's final text, unless `stt` or `stt_model` names another.")
+        "Have a more accurate local model write each turn's final text, unless `stt` or `stt_model` names another. "
+        "The first text stands if that model is still loading or fails, if its text is in another language or has "
+        "under half the words, if it misses a stop word or the end phrase, or if Parakeet gets a single word, whose "
+        "language it often guesses wrong. `talk loop` does not wait for it, but starts its answer again if the "
+        "words differ.")
     language_voices: VoiceTable = setting((), VOICES, "TALK_LANGUAGE_VOICES", None,
         "Your own Piper or Kokoro voice for a reply in another language, as `es=es_MX-claude-high|fr=ff_siwis`.")
 
@@ -82,9 +87,14 @@ class TermSettings(LanguageSettings):
     programming_words: bool = setting(True, BOOL, "TALK_PROGRAMMING_WORDS", None,
         "Recognize the built-in lexicon of languages, tools, commands and jargon, in English speech.")
     repository_words: bool = setting(True, BOOL, "TALK_REPOSITORY_WORDS", None,
-        "Also recognize the names of the repository's files, branches and dependencies.")
+        "Also recognize the names of the repository's files, branches and dependencies. "
+        "Dependencies come from pyproject.toml, requirements*.txt, Pipfile, package.json, Cargo.toml, go.mod, "
+        "Gemfile, composer.json, pom.xml, build.gradle and *.csproj. Hidden files, build folders, what the root's "
+        ".gitignore names and branches in a reftable are passed over. No program is run, not even Git.")
     share_repository_words: bool = setting(False, BOOL, "TALK_SHARE_REPOSITORY_WORDS", None,
-        "Give a cloud recognizer the names in the repository and in the agent's last reply, besides your terms.")
+        "Give a cloud recognizer the names in the repository and in the agent's last reply, besides your terms. "
+        "Deepgram gets no names from the reply, and a server of your own gets only those. The reply itself and the "
+        "built-in terms are never sent.")
     folder: str = ""  # where the command was run, since the service has a working folder of its own
 
 
@@ -105,7 +115,9 @@ class SpeakerIdentitySettings(ModelSettings):
     speaker_encoder: bool = setting(True, BOOL, "TALK_SPEAKER_ENCODER", None,
         "Tell voices apart by their sound as well as their level, where the model can be had.")
     speaker_encoder_model: str = setting("", PATH, "TALK_SPEAKER_ENCODER_MODEL", None,
-        "A speaker encoder as an .onnx file. Unset: WeSpeaker's ResNet34, from the hub.")
+        "A speaker encoder as an .onnx file. Unset: WeSpeaker's ResNet34, from the hub. "
+        "It takes 80 Kaldi filter bank energies a frame, or samples at 16 kHz. If its cosine similarities are on "
+        "another scale, its metadata gives the thresholds `same`, `doubtful` and `different` (0.5, 0.25 and 0.15).")
 
 
 class VoiceSettings(LanguageSettings):

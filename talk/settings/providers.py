@@ -39,7 +39,8 @@ class XaiVoiceSettings(RemoteVoiceSettings, XaiSettings):
     xai_tts_url: str = url("https://api.x.ai/v1/tts", "XAI_TTS_URL", "xAI's synthesis endpoint.")
     xai_tts_voice: str = text("eve", "XAI_TTS_VOICE", "Its voice.")
     xai_tag: bool = setting(True, BOOL, "XAI_TAG", None,
-        "Have xAI's chat model add speech directions to each sentence.")
+        "Have xAI's chat model add speech directions to each sentence. "
+        "If it fails, is slow or changes a word, the plain sentence is said.")
     xai_tag_model: str = text("grok-4.20-non-reasoning", "XAI_TAG_MODEL", "That chat model.")
     xai_tag_coverage: str = setting("natural", Choice(["natural", "all"], False), "XAI_TAG_COVERAGE", None,
         "A direction or two to a sentence, or as many as fit.")
@@ -73,7 +74,8 @@ class ElevenLabsSettings(RemoteVoiceSettings):
     elevenlabs_url: str = url("wss://api.elevenlabs.io/v1", "ELEVENLABS_URL", "Its base URL.")
     elevenlabs_model: str = text("eleven_flash_v2_5", "ELEVENLABS_MODEL", "Its model.")
     elevenlabs_voice: str = text("", "ELEVENLABS_VOICE_ID",
-        "Its voice: an id, or a name in your account. Unset: the account's first.")
+        "Its voice: an id, or a name in your account. Unset: the account's first. "
+        "Voices from the Voice Library need a paid plan, and are never the default.")
 
 
 class KokoroSettings(LocalVoiceSettings):
@@ -103,7 +105,9 @@ class SpeechServerSettings(RemoteVoiceSettings):
     openai_tts_key: str = secret_key("OPENAI_TTS_KEY", "Key for that server.")
     openai_api_key: str = secret_key("OPENAI_API_KEY", "Used in its place. One that starts `sk-` goes to OpenAI alone.")
     openai_tts_model: str = text("", "OPENAI_TTS_MODEL",
-        "Its model. Unset: gpt-realtime-2.1-mini at OpenAI, and tts-1, which other servers take for their own.")
+        "Its model. Unset: gpt-realtime-2.1-mini at OpenAI, and tts-1, which other servers take for their own. "
+        "A model with `realtime` in its name goes through the Realtime API. As such a model may say something else, "
+        "talk compares its transcript with any text that has no digits, and reports a difference.")
     openai_tts_voice: str = text("alloy", "OPENAI_TTS_VOICE", "Its voice.")
     qwen_tts_quality: str = setting("hq", Choice(["fast", "hq", "lazy"], False), "QWEN_TTS_QUALITY", None,
         "Which Qwen3-TTS server: on port 18881, 18882 or 18883.")
