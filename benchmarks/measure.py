@@ -32,7 +32,7 @@ import soundfile
 from gauges import cpu_s
 
 from tests.support.chat import REPLIES, Chat
-from tests.support.room import RATE, Room, load
+from tests.support.room import RATE, Room, add_fault_options, chosen_faults, load
 
 Result = dict[str, float]
 REPLY_WITHIN_S = 10  # of a turn's end, or it was missed
@@ -365,6 +365,7 @@ def main() -> None:
     parser.add_argument("--echo", type=float, default=0.0, help="0 is headphones, 0.35 a laptop, 1 loud speakers")
     parser.add_argument("--echo-ms", type=int, default=20)
     parser.add_argument("--noise-db", type=float, default=-60.0)
+    add_fault_options(parser)
     parser.add_argument("--after", type=float, default=1.5, help="seconds into the reply at which the user speaks")
     parser.add_argument("--say", type=Path, help='for silence: a recording to play first, such as "go to sleep"')
     parser.add_argument("--cold", action="store_true", help="for speak: stop talk's service before each run")
@@ -380,7 +381,7 @@ def main() -> None:
     if needed and not getattr(args, needed):
         parser.error(f"{args.test} needs --{needed}")
     with (
-        Room(args.echo, args.echo_ms, args.noise_db) as room,
+        Room(args.echo, args.echo_ms, args.noise_db, chosen_faults(args)) as room,
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as own,
         args.log.open("a") as log,
         ExitStack() as stack,

@@ -197,6 +197,5 @@ def test_a_long_text_is_synthesized_only_a_little_ahead(staged):
 
     room, resources = staged()
     room.mic_rate, hum = 0, Hum()
-    room._echo_of = lambda played: 0
     result = exchange(replace(resources, synthesizer=lambda: hum), "Another sentence. " * 60)
     assert (result.outcome, result.gaps, hum.chunks) == ("spoken", 0, 60)

@@ -7,6 +7,7 @@ which it opens as it would real ones. The room feeds the microphone with noise, 
 Needs Debian's pulseaudio, pulseaudio-utils, libasound2-plugins and libportaudio2.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -19,6 +20,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 import soxr
+
+from talk.diagnostics.sim.acoustics import NO_FAULTS, Acoustics, Faults
 
 RATE = 48_000
 HOP = 480
@@ -55,6 +58,17 @@ def load(path: str | Path, rms: float = 0.06) -> np.ndarray:
     return audio * (rms / np.sqrt((audio**2).mean()))
 
 
+def add_fault_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--clipping", action="store_true", help="the speaker clips, and the microphone is 12 dB up")
+    parser.add_argument("--drift-ppm", type=float, default=0.0, help="between the speaker's clock and the microphone's")
+    parser.add_argument("--moving", action="store_true", help="the echo path keeps changing")
+    parser.add_argument("--response", type=Path, help="an audio file with a room's measured impulse response")
+
+
+def chosen_faults(args: argparse.Namespace) -> Faults:
+    return Faults(args.clipping, args.drift_ppm, args.moving, args.response)
+
+
 @dataclass(frozen=True)
 class Span:
     """Seconds on the room's clock."""
@@ -69,9 +83,12 @@ class Room:
     The echo arrives `echo_ms` later than the room's own buffers allow, which is about 100 ms.
     """
 
-    def __init__(self, echo: float = 0.0, echo_ms: int = 20, noise_db: float = -60.0) -> None:
+    def __init__(
+        self, echo: float = 0.0, echo_ms: int = 20, noise_db: float = -60.0, faults: Faults = NO_FAULTS
+    ) -> None:
         self.echo, self.echo_ms, self.noise_db = echo, echo_ms, noise_db
         self.dropped_s = 0.0  # of the microphone's sound, which the machine was too busy to pass on
+        self._acoustics = Acoustics(RATE, REFLECTIONS, faults)
         self._hops: list[np.ndarray] = []
         self._speech = np.zeros(0, np.float32)
         self._lock = threading.Lock()
@@ -134,8 +151,6 @@ class Room:
 
         os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), -15 if os.geteuid() == 0 else 0)
         random = np.random.default_rng(0)
-        played = np.zeros(RATE, np.float32)
-        soften = np.hanning(9)[1:-1] / np.hanning(9).sum()
         ear = os.fdopen(os.dup(self._capture.stdout.fileno()), "rb")
         is_fed = False
         while len(raw := ear.read(HOP * 12)) == HOP * 12:
@@ -146,16 +161,15 @@ class Room:
             if is_fed and gap > 1 and not self._is_closing:
                 self.dropped_s += gap / RATE
             is_fed = is_fed or not gap
-            played = np.concatenate([played[HOP:], np.tanh(1.5 * hop[:, SPEAKER]) / 1.5])
+            echo = self._acoustics.echo_of(hop[:, SPEAKER], self.echo_ms)
             unsent = int.from_bytes(fcntl.ioctl(self._mouth.stdin, termios.FIONREAD, bytes(4)), sys.byteorder)
             if unsent > MOST_UNSENT:  # after being starved it catches up, or the echo would stay seconds late for good
                 continue
-            ends = ((RATE - (self.echo_ms + ms) * RATE // 1000, gain) for ms, gain in REFLECTIONS)
-            echo = np.convolve(sum(gain * played[end - HOP - 6 : end] for end, gain in ends), soften, "valid")
             with self._lock:
                 voice, self._speech = self._speech[:HOP], self._speech[HOP:]
             voice = np.pad(voice, (0, HOP - len(voice)))
-            mic = voice + self.echo * echo + random.normal(0, 10 ** (self.noise_db / 20), HOP)
+            noise = random.normal(0, 10 ** (self.noise_db / 20), HOP)
+            mic = self._acoustics.captured(voice + self.echo * echo + noise)
             try:
                 self._mouth.stdin.write(np.stack([mic, voice], axis=1).astype(np.float32).tobytes())
             except BrokenPipeError:

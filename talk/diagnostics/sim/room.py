@@ -9,18 +9,15 @@ import numpy as np
 from talk.audio.device.duplex import AudioBlock, DeviceChange
 from talk.audio.device.selection import Role
 from talk.audio.player import Player
-from talk.audio.samples import Fifo, Samples, rms, silence
+from talk.audio.samples import Fifo, Samples, rms
+from talk.diagnostics.sim.acoustics import BLOCK_S, NO_FAULTS, Acoustics, Faults
 
 REFLECTIONS = ((0, 1.0), (5, 0.4), (13, -0.28), (31, 0.16), (53, -0.09), (89, 0.04))  # ms after the first, gain
-BLOCK_S = 0.01
 NOISE_RMS = 1e-3
 VOICE_RMS = 0.06
 AUDIBLE_RMS = 0.004
 SILENCE_RMS = 1e-4  # a quieter recording is amplified no further
 LONGEST_DELAY_MS = 1000
-ECHO_TAIL_MS = 200  # which covers the reflections
-SPEAKER_DRIVE = 1.5  # the higher, the more the speaker distorts
-SPEAKER_CUTOFF_HZ = 6000
 
 
 class Room:
@@ -34,7 +31,14 @@ class Room:
     follows_system = True
     resting = False
 
-    def __init__(self, echo: float = 0.35, echo_ms: float = 120, rate: int = 48_000, paced: bool = True) -> None:
+    def __init__(
+        self,
+        echo: float = 0.35,
+        echo_ms: float = 120,
+        rate: int = 48_000,
+        paced: bool = True,
+        faults: Faults = NO_FAULTS,
+    ) -> None:
         self.mic_rate = rate
         self.speaker_rate = rate
         self.latency_s = 0.0
@@ -51,9 +55,7 @@ class Room:
         self._paced = paced
         self._closed = threading.Event()
         self._block_size = round(rate * BLOCK_S)
-        self._history = silence(rate * (LONGEST_DELAY_MS + ECHO_TAIL_MS) // 1000)
-        window = np.hanning(rate // SPEAKER_CUTOFF_HZ + 3)[1:-1]  # without the zero at each end
-        self._low_pass = window / window.sum()
+        self._acoustics = Acoustics(rate, REFLECTIONS, faults)
         self._voice = Fifo()
         self._random = np.random.default_rng(0)
         self._player = Player()
@@ -103,25 +105,14 @@ class Room:
             self.finished = True
         played, is_speech = self._player.fill(self._block_size)
         voice = self._voice.take(self._block_size)
-        echo = self.echo * self._echo_of(played)
+        echo = self.echo * self._acoustics.echo_of(played, self.echo_ms)
         noise = self._random.normal(0, NOISE_RMS, self._block_size)
-        mic = voice + echo + noise
+        mic = self._acoustics.captured(voice + echo + noise)
         self.now += BLOCK_S
         if is_speech and rms(played) > AUDIBLE_RMS:
             self.sounded_s += BLOCK_S
         self.tape(voice + played)
-        self._deliver(AudioBlock(mic.astype(np.float32), played, is_speech))
-
-    def _echo_of(self, played: Samples) -> Samples:
-        """Returns the next block of echo, from the walls and a small speaker that distorts and has no treble."""
-        distorted = np.tanh(SPEAKER_DRIVE * played) / SPEAKER_DRIVE
-        self._history = np.concatenate([self._history[self._block_size :], distorted])
-        arriving = silence(self._block_size + len(self._low_pass) - 1)
-        for later_ms, gain in REFLECTIONS:
-            delay = round((self.echo_ms + later_ms) * self.mic_rate / 1000)
-            end = len(self._history) - delay
-            arriving += gain * self._history[end - len(arriving) : end]
-        return np.asarray(np.convolve(arriving, self._low_pass, "valid"), np.float32)
+        self._deliver(AudioBlock(mic, played, is_speech))
 
     def _keep_pace(self) -> None:
         """Steps a paced room in real time, until it is closed."""
