@@ -86,6 +86,12 @@ class Comparison:
         ours, theirs = self._measure("speak", OUR_SPEAK), self._measure("speak", THEIR_SPEAK)
         yield self._beside_voicemode("MCP, call to first sound", ours, theirs)
 
+    def kokoro(self) -> Iterator[Row]:
+        """Both take the voice from KOKORO_VOICE."""
+        ours = self._measure("speak", OUR_SPEAK._replace(server=f"env TTS_ENGINE=kokoro {TALK_MCP}"))
+        theirs = self._measure("speak", Tool("kokoro-onnx", "speak", {"text": "{text}"}))
+        yield Row("Kokoro, call to first sound", ours["median_ms"], "kokoro-onnx", theirs["median_ms"])
+
     def listen(self) -> Iterator[Row]:
         ours, theirs = self._measure("listen", OUR_LISTEN), self._measure("listen", THEIR_LISTEN)
         yield self._beside_voicemode("MCP, last word to result, requests", ours, theirs)
@@ -170,7 +176,7 @@ def _await_speech_server(server: subprocess.Popen[bytes]) -> None:
 
 
 def main() -> None:
-    parts = ["latency", "speak", "listen", "spontaneous", "dictation", "shell", "file", "silence", "commands"]
+    parts = ["latency", "speak", "kokoro", "listen", "spontaneous", "dictation", "shell", "file", "silence", "commands"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=Path, required=True, help="a folder that make_turns.py has filled")
     parser.add_argument(

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Install the room and the two peers into a folder (default: $TMPDIR/talk-peers), and write five commands into its bin/:
+# Install the room and the peers into a folder (default: $TMPDIR/talk-peers), and write these commands into its bin/:
 #   measure TEST [options] -- COMMAND...   the room
 #   pipecat CHAT_URL                       Pipecat's loop on whisper-base and Piper
 #   faster-whisper base|small AUDIO        the transcript of a file
 #   voicemode-server                       the same models for VoiceMode; start it first, in the background
 #   voicemode ARGS...                      VoiceMode, pointed at that server
+#   kokoro-onnx [GRAPH]                    an MCP server that speaks with kokoro-onnx
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "${1:-${TMPDIR:-/tmp}/talk-peers}" && cd "${1:-${TMPDIR:-/tmp}/talk-peers}"
@@ -32,6 +33,13 @@ for name in ('en_US-ljspeech-medium.onnx', 'en_US-ljspeech-medium.onnx.json'):
     --copy_files tokenizer.json preprocessor_config.json >&2
 ln -sfn whisper whisper-base
 
+# kokoro-onnx declares that it needs a Python before 3.14, but runs on later ones.
+[ -e "ko/ready-$version" ] || {
+  pc/bin/python -m venv --clear ko
+  ko/bin/pip install -q --ignore-requires-python kokoro-onnx==0.6.1 huggingface_hub mcp sounddevice
+  touch "ko/ready-$version"
+} >&2
+
 mkdir -p bin
 command_() { printf '#!/bin/sh\nexport PYTHONDONTWRITEBYTECODE=1\nexec %s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
 models="$PWD/whisper $PWD/en_US-ljspeech-medium.onnx"
@@ -41,4 +49,5 @@ command_ pipecat "$PWD/pc/bin/python $here/pipecat_loop.py \"\$1\" $models"
 command_ faster-whisper "$PWD/pc/bin/python $here/faster_whisper_file.py $PWD/whisper-\$1 \"\$2\""
 command_ voicemode-server "$PWD/pc/bin/python $here/voicemode_server.py 18880 $models"
 command_ voicemode "env HOME=$PWD VOICEMODE_TTS_BASE_URLS=$url VOICEMODE_STT_BASE_URLS=$url $PWD/vm/bin/voicemode \"\$@\""
+command_ kokoro-onnx "$PWD/ko/bin/python $here/kokoro_onnx_server.py \"\$@\""
 echo "$PWD/bin"

@@ -19,7 +19,7 @@ from talk.settings.engines import ModelSettings
 
 # The version of each role's folders, which is 1 unless it is listed.
 # Raise a role's when the code can no longer run the old folders, so that they are passed over.
-LAYOUTS = {"voice": 3, "recognition": 2}
+LAYOUTS = {"voice": 3, "recognition": 2, "speaker": 2}
 CHECKSUMS = "checksums.json"
 PUT_OFF_S = 900  # before an optional model that could not be got is tried again
 

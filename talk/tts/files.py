@@ -12,6 +12,8 @@ from talk.tts.factory import synthesizer_loader
 from talk.tts.plan import SynthesisPlan
 from talk.tts.render import render
 
+NEVER_DUE = math.inf  # nobody is waiting to hear it
+
 
 def write_speech(
     text: str, path: Path, settings: Settings, cache: EngineCache, give_way: Callable[[], None] | None = None
@@ -31,10 +33,11 @@ def write_speech(
             while index < len(chunks):
                 if give_way:
                     give_way()
-                plan.run_ahead(synthesizer, index, due_s=math.inf)  # nobody is waiting to hear it
+                plan.run_ahead(synthesizer, index, NEVER_DUE)
                 chunk = plan.gathered(index, synthesizer.gathers_characters)
                 index += len(chunk.texts)
                 if chunk.text:
+                    chunk.speeches(synthesizer, NEVER_DUE)
                     for speech in render(synthesizer, chunk, synthesizer.rate, settings.fade_ms):
                         write(speech.samples)
     finally:

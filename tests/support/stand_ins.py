@@ -12,6 +12,7 @@ import pytest
 
 from talk.net import event_loop
 from talk.net import provider as net
+from talk.tts.kokoro import graph as kokoro_graph
 from tests.support.commands import BASE
 from tests.support.engines import configured
 from tests.support.providers import HEARD, Provider, tone
@@ -45,19 +46,38 @@ def save(path, graph):
 
 
 def kokoro(folder, monkeypatch):
-    """A steady level, for 1,000 samples a phoneme at speed 1."""
+    """A tone of four frames a phoneme at speed 1, whose RMS is the style's level.
+
+    Like the real model, it is normalized over the whole clause, and has the tensors at which talk splits it.
+    """
+    durations = f'"{kokoro_graph.DURATIONS}"'
+    features, pitch, phases = (f'"{name}"' for name in kokoro_graph.FRAMES.values())
     save(
         folder / "model.onnx",
-        """g (int64[1, n] input_ids, float[1, 256] style, float[1] speed) => (float[m] waveform) {
-            each = Constant<value_float = 1000.0>()
-            count = Size(input_ids)
-            real = Cast<to = 1>(count)
-            samples = Mul(real, each)
-            paced = Div(samples, speed)
-            length = Cast<to = 7>(paced)
-            level = ReduceMean<keepdims = 0>(style)
-            waveform = Expand(level, length)
-        }""",
+        f"""g (int64[1, n] input_ids, float[1, 256] style, float[1] speed) => (float[1, m] waveform)
+            <float zero = {{0}}, float one = {{1}}, float[1] two = {{2}}, int64[1] time = {{2}},
+             int64[3] row = {{1, 1, -1}}, int64[2] flat = {{1, -1}}, float[3] to_samples = {{1, 1, 300}}> {{
+            steps = Div(two, speed)
+            shape = Shape(input_ids)
+            {durations} = Expand(steps, shape)
+            total_steps = ReduceSum<keepdims = 0>({durations})
+            total_frames = Add(total_steps, total_steps)
+            frame_numbers = Range(zero, total_frames, one)
+            {pitch} = Reshape(frame_numbers, row)
+            {features} = Add({pitch}, {pitch})
+            {phases} = Add({features}, {pitch})
+            first_sum = Add({pitch}, {features})
+            angles = Add(first_sum, {phases})
+            finer = Resize<mode = "linear">(angles, , to_samples)
+            tone = Sin(finer)
+            squares = Mul(tone, tone)
+            variance = ReduceMean(squares, time)
+            deviation = Sqrt(variance)
+            normalized = Div(tone, deviation)
+            level = ReduceMax<keepdims = 0>(style)
+            samples = Mul(normalized, level)
+            waveform = Reshape(samples, flat)
+        }}""",
     )
     vocabulary = {chr(code): code for code in range(32, 0x2FF)}
     (folder / "tokenizer.json").write_text(json.dumps({"model": {"vocab": vocabulary}}))

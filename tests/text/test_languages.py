@@ -117,7 +117,8 @@ def test_a_reply_gets_the_voice_for_each_language(tmp_path, monkeypatch, capsys)
 
     def levels(text, **more):
         write_speech(text, tmp_path / "said.wav", configured(settings, **more), EngineCache())
-        return set(np.unique(np.round(read_audio(tmp_path / "said.wav", 24_000), 3))) & {0.25, 0.5}
+        audio = read_audio(tmp_path / "said.wav", 24_000)
+        return {round(float(tenth.std()), 2) for tenth in np.array_split(audio, 10)} & {0.25, 0.5}
 
     both = "The tests pass. ¿Quieres que lo suba?"
     assert (levels(both), levels(both, languages="en"), levels(both, lang="es", languages="es")) == (
