@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 STDERR_DESCRIPTOR = 2
 PIPED_TABLE_WIDTH = 400  # columns, so that a row is seldom folded
+NARROWEST_CELL = 20  # columns
 
 _as_json = False
 
@@ -204,3 +205,16 @@ def table(headings: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> None:
         console.print(shown)
     lines = [line.rstrip() for line in drawn.get().splitlines()]  # rich pads every row to the longest
     print("\n".join(lines))
+
+
+def table_row(cells: tuple[str, ...], widths: tuple[int, ...]) -> None:
+    """Prints one row at once, of a table whose later rows are not known yet. The last cell takes the width left."""
+    import shutil
+    import textwrap
+
+    *first_cells, last_cell = map(printable, cells)
+    start = "".join(f"{cell:{width}}  " for cell, width in zip(first_cells, widths, strict=True))
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else PIPED_TABLE_WIDTH
+    lines = textwrap.wrap(last_cell, max(columns - len(start), NARROWEST_CELL), break_on_hyphens=False)
+    under_last_cell = "\n" + " " * len(start)
+    print(f"{start}{under_last_cell.join(lines)}".rstrip(), flush=True)

@@ -3,7 +3,7 @@
 A check returns a line that describes its part, or raises a `TalkError` that says how to mend it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 LISTENING_PARTS = ("microphone", "hearing", "recognition", "second pass", "end of turn", "whose voice")
 SPEAKING_PARTS = ("speaker", "voice")
-SLOW_PARTS = ("recognition", "voice", "chat")  # each loads a model, so they are checked side by side
+SLOW_PARTS = ("chat", "recognition", "voice")  # each loads a model, so they are checked side by side
+HEADINGS = ("Part", "Works", "")
 
 Check = Callable[[], str]
 
@@ -61,14 +62,26 @@ def status(settings: Settings, room: bool, as_json: bool) -> int:
         from talk.cli.status_room import report_room
 
         return report_room(settings, as_json)
-    results = _run_checks(_needed_checks(settings))
-    all_work = all(result.ok for result in results)
+    checks = _needed_checks(settings)
     if as_json:
-        outcome = "ok" if all_work else "error"
-        output.print_json(outcome=outcome, text="", parts=[result._asdict() for result in results])
+        results = {result.part: result for result in _run_checks(checks)}
+        all_work = all(result.ok for result in results.values())
+        parts = [results[part]._asdict() for part in checks]
+        output.print_json(outcome="ok" if all_work else "error", text="", parts=parts)
     else:
-        output.table(("Part", "Works", ""), [result.cells() for result in results])
+        all_work = _print_as_known(checks)
     return 0 if all_work else 1
+
+
+def _print_as_known(checks: dict[str, Check]) -> bool:
+    """Prints each row as soon as its check ends, and returns whether all the parts work."""
+    widths = (max(map(len, checks)), len(HEADINGS[1]))
+    output.table_row(HEADINGS, widths)
+    all_work = True
+    for result in _run_checks(checks):
+        output.table_row(result.cells(), widths)
+        all_work &= result.ok
+    return all_work
 
 
 def _needed_checks(settings: Settings) -> dict[str, Check]:
@@ -100,20 +113,24 @@ def _needed_checks(settings: Settings) -> dict[str, Check]:
     return {part: check for part, check in checks.items() if part not in unused}
 
 
-def _run_checks(checks: dict[str, Check]) -> list[CheckResult]:
-    """Starts the slow checks on threads, and then takes every result in order."""
-    from concurrent.futures import ThreadPoolExecutor
+def _run_checks(checks: dict[str, Check]) -> Iterator[CheckResult]:
+    """Starts the slow checks on threads. Yields the others' results in order, and then theirs as they come."""
+    from concurrent.futures import ThreadPoolExecutor, as_completed
 
     pool = ThreadPoolExecutor()
-    started = {part: pool.submit(check) for part, check in checks.items() if part in SLOW_PARTS}
-    results = []
+    slow = [pool.submit(_result_of, part, checks[part]) for part in SLOW_PARTS if part in checks]
     for part, check in checks.items():
-        try:
-            detail = started[part].result() if part in started else check()
-            results.append(CheckResult(part, ok=True, detail=detail))
-        except TalkError as error:
-            results.append(CheckResult(part, ok=False, detail=str(error)))
-    return results
+        if part not in SLOW_PARTS:
+            yield _result_of(part, check)
+    for future in as_completed(slow):
+        yield future.result()
+
+
+def _result_of(part: str, check: Check) -> CheckResult:
+    try:
+        return CheckResult(part, ok=True, detail=check())
+    except TalkError as error:
+        return CheckResult(part, ok=False, detail=str(error))
 
 
 def _check_settings(settings: Settings) -> str:
@@ -279,19 +296,23 @@ def _load_if_here(models: list[Model], loader: Callable[[EngineCache], Callable[
 
 
 def _check_chat(settings: Settings) -> str:
-    """Loads the hosted chat model if it is here, or else tries the server that the settings name."""
-    from talk.assistant.chat.factory import chat_loader, chat_models
+    """Tries the server or the file that the settings name, or else the hosted model if it is here."""
+    from talk.assistant.chat.factory import chat_file, chat_loader, chat_models, stored_gguf
+    from talk.assistant.chat.llama_server import try_model
     from talk.models.cache import EngineCache
 
-    hosted = chat_models(settings)
-    if not hosted:
+    if settings.chat_url:
         chat = chat_loader(settings, EngineCache())()
-        if settings.chat_url:  # a server may list a model that it will not run
-            next(chat.reply([{"role": "user", "content": "Say hello."}], NEVER), None)
+        # A server may list a model that it will not run.
+        next(chat.reply([{"role": "user", "content": "Say hello."}], NEVER), None)
         return chat.model
+    if gguf := chat_file(settings):
+        try_model(gguf, settings.chat_port)
+        return gguf.stem
+    hosted = chat_models(settings)
     model = next((each for each in hosted if not each.refused), hosted[-1])
     if not (model.ready or model.refused):  # no fault for those who only talk to their agents
         return f"only `talk loop` needs {model.name}, and fetches it; so does `talk models pull`"
     name = _name_if_ready(model)
-    chat_loader(settings, EngineCache())()
+    try_model(stored_gguf(model.folder), settings.chat_port)
     return name

@@ -37,7 +37,12 @@ def chat_loader(settings: ChatSettings, cache: EngineCache) -> Callable[[], Chat
         return once(lambda: host(gguf))
     *preferred, last = chat_models(settings)
     model = cache.first_available(preferred, f"using the much smaller {last.name} instead") or last
-    return cache.local([model], lambda folders: host(min(folders[0].glob("*.gguf"))), settings.part(ChatSettings))
+    return cache.local([model], lambda folders: host(stored_gguf(folders[0])), settings.part(ChatSettings))
+
+
+def stored_gguf(folder: Path) -> Path:
+    """Returns the file to load from a prepared model's folder, which is the first if it has several parts."""
+    return min(folder.glob("*.gguf"))
 
 
 def chat_file(settings: ChatSettings) -> Path | None:
