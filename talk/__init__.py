@@ -2,7 +2,7 @@
 
 import sys
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # After an update of a checkout, its launchers and hooks run this code on whichever Python they were installed with.
 if sys.version_info < (3, 14):  # noqa: UP036

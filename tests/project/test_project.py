@@ -7,13 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
-import reference
 
 ROOT = Path(__file__).parents[2]
-
-
-def test_the_reference_is_current():
-    assert reference.PAGE.read_text("utf-8") == reference.page(), "run `python tools/reference.py`"
 
 
 def test_imports_point_the_way_that_the_architecture_page_says():

@@ -47,7 +47,7 @@ def explained(task: str, output: str, other_way: str = "", log: str = "") -> Set
             return error("the network cannot be reached", "Connect, or set HTTPS_PROXY, and run this again.")
     if library:
         system = f"{platform.system()} {platform.machine()}"
-        remedy = "The README lists the systems that talk runs on. If pip uses a mirror, check that it is up to date."
+        remedy = "docs/install.md lists the supported systems. If pip uses a mirror, check that it is up to date."
         return error(f"the package index has no build of {library} for Python {VERSION} on {system}", remedy)
     if _DENIED.search(output):
         return error("a folder is not writable", f"Check the permissions of {ROOT}.")

@@ -80,7 +80,7 @@ class Document(ABC):
     def _too_unusual(self) -> TalkError:
         return TalkError(
             f"{self.path} is written in a way that talk cannot edit safely",
-            "It was left untouched. Make the change by hand, as talk's docs/install.md shows.",
+            "It was left untouched. Make the change by hand, as talk's docs/installed-files.md shows.",
         )
 
     @abstractmethod

@@ -1,0 +1,1 @@
+"""The generated pages of the manual. Each module has a `page` that returns one as Markdown."""
