@@ -10,7 +10,7 @@ from talk.assistant.knowledge import documents, index, passages
 from talk.assistant.memory import facts
 from talk.assistant.ui import editor
 from talk.audio import cues, lock, reading
-from talk.audio.device import microphone_start
+from talk.audio.device import microphone_start, stream
 from talk.bus import message
 from talk.cli import listen, speak
 from talk.diagnostics import timeline
@@ -19,7 +19,7 @@ from talk.hosts.hooks import answers, continuations, handlers, permission_prompt
 from talk.models import fallback, store
 from talk.net import keep_alive, provider
 from talk.service import connections, transport, watchdog
-from talk.session import audio_session, intents_file, second_model, speaker_arbiter
+from talk.session import audio_session, intents_file, second_model, silent_microphone, speaker_arbiter
 from talk.settings import Settings, yaml_file
 from talk.stt import failed_audio
 from talk.stt.terms import reply, repository, term, untrusted
@@ -115,6 +115,9 @@ TIMES = (
     (attention.AFTER_WAKE_PHRASE_S, "A turn may follow the wake phrase."),
     (attention.QUESTION_STANDS_S, "An answer to a question needs no wake phrase."),
     (microphone_start.LONGEST_START_S, "The beep and the reply wait for a silent microphone to start."),
+    (silent_microphone.UNANSWERED_S, "Exact zeros may follow a question before `talk` says that it hears nothing."),
+    (stream.STALLED_CHECKS * stream.CHECK_EVERY_S, "A device may stall before it counts as gone."),
+    (stream.LARGEST_BUFFER_S, "Sound is buffered, on a machine where it has been breaking up."),
     (audio_session.COMMAND_PATIENCE_S, "A device may be gone before `listen` or `speak` fails."),
     (audio_session.LOOP_PATIENCE_S, "A device may be gone before `loop` fails."),
     (lock.STALE_S, "A process that holds the speaker may stall before the next one speaks."),

@@ -104,8 +104,8 @@ def _stopping() -> list[str]:
         "## To stop a reply or the agent",
         paragraph(
             """A sentence that opens with one of these ends the reply at once. With
-            [the hooks](agents.md#the-hooks), it also blocks the agent's next tool call and refuses a permission
-            prompt. The session goes on."""
+            [the hooks](agents.md#the-hooks), it also blocks the next tool call of an agent that is working, and
+            refuses a permission prompt. The session goes on."""
         ),
         table(("To", "Say"), rows),
         paragraph(f"These end a reply too, but do not count as a stop for the agent: {quoted_list(words.CORRECT)}."),
