@@ -5,7 +5,6 @@ Both have the same timing and pitch, which come from one plan. The last line pri
 
 import argparse
 import json
-import math
 
 import jiwer
 import numpy as np
@@ -19,7 +18,7 @@ from talk.settings import Settings
 from talk.stt.recognizer import Transcript
 from talk.text.sentences import split
 from talk.tts import kokoro
-from talk.tts.synthesizer import PLAIN, Delivery
+from talk.tts.synthesizer import NEVER_DUE, PLAIN, Delivery
 from tests.support import engines
 from tests.support.chat import REPLIES
 
@@ -54,9 +53,9 @@ def jerk(samples, position):
 
 def published_error(voice, text):
     """The largest difference of a sample between talk's rendering for a file and the published graph's."""
-    ours = np.concatenate([each.samples for each in voice.synthesize(text, Delivery(due_s=math.inf))])
+    ours = np.concatenate([each.samples for each in voice.synthesize(text, Delivery(due_s=NEVER_DUE))])
     ids = voice._network.ids(voice._phonemes(text))
-    feed = {"input_ids": [[0, *ids, 0]], "style": voice._styles[len(ids)], "speed": np.ones(1, np.float32)}
+    feed = {"input_ids": [[0, *ids, 0]], "style": voice._styles[len(ids)], "speed": np.float32([voice._plan_speed])}
     theirs = onnxruntime.InferenceSession(hub.download(kokoro.REPO, "onnx/model.onnx")).run(None, feed)[0].ravel()
     return float(np.abs(theirs[-len(ours) :] - ours).max())
 
@@ -64,19 +63,21 @@ def published_error(voice, text):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("voices", nargs="+", help="names or .bin files; the clauses are dealt out among them")
+    parser.add_argument("--speed", type=float, default=1.0)
     args = parser.parse_args()
     clauses = [clause for text in (*REPLIES, STORY, "Done.", "Okay, shall I commit?") for clause in split(text)]
     recognizer = engines.recognizer(Settings())()
-    distances, levels, jerks, said = [], [], [], []
+    distances, levels, jerks, left_out, said = [], [], [], [], []
     heard = {"whole": [], "streamed": []}
     for number, name in enumerate(args.voices):
-        settings = Settings(voice=name)
+        settings = Settings(voice=name, speed=args.speed)
         voice = kokoro.create(settings, [model.prepare() for model in kokoro.models(settings)])
         for text in clauses[number :: len(args.voices)]:
-            (whole,) = (each.samples for each in voice._generate(text, Delivery(due_s=math.inf)))
+            (whole,) = (each.samples for each in voice._generate(text, Delivery(due_s=NEVER_DUE)))
             chunks = [each.samples for each in voice._generate(text, PLAIN)]
             streamed = np.concatenate(chunks)
-            whole = whole[-len(streamed) :]  # the stream leaves out most of the pause at the start
+            pause, whole = np.split(whole, [len(whole) - len(streamed)])  # the stream leaves most of that out
+            left_out.append(np.abs(pause).max(initial=0))
             distances.append(mel_distance_db(whole, streamed, voice.rate))
             levels.append(20 * np.log10(streamed.std() / whole.std()))
             joins = np.cumsum([len(chunk) for chunk in chunks[:-1]])
@@ -92,6 +93,7 @@ def main():
         "mel_distance_db": np.mean(distances),
         "worst_mel_distance_db": max(distances),
         "worst_level_db": max(levels, key=abs),
+        "loudest_left_out": max(left_out),
         "joins": len(jerks),
         "jerk_at_joins": np.median(audible),  # as a multiple of the whole rendering's at the same place
         "worst_jerk_at_joins": audible.max(),

@@ -1,6 +1,5 @@
 """Writes speech to a file, for `speak -o`."""
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,8 +10,7 @@ from talk.text.sentences import split
 from talk.tts.factory import synthesizer_loader
 from talk.tts.plan import SynthesisPlan
 from talk.tts.render import render
-
-NEVER_DUE = math.inf  # nobody is waiting to hear it
+from talk.tts.synthesizer import NEVER_DUE
 
 
 def write_speech(

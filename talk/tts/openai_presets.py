@@ -40,11 +40,11 @@ class Preset(NamedTuple):
     more_fields: Callable[[SpeechServerSettings, str, str], Fields] = lambda settings, language, style: {}
     # The server.
     key: Callable[[SpeechServerSettings], str] = lambda settings: ""
-    key_name: str = ""
-    probe: str = "/health"
+    key_name: str = ""  # its variable
+    probe: str = "/health"  # a path that shows cheaply whether the server is up
     rate: int = 24_000
-    speeds: tuple[float, float] = (1, 1)
-    lookahead: int = 0  # a server of one's own works on one request at a time
+    speeds: tuple[float, float] = (1, 1)  # the least and most that it offers
+    lookahead: int = 0  # further requests that it takes while it works on one
     only_language: str = ""
     most_words: Callable[[SpeechServerSettings], int | None] = lambda settings: None  # in one request
     starter: Callable[[SpeechServerSettings], str] = lambda settings: ""  # a program to run when it does not answer

@@ -27,7 +27,7 @@ class VoiceEntry(NamedTuple):
     engine: Callable[[], VoiceEngine[Any]]  # imports it
     where: Where
     own_voice: Callable[[Settings], str] = lambda settings: ""  # from the setting that names one for this engine alone
-    joins_up_to: float = 0  # the speed up to which it can begin a clause before all of that is written
+    begins_early_up_to: float = 0  # the highest speed at which it can begin a clause that is still being written
 
 
 def _piper() -> VoiceEngine[Any]:
@@ -91,7 +91,7 @@ def _preset(name: str) -> VoiceEngine[Any]:
 
 
 VOICE_ENGINES = {
-    "piper": VoiceEntry(_piper, "in process", joins_up_to=PIPER_FASTEST_PLAN),
+    "piper": VoiceEntry(_piper, "in process", begins_early_up_to=PIPER_FASTEST_PLAN),
     "kokoro": VoiceEntry(_kokoro, "in process", lambda settings: settings.kokoro_voice),
     "pocket": VoiceEntry(_pocket, "in process", lambda settings: settings.pocket_voice),
     "pocket-server": VoiceEntry(_pocket_server, "own server", lambda settings: settings.pocket_voice),

@@ -25,7 +25,9 @@ from talk.turn.events import Spoke
 AHEAD_S = 6.0  # synthesized ahead of the speaker: ample against a gap, and little to waste on an interruption
 CLOSING_S = 0.7  # of sound left, at which a reply is about to end
 FADING_S = 0.2  # of a chunk's end, without which all its words were still heard
+# The cushion is the sound that is buffered before a reply plays.
 LONGEST_CUSHION_S = AHEAD_S - 1
+LONGEST_START_S = AHEAD_S / 2  # the most of the cushion that allows for the wait until a clause's first audio
 CUSHION_MARGIN = 1.3  # the length of unspoken text is only a guess
 CUSHION_CHUNKS = 10  # of the text still to come, which the cushion allows for
 JITTER_S = 0.01  # stands in for the first audio's time where that is mostly the way to a server and back
@@ -42,14 +44,14 @@ class Voice:
     fade_ms: float
     language: str = Settings.lang
     languages: Sequence[str] = Settings.languages
-    joins: bool = False  # it can begin a clause before all of that is written
+    begins_early: bool = False  # it can begin a clause before all of that is written
 
     @staticmethod
     def of(synthesizer: Callable[[], Synthesizer], rate: int, settings: Settings) -> Voice:
         """Returns the voice that the settings describe."""
         first_engine = chosen_voices(settings)[0].entry
-        joins = settings.speed <= first_engine.joins_up_to
-        return Voice(synthesizer, rate, settings.fade_ms, settings.lang, settings.languages, joins)
+        begins_early = settings.speed <= first_engine.begins_early_up_to
+        return Voice(synthesizer, rate, settings.fade_ms, settings.lang, settings.languages, begins_early)
 
 
 class _TimedSpeech(NamedTuple):
@@ -67,26 +69,27 @@ class _SynthesisSpeed:
 
     def cushion_s(self, to_come_s: float) -> float:
         """Returns how much sound to buffer before playing, so that the speech still to come leaves no gap."""
-        # The next audio takes up to about twice as long as the first did, and must come before that one ends.
-        next_audio_wait_s = min(2 * self.first_took_s, AHEAD_S / 2)
+        if self.later_audio_s <= MEASURED_S:
+            # The next audio takes up to about twice as long as the first did, and must come before that one ends.
+            return min(2 * self.first_took_s, LONGEST_START_S)
+        next_clause_wait_s = min(self.first_took_s, LONGEST_START_S)
         # An engine slower than real time needs a start of all that it will lose on the text still to come.
-        loss_per_s = 0.0
-        if self.later_audio_s > MEASURED_S:
-            loss_per_s = max(self.later_took_s / self.later_audio_s - 1, 0)
-        return min(next_audio_wait_s + CUSHION_MARGIN * loss_per_s * to_come_s, LONGEST_CUSHION_S)
+        loss_per_s = max(self.later_took_s / self.later_audio_s - 1, 0)
+        return min(next_clause_wait_s + CUSHION_MARGIN * loss_per_s * to_come_s, LONGEST_CUSHION_S)
 
 
 class Reply:
     """Synthesizes from the moment that it has text, but is silent until the audio session plays its track.
 
     With no voice, each word counts as said as soon as it is written. So it does once the voice has failed.
+    With `eager`, the first chunk is cut as short as it can be, for a text that is still being written.
     `skip` is the `chunks_played` of an earlier reply with the same text, which this one takes up.
     """
 
     def __init__(self, jobs: Jobs, voice: Voice | None, eager: bool = False, skip: int = 0) -> None:
         self._jobs = jobs
         self._voice = voice
-        self._starts_early = eager and voice is not None and voice.joins
+        self._starts_early = eager and voice is not None and voice.begins_early
 
         # The text.
         self.source = Cancel()  # the job that writes it

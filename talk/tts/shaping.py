@@ -1,10 +1,10 @@
-"""Makes an engine's speech start at once, and gives it the speed and the sample rate that are asked for."""
+"""Shapes an engine's speech: it starts at once, has the speed and sample rate asked for, and joins smoothly."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from talk.audio.samples import Resampler, Samples, silence
+from talk.audio.samples import Resampler, Samples, faded, silence
 from talk.audio.tempo import sped_up
 from talk.tts.synthesizer import Speech
 
@@ -58,3 +58,10 @@ def at_rate(speeches: Iterable[Speech], rate: int, new_rate: int) -> Iterator[Sp
         yield Speech(resample(speech.samples), speech.word_starts)
     if rate != new_rate:
         yield Speech(resample(silence(), last=True))
+
+
+def crossfaded(earlier: Samples, samples: Samples) -> Samples:
+    """Returns the samples, fading in over `earlier`, which is another rendering of their start."""
+    samples = faded(samples, rise=len(earlier))
+    samples[: len(earlier)] += faded(earlier, fall=len(earlier))
+    return samples

@@ -1,5 +1,6 @@
 """What every voice engine does, what it is given and what it returns."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,8 @@ from talk.tts.voices import VoiceInfo
 
 if TYPE_CHECKING:  # listing the models needs no numpy
     from talk.audio.samples import Samples
+
+NEVER_DUE = math.inf  # the `due_s` of speech that nobody is waiting to hear
 
 
 @dataclass(eq=False)
@@ -34,6 +37,7 @@ class Delivery:
     tags: tuple[SpeechTag, ...] = ()
     due_s: float = 0.0  # until it is to sound
     cancel: Cancel = NEVER
+    # The breaks at the text's start and end, if it is only a part of a clause that was begun early.
     joined_before: ClauseBreak | None = None
     joined_after: ClauseBreak | None = None
 
@@ -56,7 +60,8 @@ class Synthesizer(Engine, ABC):
     speed = 1.0
     language = ""  # the only one that it speaks, if so
     is_remote = False
-    gathers_characters = 0  # where requests are scarce: chunks after the first go together, up to this length
+    # For an engine with a quota of requests: the chunks after the first share a request, up to this length.
+    gathers_characters = 0
 
     @abstractmethod
     def synthesize(self, text: str, how: Delivery = PLAIN) -> Iterator[Speech]:

@@ -157,7 +157,7 @@ def test_a_model_that_only_ever_calls_is_stopped():
 def written_slowly(text, word_s):
     """The reply, and how many words had been written when it began to sound."""
     clock, tokens, begun_at = Clock(), [f" {word}" for word in text.split()], None
-    reply = Reply(clock, Voice(lambda: Hum(clock, 50), RATE, 0, joins=True), eager=True)
+    reply = Reply(clock, Voice(lambda: Hum(clock, 50), RATE, 0, begins_early=True), eager=True)
     while not reply.track.finished:
         while tokens and clock.at >= word_s * (len(text.split()) - len(tokens)):
             reply.write(tokens.pop(0))

@@ -7,8 +7,8 @@ from talk.audio.files import read_audio
 from talk.errors import TalkError
 from talk.models.cache import EngineCache
 from talk.tts import kokoro
-from talk.tts.files import NEVER_DUE, write_speech
-from talk.tts.synthesizer import Delivery
+from talk.tts.files import write_speech
+from talk.tts.synthesizer import NEVER_DUE, Delivery
 from tests.support import engines, stand_ins
 from tests.support.commands import BASE
 

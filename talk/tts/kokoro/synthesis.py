@@ -1,24 +1,23 @@
 """Kokoro, streamed: a clause is planned at once, and then voiced in chunks that grow."""
 
-import math
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
 from piper_tts import PhonemeType, PiperConfig, PiperVoice
 
-from talk.audio.samples import faded, silence
+from talk.audio.samples import silence
 from talk.cancel import Cancel
 from talk.text.languages import language_code
 from talk.text.readable import for_espeak
 from talk.tts.kokoro.calibration import Calibration
 from talk.tts.kokoro.network import FRAME_SAMPLES, RATE, Network, Plan, Statistics, read_styles
-from talk.tts.shaping import shaped
-from talk.tts.synthesizer import PLAIN, Delivery, Speech, Synthesizer
+from talk.tts.shaping import crossfaded, shaped
+from talk.tts.synthesizer import NEVER_DUE, PLAIN, Delivery, Speech, Synthesizer
 
 FASTEST_PLAN = 1.4  # the speed beyond which the model swallows sounds; the rest is taken out of its audio
 # A frame lasts 12.5 ms.
-FIRST_CHUNK_FRAMES = 32
+FIRST_CHUNK_FRAMES = 24
 LARGEST_CHUNK_FRAMES = 96
 CHUNK_GROWTH = 1.25  # each must be made while the last one plays, and two cores take over half as long as it lasts
 CONTEXT_FRAMES = 4  # on each side of a chunk
@@ -51,7 +50,7 @@ class Kokoro(Synthesizer):
             part = ids[start : start + most_phonemes]
             style = self._styles[len(part)]
             plan = self._network.plan(part, style, self._plan_speed, how.cancel)
-            if math.isinf(how.due_s):  # nobody waits for it, so nothing need be estimated
+            if how.due_s == NEVER_DUE:  # nobody waits for it, so nothing need be estimated
                 samples, _ = self._network.vocode_whole(plan, style, how.cancel)
                 yield Speech(samples)
             else:
@@ -59,15 +58,16 @@ class Kokoro(Synthesizer):
 
     def _in_chunks(self, plan: Plan, statistics: Statistics, cancel: Cancel) -> Iterator[Speech]:
         """Yields the plan's speech, without most of the pause at its start. Each chunk fades in over the last."""
-        start = max(plan.pause_frames - ONSET_FRAMES, 0)
+        # Slower speech plans a longer pause, but the model fills what is added with the first sound.
+        silent_frames = round(plan.pause_frames * min(self._plan_speed, 1)) - ONSET_FRAMES
+        start = max(silent_frames, 0)
         chunk_frames = FIRST_CHUNK_FRAMES
         overlap = silence()  # the audio of the frame after the last chunk, which was made as its context
         while start < plan.frame_count:
             end = start + chunk_frames
             context_start = max(start - CONTEXT_FRAMES, 0)
             with_context = self._network.vocode_part(plan, context_start, end + CONTEXT_FRAMES, statistics, cancel)
-            audio = faded(with_context[(start - context_start) * FRAME_SAMPLES :], rise=len(overlap))
-            audio[: len(overlap)] += faded(overlap, fall=len(overlap))
+            audio = crossfaded(overlap, with_context[(start - context_start) * FRAME_SAMPLES :])
             chunk_samples = chunk_frames * FRAME_SAMPLES
             overlap = audio[chunk_samples : chunk_samples + FRAME_SAMPLES]
             yield Speech(audio[:chunk_samples])

@@ -1,4 +1,8 @@
-"""Splits a Piper voice in three: the planner, which needs the whole clause, and two stages that can run on a part."""
+"""Splits a Piper voice in three: the planner, which needs the whole clause, and two stages that can run on a part.
+
+The voice is a VITS model. The planner turns phonemes into frames of the prior distribution, the flow turns those into
+latent frames, and the vocoder turns those into samples.
+"""
 
 import json
 from pathlib import Path

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from talk.audio.samples import Samples, faded, silence
+from talk.audio.samples import Samples, silence
+from talk.tts.shaping import crossfaded
 
 # With this much context on each side, a chunk is equal to that part of the whole.
 VOCODER_CONTEXT_FRAMES = 12
@@ -67,7 +68,8 @@ class ClauseVocoder:
         while self.voiced_frames < end_frame:
             chunk_end = min(self.voiced_frames + self._chunk_frames, end_frame)
             samples, self._next_frame_audio = self._vocode(self.voiced_frames, chunk_end)
-            samples = self._crossfaded(samples)
+            samples = crossfaded(self._crossfade_from, samples)
+            self._crossfade_from = silence()
             self.voiced_frames = chunk_end
             self._chunk_frames = min(2 * self._chunk_frames, LARGEST_CHUNK_FRAMES)
             yield samples
@@ -82,15 +84,6 @@ class ClauseVocoder:
         audio = with_context[frames_before * self._frame_samples :]
         chunk_samples = (end - start) * self._frame_samples
         return audio[:chunk_samples], audio[chunk_samples : chunk_samples + self._frame_samples]
-
-    def _crossfaded(self, samples: Samples) -> Samples:
-        """Fades from the earlier plan's audio into the chunk, if that is the first after a clause break."""
-        fade_samples = len(self._crossfade_from)
-        if fade_samples:
-            samples = faded(samples, rise=fade_samples)
-            samples[:fade_samples] += faded(self._crossfade_from, fall=fade_samples)
-            self._crossfade_from = silence()
-        return samples
 
     def _run_flow(self, end_frame: int) -> None:
         """Extends the latent frames at least as far as that frame, or to the end of the plan."""
