@@ -24,9 +24,9 @@ def dropouts(audio):
 
 
 class Watched(Trial):
-    def await_microphone(self, process):
-        self.pid = process.pid
-        super().await_microphone(process)
+    def await_microphone(self, run):
+        self.pid = run.process.pid
+        super().await_microphone(run)
 
 
 def main():

@@ -17,7 +17,7 @@ from talk.tts.synthesizer import NEVER_DUE, PLAIN, Delivery, Speech, Synthesizer
 
 FASTEST_PLAN = 1.4  # the speed beyond which the model swallows sounds; the rest is taken out of its audio
 # A frame lasts 12.5 ms.
-FIRST_CHUNK_FRAMES = 24
+FIRST_CHUNK_FRAMES = 20
 LARGEST_CHUNK_FRAMES = 96
 CHUNK_GROWTH = 1.25  # each must be made while the last one plays, and two cores take over half as long as it lasts
 CONTEXT_FRAMES = 4  # on each side of a chunk
