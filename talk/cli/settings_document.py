@@ -62,8 +62,7 @@ class SettingsDocument(YamlDocument):
         end = self._line_end(self._value_end(old))
         if comments := self._comments(start, end):
             return self._spliced(start, end, self._joined(comments, name))
-        next_line = end + len(line_ending(self.data))
-        return self._spliced(start - name.start_mark.column, next_line, "")
+        return self._spliced(start - name.start_mark.column, self._next_line_start(end), "")
 
     def _joined(self, lines: list[str], name: yaml.Node) -> str:
         """Joins lines that take the place of the key's, at its indentation."""

@@ -160,6 +160,7 @@ def test_openclaws_plugin_is_switched_on_or_the_user_is_told_how(home):
     settings = put(home / ".openclaw/openclaw.json", "{ gateway: { port: 1 } }")
     done = run("install", "--hooks")
     assert (done.returncode, "`openclaw plugins enable talk-hooks`" in done.stderr) == (1, True)
+    assert (home / ".openclaw/extensions/talk-hooks/index.js").exists()
     put(settings, "{}")
     results("install", "--hooks")
     assert json.loads(settings.read_bytes()) == {"plugins": {"entries": {"talk-hooks": {"enabled": True}}}}
@@ -301,6 +302,10 @@ def test_settings_keep_every_byte_of_the_users(home, files):
         },
         {HERMES: "plugins:\r\n    entries:\r\n        other: {a: 1} # mine\r\n\r\n# the model\r\nmodel: m\r\n"},
         {HERMES: "plugins: {disabled: [other]}\n"},
+        {
+            HERMES: "# mine\rcommand_allowlist:\r  - ls * # lists\rplugins:\r  disabled: []\rmodel: m\r",
+            GEMINI: '{\r  "theme": "dark" // mine\r}\r',
+        },
         {HERMES: "plugins:\n  enabled: # none yet\nmodel: m"},
     ],
 )
@@ -347,6 +352,7 @@ def test_what_the_user_or_the_host_changed_since_survives_uninstall(home):
     [
         ({CLAUDE: '{\n"a": 1 // note\n}', OPENCODE: '{/**/\n"a" 1}', HERMES: "a: 1\n b: ["}, "line 2"),
         (dict.fromkeys((CLAUDE, OPENCODE, HERMES), '{"a": 1}'.encode("utf-16")), "UTF-8"),
+        (dict.fromkeys((CLAUDE, OPENCODE, HERMES), "{}".encode("utf-16-le")), "UTF-8"),
         (dict.fromkeys((CLAUDE, OPENCODE, HERMES), "[]"), "named settings"),
         (
             {CLAUDE: '{"sandbox": true}', OPENCODE: '{"permission": 1}', HERMES: "command_allowlist: ls"},
@@ -363,6 +369,12 @@ def test_settings_that_cannot_be_read_are_named_and_left(home, files, problem):
         assert str(path) in error and problem in error
         assert path.read_bytes() == content
     assert (home / ".claude/skills/talk/SKILL.md").exists()
+
+
+def test_a_part_with_one_file_that_cannot_be_changed_writes_none_of_its_others(home):
+    put(home / HERMES, "plugins: all")
+    assert results("install", "--hooks", status=1) == {("hermes", "skill"): "added", ("hermes", "hooks"): "failed"}
+    assert not (home / ".hermes/plugins").exists()
 
 
 def test_a_damaged_record_is_an_error(home):
@@ -420,8 +432,13 @@ def test_bare_setup_installs_the_command_and_the_skill(monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [(HERMES, "a: !!bool maybe"), (HERMES, "a: !!timestamp x"), (CLAUDE, '{"a":' * 600 + "1" + "}" * 600)],
-    ids=["bool", "timestamp", "deep"],
+    [
+        (HERMES, "a: !!bool maybe"),
+        (HERMES, "a: !!timestamp x"),
+        (HERMES, "a: &a [*a]"),
+        (CLAUDE, '{"a":' * 600 + "1" + "}" * 600),
+    ],
+    ids=["bool", "timestamp", "circular", "deep"],
 )
 def test_settings_that_trip_their_parser_are_named_and_left(home, name, content):
     path = put(home / name, content)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from talk.errors import TalkError
 from talk.fs import PRIVATE
@@ -16,6 +16,28 @@ from talk.hosts.install.json_document import JsoncDocument, JsonDocument
 from talk.hosts.install.yaml_document import YamlDocument
 
 Result = Literal["added", "updated", "unchanged", "removed", "kept", "skipped", "failed"]
+
+
+class LeftToUser(TalkError):
+    """talk cannot make this one change, but the user can once the rest of the part is installed."""
+
+
+class Plan(NamedTuple):
+    """What a change comes to for its file. Nothing has been written yet."""
+
+    path: Path
+    result: Result
+    record: Record | None = None  # for the journal, if that is to have one
+    content: bytes | None = None  # None if the file stays as it is
+    mode: int = disk.READABLE_BY_ALL
+
+    def carry_out(self, journal: Journal) -> None:
+        if self.record is None:
+            return
+        if self.content is None:
+            journal.note(self.path, self.record)
+        else:
+            journal.write(self.path, self.content, self.record, self.mode)
 
 
 @dataclass(frozen=True)
@@ -30,15 +52,13 @@ class OwnFile:
     def is_installed(self) -> bool:
         return disk.read(self.path) == self.content
 
-    def install(self, journal: Journal, hosts: list[str], part: str) -> Result:
-        """Writes the file. Refuses to replace one that the user has changed, or that is not talk's."""
+    def plan(self, journal: Journal, hosts: list[str], part: str) -> Plan:
+        """Plans to write the file. Refuses to replace one that the user has changed, or that is not talk's."""
         old = disk.read(self.path)
         was_installed = self.path in journal.records
         record = _extended_record(journal, self.path, hosts, part)
         if old == self.content:
-            if was_installed:
-                journal.note(self.path, record)
-            return "unchanged"
+            return Plan(self.path, "unchanged", record if was_installed else None)
         if old is not None and digest(old) != record.written:
             if was_installed:
                 raise TalkError(f"{self.path} was changed after talk wrote it", "Move it away to get talk's again.")
@@ -46,8 +66,8 @@ class OwnFile:
                 raise TalkError(f"{self.path} is not from this talk, and stays", "Move it away, and run this again.")
             record.before = old.decode(errors="surrogateescape")
         record.written = digest(self.content)
-        journal.write(self.path, self.content, record, self.mode)
-        return "added" if old is None else "updated"
+        disk.check_writable(self.path)
+        return Plan(self.path, "added" if old is None else "updated", record, self.content, self.mode)
 
 
 @dataclass(frozen=True)
@@ -58,15 +78,15 @@ class Entries:
     entries: list[Entry]
     blank: bytes = b"{}\n"  # what a missing or empty file begins as
     is_strict_json: bool = False  # the host would refuse a comment in it
-    remedy: str = ""  # for a file that talk cannot parse, where that need not be the user's mistake
+    remedy: str = ""  # how the user can make the change, where a file that talk cannot parse may well be valid
 
     def is_installed(self) -> bool:
         data = disk.read(self.path) or b""
         document = self._open(data if data.strip() else self.blank)
         return all(is_present(document, entry) for entry in self.entries)
 
-    def install(self, journal: Journal, hosts: list[str], part: str) -> Result:
-        """Merges the entries into the file, and records each edit in the journal."""
+    def plan(self, journal: Journal, hosts: list[str], part: str) -> Plan:
+        """Plans to merge the entries into the file, with a record of each edit."""
         old = disk.read(self.path)
         record = _extended_record(journal, self.path, hosts, part)
         had_part = any(edit.part == part for edit in record.edits)
@@ -78,16 +98,17 @@ class Entries:
             record.before = None if old is None else old.decode()
         merge(document, part, self.entries, record.edits)
         if document.data == old:
-            return "unchanged"
-        journal.write(self.path, document.data, record, PRIVATE)  # the user may well put keys in it later
-        return "updated" if had_part else "added"
+            return Plan(self.path, "unchanged")
+        disk.check_writable(self.path)
+        # A new file is private, since the user may well put keys in it later.
+        return Plan(self.path, "updated" if had_part else "added", record, document.data, PRIVATE)
 
     def _open(self, data: bytes) -> Document:
         try:
             return open_document(self.path, data, self.is_strict_json)
         except TalkError as error:
             if self.remedy:
-                raise TalkError(error.cause, self.remedy) from None
+                raise LeftToUser(error.cause, self.remedy) from None
             raise
 
 

@@ -32,15 +32,23 @@ def read(path: Path) -> bytes | None:
             return None
 
 
+def check_writable(path: Path) -> None:
+    """Raises if the file is read-only, or the folder in which it would be made or replaced is."""
+    target = Path(os.path.realpath(path))
+    nearest_folder = next((folder for folder in target.parents if folder.exists()), target)
+    for place in (target, nearest_folder):
+        if place.exists() and not os.access(place, os.W_OK):
+            raise TalkError(f"{place} is read-only", "It was left untouched. Make it writable, and run this again.")
+
+
 def write(path: Path, data: bytes | None, mode: int = READABLE_BY_ALL) -> None:
     """Replaces the file's content, or deletes the file if `data` is None.
 
     A link stays a link, as the file behind it is the one replaced. That file keeps its mode: `mode` is for a new one.
     """
     target = Path(os.path.realpath(path))
+    check_writable(path)  # a rename would get past a read-only file
     with _explained("write", path):
-        if target.exists() and not os.access(target, os.W_OK):  # a rename would get past that
-            raise TalkError(f"{path} is read-only", "It was left untouched. Make it writable, and run this again.")
         if data is None:
             target.unlink(missing_ok=True)
             return

@@ -1,5 +1,6 @@
 """A host's settings file, edited in place so that every byte around an edit stays as the user left it."""
 
+import re
 from abc import ABC, abstractmethod
 from copy import deepcopy
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any
 from talk.errors import TalkError
 
 Where = tuple[str, ...]  # the keys that lead from the top of the file to a value
+
+LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
 
 class Document(ABC):
@@ -19,8 +22,10 @@ class Document(ABC):
     def __init__(self, path: Path, data: bytes) -> None:
         self.path = path
         self.data = data
+        if b"\0" in data:  # as there is in UTF-16, which the parsers would read and the hosts do not
+            raise self.unusable("is not UTF-8 text")
         try:
-            self.text = data.decode()  # the parsers would read UTF-16 too, but the hosts do not
+            self.text = data.decode()
             # Each edit copies the value, and copying fails at a lesser depth than parsing, so it is tried here.
             self.value = deepcopy(self._parse(data))
         except UnicodeError:
@@ -65,7 +70,7 @@ class Document(ABC):
         """Adopts the edited text if it parses to the expected value, and raises if not."""
         try:
             agree = self._parse(data) == expected
-        except ValueError:
+        except ValueError, RecursionError:  # the latter for a YAML value that holds itself
             agree = False
         if not agree:
             raise self._too_unusual()
@@ -76,6 +81,20 @@ class Document(ABC):
     def _spliced(self, start: int, end: int, new: str) -> bytes:
         """Returns the file's content with `new` in place of the characters from `start` to `end`."""
         return (self.text[:start] + new + self.text[end:]).encode()
+
+    def _line_start(self, index: int) -> int:
+        """Returns where the line on which the index lies begins."""
+        return max(self.text.rfind(character, 0, index) for character in "\r\n") + 1
+
+    def _line_end(self, index: int) -> int:
+        """Returns where the line on which the index lies ends, before its line break."""
+        line_break = LINE_BREAK.search(self.text, index)
+        return line_break.start() if line_break else len(self.text)
+
+    def _next_line_start(self, index: int) -> int:
+        """Returns where the line on which the index lies ends, after its line break."""
+        line_break = LINE_BREAK.search(self.text, index)
+        return line_break.end() if line_break else len(self.text)
 
     def _too_unusual(self) -> TalkError:
         return TalkError(
@@ -108,4 +127,5 @@ def _follow(value: Any, where: Where) -> Any:
 
 
 def line_ending(data: bytes) -> str:
-    return "\r\n" if b"\r\n" in data else "\n"
+    """Returns the kind of line break that the content uses."""
+    return next((ending for ending in ("\r\n", "\n", "\r") if ending.encode() in data), "\n")

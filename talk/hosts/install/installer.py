@@ -1,4 +1,4 @@
-"""`talk install` and `talk uninstall`. A part that fails is reported, and the others go ahead."""
+"""`talk install` and `talk uninstall`. A part that fails its checks is left out whole, and the others go ahead."""
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import replace
@@ -9,7 +9,7 @@ from pathlib import Path
 from talk.errors import TalkError
 from talk.hosts.catalog import Host
 from talk.hosts.install import changes, launcher, parts, skill
-from talk.hosts.install.changes import Change, Result
+from talk.hosts.install.changes import Change, LeftToUser, Result
 from talk.hosts.install.journal import Journal
 
 
@@ -82,12 +82,22 @@ def uninstall(journal: Journal, names: Sequence[str]) -> Iterator[Step]:
             yield _remove(journal, path)
 
 
-def _install(journal: Journal, hosts: list[str], part: str, plan: Callable[[], Sequence[Change]]) -> Iterator[Step]:
-    """Makes the changes that `plan` returns. An error, in the planning too, ends the part with a failed step."""
+def _install(
+    journal: Journal, hosts: list[str], part: str, list_changes: Callable[[], Sequence[Change]]
+) -> Iterator[Step]:
+    """Plans all of the part's changes before it makes any. An error ends the part with a failed step."""
+    plans = []
+    left_to_user = []
     try:
-        for change in plan():
-            result = change.install(journal, hosts, part)
-            yield Step(hosts, part, result, str(change.path))
+        for change in list_changes():
+            try:
+                plans.append(change.plan(journal, hosts, part))
+            except LeftToUser as error:
+                left_to_user.append(Step(hosts, part, "failed", detail=str(error)))
+        for plan in plans:
+            plan.carry_out(journal)
+            yield Step(hosts, part, plan.result, str(plan.path))
+        yield from left_to_user
     except TalkError as error:
         yield Step(hosts, part, "failed", detail=str(error))
 

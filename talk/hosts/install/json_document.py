@@ -4,14 +4,14 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from talk.hosts.install.document import Document, Where, line_ending
+from talk.hosts.install.document import LINE_BREAK, Document, Where, line_ending
 
 # Strings match too, so that nothing inside one is taken for a comment or a comma. What a group captures is not blanked.
 _STRING = r'("(?:\\.|[^"\\])*+"?)|'  # one left open runs to the end, or each quote in it would be tried
 COMMENT = re.compile(_STRING + r"//[^\r\n]*|/\*.*?\*/|(/\*.*)", re.DOTALL)
 TRAILING_COMMA = re.compile(_STRING + r",(?=\s*[]}])")
 SEPARATORS = re.compile(r"[\s,:]*")
-INDENTED_KEY = re.compile(r'\n([ \t]+)"')
+INDENTED_KEY = re.compile(r'[\r\n]([ \t]+)"')
 DEFAULT_INDENT = "  "
 
 
@@ -82,7 +82,7 @@ class JsonDocument(Document):
     def _format_member(self, container: _Member, members: list[_Member], key: str | None, value: Any) -> str:
         """Writes a new member, with the white space before it, in the layout of those that are there."""
         label = "" if key is None else f"{json.dumps(key)}: "
-        is_one_line = bool(members) and "\n" not in self.text[members[0].start : container.inside_end]
+        is_one_line = bool(members) and not LINE_BREAK.search(self.text, members[0].start, container.inside_end)
         if is_one_line:
             return " " + label + json.dumps(value, ensure_ascii=False)
         indented = INDENTED_KEY.search(self.text)
@@ -149,7 +149,7 @@ class JsonDocument(Document):
 
     def _indent_at(self, index: int) -> str:
         """Returns the white space that begins the line on which the index lies."""
-        line = self.text[:index].rpartition("\n")[2]
+        line = self.text[self._line_start(index) : index]
         return line[: len(line) - len(line.lstrip())]
 
 

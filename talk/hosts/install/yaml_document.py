@@ -91,24 +91,23 @@ class YamlDocument(Document):
             return self._value_end(_members(node)[-1].last)
         return len(self.text[: node.end_mark.index].rstrip())
 
-    def _line_end(self, index: int) -> int:
-        """Returns where the line on which the index lies ends, before its line break."""
-        rest_of_line = self.text[index:].partition("\n")[0].removesuffix("\r")
-        return index + len(rest_of_line)
-
     def _with_last_line(self, line: str) -> bytes:
         """Returns the file's content with a line added at the end, before any final line break."""
-        end = len(self.text.removesuffix("\n").removesuffix("\r"))
+        end = _length_without_last_break(self.text)
         line_break = line_ending(self.data) if end else ""
         return self._spliced(end, end, line_break + line)
 
     def _without_lines(self, first: Any, last: Any) -> bytes:
         """Returns the file's content without the lines from the first node's to the last node's."""
-        above, newline, _ = self.text[: first.start_mark.index].rpartition("\n")
-        end = self._line_end(self._value_end(last))
-        if newline:
-            return self._spliced(len(above.removesuffix("\r")), end, "")
-        return self._spliced(first.start_mark.index, end + len(line_ending(self.data)), "")  # the file's first line
+        start = first.start_mark.index
+        end = self._value_end(last)
+        if above := self.text[: self._line_start(start)]:
+            return self._spliced(_length_without_last_break(above), self._line_end(end), "")
+        return self._spliced(start, self._next_line_start(end), "")  # the file's first line
+
+
+def _length_without_last_break(text: str) -> int:
+    return len(text.removesuffix("\n").removesuffix("\r"))
 
 
 def _describe(error: yaml.YAMLError) -> str:
