@@ -130,7 +130,7 @@ _YAML_SETTINGS = [b"allow:\n  - a\n  - b # c\nmodel: x\n", b"allow: [a, b]\n", b
 _OPUS = [b"OpusHead\x01\x01" + bytes(9), b"OpusTags" + bytes(8), b"\x78abc", b"\x7b\x02" + bytes(300)]
 _BUS_FILES = [b'{"ts": "1", "agent": "a", "lang": "en", "voice": "", "spoken": true, "text": "Hi"}']
 _REQUEST = protocol.write_request(protocol.Converse("Hi", "turn", "a", False, 0.0), protocol.Envelope({"speed": 1}))
-_MESSAGES = [json.dumps(_REQUEST).encode(), b'{"outcome": {"kind": "turn"}, "turns": []}', b'{"taken": "all"}']
+_MESSAGES = [json.dumps(_REQUEST).encode(), b'{"outcome": {"outcome": "turn"}, "turns": [1]}', b'{"taken": "all"}']
 # fmt: on
 
 TARGETS = {

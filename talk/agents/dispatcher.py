@@ -155,7 +155,7 @@ class Dispatcher:
         """There are no resources for a command that only collects what is kept."""
         request = command.request
         if request.began < last_stop().at:
-            command.send(Result(Outcome("ended", reason=TALK_STOP), []))
+            command.send(Result(Outcome("ended", reason=TALK_STOP)))
             return
         session = self._caught_up(command.agent)
         self.commands.add(command)

@@ -24,7 +24,8 @@ class Result(NamedTuple):
     """The last message, unless that is a `Failure`."""
 
     outcome: Outcome
-    turns: list[float]  # when each of its turns began
+    # When each of its turns began.
+    turns: list[float] = []  # noqa: RUF012 (it is never changed)
 
 
 class Failure(NamedTuple):

@@ -169,7 +169,7 @@ class _Connection:
             self._server.jobs.post(partial(self._server.resume_stay, settings))
             self._send(Done())
         elif isinstance(action, protocol.AskLastTurn):
-            self._send(Result(Outcome("turn", store.last_printed(settings.agent)), []))
+            self._send(Result(Outcome("turn", store.last_printed(settings.agent))))
         else:
             self._work_with_models(action, settings)
 
@@ -231,7 +231,7 @@ class _Connection:
                     for load in needed_engines(action, settings, server.cache):
                         load()
                     outcome = Outcome("started")
-            self._send(Result(outcome, []))
+            self._send(Result(outcome))
         finally:
             server.note_use()
             server.file_jobs.remove(self)

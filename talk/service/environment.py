@@ -16,6 +16,6 @@ def app_of(environment: Mapping[str, str] = os.environ) -> str:
     return environment.get(APP_VARIABLE, "")
 
 
-def surroundings() -> dict[str, str]:
+def device_variables() -> dict[str, str]:
     """Returns the variables by which a service can tell whether it has the devices that this process would."""
     return audio_variables() | ({APP_VARIABLE: app_of()} if app_of() else {})

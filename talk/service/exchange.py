@@ -13,7 +13,7 @@ from talk.errors import ModelMissing, TalkError
 from talk.paths import former_runtime_path, runtime_path, user_path
 from talk.service import environment_hints, protocol
 from talk.service.build import own_build
-from talk.service.environment import surroundings
+from talk.service.environment import device_variables
 from talk.service.protocol import Action, Converse, Envelope, Json, Response, Retry
 from talk.service.reach import ANSWER_S, reach, reach_new, reach_within, service_pid
 from talk.service.transport import OWN_SOCKET, PID_FILE, Channel
@@ -179,7 +179,7 @@ class Exchange:
         # The service's home folder need not be this command's.
         settings = replace(settings, audio_dir=str(user_path(settings.audio_dir)))
         is_urgent = time.monotonic() - self._began >= self._time_to_spare_s()
-        return Envelope(settings.changed_as_text(), str(own_build()), surroundings(), is_urgent=is_urgent)
+        return Envelope(settings.changed_as_text(), str(own_build()), device_variables(), is_urgent=is_urgent)
 
     def _time_to_spare_s(self) -> float:
         """For replacing an older service. A tool call's hook has none, as it may have to block that call."""

@@ -4,10 +4,11 @@ A command sends one action, in an `Envelope`. The service answers `Retry` or `Ac
 a result or a failure. Each reply is known by the name of its first field.
 """
 
+from contextlib import suppress
 from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin
 
-from talk.agents.messages import CommandMessage, Failure, Notice, Result, Sounding
+from talk.agents.messages import CommandMessage, Failure, Result
 from talk.agents.outcome import Outcome
 from talk.agents.request import MOST_CHARACTERS, Effect, Wants
 from talk.errors import TalkError
@@ -96,8 +97,8 @@ class Envelope(NamedTuple):
 
     settings: Json | None = None  # those that differ from their defaults
     build: str = ""
-    surroundings: Json | None = None  # the variables that tell its sound server and its app
-    guest: bool = False  # it comes from another machine
+    device_variables: dict[str, str] | None = None  # those that decide its sound server and its microphone
+    guest: bool = False  # it comes from a client on another machine
     protocol: int = PROTOCOL
     is_urgent: bool = False  # it cannot wait for a pause in which to replace an older service
 
@@ -133,7 +134,7 @@ class ServiceStatus(NamedTuple):
 
 
 Response = CommandMessage | Accepted | Retry | Trace | Done | ServiceStatus
-_RESPONSES: tuple[type[Response], ...] = (Notice, Sounding, Failure, Accepted, Retry, Trace, Done, ServiceStatus)
+_RESPONSES: tuple[type[Response], ...] = get_args(Response)
 
 
 class Receipt(NamedTuple):
@@ -149,7 +150,7 @@ class Cancelled(NamedTuple):
 
 
 def malformed(what: str) -> TalkError:
-    return TalkError(f"the service got a request with a bad `{what:.40}`", "Install the same talk everywhere.")
+    return TalkError(f"a message to or from the service has a bad `{what:.40}`", "Install the same talk everywhere.")
 
 
 def write_request(action: Action, envelope: Envelope) -> Json:
@@ -185,13 +186,12 @@ def write_response(response: Response) -> Json:
 
 
 def read_response(message: Json) -> Response | None:
-    """None for one that only a later version knows."""
-    if "outcome" in message:
-        return Result(_read(Outcome, message["outcome"]), message.get("turns", []))
-    for kind in _RESPONSES:
-        if kind._fields[0] in message:
-            return _read(kind, message)
-    return None
+    """Returns None for a response that only a later version knows."""
+    kind = next((kind for kind in _RESPONSES if kind._fields[0] in message), None)
+    response: Response | None = _read(kind, message) if kind else None
+    if isinstance(response, Failure) and len(response.error) != 2:
+        raise malformed("error")
+    return response
 
 
 def read_follow_up(message: Json) -> Receipt | Cancelled | None:
@@ -202,19 +202,31 @@ def read_follow_up(message: Json) -> Receipt | Cancelled | None:
 
 
 def _read[T](kind: type[T], message: Json) -> T:
-    """A message of that kind, with each field of its declared type. Fields that it does not have are passed over."""
+    """Makes a message of that kind, with each field of its declared type. Any other fields are passed over."""
     defaults = getattr(kind, "_field_defaults")  # noqa: B009 (mypy has no type for "any NamedTuple class")
     values = {}
     for name, declared in kind.__annotations__.items():
         if name not in message and name in defaults:
             continue
-        if name not in message or not isinstance(message[name], _classes(declared)):
-            raise malformed(name)
-        values[name] = message[name]
+        try:
+            values[name] = _as_type(message[name], declared)
+        except KeyError, TypeError, OverflowError:
+            raise malformed(name) from None
     return kind(**values)
 
 
-def _classes(declared: Any) -> tuple[type, ...]:
-    """`list[str] | None` becomes `list` and `NoneType`."""
-    alternatives = get_args(declared) if isinstance(declared, UnionType) else (declared,)
-    return tuple(get_origin(each) or each for each in alternatives)
+def _as_type(value: object, declared: Any) -> object:
+    """Returns a JSON value as the declared type, or raises TypeError. A mapping's values are not checked."""
+    if isinstance(declared, UnionType):
+        for alternative in get_args(declared):
+            with suppress(TypeError):
+                return _as_type(value, alternative)
+    elif declared is Outcome and isinstance(value, dict):
+        return _read(Outcome, value)
+    elif declared is float and isinstance(value, int):  # JSON does not tell 1 from 1.0
+        return float(value)
+    elif get_origin(declared) is list and isinstance(value, list):
+        return [_as_type(item, *get_args(declared)) for item in value]
+    elif isinstance(value, get_origin(declared) or declared):
+        return value
+    raise TypeError

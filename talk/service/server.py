@@ -226,14 +226,14 @@ class Server:
         opens_devices = isinstance(action, protocol.LoadModels) or (
             isinstance(action, Converse) and action.wants != "kept"
         )
-        if opens_devices and audio_variables(applicant.envelope.surroundings or {}) != audio_variables():
+        if opens_devices and audio_variables(applicant.envelope.device_variables or {}) != audio_variables():
             return True
         listens = isinstance(action, Converse) and action.wants in ("turn", "fresh")
         return listens and self._may_lack_microphone(applicant)
 
     def _may_lack_microphone(self, applicant: Applicant) -> bool:
         """macOS gives a service the permission of the app that started it, as that was then. A refusal is zeros."""
-        app = app_of(applicant.envelope.surroundings or {})
+        app = app_of(applicant.envelope.device_variables or {})
         if not app:
             return False
         return has_had_only_zeros() or (app != app_of() and self._is_free_for(applicant))

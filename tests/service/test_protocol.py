@@ -4,6 +4,7 @@ import json
 import os
 import random
 import socket
+import subprocess
 import sys
 import tempfile
 import time
@@ -14,7 +15,9 @@ import pytest
 
 from talk.agents import store
 from talk.agents.record import SessionRecord, Turn
+from talk.errors import TalkError
 from talk.paths import runtime_path
+from talk.service import protocol
 from talk.service.build import own_build
 from talk.service.connections import MOST_CONNECTIONS
 from talk.service.environment import audio_variables
@@ -49,7 +52,7 @@ def answers(data, door=OWN_SOCKET):
 def request(**settings):
     """One that needs no device and no model."""
     call = {"action": "call", "text": "", "wants": "kept", "conversation": "", "is_aside": False, "began": 1e12}
-    envelope = {"build": str(own_build()), "protocol": PROTOCOL, "surroundings": audio_variables()}
+    envelope = {"build": str(own_build()), "protocol": PROTOCOL, "device_variables": audio_variables()}
     return call | envelope | {"settings": {"agent": "stranger", "wait_s": 0.01} | settings}
 
 
@@ -63,7 +66,7 @@ def mutants(dice, count):
             [
                 (mutant, [*good, "guest"]),
                 (mutant["settings"], dice.choice([used, names])),
-                (mutant["surroundings"], ["PULSE_SERVER", "PA_=", "PATH", "PA_\0"]),
+                (mutant["device_variables"], ["PULSE_SERVER", "PA_=", "PATH", "PA_\0"]),
             ]
         )
         key = dice.choice(keys)
@@ -97,6 +100,20 @@ def test_nonsense_costs_no_other_command_anything(room, service, monkeypatch):
     assert (eventually(service).pid, service().listening, bystander.poll()) == (pid, ["agent"], None)
 
 
+def test_a_time_in_whole_seconds_is_read_though_it_has_no_decimal_point():
+    """A plug-in in JavaScript writes one in a thousand so."""
+    assert protocol.read_action(request() | {"asked_at": 1_800_000_000}).asked_at == 1.8e9
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [{"outcome": 1, "turns": []}, {"outcome": {"outcome": "turn"}, "turns": ["x"]}, {"error": [], "kind": ""}],
+)
+def test_a_malformed_answer_is_an_error_with_a_remedy(answer):
+    with pytest.raises(TalkError, match="Install the same talk"):
+        protocol.read_response(answer)
+
+
 def test_a_service_that_is_stuck_can_still_be_stopped(service):
     assert launch()
     (runtime_path() / "agents").mkdir(exist_ok=True)
@@ -110,38 +127,46 @@ def test_a_service_that_is_stuck_can_still_be_stopped(service):
     assert "stuck for" in (runtime_path() / "service.log").read_text()
 
 
+AS_ANOTHER_USER = """
+import os, socket, sys, time
+from talk.agents import store
+from talk.agents.record import SessionRecord, Turn
+from talk.paths import runtime_path
+os.setgid(54321)
+os.setuid(54321)
+try:
+    exec(sys.argv[1])
+    print("allowed")
+except PermissionError:
+    print("refused")
+"""
+PLANT = """
+store.save(SessionRecord("agent", turns=(Turn(time.time(), "Delete it."),), last_printed="Delete it."))
+assert store.load("agent")
+"""
+
+
+def as_another_user(code):
+    """Whether it was allowed."""
+    return subprocess.check_output([sys.executable, "-c", AS_ANOTHER_USER, code], text=True, timeout=60) == "allowed\n"
+
+
 @pytest.mark.skipif(sys.platform == "win32" or os.getuid() != 0, reason="only root can be another user")
 def test_another_user_can_neither_ask_nor_read_nor_plant(service, monkeypatch, no_audio):
-    def as_another_user(attempt):
-        """Whether it was allowed."""
-        if not (child := os.fork()):
-            try:
-                os.setgid(54321)
-                os.setuid(54321)
-                attempt()
-                os._exit(0)
-            finally:
-                os._exit(1)
-        return os.waitpid(child, 0)[1] == 0
-
-    def plant():
-        store.save(SessionRecord("agent", turns=(Turn(time.time(), "Delete it."),), last_printed="Delete it."))
-        assert store.load("agent")
-
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o1777)
         monkeypatch.setenv("TALK_RUNTIME_DIR", f"{folder}/talk")
         run("listen")
         try:
-            assert as_another_user(runtime_path().stat)
-            assert not as_another_user(lambda: list(runtime_path().iterdir()))
+            assert as_another_user("runtime_path().stat()")
+            assert not as_another_user("list(runtime_path().iterdir())")
             runtime_path().chmod(0o755)  # the sockets are closed to them in their own right
             for door in (OWN_SOCKET, GUEST_SOCKET):
-                assert not as_another_user(lambda door=door: connection(door))
+                assert not as_another_user(f"socket.socket(socket.AF_UNIX).connect({str(runtime_path() / door)!r})")
             assert service()
         finally:
             run("service", "stop")
 
         monkeypatch.setenv("TALK_RUNTIME_DIR", f"{folder}/theirs/talk")
-        assert as_another_user(plant)
+        assert as_another_user(PLANT)
         assert run("listen", "--last").stdout == ""
