@@ -13,9 +13,10 @@ from talk.agents.inbox import attributed, without_fillers
 from talk.agents.outcome import BATCH, LOST_TURN, OPEN_TURN, SUBAGENT, UNREAD, WITHDRAWN
 from talk.agents.record import GateRecord, Subagent, Turn
 from talk.agents.request import Request
-from talk.agents.wording import halts, stops_work
+from talk.agents.wording import halts, has_stop
 
 MOST_SUBAGENTS = 50  # that are remembered
+LONGEST_CALL_S = 7200  # a host sends no hook for a call that the user has broken off
 
 
 class Ruling(Enum):
@@ -24,8 +25,8 @@ class Ruling(Enum):
 
 
 class Denial(NamedTuple):
-    why: str
-    words: str
+    why: str  # one of the reasons in `outcome.py`
+    words: str  # the user's, to quote to the agent
 
 
 class Situation(NamedTuple):
@@ -41,10 +42,21 @@ class Situation(NamedTuple):
 class CallGate:
     def __init__(self) -> None:
         self.record = GateRecord()
+        self._running_since: dict[str, float] = {}  # by the id of each call that has begun and not ended
+
+    def has_running_call(self, now: float) -> bool:
+        return any(now - since < LONGEST_CALL_S for since in self._running_since.values())
+
+    def note_request(self, request: Request, now: float) -> None:
+        if request.listens:  # the agent is back from its work
+            self._running_since.clear()
+        if request.tool_started:
+            self._running_since[request.tool_started] = now
+        self._running_since.pop(request.tool_finished, None)
 
     def note_turn(self, turn: Turn) -> None:
         self.record = self.record._replace(withdrawn=turn.withdraws)
-        if stops_work(turn.text) or turn.withdraws:
+        if has_stop(turn.text) or turn.withdraws:
             stopped = tuple(subagent._replace(is_stopped=True) for subagent in self.record.subagents)
             self.record = self.record._replace(stops_subagents=True, subagents=stopped)
 
@@ -59,7 +71,10 @@ class CallGate:
         self.record = self.record._replace(stops_subagents=False, has_lost_turn=False, subagents=(), withdrawn="")
 
     def judge(self, call: Request, situation: Situation) -> Ruling | Denial:
-        return self._judge_subagent(call, situation) if call.subagent else self._judge_agent(call, situation)
+        ruling = self._judge_subagent(call, situation) if call.subagent else self._judge_agent(call, situation)
+        if isinstance(ruling, Denial):  # no hook will come after it
+            self._running_since.pop(call.tool_started, None)
+        return ruling
 
     def _judge_agent(self, call: Request, situation: Situation) -> Ruling | Denial:
         self.record = self.record._replace(read_until=max(self.record.read_until, call.asked_at))

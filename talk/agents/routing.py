@@ -71,7 +71,7 @@ def route_to(recipient: AgentSession, text: str) -> Route:
 
 def _narrowed(named: list[AgentSession], text: str, now: float) -> list[AgentSession]:
     """Of several with one name, it means the only one that waits for an answer, unless a folder seems to follow."""
-    asking = [session for session in named if session.claim(now)[0]]
+    asking = [session for session in named if session.claim(now).asked_at]
     if len(asking) != 1:
         return named
     rest = words(_without_name(text, asking[0]) or "")

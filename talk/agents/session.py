@@ -1,18 +1,18 @@
 """One agent's voice session, as a state machine: events in, actions out, with no I/O and no clock.
 
-It is the same for the microphone and for the bus, in the service and without it. `record.py` names the states.
+It is the same for the microphone and for the bus, in the service and without it. `record.py` names the states, and
+every change of state is here. Four parts keep the rest: the `Inbox` has the user's turns, `Replies` the agent's texts,
+the `CallGate` its tool calls, and the `Responder` its unanswered commands.
 """
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from enum import Enum, auto
+from typing import NamedTuple
 
 from talk.agents import events as e
-from talk.agents.call_gate import CallGate, Denial, Ruling, Situation
-from talk.agents.identity import UNNAMED
-from talk.agents.inbox import Inbox, doubtful, ends_unfinished, is_continuation, joined, withdrawn
-from talk.agents.outcome import MAYBE_SOMEONE_ELSE, OPEN_TURN, UNREAD, Outcome
+from talk.agents.call_gate import CallGate
+from talk.agents.inbox import Inbox, joined
+from talk.agents.outcome import Outcome
 from talk.agents.record import (
     ENDED_STATES,
     LISTENING_STATES,
@@ -25,7 +25,8 @@ from talk.agents.record import (
 )
 from talk.agents.replies import Replies
 from talk.agents.request import Request
-from talk.agents.wording import is_filler, stops_work
+from talk.agents.responder import Moment, Responder
+from talk.agents.wording import has_stop, is_filler
 from talk.settings import Settings
 from talk.settings.turn import GOING_ON_S
 
@@ -36,7 +37,6 @@ QUESTION_STANDS_S = 60  # for an agent that has not come back for its answer
 AFTER_KILL_S = 0.4  # the user may have begun to speak just as a command was killed
 TO_ANSWER_S = 2.5  # left to the user after a question
 TO_FINISH_TURN_S = 1200  # beyond the time for staying, for a turn under way; a radio would never finish
-LONGEST_TOOL_CALL_S = 7200  # a host sends no hook for a call that the user has broken off
 SCRATCH_THAT = "Scratch that."
 MISSED_WORDS = "the microphone was closed while you worked, and words may be missing"
 
@@ -47,19 +47,11 @@ class _Stay(Enum):
     LAPSED = auto()
 
 
-@dataclass
-class _Command:
-    """One that has arrived and has not been answered."""
+class Claim(NamedTuple):
+    """An agent's claim to the user's next words. The greater wins: the last to ask, or else the last to be engaged."""
 
-    request: Request
-    deadline: float = math.inf
-    replied_at: float = 0.0  # when its text began to sound
-    gaps: int = 0
-    is_unspoken: bool = False
-    outcome_at_deadline: Outcome | None = None  # for one that only speaks, while the speaker plays out its end
-
-    def wait_from(self, now: float) -> None:
-        self.deadline = now + (self.request.settings.wait_s or math.inf)
+    asked_at: float  # 0 if no question of its stands
+    engaged_at: float
 
 
 class AgentSession:
@@ -74,9 +66,7 @@ class AgentSession:
         self._inbox = Inbox()
         self._replies = Replies()
         self._gate = CallGate()
-        self._commands: dict[int, _Command] = {}
-        self._waiter: int | None = None  # the command that gets the next turn
-        self._tool_calls: dict[str, float] = {}  # those that are running, and since when
+        self._responder = Responder(self._inbox, self._replies, self._gate, outlives_commands)
         self._linger_until = 0.0
         self._awaits_waking_until = 0.0  # the agent need not poll during sleep, and may come back late
         self._is_hearing_out = False
@@ -91,26 +81,26 @@ class AgentSession:
     @property
     def record(self) -> SessionRecord:
         return SessionRecord(
-            self.agent,
-            self._conversation,
-            self._state,
-            self._stay is not _Stay.NO,
-            self._end_reason,
-            self._ended_at,
-            self._active_at,
-            self._asked_at,
-            self._engaged_at,
-            self._quiet_since,
-            self._inbox.turns,
-            self._inbox.last_printed,
-            self._replies.progress,
-            self._interrupted_after,
-            self._last_word_at,
-            self._has_hooks,
-            self._gate.record,
-            self._listened_at,
-            self._speed,
-            self._volume,
+            agent=self.agent,
+            conversation=self._conversation,
+            state=self._state,
+            stays=self._stay is not _Stay.NO,
+            end_reason=self._end_reason,
+            ended_at=self._ended_at,
+            active_at=self._active_at,
+            asked_at=self._asked_at,
+            engaged_at=self._engaged_at,
+            quiet_since=self._quiet_since,
+            turns=self._inbox.turns,
+            last_printed=self._inbox.last_printed,
+            reply=self._replies.progress,
+            interrupted_after=self._interrupted_after,
+            last_word_at=self._last_word_at,
+            has_hooks=self._has_hooks,
+            gate=self._gate.record,
+            listened_at=self._listened_at,
+            speed=self._speed,
+            volume=self._volume,
         )
 
     @property
@@ -131,20 +121,20 @@ class AgentSession:
 
     @property
     def waiter(self) -> int | None:
-        return self._waiter
+        """The command that gets the next turn."""
+        return self._responder.waiter
 
     def is_attended(self, now: float) -> bool:
         """Whether the agent is there at this moment: one of its commands waits, or one of its tool calls runs."""
-        runs_tool = any(now - since < LONGEST_TOOL_CALL_S for since in self._tool_calls.values())
-        return self._waiter is not None or (runs_tool and self._state in OPEN_STATES)
+        return self.waiter is not None or (self._gate.has_running_call(now) and self._state in OPEN_STATES)
 
-    def claim(self, now: float) -> tuple[float, float]:
-        """How strong its claim to the user's next words is. The last to ask wins, or else the last to be engaged."""
+    def claim(self, now: float) -> Claim:
         if self._has_hooks and not self._asked_at and now < self._last_word_at + self._settings.hold_s:
-            return self._last_word_at, self._engaged_at  # the rest of a thought must reach the calls that wait for it
-        came_back = self._waiter is not None or now - self._active_at < QUESTION_STANDS_S
+            # The rest of a thought must reach the calls that wait for it.
+            return Claim(self._last_word_at, self._engaged_at)
+        came_back = self.waiter is not None or now - self._active_at < QUESTION_STANDS_S
         question_stands = came_back or now < self._linger_until or self._replies.listens_without_command
-        return self._asked_at if question_stands else 0.0, self._engaged_at
+        return Claim(self._asked_at if question_stands else 0.0, self._engaged_at)
 
     def handle(self, event: e.Event, now: float) -> list[e.Action]:
         self._now = now
@@ -174,7 +164,7 @@ class AgentSession:
                 self._hear_doubtful(turn)
             case e.TurnHeard(turn, last_word_at):
                 yield from self._hear(turn, last_word_at)
-            case e.TurnLost() if not self._has_listening_command:  # which is told itself
+            case e.TurnLost() if not self._responder.has_listening_command:  # such a command gets the error itself
                 self._gate.note_lost_turn()
             case e.TurnWithdrawn(turn):
                 self._withdraw(turn)
@@ -186,13 +176,13 @@ class AgentSession:
                 self._volume = volume
             case e.TurnWentElsewhere():
                 self._user_has_spoken()
-            case e.AnotherSessionBegan() if self._waiter is None:
+            case e.AnotherSessionBegan() if self.waiter is None:
                 self._asked_at = 0.0
             case e.EndRequested(reason) if self._state in OPEN_STATES:
                 self._end(State.ENDED, reason, self._now)
             case e.Stopped():
                 yield from self._stop(event)
-            case e.CatchUp(last_stop) if self._waiter is None and not self.wants_microphone:
+            case e.CatchUp(last_stop) if self.waiter is None and not self.wants_microphone:
                 self._catch_up(last_stop)
             case e.Reloaded(record):
                 self._adopt(record)
@@ -216,10 +206,6 @@ class AgentSession:
     # The states.
 
     @property
-    def _has_listening_command(self) -> bool:
-        return self._waiter is not None and self._commands[self._waiter].request.listens
-
-    @property
     def _is_lingering(self) -> bool:
         return self._now < max(self._linger_until, self._awaits_waking_until)
 
@@ -227,7 +213,7 @@ class AgentSession:
         """In an open session, the state says which reason there is to listen, if any."""
         if self._state not in OPEN_STATES:
             return
-        if self._has_listening_command:
+        if self._responder.has_listening_command:
             self._state = State.WAITING
         elif self._stay is _Stay.YES:
             self._state = State.STAYING
@@ -278,7 +264,7 @@ class AgentSession:
         self._listened_at = record.listened_at
         self._speed = record.speed
         self._volume = record.volume
-        if (self.wants_microphone or self._has_listening_command) and record.state not in ENDED_STATES:
+        if (self.wants_microphone or self._responder.has_listening_command) and record.state not in ENDED_STATES:
             return
         self._end(record.state, record.end_reason, record.ended_at)
         if record.state in OPEN_STATES:
@@ -300,16 +286,14 @@ class AgentSession:
     def _stop(self, stop: e.Stopped) -> Iterator[e.Action]:
         yield from self._replies.drop_all()
         self._replies.close()
-        for number, command in list(self._commands.items()):
-            if command.request.wants == "nothing":
-                yield self._respond(number, command.outcome_at_deadline or Outcome("ended", reason=TALK_STOP))
+        yield from self._responder.stop_speakers()
         self._end_by_stop(stop)
 
     def _end_by_stop(self, stop: e.Stopped) -> None:
         """After `talk stop` the agent's next reply does not listen, unless it gave that itself and so knows."""
         if self._state not in OPEN_STATES:
             return
-        expects_more = self._waiter is not None or bool(self._inbox.turns)
+        expects_more = self.waiter is not None or bool(self._inbox.turns)
         if stop.by and stop.by == self._conversation and not expects_more:
             self._become_idle()
         elif expects_more or self.wants_microphone:
@@ -321,24 +305,24 @@ class AgentSession:
 
     def _hear(self, turn: Turn, last_word_at: float) -> Iterator[e.Action]:
         if turn.text:
-            self._inbox.add(self._take_spoken(turn, last_word_at) if last_word_at else turn)
+            self._inbox.add(self._note_spoken(turn, last_word_at) if last_word_at else turn)
         self._asked_at = 0.0
         self._engaged_at = self._now
         self._user_has_spoken()
-        yield from self._give_way_to_continuation()
+        yield from self._responder.give_way_to_continuation()
 
     def _hear_doubtful(self, turn: Turn) -> None:
         """Keeps a doubtful turn, which answers no question and continues no turn. A "stop" in it counts."""
         if turn.text:
             self._inbox.add(turn._replace(is_filler=is_filler(turn.text)))
-        if stops_work(turn.text):
+        if has_stop(turn.text):
             self._gate.note_turn(turn)
         self._user_has_spoken()
 
-    def _take_spoken(self, turn: Turn, last_word_at: float) -> Turn:
-        """Marks it as a filler or a continuation, and keeps the microphone open for the rest of it."""
+    def _note_spoken(self, turn: Turn, last_word_at: float) -> Turn:
+        """Returns the turn marked as a filler or a continuation, and keeps the microphone open for the rest of it."""
         # In answer to a question even "okay" is an instruction, and a "but" may follow.
-        is_awaited = bool(self._asked_at) and self._has_listening_command
+        is_awaited = bool(self._asked_at) and self._responder.has_listening_command
         if is_filler(turn.text) and not is_awaited:
             return turn._replace(is_filler=True)
         follows_question = 0 < self._asked_at <= turn.at
@@ -360,19 +344,6 @@ class AgentSession:
     def _is_soon_after_last_word(self, at: float) -> bool:
         return at - self._last_word_at <= max(GOING_ON_S, self._settings.hold_s)
 
-    def _user_may_go_on(self, tick: e.Tick) -> bool:
-        can_be_heard = self.wants_microphone and not tick.is_muted
-        return tick.may_be_words or (can_be_heard and self._now < self._last_word_at + self._settings.hold_s)
-
-    def _give_way_to_continuation(self) -> Iterator[e.Action]:
-        """A reply to half a thought is not begun. Its command returns the other half instead."""
-        if self._waiter is None or not is_continuation(self._inbox.turns):
-            return
-        command = self._commands[self._waiter]
-        if command.request.wants == "turn" and (action := self._replies.withdraw(self._waiter)):
-            command.is_unspoken = True
-            yield action
-
     def _user_has_spoken(self) -> None:
         self._cue_is_due = False
         if self._quiet_since is not None:
@@ -381,41 +352,31 @@ class AgentSession:
     # The commands.
 
     def _arrive(self, number: int, request: Request) -> Iterator[e.Action]:
-        command = _Command(request)
-        self._commands[number] = command
         self._active_at = self._now
         self._conversation = request.conversation or self._conversation
         if request.has_hooks or request.listens:
             self._has_hooks = request.has_hooks
-        self._note_tool_calls(request)
-        if not (request.wants == "fresh" and request.speaks):  # the time to answer a prompt runs from its end
-            command.wait_from(self._now)
+        self._gate.note_request(request, self._now)
         if request.listens:
-            yield from self._wait_for_turn(number, request)
-        elif request.wants == "kept" and not (request.effect or request.subagent) and self._waiter is None:
-            self._waiter = number
+            yield from self._replace_waiter()
+            self._begin_waiting(request)
+        self._responder.add(number, request, self._now)
         if request.speaks and (action := self._replies.add(number, request)):
             yield action
             if self._is_soon_after_last_word(self._now):
-                yield from self._give_way_to_continuation()
+                yield from self._responder.give_way_to_continuation()
         elif request.wants == "nothing":
             self._replies.close()
-            yield self._respond(number, Outcome("spoken"))
+            yield self._responder.respond(number, Outcome("spoken"))
 
-    def _note_tool_calls(self, request: Request) -> None:
-        if request.listens:  # the agent is back from its work
-            self._tool_calls.clear()
-        if request.tool_started:
-            self._tool_calls[request.tool_started] = self._now
-        self._tool_calls.pop(request.tool_finished, None)
+    def _replace_waiter(self) -> Iterator[e.Action]:
+        if self.waiter is not None:
+            yield from self._replies.play_on_without(self.waiter, may_listen=self._state in OPEN_STATES)
+            yield self._responder.respond(self.waiter, Outcome("replaced"))
 
-    def _wait_for_turn(self, number: int, request: Request) -> Iterator[e.Action]:
-        if self._waiter is not None:
-            yield from self._replies.play_on_without(self._waiter, may_listen=self._state in OPEN_STATES)
-            yield self._respond(self._waiter, Outcome("replaced"))
+    def _begin_waiting(self, request: Request) -> None:
         if self._asks_for_new_session(request):
             self._become_idle()
-        self._waiter = number
         self._awaits_waking_until = 0.0
         self._settings = request.settings
         if self._state in ENDED_STATES:
@@ -452,32 +413,23 @@ class AgentSession:
         if handover.tells_end and self._state in ENDED_STATES:
             if joined(handover.turns):  # the reply to those parting words is still to come
                 self._state = State.LAST_REPLY
-            elif not self._has_listening_command:  # or that one must be told too
+            elif not self._responder.has_listening_command:  # or that one must be told too
                 self._become_idle()
 
     def _leave(self, number: int, cancelled: bool) -> Iterator[e.Action]:
         self._active_at = self._now
         self._inbox.confirm(number, "none")
-        self._commands.pop(number, None)
+        was_waiter = number == self.waiter
+        self._responder.forget(number)
         yield from self._replies.drop_those_of(number)
         if cancelled:
             self._replies.close()
-        if number != self._waiter:
+        if not was_waiter:
             return
-        self._waiter = None
         if cancelled and self._state in OPEN_STATES:
             self._become_idle()
         elif self._state is State.WAITING:
             self._linger(self._now + AFTER_KILL_S)
-
-    def _respond(self, number: int, outcome: Outcome) -> e.Respond:
-        self._forget(number)
-        return e.Respond(number, outcome)
-
-    def _forget(self, number: int) -> None:
-        del self._commands[number]
-        if number == self._waiter:
-            self._waiter = None
 
     # The replies.
 
@@ -486,7 +438,7 @@ class AgentSession:
         if reply.listens:
             self._asked_at = self._now
         if reply.command is not None:
-            self._commands[reply.command].replied_at = self._now
+            self._responder.note_reply_started(reply.command, self._now)
 
     def _reply_finished(self, event: e.ReplyFinished) -> None:
         reply = self._replies.finish(event.reply)
@@ -495,17 +447,10 @@ class AgentSession:
             self._quiet_since = self._now
             self._interrupted_after = event.interrupted_after
             self._cue_is_due = not self._inbox.turns and event.interrupted_after is None
-        if reply.command is None:
-            if reply.listens:
-                self._linger(self._now + TO_ANSWER_S)
-            return
-        command = self._commands[reply.command]
-        command.gaps = event.gaps
-        if command.request.wants == "fresh":
-            command.wait_from(self._now)
-        elif command.request.wants == "nothing":
-            command.outcome_at_deadline = Outcome("spoken", interrupted_after=event.interrupted_after, gaps=event.gaps)
-            command.deadline = self._now + event.drain_s
+        if reply.command is not None:
+            self._responder.note_reply_finished(reply.command, event, self._now)
+        elif reply.listens:
+            self._linger(self._now + TO_ANSWER_S)
 
     # The passing of time.
 
@@ -516,14 +461,23 @@ class AgentSession:
             self._suspend_timeouts()
         yield from self._check_attendance(tick)
         yield from self._check_silence(tick)
-        for number in list(self._commands):
-            if self._commands[number].request.effect:
-                yield from self._judge_call(number, tick)
-            else:
-                yield from self._respond_if_due(number, tick)
+        yield from self._answer_commands(tick)
+
+    def _moment(self, tick: e.Tick) -> Moment:
+        return Moment(self._now, tick, self.record, self._settings)
+
+    def _answer_commands(self, tick: e.Tick) -> Iterator[e.Action]:
+        listening_command = self.waiter if self._responder.has_listening_command else None
+        for action in self._responder.answer_those_due(self._moment(tick)):
+            match action:
+                case e.ReportSilentMicrophone():
+                    self._quiet_since = None
+                case e.Respond(command, turns=turns) if turns and command == listening_command:
+                    self._awaits_waking_until = 0.0
+            yield action
 
     def _suspend_timeouts(self) -> None:
-        """The microphone stays open for the waking words. The record is stored at each change, so those are few."""
+        """Keeps the microphone open for the waking words. `quiet_since` moves seldom, as each change is stored."""
         if self._outlives_commands:
             self._awaits_waking_until = self._now + self._settings.stay_timeout_s
         if self._quiet_since is not None and self._now - self._quiet_since > NOTE_LISTENING_S:
@@ -544,147 +498,11 @@ class AgentSession:
             return
         if self._quiet_since is None or self._now - self._quiet_since < timeout_s:
             return
-        if self._waiter is not None and self._heard_only_zeros(self._waiter, tick):
-            yield self._report_silent_microphone(self._waiter)
+        waiter = self.waiter
+        if waiter is not None and (
+            report := self._responder.report_if_microphone_is_silent(waiter, self._moment(tick))
+        ):
+            self._quiet_since = None
+            yield report
         else:
             self._end(State.ENDED, SILENCE, self._now)
-
-    def _judge_call(self, number: int, tick: e.Tick) -> Iterator[e.Action]:
-        """Answers the hook before a tool call, unless the call must wait."""
-        command = self._commands[number]
-        call = command.request
-        is_late = self._now >= command.deadline
-        situation = Situation(self._now, tick, self._inbox.turns, self._user_may_go_on(tick), is_late)
-        ruling = self._gate.judge(call, situation)
-        if ruling is Ruling.HOLD:
-            return
-        # What is kept belongs to a command that waits for it, and never to a subagent.
-        may_take = self._waiter is None and not (call.subagent or self._inbox.is_being_printed(self._now))
-        if not isinstance(ruling, Denial):
-            has_news = bool(self._inbox.turns) or self._state is State.ENDED
-            delivers = may_take and has_news and call.effect != "speaks"
-            yield self._deliver(number) if delivers else self._respond(number, Outcome("waiting"))
-            return
-        self._tool_calls.pop(call.tool_started, None)  # no hook will come after it
-        if ruling.why == UNREAD and may_take:
-            yield self._deliver(number, UNREAD)
-        elif ruling.why == OPEN_TURN:
-            yield self._respond(number, Outcome("waiting", ruling.words, "hearing", denial=OPEN_TURN))
-        else:
-            yield self._respond(number, Outcome("denied", ruling.words, denial=ruling.why))
-
-    def _respond_if_due(self, number: int, tick: e.Tick) -> Iterator[e.Action]:
-        command = self._commands[number]
-        wants = command.request.wants
-        is_late = self._now >= command.deadline
-        awaits_rest = wants == "turn" and self._command_awaits_rest and self._user_may_go_on(tick)
-        if is_late and wants == "fresh" and self._refuses_already(number, tick):
-            yield self._respond(number, Outcome("waiting", tick.words_so_far, "hearing"))
-        elif wants == "kept" and number != self._waiter:  # what is kept belongs to the command that waits
-            yield self._respond(number, Outcome("waiting"))
-        elif awaits_rest and self._inbox.turns:
-            if is_late and self._outlives_commands:
-                yield from self._give_up(number, tick)
-        elif number == self._waiter and self._can_deliver(command):
-            yield self._deliver(number)
-        elif is_late and command.outcome_at_deadline:
-            yield self._respond(number, command.outcome_at_deadline)
-        # Without a service a turn under way would be lost, and for a prompt it would come too late.
-        elif is_late and not (tick.user_talks and (wants == "fresh" or not self._outlives_commands)):
-            yield from self._give_up(number, tick)
-
-    @property
-    def _command_awaits_rest(self) -> bool:
-        """Whether a command keeps the turns back while the user may go on, as no hook will do that afterwards."""
-        if self._has_hooks:  # they need the service to keep the microphone open
-            return not self._outlives_commands
-        return self._is_unguarded_and_unfinished(self._inbox.turns)
-
-    def _is_unguarded_and_unfinished(self, turns: Sequence[Turn]) -> bool:
-        is_agent = self.agent != UNNAMED or self._settings.stay  # and not a script that only wants a transcript
-        return is_agent and not self._has_hooks and ends_unfinished(turns)
-
-    def _refuses_already(self, number: int, tick: e.Tick) -> bool:
-        """For a prompt, which cannot wait for a turn that stays open for long, as it does until an end phrase."""
-        if not tick.words_so_far or self._replies.is_speaking(number):
-            return False
-        from talk.text.control_words import refuses
-
-        return refuses(tick.words_so_far)
-
-    def _can_deliver(self, command: _Command) -> bool:
-        assert self._waiter is not None
-        if self._replies.is_speaking(self._waiter) or self._inbox.is_being_printed(self._now):
-            return False
-        if command.request.wants == "kept" or self._state in ENDED_STATES:
-            return True
-        if command.request.wants == "fresh":
-            return any(turn.at >= command.replied_at for turn in self._inbox.turns)
-        return bool(self._inbox.turns)
-
-    def _deliver(self, number: int, denial: str | None = None) -> e.Respond:
-        command = self._commands[number]
-        has_ended = self._state in ENDED_STATES
-        turns = self._inbox.hand_over(number, self._now, tells_end=has_ended)
-        if command.request.wants != "fresh":  # at once, as another call may come before the receipt does
-            self._gate.note_told(turns, self._now)
-        came_before_reply = any(turn.at < command.replied_at for turn in turns if not turn.is_doubtful)
-        doubt = MAYBE_SOMEONE_ELSE if turns and turns[-1].is_doubtful else None
-        outcome = Outcome(
-            "ended" if has_ended else "turn" if joined(turns) else "waiting",
-            joined(turns),
-            self._end_reason or doubt,
-            self._interrupted_after,
-            command.gaps,
-            said_before=came_before_reply and command.request.wants != "fresh",
-            age_s=round(self._now - turns[0].at) if turns else 0,
-            continues=is_continuation(turns),
-            unspoken=command.is_unspoken,
-            withdrawn=withdrawn(turns),
-            doubtful=doubtful(turns),
-            unfinished=self._is_unguarded_and_unfinished(turns) and not has_ended,
-            denial=denial,
-        )
-        if command.request.listens:
-            self._awaits_waking_until = 0.0
-        self._forget(number)
-        return e.Respond(number, outcome, turns)
-
-    def _give_up(self, number: int, tick: e.Tick) -> Iterator[e.Action]:
-        """The command's wait has run out."""
-        command = self._commands[number]
-        was_speaking = self._replies.is_speaking(number)
-        if self._heard_only_zeros(number, tick):
-            yield self._report_silent_microphone(number)
-            return
-        if was_speaking and not self._outlives_commands:
-            yield from self._replies.drop_those_of(number)
-            yield self._respond(number, Outcome("waiting", reason="cut short"))
-            return
-        yield from self._replies.play_on_without(number, may_listen=self._state in OPEN_STATES)
-        # To be told to listen again would open the microphone.
-        if number == self._waiter and self._state in ENDED_STATES and self._can_deliver(command):
-            yield self._deliver(number)
-            return
-        reason = None
-        if was_speaking:
-            reason = "speaking"
-        elif tick.is_muted:
-            reason = "muted"
-        elif tick.is_asleep:
-            reason = "asleep"
-        elif tick.is_addressee:
-            reason = "hearing"
-        yield self._respond(number, Outcome("waiting", reason=reason))
-
-    def _heard_only_zeros(self, number: int, tick: e.Tick) -> bool:
-        """Whether a wait that has run out is the microphone's fault, and not the user's silence."""
-        is_listening = self._commands[number].request.listens and self.wants_microphone
-        if not is_listening or self._replies.is_speaking(number) or self._inbox.turns:
-            return False
-        return tick.zeros_s >= 0.9 * (self._settings.idle_timeout_s or math.inf)
-
-    def _report_silent_microphone(self, number: int) -> e.ReportSilentMicrophone:
-        self._quiet_since = None
-        self._forget(number)
-        return e.ReportSilentMicrophone(number)

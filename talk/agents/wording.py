@@ -26,8 +26,17 @@ def halts(text: str) -> bool:
     return control_words.halts(text)
 
 
-def stops_work(text: str) -> bool:
+def has_stop(text: str) -> bool:
     """Returns whether the text calls the work off. A plain "no" does not, as it may only answer a question."""
-    from talk.text.control_words import CANCEL, SILENCE, any_of, plain
+    from talk.text import control_words
 
-    return halts(text) and bool(re.search(rf"(?<!\w)(?:{any_of(SILENCE + CANCEL)})(?!\w)", plain(text)))
+    return control_words.has_stop(text)
+
+
+def refuses(text: str) -> bool:
+    """Returns whether the text turns down a permission prompt."""
+    if not text:
+        return False
+    from talk.text import control_words
+
+    return control_words.refuses(text)

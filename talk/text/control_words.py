@@ -104,6 +104,7 @@ _NAME = rf"(?:\w+ (?=(?:{any_of(SILENCE)})$))?"  # as in "Claude wait"
 _HARMLESS = r" (?:problem|worries|rush|hurry|forget|worry)\b"  # as in "no problem"
 _HALTS = re.compile(rf"{_LEAD_INS}{_NAME}(?:{any_of(SILENCE + CANCEL + OBJECT)})(?!\w)(?!{_HARMLESS})")
 _STOPS = re.compile(rf"{_LEAD_INS}{_NAME}(?:{any_of(SILENCE + CANCEL)})(?!\w)")
+_NO_THEN_STOPS = re.compile(rf"(?:{_LEAD_INS}(?:no |nope )+)?{_STOPS.pattern}")
 _DENIES = re.compile(rf"{_LEAD_INS}(?:i )?(?:{any_of(DENY)})(?!\w)")
 # After these words the phrase is part of an instruction, as in "tell it to hold on".
 _NO_LINK_BEFORE = r"(?<!\bto )(?<!\bfor )(?<!\bafter )(?<!\bin )(?<!n't )(?<!\bnot )"
@@ -129,8 +130,10 @@ def opens_with_stop(text: str) -> bool:
 
 
 def has_stop(text: str) -> bool:
-    """Returns whether any sentence or clause begins with "stop", "cancel" or the like."""
-    return any(_STOPS.match(plain(clause)) for clause in _CLAUSE_END.split(text))
+    """Returns whether a clause begins with "stop", "no cancel" or the like, or an objection ends on "stop"."""
+    if any(_NO_THEN_STOPS.match(plain(clause)) for clause in _CLAUSE_END.split(text)):
+        return True
+    return plain(text).endswith(" stop") and halts(text)
 
 
 def refuses(text: str) -> bool:

@@ -34,9 +34,9 @@ class Story:
                 if isinstance(action, e.Respond):
                     self.outcomes[action.command] = action.outcome
 
-    def wait(self, seconds=0.0, **surroundings):
+    def wait(self, seconds=0.0, **tick):
         self.now += seconds
-        self.tell(e.Tick(**surroundings))
+        self.tell(e.Tick(**tick))
 
     def run(self, text="", wants="turn", tool_started="", **settings):
         number = next(self._numbers)
