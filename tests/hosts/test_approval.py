@@ -148,8 +148,9 @@ def test_a_phrase_that_is_not_accepted_gets_the_reason_and_another_try():
 
 def test_other_words_approve_nothing_and_a_refusal_hides_the_phrase():
     assert answers("Yes, go ahead.") == answers(PHRASE, phrase="") == [("leave", "none", "")]
-    (refusal,) = answers(f"No. {PHRASE}")
-    assert (refusal.behavior, "weather" in refusal.message) == ("deny", False)
+    for outcome in (f"No. {PHRASE}", f"{PHRASE}\nNo.", Outcome("turn", "No.", doubtful=PHRASE)):
+        (refusal,) = answers(outcome)
+        assert (refusal.behavior, "weather" in refusal.message) == ("deny", False)
 
 
 def test_the_reason_is_spoken_and_the_phrase_is_no_turn(room):

@@ -57,45 +57,49 @@ class Approval:
         """Takes what came back from the question, or from the message of an earlier verdict."""
         if outcome.interrupted_after is None or self._goes_beyond_reading(outcome.interrupted_after):
             self._has_heard_reading = True
-        if outcome.reason == MAYBE_SOMEONE_ELSE or (outcome.doubtful and not outcome.text):
-            return self._judge_doubtful(outcome)
-        *earlier, last = outcome.text.split("\n")
-        is_attempt = attempts_phrase(last, self._phrase)
-        if refuses(last) or any(map(halts, earlier)) or has_stop(outcome.doubtful):
-            text = "\n".join([*earlier, "No." if is_attempt else last])  # the agent must not learn the phrase
-            return Verdict("deny", taken(outcome), told(outcome._replace(text=text, interrupted_after=None)))
-        if not is_attempt:
-            return Verdict("leave", "none")
-        if outcome.outcome != "turn":  # the session has ended
-            return Verdict("leave", "last")
+        is_doubtful = outcome.reason == MAYBE_SOMEONE_ELSE or bool(outcome.doubtful and not outcome.text)
+        answer = (outcome.doubtful if is_doubtful else outcome.text).rpartition("\n")[2]
+        if refuses(answer) or halts(outcome.text) or has_stop(outcome.heard):  # any voice can refuse
+            return self._denial(outcome)
+        # It is none if the session has ended, or the user has yet to finish.
+        is_turn = outcome.outcome == "turn" or (is_doubtful and outcome.outcome != "ended")
+        if attempts_phrase(answer, self._phrase):
+            return self._judge_attempt(answer, is_doubtful) if is_turn else Verdict("leave", "last")
+        if is_doubtful and is_turn:
+            next_question = ASK if self._has_heard_reading else self.question
+            return self._not_approved("someone else may have spoken", next_question, taken="none")
+        return Verdict("leave", "none")
+
+    def _denial(self, outcome: Outcome) -> Verdict:
+        """The agent gets the user's words with the denial, but must not learn the phrase from them."""
+        quoted = outcome._replace(
+            text=self._without_phrase(outcome.text),
+            doubtful=self._without_phrase(outcome.doubtful),
+            interrupted_after=None,
+        )
+        return Verdict("deny", taken(outcome), told(quoted))
+
+    def _without_phrase(self, turns: str) -> str:
+        return "\n".join("No." if attempts_phrase(turn, self._phrase) else turn for turn in turns.split("\n"))
+
+    def _judge_attempt(self, answer: str, is_doubtful: bool) -> Verdict:
+        """Judges an answer that is or resembles the phrase. It is always taken, so that the agent never gets it."""
         if self._obstacle:
             return Verdict("leave", "last", f"Not approved, because {self._obstacle}. {USE_DIALOG}")
+        if is_doubtful:
+            return self._not_approved("it may not have been your voice", "Can you come closer and say it again?")
         if not self._has_heard_reading:
-            return self._refusal("you had not heard all of it", self.question)
-        if not is_phrase(last, self._phrase):
-            return self._refusal("I did not hear just your phrase", "Can you say it again, by itself?")
+            return self._not_approved("you had not heard all of it", self.question)
+        if not is_phrase(answer, self._phrase):
+            return self._not_approved("I did not hear just your phrase", "Can you say it again, by itself?")
         return Verdict("allow", "last")
-
-    def _judge_doubtful(self, outcome: Outcome) -> Verdict:
-        """A voice that may be someone else's can refuse, but approves nothing and does not end the asking."""
-        *earlier, last = outcome.doubtful.split("\n")
-        is_attempt = attempts_phrase(last, self._phrase)
-        if refuses(last) or halts(outcome.text):
-            doubtful = "\n".join([*earlier, "No." if is_attempt else last])
-            return Verdict("deny", taken(outcome), told(outcome._replace(doubtful=doubtful, interrupted_after=None)))
-        if outcome.outcome == "ended":
-            return Verdict("leave", "last" if is_attempt else "none")
-        if is_attempt:
-            return self._refusal("it may not have been your voice", "Can you come closer and say it again?")
-        next_question = ASK if self._has_heard_reading else self.question
-        return self._refusal("someone else may have spoken", next_question)._replace(taken="none")
 
     def _goes_beyond_reading(self, part_said: str) -> bool:
         """The user need not wait for the instructions that follow the reading."""
         return plain(f"{self._reading} {ASK}") in plain(part_said)
 
-    def _refusal(self, reason: str, next_question: str) -> Verdict:
+    def _not_approved(self, reason: str, next_question: str, taken: Taken = "last") -> Verdict:
         self._attempts += 1
         if self._attempts < MOST_ATTEMPTS:
-            return Verdict("ask again", "last", f"Not approved, because {reason}. {next_question}")
-        return Verdict("leave", "last", f"Not approved, because {reason}. {USE_DIALOG}")
+            return Verdict("ask again", taken, f"Not approved, because {reason}. {next_question}")
+        return Verdict("leave", taken, f"Not approved, because {reason}. {USE_DIALOG}")
