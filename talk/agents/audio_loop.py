@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from copy import replace
 from functools import partial
 
 from talk.agents import events as agent_events
@@ -77,7 +78,7 @@ class AudioLoop:
             self._session.read_keyboard()
 
     def close(self) -> None:
-        self._dispatcher.utterance_discarded()
+        self._dispatcher.user.cut_off()
         self._dispatcher.is_asleep = False
         if self._session.is_asleep and not any(each.state in OPEN_STATES for each in self._dispatcher.sessions):
             self._session.set_asleep(False)  # or the next conversation would begin in sleep
@@ -126,29 +127,27 @@ class AudioLoop:
         speech = dispatcher.next_speech
         match event:
             case turn_events.Begin():
-                if addressee := dispatcher.utterance_began():
-                    self._recorder.hearing = addressee.settings
-                    self._session.recognize_with(addressee, dispatcher.last_reply(addressee.settings.agent))
+                self._begin_utterance()
             case AudioFrame(voiced=True):
                 self._is_transcript_whole = False
-                dispatcher.voice_heard()
+                dispatcher.user.note_voice()
             case turn_events.Transcribe(paused):
                 self._is_transcript_whole = paused
             case turn_events.Judged(text, is_doubtful=is_doubtful):
-                dispatcher.utterance_grew(text, self._is_transcript_whole, is_doubtful)
+                dispatcher.user.note_words(text, self._is_transcript_whole, is_doubtful)
             case turn_events.Discard(reason) if reason != turn_events.FAILURE:
-                dispatcher.utterance_discarded()
+                dispatcher.user.discard()
             case session_events.RecognitionFailed(error):
                 dispatcher.utterance_failed(error)
             case turn_events.EndTurn():
                 self._end_turn(event)
             case turn_events.Control():
-                dispatcher.tell_everyone(agent_events.TurnWentElsewhere())
-                dispatcher.tell_everyone(agent_events.PlaybackChanged(*self._session.playback))
+                dispatcher.sessions.tell_everyone(agent_events.TurnWentElsewhere())
+                dispatcher.sessions.tell_everyone(agent_events.PlaybackChanged(*self._session.playback))
             case session_events.Asleep(asleep):
                 dispatcher.is_asleep = asleep
             case turn_events.TimedOut(was_asleep=True):
-                dispatcher.tell_everyone(agent_events.EndRequested(LONG_SLEEP))
+                dispatcher.sessions.tell_everyone(agent_events.EndRequested(LONG_SLEEP))
                 self._session.signal("ended")
             case turn_events.Spoke() if speech and speech.has_started and not speech.synthesize().error:
                 dispatcher.speech_sounded(speech)
@@ -163,11 +162,16 @@ class AudioLoop:
             case session_events.Typed():
                 self._session.tell(turn_events.Pressed())
 
+    def _begin_utterance(self) -> None:
+        if resources := self._dispatcher.user.begin():
+            self._recorder.hearing = resources.settings
+            last_reply = self._dispatcher.speech.last_replies.get(resources.settings.agent)
+            self._session.recognize_with(resources, last_reply.text if last_reply else "")
+
     def _end_turn(self, turn: turn_events.EndTurn) -> None:
         dispatcher = self._dispatcher
         text, mutes = split_phrase(turn.text, MUTE) if dispatcher.staying else (turn.text, False)
-        sounds_unfinished = turn.closed_by == turn_events.LONG_PAUSE
-        recipient = dispatcher.turn_ended(text, turn.ends_session, turn.quiet_s, turn.is_doubtful, sounds_unfinished)
+        recipient = dispatcher.user.end_turn(replace(turn, text=text))
         if mutes:
             self._session.set_muted(True)
         if not recipient:
@@ -241,7 +245,7 @@ class AudioLoop:
     def _listen(self) -> None:
         dispatcher = self._dispatcher
         session = self._session
-        listener = dispatcher.listener()
+        listener = dispatcher.sessions.listener()
         resources = dispatcher.listener_resources()
         is_our_microphone = resources is not None and resources.shared.mic_device == self.resources.shared.mic_device
         session.want_microphone(dispatcher.wants_microphone() and (is_our_microphone or dispatcher.user_talks))
@@ -254,7 +258,7 @@ class AudioLoop:
         # The cue never sounds over someone who is already answering.
         if listener.wants_cue and session.hears and session.is_idle and not speech and self._can_serve(resources):
             has_asked = bool(listener.record.asked_at)
-            dispatcher.cue_played(listener)
+            dispatcher.sessions.tell(listener, agent_events.CuePlayed())
             session.cue(deaf_s=0 if has_asked else resources.settings.ready_delay_ms / 1000)
 
     def _load_recognizers(self, resources: SessionResources) -> None:

@@ -6,6 +6,7 @@ from itertools import count
 
 from talk.agents.messages import CommandMessage, Failure, Notice, Result
 from talk.agents.request import Request
+from talk.session.resources import SessionResources
 
 MOST_PENDING_NOTICES = 5
 _numbers = count(1)
@@ -18,6 +19,7 @@ class Command:
         self.number = next(_numbers)
         self.request = request
         self.agent = request.settings.agent
+        self.resources: SessionResources | None = None  # its devices and engines, once it has arrived
         self.is_answered = False
         self._send = send
 
@@ -34,7 +36,7 @@ class Command:
 
 
 class RunningCommands:
-    """Those that have not been answered yet."""
+    """The commands by their numbers. Iteration gives only those that have not been answered yet."""
 
     def __init__(self) -> None:
         self._commands: dict[int, Command] = {}
@@ -48,12 +50,14 @@ class RunningCommands:
 
     def add(self, command: Command) -> None:
         self._commands[command.number] = command
-        if command.shows_notices:
-            for message in self._pending_notices.pop(None, []) + self._pending_notices.pop(command.agent, []):
+        if not command.shows_notices:
+            return
+        for addressee in (None, command.agent):
+            for message in self._pending_notices.pop(addressee, []):
                 command.send(Notice(message))
 
     def remove(self, command: Command) -> bool:
-        """False if it was not here."""
+        """Returns False if the command was not here."""
         command.is_answered = True
         return self._commands.pop(command.number, None) is not None
 

@@ -1,4 +1,4 @@
-"""Answers for the agents what the spoken controls ask."""
+"""Gives the spoken controls what they need to know of the agents' conversation."""
 
 from talk.agents.dispatcher import Dispatcher
 from talk.agents.identity import spoken_name
@@ -11,16 +11,16 @@ class AgentsConversation:
         self._dispatcher = dispatcher
 
     def last_reply(self) -> Said | None:
-        return self._dispatcher.last_said
+        return next(reversed(self._dispatcher.speech.last_replies.values()), None)
 
     def last_turn(self) -> str:
-        return self._dispatcher.last_turn
+        return self._dispatcher.user.last_turn
 
     def scratch(self) -> bool:
-        return self._dispatcher.withdraw_last_turn()
+        return self._dispatcher.user.withdraw_last_turn()
 
     def claim(self) -> bool:
-        return self._dispatcher.claim_last_turn()
+        return self._dispatcher.user.claim_last_turn()
 
     def who_is_there(self) -> str:
         sentences = []

@@ -3,11 +3,13 @@
 import time
 
 from talk.agents.identity import spoken_name
+from talk.agents.outcome import MAYBE_ANOTHER_AGENT, MAYBE_SOMEONE_ELSE
 from talk.agents.snapshot import Line, LineKind
 from talk.agents.turn_router import Remark
 
 MOST_LINES = 10
 LONGEST_TEXT = 1000  # characters
+KINDS_BY_DOUBT: dict[str, LineKind] = {"": "turn", MAYBE_SOMEONE_ELSE: "doubtful", MAYBE_ANOTHER_AGENT: "unaddressed"}
 
 
 class History:
@@ -20,6 +22,9 @@ class History:
         if text:
             line = Line(time.time(), kind, spoken_name(agent) if agent else "", text)
             self.lines = (*self.lines, line)[-MOST_LINES:]
+
+    def add_turn(self, agent: str, text: str, doubt: str) -> None:
+        self.add(KINDS_BY_DOUBT[doubt], agent, text)
 
     def add_remark(self, remark: Remark) -> None:
         self.add("held", "", remark.held)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from talk.agents.outcome import MAYBE_SOMEONE_ELSE
 from talk.agents.record import Turn
 from talk.agents.request import Taken
 
@@ -27,7 +26,8 @@ class Inbox:
         self._handover: Handover | None = None
 
     def add(self, turn: Turn) -> None:
-        self.turns += (turn,)
+        """Keeps the turns in the order in which they began, though one may have been held for a while."""
+        self.turns = tuple(sorted((*self.turns, turn), key=lambda each: each.at))
 
     def withdraw(self, at: float) -> bool:
         """Drops the turn that began then. Returns False if it is too late for that, as a command has got it."""
@@ -72,26 +72,22 @@ def is_continuation(turns: Sequence[Turn]) -> bool:
 
 def ends_unfinished(turns: Sequence[Turn]) -> bool:
     """Whether the last of the user's own turns sounds as if more is to come."""
-    own = [turn for turn in without_fillers(turns) if not turn.is_doubtful]
+    own = [turn for turn in without_fillers(turns) if not turn.doubt]
     return bool(own) and own[-1].sounds_unfinished
 
 
-def joined(turns: Sequence[Turn]) -> str:
-    """As a command prints them: a line for each that is the user's."""
-    return "\n".join(turn.text for turn in turns if not turn.is_doubtful)
-
-
-def doubtful(turns: Sequence[Turn]) -> str:
-    return "\n".join(turn.text for turn in turns if turn.is_doubtful)
+def joined(turns: Sequence[Turn], doubt: str = "") -> str:
+    """Returns a line for each turn with that doubt. By default those are the ones that a command prints."""
+    return "\n".join(turn.text for turn in turns if turn.doubt == doubt)
 
 
 def attributed(turns: Sequence[Turn]) -> str:
-    """As a denial quotes them: a line for each, which says so if it may be someone else's."""
-    return "\n".join(marked_doubtful(turn.text) if turn.is_doubtful else turn.text for turn in turns)
+    """Returns the turns as a denial quotes them: a line for each, with any doubt about it."""
+    return "\n".join(with_doubt(turn.text, turn.doubt) for turn in turns)
 
 
-def marked_doubtful(text: str) -> str:
-    return f"{MAYBE_SOMEONE_ELSE}, so ask first: {text}"
+def with_doubt(text: str, doubt: str) -> str:
+    return f"{doubt}, so ask first: {text}" if doubt else text
 
 
 def withdrawn(turns: Sequence[Turn]) -> str:

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 QUOTED_WORDS = 12
-MAYBE_SOMEONE_ELSE = "maybe someone else"
 OLD_S = 120  # the agent is told the age of an older turn
+
+# Why a turn is doubtful, so that the agent must ask before it acts on it.
+MAYBE_SOMEONE_ELSE = "maybe someone else"
+MAYBE_ANOTHER_AGENT = "maybe for another agent"
 
 # Why a tool call is denied.
 UNREAD = "unread"  # the user has said something, which comes with the denial
@@ -22,7 +25,7 @@ class Outcome(NamedTuple):
     outcome: str  # turn, ended, waiting, replaced, spoken, written or empty; for a hook also denied
     text: str = ""  # one line for each turn
     # For ended: stop phrase, silence, long sleep or talk stop. For waiting: speaking, hearing, muted or asleep.
-    # For turn and waiting also "maybe someone else", if the latest words were doubtful.
+    # For turn and waiting also the doubt about the latest words, if there is one.
     reason: str | None = None
     interrupted_after: str | None = None  # the part of the reply that was said
     gaps: int = 0  # times that the speaker had to wait for the synthesizer
@@ -34,17 +37,18 @@ class Outcome(NamedTuple):
     withdrawn: str = ""  # an earlier turn that the user has taken back
     doubtful: str = ""  # one line for each turn that may be in someone else's voice, and so is not in the text
     unfinished: bool = False  # the text may be half a thought, and no hook would hold the agent back
+    unaddressed: str = ""  # one line for each turn that may be meant for another agent, and so is not in the text
     denial: str | None = None  # for the hook before a tool call: why that may not run
 
     @property
     def has_news(self) -> bool:
         """Whether it hands over turns, or tells of more than that the wait goes on."""
-        return self.outcome != "waiting" or bool(self.doubtful)
+        return self.outcome != "waiting" or bool(self.doubtful or self.unaddressed)
 
     @property
     def heard(self) -> str:
-        """All the words, whoever has said them."""
-        return f"{self.text}\n{self.doubtful}".strip()
+        """All the words, whoever has said them, and to whom."""
+        return "\n".join(filter(None, (self.text, self.doubtful, self.unaddressed)))
 
 
 def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
@@ -68,8 +72,10 @@ def advice(result: Outcome, again: str = "talk listen") -> Iterator[str]:
         yield f"said earlier, from {round(result.age_s / 60)} minutes ago."
     if result.doubtful:
         yield _doubt(result, again)
+    if result.unaddressed:
+        yield _unaddressed(result)
     match result.outcome, result.reason:
-        case "waiting", _ if result.reason == MAYBE_SOMEONE_ELSE:
+        case "waiting", _ if result.reason in (MAYBE_SOMEONE_ELSE, MAYBE_ANOTHER_AGENT):  # that line has said it
             pass
         case "ended", _ if result.text:
             yield f"ended ({result.reason}). Act on what the user said first; your reply will not listen."
@@ -105,6 +111,15 @@ def _doubt(result: Outcome, again: str) -> str:
         return f"{line}."
     ignoring = "ignore it" if result.text else f"ignore it and run `{again}`"
     return f'{line}: ask first, and the user can answer "that was me". If it was plainly not for you, {ignoring}.'
+
+
+def _unaddressed(result: Outcome) -> str:
+    """Quotes the words that may be meant for another agent, and says what to do about them."""
+    quoted = " ".join(result.unaddressed.split())
+    line = f'{MAYBE_ANOTHER_AGENT}: the user said "{quoted}" Do not act on that'
+    if result.outcome == "ended":
+        return f"{line}; mention it in writing."
+    return f"{line}: ask first whether it was meant for you."
 
 
 def _interruption(result: Outcome, part_said: str) -> str:

@@ -32,7 +32,7 @@ class Turn(NamedTuple):
     continues: bool = False  # it goes on from the turn before it
     is_filler: bool = False  # such as a stray "okay", which holds and denies no tool call
     withdraws: str = ""  # the turn that the user takes back by it, which the agent already has
-    is_doubtful: bool = False  # it may be in someone else's voice
+    doubt: str = ""  # why the agent must ask before it acts on it: MAYBE_SOMEONE_ELSE or MAYBE_ANOTHER_AGENT
     sounds_unfinished: bool = False
 
 

@@ -12,8 +12,8 @@ from talk.agents import events as e
 from talk.agents import wording
 from talk.agents.call_gate import CallGate, Denial, Ruling, Situation
 from talk.agents.identity import UNNAMED
-from talk.agents.inbox import Inbox, doubtful, ends_unfinished, is_continuation, joined, withdrawn
-from talk.agents.outcome import MAYBE_SOMEONE_ELSE, OPEN_TURN, UNREAD, Outcome
+from talk.agents.inbox import Inbox, ends_unfinished, is_continuation, joined, withdrawn
+from talk.agents.outcome import MAYBE_ANOTHER_AGENT, MAYBE_SOMEONE_ELSE, OPEN_TURN, UNREAD, Outcome
 from talk.agents.record import ENDED_STATES, LISTENING_STATES, OPEN_STATES, TALK_STOP, SessionRecord, State, Turn
 from talk.agents.replies import Replies
 from talk.agents.request import Request
@@ -185,7 +185,7 @@ class Responder:
         return _is_unguarded_and_unfinished(self._inbox.turns, moment)
 
     def _user_is_refusing(self, number: int, tick: e.Tick) -> bool:
-        """Whether the words so far refuse a prompt, which cannot wait for a turn that stays open until an end phrase."""
+        """Whether the words so far refuse a prompt, which cannot wait for a turn that awaits its end phrase."""
         return not self._replies.is_speaking(number) and wording.refuses(tick.words_so_far)
 
     def _can_deliver(self, number: int, moment: Moment) -> bool:
@@ -207,12 +207,12 @@ class Responder:
         if not is_prompt:  # at once, as another call may come before the receipt does
             self._gate.note_told(turns, moment.now)
         text = joined(turns)
-        came_before_reply = any(turn.at < command.replied_at for turn in turns if not turn.is_doubtful)
-        doubt = MAYBE_SOMEONE_ELSE if turns and turns[-1].is_doubtful else None
+        came_before_reply = any(turn.at < command.replied_at for turn in turns if not turn.doubt)
+        last_doubt = turns[-1].doubt if turns else ""
         outcome = Outcome(
             outcome="ended" if has_ended else "turn" if text else "waiting",
             text=text,
-            reason=moment.record.end_reason or doubt,
+            reason=moment.record.end_reason or last_doubt or None,
             interrupted_after=moment.record.interrupted_after,
             gaps=command.gaps,
             said_before=came_before_reply and not is_prompt,
@@ -220,7 +220,8 @@ class Responder:
             continues=is_continuation(turns),
             unspoken=command.is_unspoken,
             withdrawn=withdrawn(turns),
-            doubtful=doubtful(turns),
+            doubtful=joined(turns, MAYBE_SOMEONE_ELSE),
+            unaddressed=joined(turns, MAYBE_ANOTHER_AGENT),
             unfinished=_is_unguarded_and_unfinished(turns, moment) and not has_ended,
             denial=denial,
         )

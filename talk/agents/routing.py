@@ -18,6 +18,7 @@ class Route(NamedTuple):
     text: str
     ending: list[AgentSession]
     is_approval: bool = False  # it is the approval phrase, or an attempt at it
+    is_unaddressed: bool = False  # it may be meant for another agent
 
     @property
     def quotable(self) -> str:
@@ -55,9 +56,9 @@ def route(
     named = _narrowed(addressed_by_name(text, sessions), text, now)
     doubt = _doubt(text, named, expected, sessions)
     recipient = named[0] if named and not doubt else expected
-    if has_stop_phrase:  # it is too late to ask, and doubtful words go to nobody
+    if has_stop_phrase:  # it is too late to ask
         ending = [each for each in sessions if each is recipient or each.wants_microphone]
-        return Route(recipient, "" if doubt else text, ending)
+        return Route(recipient, text, ending, is_unaddressed=doubt is not None)
     return doubt or route_to(recipient, text)
 
 

@@ -160,7 +160,7 @@ class AgentSession:
                 yield self._replies.drop(reply)
             case e.CuePlayed():
                 self._cue_is_due = False
-            case e.TurnHeard(turn) if turn.is_doubtful:
+            case e.TurnHeard(turn) if turn.doubt:
                 self._hear_doubtful(turn)
             case e.TurnHeard(turn, last_word_at):
                 yield from self._hear(turn, last_word_at)

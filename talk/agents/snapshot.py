@@ -14,8 +14,9 @@ WATCHED_S = 5  # for which a watcher's note holds
 
 # idle: the microphone is closed. hearing: the user is speaking. preparing: a reply has yet to sound.
 Activity = Literal["idle", "listening", "hearing", "preparing", "speaking"]
-# held: a turn that talk asks about. withdrawn: one that the user has taken back. remark: talk's own words.
-LineKind = Literal["turn", "doubtful", "held", "withdrawn", "reply", "remark"]
+# held: a turn that talk asks about. unaddressed: one about which it got no answer.
+# withdrawn: one that the user has taken back. remark: talk's own words.
+LineKind = Literal["turn", "doubtful", "held", "unaddressed", "withdrawn", "reply", "remark"]
 
 
 class Line(NamedTuple):

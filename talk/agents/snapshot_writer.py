@@ -47,7 +47,7 @@ class SnapshotWriter:
         dispatcher = self._dispatcher
         activity = self._activity(hears)
         speech = dispatcher.next_speech
-        foremost = speech if speech and activity != "hearing" else dispatcher.listener()
+        foremost = speech if speech and activity != "hearing" else dispatcher.sessions.listener()
         current = Snapshot(
             self._written.pid,
             activity,

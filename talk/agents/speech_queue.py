@@ -7,7 +7,7 @@ from talk.agents.events import Speak
 from talk.agents.identity import UNNAMED, spoken_name
 from talk.agents.messages import Notice, Sounding
 from talk.agents.roster import others_present
-from talk.session.resources import SessionResources
+from talk.session.spoken_controls import Said
 from talk.text.language_detection import language_of
 from talk.text.languages import language_code
 from talk.tts.factory import voice_name
@@ -17,10 +17,11 @@ from talk.tts.reply import Reply
 class SpeechRequest:
     """One text, with the voice that is to say it."""
 
-    def __init__(self, action: Speak, command: Command, resources: SessionResources) -> None:
+    def __init__(self, action: Speak, command: Command) -> None:
+        assert command.resources
         self.number = action.reply
         self.agent = command.agent
-        self.resources = resources
+        self.resources = command.resources
         self.command: Command | None = command  # None once it plays on by itself
         self.listens = command.request.listens
         self._is_prompt = command.request.wants == "fresh"
@@ -36,7 +37,7 @@ class SpeechRequest:
 
     @property
     def chunks_played(self) -> int:
-        """Of the agent's own text."""
+        """How many chunks of the agent's own text have been played, not counting the introduction."""
         if not self.reply:
             return self._skip_chunks
         return max(self.reply.chunks_played - 1, 0) if self._introduction else self.reply.chunks_played
@@ -82,6 +83,7 @@ class SpeechRequest:
 
 class SpeechQueue:
     def __init__(self) -> None:
+        self.last_replies: dict[str, Said] = {}  # by agent, with the latest last
         self._requests: dict[int, SpeechRequest] = {}
         self._last_speaker = ""
 
@@ -101,6 +103,11 @@ class SpeechQueue:
             request.wait_for(first.agent)
         self._requests[request.number] = request
         self._introduce_new_speaker()
+
+    def start(self, request: SpeechRequest) -> None:
+        request.has_started = True
+        self.last_replies.pop(request.agent, None)
+        self.last_replies[request.agent] = Said(request.text, request.resources)
 
     def remove(self, number: int) -> SpeechRequest:
         request = self._requests.pop(number)

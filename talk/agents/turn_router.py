@@ -3,10 +3,13 @@
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
+from rapidfuzz.distance import Indel
+
 from talk.agents import routing
 from talk.agents.events import Tick
 from talk.agents.identity import spoken_name
-from talk.agents.record import OPEN_STATES
+from talk.agents.outcome import MAYBE_ANOTHER_AGENT
+from talk.agents.record import OPEN_STATES, Turn
 from talk.agents.routing import NEAR_NAME, Doubt, Route
 from talk.agents.session import AgentSession
 from talk.text.addressing import name_likeness
@@ -17,6 +20,7 @@ from talk.text.words import words
 ANSWER_S = 30  # for which a turn is held after the question
 MOST_QUESTIONS = 3
 SHORT_ANSWER_WORDS = 3  # more words than that, with no name, go on from the turn that is held
+SAID_AGAIN = 0.6  # of likeness in words, from which a new turn is the held one over again
 YES = ("yes", "yeah", "yep", "right", "correct", "sure")
 NOBODY = ("neither", "nobody", "none")
 POSITIONS = ("first", "second", "third")
@@ -33,69 +37,94 @@ class Remark(NamedTuple):
 
 
 class _HeldTurn(NamedTuple):
-    text: str
+    turn: Turn
     doubt: Doubt
     asked_at: float
     questions: int
 
-    def stands(self, now: float) -> bool:
-        are_present = all(session.state in OPEN_STATES for session in self.doubt.candidates)
-        return are_present and now - self.asked_at <= ANSWER_S
+    def recipients(self, now: float) -> list[AgentSession]:
+        """Returns who gets it for lack of an answer: the likeliest agent or, for a "stop", all that it may be for."""
+        candidates = self.doubt.candidates
+        present = [session for session in candidates if session.state in OPEN_STATES] or candidates
+        return present if halts(self.turn.text) else [max(present, key=lambda session: session.claim(now))]
 
 
 class TurnRouter:
     def __init__(self) -> None:
         self._held: _HeldTurn | None = None
+        self._given_up: list[_HeldTurn] = []
+
+    @property
+    def holds_turn(self) -> bool:
+        return self._held is not None
 
     def route(
         self,
-        text: str,
+        turn: Turn,
         has_stop_phrase: bool,
         expected: AgentSession,
         sessions: Sequence[AgentSession],
         prompting: Container[str],
         now: float,
-        is_doubtful: bool,
     ) -> Route | Remark:
-        """`prompting` has the agents whose permission prompts wait for an answer. The rest is as in `routing.route`.
-
-        Words that may be someone else's neither answer talk's question nor raise one, since the agent is told to ask.
-        """
-        held = None if is_doubtful else self._take_held(now)
-        route = routing.route(text, has_stop_phrase, expected, sessions, now)
-        if any(attempts_phrase(text, session.settings.approval_phrase) for session in sessions):
+        """`prompting` has the agents whose permission prompts wait for an answer. The rest is as in `routing.route`."""
+        route = routing.route(turn.text, has_stop_phrase, expected, sessions, now)
+        if any(attempts_phrase(turn.text, session.settings.approval_phrase) for session in sessions):
             return _for_prompt_alone(route, prompting)
-        if is_doubtful and isinstance(route, Doubt):
-            return Route(expected, text, [])
-        if held and not has_stop_phrase and (result := self._take_answer(held, text, sessions, now)):
-            return result
-        return self._ask(_HeldTurn(text, route, now, 1)) if isinstance(route, Doubt) else route
+        if turn.doubt:  # it neither answers talk's question nor raises one, since the agent is told to ask
+            return Route(expected, turn.text, []) if isinstance(route, Doubt) else route
+        if held := self._take_held():
+            if not has_stop_phrase and (result := self._take_answer(held, turn.text, sessions, now)):
+                return result
+            if not _is_said_again(held.turn.text, turn.text):
+                self._given_up.append(held)
+        return self._ask(_HeldTurn(turn, route, now, 1)) if isinstance(route, Doubt) else route
 
-    def withdraw(self, now: float) -> bool:
+    def withdraw(self) -> bool:
         """Drops the turn that is held, and returns whether there was one."""
-        return self._take_held(now) is not None
+        return self._take_held() is not None
 
-    def adjust(self, tick: Tick, session: AgentSession, now: float) -> Tick:
+    def give_up_if_overdue(self, now: float) -> None:
+        """Stops holding a turn once the time to answer is over, or one of the agents in question has left."""
+        held = self._held
+        if not held:
+            return
+        has_left = any(session.state not in OPEN_STATES for session in held.doubt.candidates)
+        if has_left or now - held.asked_at > ANSWER_S:
+            self._held = None
+            self._given_up.append(held)
+
+    def take_unaddressed(self, now: float) -> list[tuple[AgentSession, Turn]]:
+        """Returns the turns about which no answer has come, each marked as doubtful and with who is to get it."""
+        given_up = self._given_up
+        self._given_up = []
+        return [
+            (session, held.turn._replace(doubt=MAYBE_ANOTHER_AGENT))
+            for held in given_up
+            for session in held.recipients(now)
+        ]
+
+    def adjust(self, tick: Tick, session: AgentSession) -> Tick:
         """An agent that the held turn may be for changes nothing meanwhile, and a "stop" in it stops them all."""
         held = self._held
-        if not (held and held.stands(now) and session in held.doubt.candidates):
+        if not (held and session in held.doubt.candidates):
             return tick
-        if halts(held.text):
-            return tick._replace(may_be_words=True, words_so_far=held.text, is_transcribed=True)
+        if halts(held.turn.text):
+            return tick._replace(may_be_words=True, words_so_far=held.turn.text, is_transcribed=True)
         return tick._replace(may_be_words=True)
 
-    def _take_held(self, now: float) -> _HeldTurn | None:
+    def _take_held(self) -> _HeldTurn | None:
         held = self._held
         self._held = None
-        return held if held and held.stands(now) else None
+        return held
 
     def _take_answer(
         self, held: _HeldTurn, answer: str, sessions: Sequence[AgentSession], now: float
     ) -> Route | Remark | None:
-        """None if it is no answer but a new turn, with a name of its own, which takes the held one's place."""
+        """Returns None if it is no answer but a new turn, with a name of its own."""
         said = [word for word in words(answer) if word not in PADDING]
         if chosen := _chosen(said, held.doubt.candidates):
-            return routing.route_to(chosen, held.text)
+            return routing.route_to(chosen, held.turn.text)
         is_short = len(said) <= SHORT_ANSWER_WORDS
         if is_short and (refuses(answer) or any(word in NOBODY for word in said)):
             return Remark(NOT_SENT)
@@ -103,8 +132,8 @@ class TurnRouter:
             return None
         if held.questions >= MOST_QUESTIONS:
             return Remark(f"{NOT_SENT} Say it again, with the name first.")
-        text = held.text if is_short else f"{held.text} {answer}"
-        return self._ask(_HeldTurn(text, held.doubt, now, held.questions + 1))
+        turn = held.turn if is_short else held.turn._replace(text=f"{held.turn.text} {answer}")
+        return self._ask(_HeldTurn(turn, held.doubt, now, held.questions + 1))
 
     def _ask(self, held: _HeldTurn) -> Remark:
         self._held = held
@@ -112,7 +141,11 @@ class TurnRouter:
         question = f"Is that for {', or for '.join(names)}?"
         if held.doubt.absent:
             question = f"{held.doubt.absent} is not listening. {question}"
-        return Remark(question, held.text)
+        return Remark(question, held.turn.text)
+
+
+def _is_said_again(held: str, new: str) -> bool:
+    return Indel.normalized_similarity(words(held), words(new)) >= SAID_AGAIN
 
 
 def _for_prompt_alone(route: Route | Doubt, prompting: Container[str]) -> Route | Remark:

@@ -12,6 +12,7 @@ LINE_FORMS = {
     "turn": "{text} → {agent}",
     "doubtful": "Maybe someone else: {text} → {agent}",
     "held": "Not passed on yet: {text}",
+    "unaddressed": "Maybe for another agent: {text} → {agent}",
     "withdrawn": "Taken back from {agent}: {text}",
     "reply": "{agent}: {text}",
     "remark": "[talk] {text}",

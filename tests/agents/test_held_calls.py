@@ -204,6 +204,15 @@ def test_so_does_speech_that_talk_stop_cut_off(agents):
 
 
 @story
+def test_so_does_speech_that_a_failure_of_the_devices_cut_off(agents):
+    yield from at_work(agents)
+    agents.begin_saying(REST)
+    yield from agents.wait(0.6)
+    agents.dispatcher.devices_lost(TalkError("the microphone has gone", ""))
+    assert (yield from agents.call()).denial == LOST_TURN
+
+
+@story
 def test_a_reply_does_not_talk_over_the_rest_but_returns_it(agents):
     yield from instruct(agents)
     agents.begin_saying(REST)

@@ -25,6 +25,7 @@ from talk.errors import TalkError
 from talk.paths import runtime_path
 from talk.session import controls
 from talk.settings import Settings
+from talk.turn.events import EndTurn
 
 AGENTS = ("iris", "bob", "max")
 WITH_HOOKS = ("iris", "bob")
@@ -234,20 +235,20 @@ class World(RuleBasedStateMachine):
     @precondition(lambda self: self.dispatcher.wants_microphone() and not (self.is_muted or self.dispatcher.user_talks))
     @rule()
     def the_user_begins(self):
-        self.addressee = self.dispatcher.utterance_began().settings.agent
+        self.addressee = self.dispatcher.user.begin().settings.agent
         self.tick()
 
     @precondition(lambda self: self.dispatcher.wants_microphone() or self.dispatcher.user_talks)
     @rule(name=st.none() | agents, stops=st.sampled_from([False, False, False, True]))
     def the_user_says_a_turn(self, name, stops):
         if not self.dispatcher.user_talks:
-            self.dispatcher.utterance_began()
+            self.dispatcher.user.begin()
         text = f"{name + ', r' if name else 'R'}un test {next(self.numbers)}."
         has_left = any(each.agent == name and each.state not in OPEN_STATES for each in self.dispatcher.sessions)
-        recipient = self.dispatcher.turn_ended(text, stops)
+        recipient = self.dispatcher.user.end_turn(EndTurn(text, "pause", ends_session=stops))
         if isinstance(recipient, Remark):  # it asks, rather than give another agent the turn
             assert has_left
-            assert self.dispatcher.withdraw_last_turn()
+            assert self.dispatcher.user.withdraw_last_turn()
         elif not (has_left and recipient.agent != name and self.dispatcher.resources_of(name)):
             self.heard[text] = recipient.agent
             self.last_word_at[recipient.agent] = self.now

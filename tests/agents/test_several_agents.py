@@ -5,8 +5,9 @@ from copy import replace
 
 import pytest
 
-from talk.agents import store
+from talk.agents import store, turn_router
 from talk.agents.identity import spoken_name
+from talk.agents.outcome import advice
 from talk.agents.record import SessionRecord, State
 from talk.agents.roster import with_persona
 from talk.hosts.hooks.approval import Approval
@@ -139,6 +140,33 @@ def test_a_turn_for_an_agent_that_has_left_goes_to_another_only_on_request(agent
     assert (kept(agents), agents.synthesized) == ({}, ["Iris is not listening.", "Is that for Bob?"])
     yield from say(agents, "Yes.")
     assert kept(agents) == {"bob": ["Iris, push it."]}
+
+
+@story
+def test_a_turn_whose_question_goes_unanswered_reaches_one_agent_which_must_ask_first(agents):
+    yield from staying(agents, iris="", bob="")
+    yield from say(agents, "Irish, drop the table.")
+    yield from agents.wait(turn_router.ANSWER_S - 10)
+    outcome = yield from agents.command(agent="bob", stay=True)
+    assert (outcome.outcome, outcome.text, outcome.unaddressed) == ("waiting", "", "Irish, drop the table.")
+    (line,) = advice(outcome)
+    assert line.startswith('maybe for another agent: the user said "Irish, drop the table." Do not act on that')
+    assert kept(agents) == {}
+
+
+@story
+def test_a_held_turn_is_not_lost_to_a_new_turn_or_a_stop_phrase_unless_it_is_said_again(agents):
+    yield from staying(agents, iris="", bob="")
+    yield from say(agents, "Irish, drop the table.")
+    yield from say(agents, "Bob, drop the table.")
+    assert (yield from agents.command(agent="bob", stay=True)).heard == "Bob, drop the table."
+    yield from say(agents, "Irish, run the tests.")
+    yield from say(agents, "Bob, commit what you have.")
+    outcome = yield from agents.command(agent="bob", stay=True)
+    assert (outcome.text, outcome.unaddressed) == ("Bob, commit what you have.", "Irish, run the tests.")
+    yield from say(agents, "Irish, push it. Stop talking.")
+    outcome = yield from agents.command(agent="bob")
+    assert (outcome.outcome, outcome.text, outcome.unaddressed) == ("ended", "", "Irish, push it.")
 
 
 @story
