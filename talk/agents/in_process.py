@@ -8,6 +8,7 @@ from talk.agents.messages import CommandMessage
 from talk.agents.request import Request, Taken
 from talk.archive.recorder import Recorder
 from talk.cancel import NEVER, Cancel
+from talk.errors import TalkError
 from talk.jobs import Jobs
 from talk.session.audio_session import Observer
 from talk.session.resources import SessionResources
@@ -24,13 +25,13 @@ def run_in_process(
     last_message: list[CommandMessage] = []
 
     def send(message: CommandMessage) -> None:
-        if command.is_answered:  # it waits until the devices are closed
+        if command.is_answered:  # the last message waits until the devices are closed
             last_message.append(message)
         else:
             receive(message)
 
     command = Command(request, send)
-    cancelled = False
+    ends_session = False
     with Recorder(request.settings) as recorder:
         loop = MainLoop(resources.jobs if resources else Jobs(), recorder, outlives_commands=False, observers=observers)
         try:
@@ -44,8 +45,12 @@ def run_in_process(
             loop.close_devices()
             loop.dispatcher.confirm(command, receive(last_message[0]) or "none")
         except KeyboardInterrupt:
-            cancelled = True
+            ends_session = True
+            raise
+        except TalkError:
+            # Or the agent's hooks would go on with the session, and listen with no key pressed.
+            ends_session = request.settings.push_to_talk
             raise
         finally:
             loop.close_devices()
-            loop.dispatcher.hang_up(command, cancelled)
+            loop.dispatcher.hang_up(command, cancelled=ends_session)

@@ -7,6 +7,8 @@ import signal
 import numpy as np
 import pytest
 
+from talk.agents import store
+from talk.agents.record import State
 from talk.session.audio_session import RESTS_AFTER_S
 from talk.text.words import words
 from tests.support.commands import assert_fails
@@ -176,3 +178,9 @@ def test_a_sound_server_that_stays_dead_is_an_error(room):
     out, err = process.communicate(timeout=60)
     assert (process.returncode, out, "lost the microphone" in err) == (1, "", True)
     assert re.fullmatch(r"\[talk\] error: the \w+ has stopped\. Check .*", err.splitlines()[-1])
+
+
+def test_push_to_talk_without_a_keyboard_leaves_no_session_for_a_hook_to_listen_in(room):
+    done = room.run("listen", "--push-to-talk")
+    assert (done.returncode, "needs a keyboard" in done.stderr) == (1, True)
+    assert store.load("agent").state is State.IDLE
