@@ -47,5 +47,5 @@ def _time_after(previous: str) -> datetime:
     try:
         previous_time = datetime.fromisoformat(f"{previous[_WHOLE_SECONDS]}.{previous[_MICROSECONDS_AND_ZONE]}")
         return max(datetime.now(UTC), previous_time + timedelta(microseconds=1))
-    except ValueError, TypeError:
+    except ValueError, TypeError, OverflowError:
         return datetime.now(UTC)

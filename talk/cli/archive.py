@@ -14,6 +14,7 @@ from talk.errors import TalkError
 from talk.notices import notice, printable
 from talk.paths import user_path
 from talk.settings import Settings
+from talk.settings.spec import DAYS
 
 if TYPE_CHECKING:
     from talk.archive.search import Utterance
@@ -202,7 +203,7 @@ def _play_hit(hits: dict[int, Utterance], number: int, settings: Settings) -> No
 
 @archive.command()
 @click.argument("names", metavar="[SESSION]...", nargs=-1)
-@click.option("--older-than", type=click.FloatRange(0), metavar="DAYS", help="Every session with no clip since then.")
+@click.option("--older-than", type=DAYS, metavar="DAYS", help="Every session with no clip since then.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be deleted.")
 @output.json_option

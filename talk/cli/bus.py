@@ -18,6 +18,7 @@ from talk.hosts.detection import find_caller
 from talk.notices import notice, printable
 from talk.paths import user_path
 from talk.settings import Settings
+from talk.settings.spec import SECONDS
 from talk.text.languages import NAMES
 
 
@@ -98,7 +99,7 @@ def _print_unread(message: Message, last_author: str | None, as_json: bool) -> N
 
 
 @bus.command()
-@click.argument("timeout", type=click.FloatRange(0), required=False)
+@click.argument("timeout", type=SECONDS, required=False)
 @output.json_option
 @with_settings("agent wait_s")
 def wait(settings: Settings, timeout: float | None, as_json: bool) -> None:

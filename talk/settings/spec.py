@@ -1,5 +1,6 @@
 """Defines how a setting is declared, and the kinds of single value that it can have."""
 
+import math
 import os
 import re
 from pathlib import Path
@@ -77,6 +78,16 @@ class _NameOrPath(_Path):
         return os.path.lexists(path) and text not in WHISPER_SIZES
 
 
+class _Duration(click.FloatRange):
+    """A length of time. Click's own range lets `nan` and `inf` through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number", param, ctx)
+        return number
+
+
 class _Bitrate(click.ParamType[int]):
     """Bits a second, written as `32000`, `32k` or `32 kbps`."""
 
@@ -116,4 +127,5 @@ COLOUR = _Colour()
 PATH = _Path()
 NAME_OR_PATH = _NameOrPath()
 MILLISECONDS = click.IntRange(0, 60_000)
-SECONDS = click.FloatRange(0)
+SECONDS = _Duration(0)
+DAYS = _Duration(0)

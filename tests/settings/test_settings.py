@@ -157,3 +157,9 @@ def test_a_stop_phrase_from_a_list_with_commas_ends_the_session(tmp_path):
     run("listen", "--wait", "0.1")
     writer.post(tmp_path / "bus", "user", "Goodbye.")
     assert "ended (stop phrase)" in run("listen", "--wait", "5").stderr
+
+
+@pytest.mark.parametrize("command", ["bus wait nan", "mcp --wait inf", "archive prune --older-than nan"])
+def test_a_duration_that_is_no_setting_must_be_finite_too(command):
+    done = run(*command.split())
+    assert (done.returncode, "not a finite number" in done.stderr) == (2, True)
