@@ -4,7 +4,7 @@ import io
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -118,3 +118,11 @@ def retry_if_shared[T](use: Callable[[], T]) -> T:
 def read_text(path: Path, most_bytes: int) -> str:
     """Reads a UTF-8 text file, and refuses one that is too large."""
     return decode_text(read_limited(path, most_bytes), path)
+
+
+def remove_older_than(paths: Iterable[Path], age_s: float) -> None:
+    """Deletes those of the files that have not changed for so long. One that cannot be deleted is passed over."""
+    for path in paths:
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > age_s:
+                path.unlink()

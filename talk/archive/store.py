@@ -3,7 +3,6 @@
 import os
 import shlex
 import shutil
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
@@ -13,7 +12,7 @@ from talk.archive.recovery import Label, UnfinishedClip
 from talk.audio.files import audio_writer
 from talk.audio.samples import Samples
 from talk.errors import TalkError
-from talk.fs import append, private_folder
+from talk.fs import append, private_folder, remove_older_than
 from talk.notices import notice, printable
 from talk.paths import file_name, stamp, stamp_order, user_path
 from talk.settings.agents import ArchiveSettings
@@ -63,7 +62,7 @@ def merge(folder: Path) -> Path:
     """Joins the session's clips into one file, and returns its path."""
     from talk.archive.ogg import join_opus
 
-    _remove_abandoned_merges(folder)
+    remove_older_than(half_merged(folder), MERGE_ABANDONED_S)
     merged = folder / MERGED
     try:
         joined = join_opus(clips(folder), merged, lambda clip: notice(f"left out {clip}: it is no mono Opus."))
@@ -72,13 +71,6 @@ def merge(folder: Path) -> Path:
     if not joined:
         raise TalkError(f"there are no clips in {folder}", "`talk archive list` shows the sessions.")
     return merged
-
-
-def _remove_abandoned_merges(folder: Path) -> None:
-    for partial in half_merged(folder):
-        with suppress(OSError):
-            if time.time() - partial.stat().st_mtime > MERGE_ABANDONED_S:
-                partial.unlink()
 
 
 def recover(root: Path, session: str = "") -> list[Path]:

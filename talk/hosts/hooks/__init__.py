@@ -1,1 +1,1 @@
-"""`talk hook`: what happens when Claude Code or Codex runs a hook."""
+"""`talk hook`: what happens when an agent host runs a hook."""

@@ -9,11 +9,11 @@ START_S = 600  # within which the command starts; the user may first have to app
 
 
 def announce_command(hook_host: str, line: str, conversation: str) -> None:
-    from talk.hosts.hooks.shell import simple_commands
+    from talk.hosts.hooks.shell import TALK_PROGRAMS, simple_commands
 
     leave_note([hook_host], conversation)  # for arguments that the shell will change
     for program, *arguments in simple_commands(line) or []:
-        if program.text in ("talk", "talk-voice"):
+        if program.text in TALK_PROGRAMS:
             leave_note([hook_host, *(word.text for word in arguments)], conversation)
 
 

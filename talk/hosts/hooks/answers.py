@@ -26,13 +26,14 @@ def last_part(text: str) -> str:
     return text.encode(errors="replace")[-MOST_BYTES:].decode(errors="ignore")
 
 
-def taken(outcome: Outcome) -> Taken:
-    """What the host would cut short stays for the agent's next command."""
+def turns_taken(outcome: Outcome) -> Taken:
+    """Says which turns a hook can pass on. What the host would cut short stays for the agent's next command."""
     return "all" if len(outcome.heard.encode(errors="replace")) <= MOST_BYTES else "none"
 
 
-def told(outcome: Outcome) -> str:
-    if taken(outcome) == "none":
+def message_for_model(outcome: Outcome) -> str:
+    """Returns the user's words and the advice that goes with them, as the model is to read them."""
+    if turns_taken(outcome) == "none":
         return f"[talk] The user has said a lot. Run `{LISTEN}` now to get it."
     heading = "The user has said so far" if outcome.outcome == "waiting" else "The user said"
     said = [f"[talk] {heading}, by voice:\n{outcome.text}"] if outcome.text else []

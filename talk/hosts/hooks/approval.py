@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from talk.agents.outcome import MAYBE_SOMEONE_ELSE, Outcome
 from talk.agents.request import Taken
 from talk.errors import TalkError
-from talk.hosts.hooks.answers import taken, told
+from talk.hosts.hooks.answers import message_for_model, turns_taken
 from talk.hosts.hooks.permission_prompt import Prompt
 from talk.text.approval import attempts_phrase, is_phrase
 from talk.text.control_words import halts, has_stop, plain, refuses
@@ -77,7 +77,7 @@ class Approval:
             doubtful=self._without_phrase(outcome.doubtful),
             interrupted_after=None,
         )
-        return Verdict("deny", taken(outcome), told(quoted))
+        return Verdict("deny", turns_taken(outcome), message_for_model(quoted))
 
     def _without_phrase(self, turns: str) -> str:
         return "\n".join("No." if attempts_phrase(turn, self._phrase) else turn for turn in turns.split("\n"))

@@ -7,15 +7,15 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from talk.agents.store import record_path
 from talk.fs import write_atomic
-from talk.paths import file_name, runtime_path
 
 USUAL_CAP = 8
 
 
 def may_continue(agent: str, follows_another: bool) -> bool:
     """Counts this continuation, and says whether the host will take it."""
-    path = runtime_path() / "agents" / f"{file_name(agent)}.continued"
+    path = record_path(agent).with_suffix(".continued")
     count = _read_count(path) + 1 if follows_another else 1
     with suppress(OSError):
         write_atomic(path, str(count).encode())

@@ -12,6 +12,12 @@ Json = dict[str, Any]
 _TALK_COMMAND = re.compile(r"\btalk(?:-voice|\.exe)?\s")
 
 
+def tool_input(event: Json) -> Json:
+    """Returns the arguments of the event's tool call, or none if they are not a mapping."""
+    given = event.get("tool_input")
+    return given if isinstance(given, dict) else {}
+
+
 def specific_output(event_name: str, **fields: object) -> Json:
     return {"hookSpecificOutput": {"hookEventName": event_name, **fields}}
 
@@ -36,8 +42,7 @@ def _renamed(event: Json, names: Mapping[str, str]) -> Json:
 
 def _announce(hook_host: str, event: Json) -> None:
     """Lets a `talk` command that is about to run find its conversation."""
-    given = event.get("tool_input")
-    line = str(given.get("command")) if isinstance(given, dict) else ""
+    line = str(tool_input(event).get("command"))
     if event.get("hook_event_name") == "PreToolUse" and _TALK_COMMAND.search(line):
         from talk.hosts.hooks.announced import announce_command
 

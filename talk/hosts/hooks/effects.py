@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from talk.agents.request import Effect
 from talk.hosts.hooks.mcp_calls import own_tool
 from talk.hosts.hooks.read_only import is_read_only
-from talk.hosts.hooks.shell import Word, simple_commands
+from talk.hosts.hooks.shell import TALK_PROGRAMS, Word, simple_commands
 
 # fmt: off
 SHELL_TOOLS = (
@@ -49,7 +49,7 @@ _DIFFERS_IN_POWERSHELL = re.compile(r"""\\['";|&\s]|[‘’‚‛“”„]""") 
 
 
 def effect_of(tool: str, given: Mapping[str, object]) -> Effect:
-    """`given` is the tool's input."""
+    """Says what a call of that tool would do with the `given` input."""
     if name := own_tool(tool):
         return TALK_COMMANDS[tuple(name.split("_"))]
     if tool in RETURNING_TOOLS:
@@ -65,7 +65,7 @@ def effect_of(tool: str, given: Mapping[str, object]) -> Effect:
     commands = simple_commands(line)
     if not commands:
         return "changes"
-    if len(commands) == 1 and commands[0][0].text in ("talk", "talk-voice"):
+    if len(commands) == 1 and commands[0][0].text in TALK_PROGRAMS:
         return _effect_of_talk(commands[0][1:])
     return "reads" if all(map(is_read_only, commands)) else "changes"
 

@@ -6,7 +6,7 @@ from typing import Any
 from talk.agents import store
 from talk.agents.record import STOP_PHRASE, SessionRecord, State
 from talk.errors import TalkError
-from talk.hosts.hooks.dialects import dialect_of
+from talk.hosts.hooks.dialects import dialect_of, tool_input
 
 
 def serve(host: str, event: dict[str, Any]) -> None:
@@ -27,8 +27,7 @@ def serve(host: str, event: dict[str, Any]) -> None:
 def _announce_to_talk(host: str, conversation: str, event: dict[str, Any]) -> None:
     """Before a call of talk itself, by its command or over MCP, tells it that this conversation has hooks."""
     tool_name = str(event.get("tool_name"))
-    tool_input = event.get("tool_input")
-    given = tool_input if isinstance(tool_input, dict) else {}
+    given = tool_input(event)
     command = str(given.get("command"))
     may_run_command = "talk" in command and ("listen" in command or "speak" in command)
     if not (may_run_command or "talk" in tool_name):  # as nearly always, which saves the imports
@@ -56,16 +55,16 @@ def _speak_and_listen(host: str, event: dict[str, Any], record: SessionRecord | 
         return
     if not (in_session or settings.read_aloud):
         return
-    from talk.hosts.hooks.handlers import Hook
+    from talk.hosts.hooks.speaking import SpeakingHook
 
     settings = replace(settings, stay=False, push_to_talk=False)
     if record:
         settings = replace(settings, agent=record.agent, stay=record.stays)
-    Hook(host, event, settings, record, listens=in_session and settings.uses_mic).run()
+    SpeakingHook(host, event, settings, record, listens=in_session and settings.uses_mic).run()
 
 
 def _session_of(conversation: str) -> SessionRecord | None:
-    """That of the agent in this conversation, as it stands now."""
+    """Returns the session of the agent in this conversation, as it stands now."""
     records = [record for record in store.load_all() if conversation in record.conversation.split()]
     if not records:
         return None

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from talk.errors import TalkError
-from talk.fs import write_atomic
+from talk.fs import remove_older_than, write_atomic
 from talk.paths import runtime_folder, runtime_path
 
 KEPT_S = 86_400
@@ -14,10 +14,7 @@ KEPT_S = 86_400
 
 def leave_note(subject: list[str], text: str) -> None:
     with suppress(OSError, TalkError):
-        for note in runtime_folder("notes").iterdir():
-            if time.time() - note.stat().st_mtime > KEPT_S:
-                note.unlink()
-    with suppress(OSError):
+        remove_older_than(runtime_folder("notes").iterdir(), KEPT_S)
         write_atomic(_path(subject), text.encode(errors="replace"))
 
 

@@ -1,10 +1,10 @@
 """Lets `listen` and `speak` know that their host runs talk's hooks. Its settings would not show an untrusted one."""
 
-import time
 from contextlib import suppress
 from pathlib import Path
 
 from talk.errors import TalkError
+from talk.fs import remove_older_than
 from talk.paths import file_name, fitting_name, runtime_folder, runtime_path
 
 KEPT_S = 86_400
@@ -13,10 +13,7 @@ KEPT_S = 86_400
 def note_hooks(conversation: str) -> None:
     """Called by the hook that comes before one of talk's commands."""
     with suppress(OSError, TalkError):
-        for mark in runtime_folder("hooked").iterdir():
-            if time.time() - mark.stat().st_mtime > KEPT_S:
-                mark.unlink()
-    with suppress(OSError):
+        remove_older_than(runtime_folder("hooked").iterdir(), KEPT_S)
         _mark(conversation).touch()
 
 

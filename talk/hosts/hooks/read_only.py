@@ -16,7 +16,7 @@ ALWAYS = _names(
     "od paste printenv ps pwd readlink realpath rev seq sha1sum sha256sum stat tac tail tr true type uname wc which "
     "whoami"
 )
-# These do with some options: the short ones by their letters, and then the long ones.
+# These write or run something only with certain options: the short ones by their letters, and then the long ones.
 UNSAFE_OPTIONS = {
     "rg": ("", "--pre --hostname-bin"),
     "fd": ("xX", "--exec --exec-batch"),

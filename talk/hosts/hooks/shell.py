@@ -17,6 +17,7 @@ _HARMLESS_REDIRECTION = re.compile(r"(?:[12]?>&[12]|[12]?>[ \t]*/dev/null|<[ \t]
 _VARIABLE = re.compile(r"\$\w")
 _WILDCARD = re.compile(r"[*?\[^]")
 _PATH_START = re.compile(r"[\w./~]")
+TALK_PROGRAMS = ("talk", "talk-voice")
 
 
 class Word(NamedTuple):
@@ -25,7 +26,7 @@ class Word(NamedTuple):
 
 
 def simple_commands(line: str) -> list[list[Word]] | None:
-    """None if the line has anything but words, pipes, lists and harmless redirections.
+    """Returns each command's words, or None if the line has more than words, pipes, lists and harmless redirections.
 
     That rules out substitutions, groups, here-documents, background jobs and output to a file.
     """

@@ -10,8 +10,8 @@ from talk.agents.record import OPEN_STATES, SessionRecord, State
 from talk.agents.request import Request, Taken
 from talk.agents.wording import halts
 from talk.errors import TalkError
-from talk.hosts.hooks.answers import NO_WAIT_S, last_part, send, taken, told
-from talk.hosts.hooks.dialects import dialect_of
+from talk.hosts.hooks.answers import NO_WAIT_S, last_part, message_for_model, send, turns_taken
+from talk.hosts.hooks.dialects import dialect_of, tool_input
 from talk.hosts.hooks.effects import effect_of
 from talk.settings.load import load_settings
 
@@ -54,8 +54,7 @@ class ToolCallHook:
                 )
 
     def _consult_session(self) -> None:
-        given = self._event.get("tool_input")
-        effect = effect_of(str(self._event.get("tool_name")), given if isinstance(given, dict) else {})
+        effect = effect_of(str(self._event.get("tool_name")), tool_input(self._event))
         self._effect = effect
         if effect == "exempt" or (effect == "speaks" and not self._is_before_call):
             return
@@ -101,7 +100,7 @@ class ToolCallHook:
         return when_asked(self._event, told_at)
 
     def _is_sessions_concern(self, was_issued_unaware: bool) -> bool:
-        """Once the agent has been told of the end, only the calls that it issued before then still are."""
+        """Whether the session must judge the call. Once it is over, that is only one issued before the agent knew."""
         if was_issued_unaware:
             return True
         is_running = self._session.state in (*OPEN_STATES, State.ENDED)
@@ -109,11 +108,9 @@ class ToolCallHook:
 
     def _before_call(self, outcome: Outcome) -> Taken:
         denial = outcome.denial
-        if not denial and halts(outcome.text):  # an older service only passes on the words
-            denial = SUBAGENT if self._subagent else UNREAD
         if denial:
             self._deny(_reason(denial, outcome))
-            return taken(outcome) if denial == UNREAD and outcome.has_news else "none"
+            return turns_taken(outcome) if denial == UNREAD and outcome.has_news else "none"
         return self._add_context("PreToolUse", outcome)
 
     def _after_call(self, outcome: Outcome) -> Taken:
@@ -129,8 +126,8 @@ class ToolCallHook:
         """The words are kept for the agent that the user is talking to, which is never a subagent."""
         if not outcome.has_news or self._subagent or event_name not in self._dialect.context_events:
             return "none"
-        send(self._dialect.context(event_name, told(outcome)))
-        return taken(outcome)
+        send(self._dialect.context(event_name, message_for_model(outcome)))
+        return turns_taken(outcome)
 
 
 def _reason(denial: str, outcome: Outcome) -> str:
@@ -139,4 +136,4 @@ def _reason(denial: str, outcome: Outcome) -> str:
     next_step = NEXT_STEPS[denial]
     if denial == UNREAD and halts(outcome.heard):
         next_step += " Answer the user first, with `talk speak`."
-    return f"{told(outcome)}\n{NOT_RUN}{next_step}".lstrip()
+    return f"{message_for_model(outcome)}\n{NOT_RUN}{next_step}".lstrip()

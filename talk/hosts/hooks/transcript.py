@@ -75,7 +75,7 @@ def _latest_answer(path: Path, call: bytes) -> _Answer | None:
     found = None
     answer_id = None
     has_call = False
-    follows_answer = False  # in this order, which is from the end
+    follows_answer = False  # the entry that was just read, which is later in the file, was part of an answer
     for entry in _entries_from_end(path):
         if entry.is_request:
             return _Answer(entry.at, has_call=False, is_request=True)

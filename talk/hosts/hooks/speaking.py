@@ -1,6 +1,5 @@
 """The hooks that speak: at the end of the agent's turn, and for a permission prompt."""
 
-import json
 import time
 from copy import replace
 from functools import partial
@@ -12,9 +11,10 @@ from talk.agents.outcome import Outcome
 from talk.agents.record import ENDED_STATES, TALK_STOP, SessionRecord, State
 from talk.agents.request import Request, Taken, Wants
 from talk.agents.session import RETRY_S
-from talk.hosts.hooks.answers import LISTEN, NO_WAIT_S, answer, taken, told
+from talk.hosts.hooks.answers import LISTEN, NO_WAIT_S, answer, message_for_model, send, turns_taken
 from talk.hosts.hooks.approval import Approval, Verdict
 from talk.hosts.hooks.continuations import may_continue
+from talk.hosts.hooks.dialects import tool_input
 from talk.hosts.hooks.permission_prompt import read_back
 from talk.hosts.hooks.repeated_reply import is_same_reply
 from talk.service import client
@@ -22,11 +22,11 @@ from talk.settings import Settings
 from talk.text.words import words
 
 TURN_WAIT_S = 540  # the hook is given 600
-DECIDE_S = 8
+DECIDE_S = 8  # for the user to begin an answer to a prompt
 PROMPT_WAIT_S = 60
 
 
-class Hook:
+class SpeakingHook:
     def __init__(
         self, host: str, event: dict[str, Any], settings: Settings, session: SessionRecord | None, listens: bool
     ) -> None:
@@ -37,8 +37,6 @@ class Hook:
         self._listens = listens
         self._session = session or SessionRecord("", conversation=str(event.get("session_id") or ""))
         self._settings = identified(settings, Caller(host, self._session.conversation))
-        tool_input = event.get("tool_input")
-        self._input: dict[str, Any] = tool_input if isinstance(tool_input, dict) else {}
 
     def run(self) -> None:
         match self._name:
@@ -84,21 +82,21 @@ class Hook:
             answer(self._name, additionalContext=f"[talk] The user has spoken. Run `{LISTEN}` now to get it.")
             return "none"
         if outcome.heard or outcome.outcome == "waiting":
-            message = told(outcome)
+            message = message_for_model(outcome)
             if outcome.outcome == "turn":
                 message += "\n[talk] Reply with `talk speak --stay '...'`."
             if self._host == "claude":  # it would tell its model that a block's reason is not from the user
                 answer(self._name, additionalContext=message)
             else:
-                print(json.dumps({"decision": "block", "reason": message}), flush=True)
-        return taken(outcome)
+                send({"decision": "block", "reason": message})
+        return turns_taken(outcome)
 
     def _permission(self) -> None:
         who = called_by(self._settings.agent).capitalize()
         tool = str(self._event.get("tool_name") or "a tool")
         known_as = persona.load(self._settings.agent)
         folder = str(self._event.get("cwd") or "")  # Codex gives a command's own folder here, and not in its input
-        prompt = read_back(who, tool, self._input, folder, known_as.folder if known_as else "")
+        prompt = read_back(who, tool, tool_input(self._event), folder, known_as.folder if known_as else "")
         if not self._listens or self._session.state in ENDED_STATES:
             self._read_aloud(prompt.text, PROMPT_WAIT_S)
             return
