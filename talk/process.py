@@ -6,7 +6,6 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from pathlib import Path
 
 from talk import memory_limit
 from talk.paths import login_folder
@@ -77,17 +76,12 @@ def ancestors() -> list[int]:
 
 def is_suspended(pid: int) -> bool:
     """Whether a signal or a debugger has stopped that process."""
-    import subprocess
+    import psutil
 
-    with suppress(OSError):
-        if sys.platform == "linux":
-            stat = Path(f"/proc/{pid}/stat").read_bytes()
-            _, _, after_name = stat.rpartition(b") ")  # the state comes next
-            return after_name.startswith((b"T", b"t"))
-        if sys.platform == "darwin":
-            state = subprocess.run(["ps", "-o", "state=", "-p", str(pid)], capture_output=True).stdout
-            return state.startswith(b"T")
-    return False
+    try:
+        return psutil.Process(pid).status() in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+    except psutil.Error:
+        return False
 
 
 def lower_priority() -> None:

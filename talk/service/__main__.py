@@ -49,7 +49,7 @@ def main() -> None:
     with suppress(OSError):  # on a full disk
         Path(transport.PID_FILE).write_text(str(os.getpid()))
     accept_own = transport.listen(transport.OWN_SOCKET)
-    accept_guest = transport.listen(transport.GUEST_SOCKET)
+    accept_remote = transport.listen(transport.GUEST_SOCKET)
     build = own_build()
     open_log()
     report_started()
@@ -59,10 +59,10 @@ def main() -> None:
 
         server = Server(build, only_one.release)
         connections = Connections(server)
-        connections.accept_from(accept_own, for_guests=False)
-        connections.accept_from(accept_guest, for_guests=True)
+        connections.accept_from(accept_own, is_remote=False)
+        connections.accept_from(accept_remote, is_remote=True)
         server.run()
-        connections.see_off()
+        connections.redirect_waiting()
         SERVICE_LOG.info("exited")
     except Exception:
         SERVICE_LOG.exception("failed")

@@ -10,7 +10,7 @@ import talk
 
 
 class Build(NamedTuple):
-    """It changes with any upgrade or edit."""
+    """Identifies an installation of talk. It changes with any upgrade or edit."""
 
     version: str
     installation: str = ""  # a checksum of where it is

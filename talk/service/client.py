@@ -41,7 +41,7 @@ def converse(
     fields = {name: value for name, value in request._asdict().items() if name != "settings"}
     exchange = Exchange(protocol.Converse(**fields), settings, receive, cancel)
     needs_terminal = bool(observers) or settings.push_to_talk
-    environment_hints.refuse_from_afar(settings)
+    environment_hints.refuse_if_user_is_elsewhere(settings)
     try:
         if needs_terminal or not exchange.run():
             if request.effect == "changes" and settings.service and _service_is_there():
@@ -135,7 +135,7 @@ def _receiver(
 
 
 def _cut_off_turns(settings: Settings) -> list[str]:
-    """How to transcribe any turn that this agent was being told when the service died."""
+    """Returns advice on how to transcribe any turn that the user was saying to this agent when the service died."""
     if settings.socket:
         return []
     from talk.archive import store as archive

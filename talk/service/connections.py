@@ -1,4 +1,4 @@
-"""The commands' connections. Each has a thread, which reads its request and hands the main thread what is sound."""
+"""The commands' connections. Each has a thread, which reads and checks its request for the main thread."""
 
 import threading
 import time
@@ -22,8 +22,8 @@ from talk.service.needed_engines import needed_engines
 from talk.service.outbox import Outbox
 from talk.service.protocol import Accepted, Action, Done, Envelope, Json, Response, Retry
 from talk.service.received_settings import local_settings
-from talk.service.remote_clients import guest_settings
-from talk.service.server import Applicant, Server
+from talk.service.remote_clients import remote_settings
+from talk.service.server import IncomingCommand, Server
 from talk.service.transport import Channel
 from talk.session import controls
 from talk.session.user_files import read_user_files
@@ -31,7 +31,7 @@ from talk.settings import Settings
 
 REQUEST_WAIT_S = 10
 MOST_CONNECTIONS = 100  # macOS lets a process have 256 files open
-FAREWELL_S = 1
+REDIRECT_S = 1
 HUNG_S = 2.5  # in which the main thread neither answers nor computes
 LONGEST_PAUSE_S = 5  # for which a file job gives way at a time, so that a radio cannot hold it up for good
 
@@ -41,23 +41,23 @@ class Connections:
         self._server = server
         self._open: set[_Connection] = set()
         # Files take turns, or eight of them would leave the conversation a ninth of the processor.
-        self._file_turns: dict[type, threading.Lock] = {
+        self._file_locks: dict[type, threading.Lock] = {
             protocol.TranscribeFile: threading.Lock(),
             protocol.WriteSpeech: threading.Lock(),
         }
 
-    def accept_from(self, accept: Callable[[], Channel], for_guests: bool) -> None:
-        threading.Thread(target=self._accept, args=(accept, for_guests), daemon=True).start()
+    def accept_from(self, accept: Callable[[], Channel], is_remote: bool) -> None:
+        threading.Thread(target=self._accept, args=(accept, is_remote), daemon=True).start()
 
-    def see_off(self) -> None:
-        """Once the main loop is over: sends on whoever is still waiting, and gives each a moment to hear of it."""
-        deadline = time.monotonic() + FAREWELL_S
+    def redirect_waiting(self) -> None:
+        """Once the main loop is over, tells each command that still waits how to retry, and gives it a moment."""
+        deadline = time.monotonic() + REDIRECT_S
         while self._open and time.monotonic() < deadline:
             for connection in list(self._open):
-                connection.send_on()
+                connection.redirect()
             time.sleep(0.01)
 
-    def _accept(self, accept: Callable[[], Channel], for_guests: bool) -> None:
+    def _accept(self, accept: Callable[[], Channel], is_remote: bool) -> None:
         while True:
             try:
                 channel = accept()
@@ -67,29 +67,29 @@ class Connections:
             if len(self._open) >= MOST_CONNECTIONS:
                 channel.close()
                 continue
-            connection = _Connection(channel, self._server, self._file_turns)
+            connection = _Connection(channel, self._server, self._file_locks)
             self._open.add(connection)
-            threading.Thread(target=self._attend, args=(connection, for_guests), daemon=True).start()
+            threading.Thread(target=self._handle, args=(connection, is_remote), daemon=True).start()
 
-    def _attend(self, connection: _Connection, for_guests: bool) -> None:
+    def _handle(self, connection: _Connection, is_remote: bool) -> None:
         try:
-            connection.attend(for_guests)
+            connection.handle(is_remote)
         finally:
             self._open.remove(connection)
 
 
 class _Connection:
-    def __init__(self, channel: Channel, server: Server, file_turns: Mapping[type, threading.Lock]) -> None:
+    def __init__(self, channel: Channel, server: Server, file_locks: Mapping[type, threading.Lock]) -> None:
         self._channel = channel
         self._server = server
-        self._file_turns = file_turns
+        self._file_locks = file_locks
         self._decisions: SimpleQueue[Accepted | Retry] = SimpleQueue()
         self._running: tuple[Command, Outbox] | None = None
 
-    def attend(self, for_guests: bool) -> None:
+    def handle(self, is_remote: bool) -> None:
         try:
             if message := self._channel.receive(REQUEST_WAIT_S):
-                self._answer(message, for_guests)
+                self._answer(message, is_remote)
         except Exception as error:
             if not isinstance(error, TalkError):
                 SERVICE_LOG.error("a request failed with %s", type(error).__name__)
@@ -97,22 +97,22 @@ class _Connection:
         finally:
             self._channel.close()
 
-    def send_on(self) -> None:
-        """Called from the main thread, which has left its loop."""
-        self._decisions.put(self._server.parting_advice)
+    def redirect(self) -> None:
+        """Tells the command how to retry. It is called from the main thread, which has left its loop."""
+        self._decisions.put(self._server.retry_advice)
         if self._running:
             command, outbox = self._running
             if not command.is_answered:
                 command.is_answered = True
-                outbox.send(self._server.parting_advice)
+                outbox.send(self._server.retry_advice)
 
     def _send(self, response: Response) -> None:
         self._channel.send(protocol.write_response(response))
 
-    def _answer(self, message: Json, for_guests: bool) -> None:
+    def _answer(self, message: Json, is_remote: bool) -> None:
         envelope = protocol.read_envelope(message)
-        if for_guests or envelope.guest:
-            self._answer_guest(protocol.read_action(message), envelope._replace(guest=True))
+        if is_remote or envelope.guest:
+            self._answer_remote(protocol.read_action(message), envelope._replace(guest=True))
             return
         try:
             action = protocol.read_action(message)
@@ -120,13 +120,13 @@ class _Connection:
         except TalkError:
             if not self._server.is_another_build(envelope):
                 raise
-            self._is_admitted(Applicant(envelope, None, None))
+            self._is_admitted(IncomingCommand(envelope, None, None))
             return
         match action:
             case protocol.AskStatus():
                 self._send(self._server.status())
             case protocol.Quit():
-                self._server.watchdog.lose_patience()
+                self._server.watchdog.shorten_limit()
                 self._server.jobs.post(partial(self._server.quit, partial(self._send, Done())))
                 self._channel.receive()
             case protocol.GiveControl(control):
@@ -136,11 +136,11 @@ class _Connection:
                 self._server.jobs.post(partial(self._send, Done()))
                 self._channel.receive()
             case _ if envelope.protocol != protocol.PROTOCOL:
-                self._is_admitted(Applicant(envelope, None, None))
+                self._is_admitted(IncomingCommand(envelope, None, None))
             case _:
                 self._serve(action, envelope, settings)
 
-    def _answer_guest(self, action: Action, envelope: Envelope) -> None:
+    def _answer_remote(self, action: Action, envelope: Envelope) -> None:
         is_allowed = isinstance(action, protocol.Converse | protocol.GiveControl | protocol.AskLastTurn)
         if isinstance(action, protocol.AskStatus):
             self._send(self._server.status())
@@ -149,7 +149,7 @@ class _Connection:
         elif isinstance(action, protocol.GiveControl):
             self._give_control(action.control)
         else:
-            self._serve(action, envelope, guest_settings(envelope.settings or {}))
+            self._serve(action, envelope, remote_settings(envelope.settings or {}))
 
     def _give_control(self, control: str) -> None:
         if control not in ("stop", "pause", "resume", "mute"):
@@ -158,7 +158,7 @@ class _Connection:
         self._send(Done())
 
     def _serve(self, action: Action, envelope: Envelope, settings: Settings) -> None:
-        if not self._is_admitted(Applicant(envelope, action, settings)):
+        if not self._is_admitted(IncomingCommand(envelope, action, settings)):
             return
         if isinstance(action, protocol.Converse):
             clock_lead_s = self._server.dispatcher.now() - time.time()
@@ -173,11 +173,11 @@ class _Connection:
         else:
             self._work_with_models(action, settings)
 
-    def _is_admitted(self, applicant: Applicant) -> bool:
+    def _is_admitted(self, incoming: IncomingCommand) -> bool:
         """The main thread decides, since it may mean closing the devices. If not, the command is told how to retry."""
         if self._channel.is_ready(0):  # it has given up on a service that was suspended, and has done the work itself
             return False
-        self._server.jobs.post(partial(self._server.admit, applicant, self._decisions.put))
+        self._server.jobs.post(partial(self._server.admit, incoming, self._decisions.put))
         decision = self._await_decision()
         if isinstance(decision, Retry):
             self._send(decision)
@@ -224,7 +224,7 @@ class _Connection:
         try:
             with notices_to(lambda message: self._send(Notice(message))):
                 if isinstance(action, protocol.FileJob):
-                    with self._file_turns[type(action)]:
+                    with self._file_locks[type(action)]:
                         self._give_way()
                         outcome = file_jobs.run(action, settings, server.cache, self._give_way)
                 else:
@@ -245,10 +245,10 @@ class _Connection:
             raise TalkError("the command has gone", "Run it again.")
 
 
-def _request(action: protocol.Converse, settings: Settings, is_guest: bool, clock_lead_s: float) -> Request:
-    """The sessions' clock is ahead of the system's by `clock_lead_s` once that has been set back."""
+def _request(action: protocol.Converse, settings: Settings, is_remote: bool, clock_lead_s: float) -> Request:
+    """`clock_lead_s` is how far the sessions' clock is ahead, as it is once the system's has been set back."""
     request = Request(settings, action.text, cast(Wants, action.wants), action.conversation)
-    if is_guest:  # its clock is not ours, and it has no hooks here
+    if is_remote:  # its clock is not ours, and it has no hooks here
         return request
     return request._replace(
         is_aside=action.is_aside,

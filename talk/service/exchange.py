@@ -50,7 +50,7 @@ class Exchange:
 
     @property
     def settings(self) -> Settings:
-        """With what is left of the wait."""
+        """The command's settings, with what is left of its wait."""
         wait_s = self._settings.wait_s
         spent_s = time.monotonic() - self._began
         if not wait_s or spent_s < 0.5:
@@ -58,7 +58,7 @@ class Exchange:
         return replace(self._settings, wait_s=max(wait_s - spent_s, min(wait_s, 1)))
 
     def run(self) -> bool:
-        """False if the command must do the work itself."""
+        """Has a service carry out the action. Returns False if the command must do the work itself."""
         forwarded = self._settings.socket
         if not (forwarded or self._settings.service):
             return False
@@ -66,16 +66,17 @@ class Exchange:
         attempts = 0
         while attempts < ATTEMPTS and retry.retry != protocol.ALONE:
             self._cancel.raise_if_requested()
-            attempts += retry.retry != protocol.SOON
+            if retry.retry != protocol.SOON:  # those end by themselves, once the request has become urgent
+                attempts += 1
             channel = self._connect(retry)
             if not channel:
                 break
-            outcome = self._attempt(channel)
-            if outcome is None:
+            next_retry = self._attempt(channel)
+            if next_retry is None:
                 return True
-            retry = outcome
+            retry = next_retry
         if forwarded:
-            raise TalkError(f"nothing answers on {forwarded}", environment_hints.FORWARDED)
+            raise TalkError(f"nothing answers on {forwarded}", environment_hints.SSH_REMEDY)
         return False
 
     def _connect(self, retry: Retry) -> Channel | None:
@@ -92,7 +93,7 @@ class Exchange:
         return reach() or reach_new()
 
     def _attempt(self, channel: Channel) -> Retry | None:
-        """None once the action is done."""
+        """Sends the action once. Returns how to retry, or None if it is done."""
         try:
             channel.send(protocol.write_request(self._action, self._envelope()))
             if not self._begins_to_answer(channel):
@@ -165,7 +166,7 @@ class Exchange:
         channel.send(protocol.Receipt(taken)._asdict())
 
     def _patience_s(self) -> float | None:
-        """The service keeps the wait, so this is only for one that has stalled."""
+        """Returns how long a silent service is given. It times the wait itself, so this is only for a stalled one."""
         keeps_to_wait = isinstance(self._action, Converse) and self._action.wants != "fresh"
         return self._settings.wait_s + ANSWER_S if keeps_to_wait and self._settings.wait_s else None
 
@@ -182,7 +183,7 @@ class Exchange:
         return Envelope(settings.changed_as_text(), str(own_build()), device_variables(), is_urgent=is_urgent)
 
     def _time_to_spare_s(self) -> float:
-        """For replacing an older service. A tool call's hook has none, as it may have to block that call."""
+        """Returns how long this can wait to replace an older service. A hook cannot, as it may have to deny a call."""
         if not isinstance(self._action, Converse) or self._action.wants == "kept":
             return 0
         return min(self._settings.wait_s or FOR_A_PAUSE_S, FOR_A_PAUSE_S)
@@ -197,7 +198,10 @@ class Exchange:
         self._settings = replace(self._settings, models_dir=str(models_root(self._settings)))
 
     def _take_over_from_first_release(self) -> list[Json]:
-        """Returns settings for each agent that was staying. That service could not tell theirs, so these are ours."""
+        """Stops any service of talk 0.1.0, and returns settings for each agent that was staying in it.
+
+        That service cannot tell their own settings, so these are this command's.
+        """
         agents = []
         for folder in filter(None, [runtime_path(), former_runtime_path()]):
             if (folder / OWN_SOCKET).exists() and not (folder / PID_FILE).exists():  # it wrote none

@@ -29,5 +29,6 @@ class McpServers:
             if not has_exited(pid):
                 self._seen_at[agent] = now
             elif now - self._seen_at[agent] > RESTART_S:
-                del self._pids[agent], self._seen_at[agent]
+                del self._pids[agent]
+                del self._seen_at[agent]
                 yield agent

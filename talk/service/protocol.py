@@ -36,7 +36,7 @@ class Converse(NamedTuple):
 
 
 class ResumeStay(NamedTuple):
-    """For an agent that stayed in the service that this one has replaced."""
+    """Opens the microphone again for an agent that stayed in the service that this one has replaced."""
 
 
 class TranscribeFile(NamedTuple):
@@ -49,15 +49,15 @@ class WriteSpeech(NamedTuple):
 
 
 class LoadModels(NamedTuple):
-    """As `talk service start` asks."""
+    """Loads the models ahead of need, for `talk service start`."""
 
 
 class AskLastTurn(NamedTuple):
-    """From another machine, which cannot read the agent's record."""
+    """Asks for the agent's last turn from another machine, which cannot read its record."""
 
 
 class GiveControl(NamedTuple):
-    """From another machine, which cannot write the control files."""
+    """Gives a control such as stop from another machine, which cannot write the control files."""
 
     control: str
 
@@ -159,7 +159,7 @@ def write_request(action: Action, envelope: Envelope) -> Json:
 
 
 def read_envelope(message: Json) -> Envelope:
-    """Apart from the action, since that of a newer command may have any other form."""
+    """The envelope is read apart from the action, since a newer command's action may have any form."""
     return _read(Envelope, message)
 
 

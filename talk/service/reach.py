@@ -16,23 +16,23 @@ from talk.settings import Settings
 
 ANSWER_S = 15
 LAUNCHES = 4
-RIVAL_START_S = 2.0
+OTHER_START_S = 2.0
 
 
 def reach(forwarded: str = "", folder: Path | None = None) -> Channel | None:
-    """None if no service is running in that runtime folder, by default the usual one."""
+    """Connects to the service in that runtime folder, by default the usual one. Returns None if none is running."""
     try:
         return connect(forwarded, folder)
     except OSError as error:
         if error.errno == errno.EPERM:  # a new service would be no better off
-            raise NoDevice(environment_hints.JAILED, environment_hints.SANDBOX) from None
+            raise NoDevice(environment_hints.IN_SANDBOX, environment_hints.SANDBOX_REMEDY) from None
         if forwarded:
-            raise TalkError(f"cannot reach {forwarded}: {error.strerror}", environment_hints.FORWARDED) from None
+            raise TalkError(f"cannot reach {forwarded}: {error.strerror}", environment_hints.SSH_REMEDY) from None
         return None
 
 
 def reach_within(seconds: float) -> Channel | None:
-    """For a service that is being started."""
+    """Keeps trying to connect to a service that is being started."""
     deadline = time.monotonic() + seconds
     while not (channel := reach()) and time.monotonic() < deadline:
         time.sleep(0.01)
@@ -48,7 +48,7 @@ def reach_new() -> Channel | None:
     for _ in range(LAUNCHES):
         if not launch():
             return None
-        if channel := reach_within(RIVAL_START_S):  # another command's may have won the race, and not be bound yet
+        if channel := reach_within(OTHER_START_S):  # another command's may have won the race, and not be bound yet
             return channel
     return None
 
@@ -76,18 +76,19 @@ def tell_settings_changed(before: Settings, after: Settings) -> None:
 
 
 def stop_service() -> bool:
-    """Whether there was one."""
+    """Stops the service, and returns whether there was one."""
     were_running = [stop_service_in(folder) for folder in filter(None, [runtime_path(), former_runtime_path()])]
     return any(were_running)
 
 
 def stop_service_in(folder: Path) -> bool:
-    """One that does not answer is killed, as it may have the microphone."""
+    """Stops the service in that runtime folder. One that does not answer is killed, as it may have the microphone."""
     channel = reach(folder=folder)
     if not channel:
         return False
     deadline = time.monotonic() + ANSWER_S
-    if _ask(channel, protocol.Quit()) or time.monotonic() < deadline:
+    has_answered = _ask(channel, protocol.Quit()) is not None
+    if has_answered or time.monotonic() < deadline:  # or it has hung up, and so has exited
         return True
     pid = service_pid(folder)
     if pid is None:

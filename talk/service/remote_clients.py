@@ -16,7 +16,7 @@ ALLOWED = (
 )  # fmt: skip
 
 
-def guest_settings(given: Mapping[str, Any]) -> Settings:
+def remote_settings(given: Mapping[str, Any]) -> Settings:
     """Returns this machine's own settings, with the few that a remote client may choose taken from `given`."""
     if not re.fullmatch(r"[\w-]*", str(given.get("voice", ""))):
         raise TalkError("a voice file cannot be used through a forwarded socket", "Give the voice's name.")

@@ -1,4 +1,4 @@
-"""The service's main thread: its one loop, whom it admits, and when it leaves."""
+"""The service's main thread: its one loop, which commands it serves, and when it exits."""
 
 import os
 import signal
@@ -40,7 +40,7 @@ from talk.settings.changes import following_change
 from talk.tts.factory import connect_ahead
 
 
-class Applicant(NamedTuple):
+class IncomingCommand(NamedTuple):
     """A command that asks to be served."""
 
     envelope: Envelope
@@ -66,11 +66,11 @@ class Server:
         self._used_at = time.monotonic()
         self._idle_limit_s = Settings.service_idle_s
         self._refresh_devices: Callable[[], None] | None = None  # before the next opening
-        self._departures: list[Callable[[], None]] = []
-        self._has_left = False
+        self._exit_steps: list[Callable[[], None]] = []
+        self._is_released = False
         self._mcp_servers = McpServers()
         store.remove_old()
-        self.parting_advice = Retry(protocol.ANEW)  # for commands that are still here once it has left
+        self.retry_advice = Retry(protocol.ANEW)  # for commands that are still connected when it exits
 
     def run(self) -> None:
         """Returns once the service has given up its place."""
@@ -79,9 +79,9 @@ class Server:
             signal.signal(number, lambda *_: self.jobs.post(self.quit))
         self.watchdog.start()
         with notices_to(partial(self.notify, None)), self._recorder:
-            while not self._has_left:
-                if self._departures:
-                    self._depart()
+            while not self._is_released:
+                if self._exit_steps:
+                    self._run_exit_steps()
                 elif not self._is_reachable():
                     self._stop(owns_sockets=False)
                 elif self._is_idle():
@@ -113,23 +113,23 @@ class Server:
         self._used_at = time.monotonic()
 
     def quit(self, then: Callable[[], None] = lambda: None) -> None:
-        self._departures += [self._stop, then]
+        self._exit_steps += [self._stop, then]
 
-    def admit(self, applicant: Applicant, decide: Callable[[Accepted | Retry], None]) -> None:
+    def admit(self, incoming: IncomingCommand, decide: Callable[[Accepted | Retry], None]) -> None:
         """`decide` is called once, at the latest when this service has made way for another."""
         self.note_use()
-        envelope, action, settings = applicant
-        if self._departures:
-            self._departures.append(partial(decide, self.parting_advice))
+        envelope, action, settings = incoming
+        if self._exit_steps:
+            self._exit_steps.append(partial(decide, self.retry_advice))
         elif envelope.guest:
             decide(Accepted())
-        elif self._needs_other_devices(applicant):
-            self._make_way_for_devices(applicant, decide)
+        elif self._needs_other_devices(incoming):
+            self._hand_over_for_devices(incoming, decide)
         elif self._is_newer(envelope) and self.dispatcher.is_between_turns and not self.file_jobs:
-            self._make_way(envelope, decide, keeps_stayers=True)
+            self._hand_over(envelope, decide, keeps_staying=True)
         elif self._is_newer(envelope) and not envelope.is_urgent:
             decide(Retry(protocol.SOON))
-        elif settings is None or self._would_speak_over(applicant):
+        elif settings is None or self._would_speak_over(incoming):
             decide(Retry(protocol.ALONE))
         else:
             if self._idle_limit_s or isinstance(action, protocol.LoadModels):  # only that command undoes "never"
@@ -152,7 +152,7 @@ class Server:
         self._recorder.recover(request.settings)
 
     def resume_stay(self, settings: Settings) -> None:
-        """With what the agent's last `listen` or `speak` chose, if that came to this service."""
+        """Opens the microphone again, as the agent's last `listen` or `speak` chose if that came to this service."""
         try:
             resources = self.dispatcher.resources_of(settings.agent) or self._prepare(Request(settings), None)
         except Exception as error:
@@ -206,7 +206,7 @@ class Server:
             self._fail_everyone(error)
 
     def _devices_closed(self, resources: SessionResources) -> None:
-        self._recorder.take_cut_off_advice()  # if a turn was, that was meant, as by `talk stop`
+        self._recorder.take_cut_off_advice()  # and drop it: any such turn was ended on purpose, as by `talk stop`
         self._refresh_devices = None if resources.audio.follows_system else rescan_if_changed
         self.note_use()
         process.tidy()
@@ -221,66 +221,69 @@ class Server:
     def _is_newer(self, envelope: Envelope) -> bool:
         return Build.parse(envelope.build).replaces(self._build)
 
-    def _needs_other_devices(self, applicant: Applicant) -> bool:
-        action = applicant.action
+    def _needs_other_devices(self, incoming: IncomingCommand) -> bool:
+        action = incoming.action
         opens_devices = isinstance(action, protocol.LoadModels) or (
             isinstance(action, Converse) and action.wants != "kept"
         )
-        if opens_devices and audio_variables(applicant.envelope.device_variables or {}) != audio_variables():
+        if opens_devices and audio_variables(incoming.envelope.device_variables or {}) != audio_variables():
             return True
         listens = isinstance(action, Converse) and action.wants in ("turn", "fresh")
-        return listens and self._may_lack_microphone(applicant)
+        return listens and self._may_lack_microphone(incoming)
 
-    def _may_lack_microphone(self, applicant: Applicant) -> bool:
+    def _may_lack_microphone(self, incoming: IncomingCommand) -> bool:
         """macOS gives a service the permission of the app that started it, as that was then. A refusal is zeros."""
-        app = app_of(applicant.envelope.device_variables or {})
+        app = app_of(incoming.envelope.device_variables or {})
         if not app:
             return False
-        return has_had_only_zeros() or (app != app_of() and self._is_free_for(applicant))
+        return has_had_only_zeros() or (app != app_of() and self._is_free_for(incoming))
 
-    def _is_free_for(self, applicant: Applicant) -> bool:
+    def _is_free_for(self, incoming: IncomingCommand) -> bool:
         """Whether a service with other devices could take this one's place at no other agent's expense."""
-        envelope, action, settings = applicant
+        envelope, action, settings = incoming
         own_agent = settings.agent if settings and isinstance(action, Converse) else None
         others_stay = any(session.agent != own_agent for session in self.dispatcher.staying)
         is_older = self.is_another_build(envelope) and not self._is_newer(envelope)
         return not (is_older or others_stay or self.dispatcher.is_busy or self.file_jobs)
 
-    def _would_speak_over(self, applicant: Applicant) -> bool:
-        """With the audio lock turned off it is meant to, but here one text sounds at a time."""
-        speaks = isinstance(applicant.action, Converse) and bool(applicant.action.text)
-        ignores_lock = applicant.settings is not None and applicant.settings.audio_lock_disable
+    def _would_speak_over(self, incoming: IncomingCommand) -> bool:
+        """Whether the command means to speak over another, with the audio lock off. The service cannot do that."""
+        speaks = isinstance(incoming.action, Converse) and bool(incoming.action.text)
+        ignores_lock = incoming.settings is not None and incoming.settings.audio_lock_disable
         return speaks and ignores_lock and self.dispatcher.next_speech is not None
 
-    def _make_way_for_devices(self, applicant: Applicant, decide: Callable[[Retry], None]) -> None:
+    def _hand_over_for_devices(self, incoming: IncomingCommand, decide: Callable[[Retry], None]) -> None:
         """Only a new process can use another sound server, or have another app's microphone."""
-        if self._is_free_for(applicant):
-            self._make_way(applicant.envelope, decide, keeps_stayers=False)
+        if self._is_free_for(incoming):
+            self._hand_over(incoming.envelope, decide, keeps_staying=False)
         else:
             decide(Retry(protocol.ALONE))
 
-    def _make_way(self, envelope: Envelope, decide: Callable[[Retry], None], keeps_stayers: bool) -> None:
-        """The sessions are in their files. The stayers' settings may hold keys, so they go through the command."""
-        SERVICE_LOG.info("making way for %.60r", envelope.build)
-        self.parting_advice = Retry(protocol.AT_SUCCESSOR)
-        stayers = self.dispatcher.staying if keeps_stayers else []
-        staying: list[Json] = [session.settings.changed_as_text() for session in stayers]
-        self._departures += [self._leave, partial(decide, Retry(protocol.ANEW, staying))]
+    def _hand_over(self, envelope: Envelope, decide: Callable[[Retry], None], keeps_staying: bool) -> None:
+        """Exits in favour of a service that the command will start.
 
-    def _depart(self) -> None:
-        """Between two runs of the loop, since it closes the devices."""
-        for step in self._departures:
+        The sessions are in their files. The staying agents' settings may hold keys, so they go through the command.
+        """
+        SERVICE_LOG.info("making way for %.60r", envelope.build)
+        self.retry_advice = Retry(protocol.AT_SUCCESSOR)
+        sessions = self.dispatcher.staying if keeps_staying else []
+        staying: list[Json] = [session.settings.changed_as_text() for session in sessions]
+        self._exit_steps += [self._release, partial(decide, Retry(protocol.ANEW, staying))]
+
+    def _run_exit_steps(self) -> None:
+        """Called between two runs of the loop, since a step closes the devices."""
+        for step in self._exit_steps:
             step()
 
     def _stop(self, owns_sockets: bool = True) -> None:
-        self._leave(owns_sockets)
+        self._release(owns_sockets)
         self._fail_everyone(TalkError("the service was stopped", "Run the command again if the user still wants it."))
 
-    def _leave(self, owns_sockets: bool = True) -> None:
-        """Makes way at once for a successor, though the archive may take a moment more."""
-        if self._has_left:
+    def _release(self, owns_sockets: bool = True) -> None:
+        """Gives up the devices, the sockets and the lock at once, though the archive may take a moment more."""
+        if self._is_released:
             return
-        self._has_left = True
+        self._is_released = True
         with suppress(Exception):  # a device that will not close must not keep the service from exiting
             self._loop.close_devices()
         if owns_sockets:
@@ -290,7 +293,7 @@ class Server:
         self._release_lock()
 
     def _is_reachable(self) -> bool:
-        """Not once its folder has been deleted or moved. Nobody could then stop it, so it must not go on listening."""
+        """False once its folder has been deleted or moved. Nobody could then stop it, so it must not listen on."""
         try:
             return os.path.samestat(self._socket_path.stat(), self._own_socket)
         except OSError:

@@ -21,7 +21,7 @@ SOCKET_ADDRESS_BYTES = 100  # a path of this length may not fit
 BACKLOG = 128
 # Files in the runtime folder.
 OWN_SOCKET = "service.sock"
-GUEST_SOCKET = "guest.sock"
+GUEST_SOCKET = "guest.sock"  # for clients on other machines, to which SSH forwards it
 PID_FILE = "service.pid"
 
 

@@ -25,7 +25,7 @@ class Watchdog:
     def stop(self) -> None:
         self._stopped.set()
 
-    def lose_patience(self) -> None:
+    def shorten_limit(self) -> None:
         """The user has asked the service to stop."""
         self._limit_s = STUCK_WHILE_STOPPING_S
 

@@ -22,7 +22,7 @@ from talk.diagnostics.sim.user import User
 from talk.errors import TalkError
 from talk.jobs import Jobs
 from talk.paths import runtime_path
-from talk.service.remote_clients import guest_settings
+from talk.service.remote_clients import remote_settings
 from talk.session.resources import SessionResources
 from talk.settings import SPECS
 from talk.settings.load import load_settings
@@ -134,7 +134,7 @@ def test_a_flag_reaches_no_cloud_that_the_settings_do_not_name(monkeypatch, tmp_
     (tmp_path / "settings.yaml").write_text("tts: google\ncloud_engines: [deepgram]\n")
     assert unasked_settings({"tts": "gemini", "stt": "deepgram"}).stt == ("deepgram",)
     assert unasked_settings({"tts": "kokoro"}).tts == ("kokoro",)
-    assert guest_settings({"stt": "xai", "tts": "xai"}).stt == ("local",)
+    assert remote_settings({"stt": "xai", "tts": "xai"}).stt == ("local",)
 
 
 def test_the_service_uses_each_commands_own_engine_and_key(serve, service, tmp_path):
