@@ -38,7 +38,7 @@ def last_printed(settings: BusSettings) -> str:
 
 
 def _record_path(settings: BusSettings) -> Path:
-    """On the bus, which may be all that a sandboxed agent can write to."""
+    """The record is kept on the bus, which may be all that a sandboxed agent can write to."""
     return ReadState(user_path(settings.bus_dir), settings.agent).folder / "session"
 
 
@@ -83,7 +83,7 @@ class BusLoop:
                 self._mention_missing_relay()
 
     def _speak(self) -> bool:
-        """False if the command ends there, as its wait has run out or someone has stopped it."""
+        """Says the text. Returns False if the command ends there, as its wait has run out or someone has stopped it."""
         assert self._say
         outcome = self._say()
         if outcome.outcome != "spoken":
@@ -162,6 +162,6 @@ class BusLoop:
         return self._session.handle(event, self._now())
 
     def _save(self) -> None:
-        """Never while it holds turns. Those stay unread on the bus until they have been printed."""
+        """Stores the record. Never call it while that holds turns: they stay unread on the bus until printed."""
         if self._say:
             store.save(self._session.record, self._record_path)

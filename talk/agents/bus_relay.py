@@ -7,7 +7,7 @@ from copy import replace
 from typing import NamedTuple
 
 from talk.agents.identity import voice_of
-from talk.agents.record import LONG_SLEEP
+from talk.agents.record import LONG_SLEEP, SILENCE, STOP_PHRASE, TALK_STOP
 from talk.agents.request import MOST_CHARACTERS
 from talk.archive.recorder import Recorder
 from talk.archive.store import session_folder
@@ -59,7 +59,7 @@ class BusRelay:
         self._doubtful_turn = ""
         self._unsaid: deque[_Unsaid] = deque()
         self._end_reason: str | None = None
-        self._last_reply_by = 0.0  # once it is ending, it stays until then for an agent's reply
+        self._reply_deadline = 0.0  # once it is ending, it stays until then for an agent's reply
 
     def run(self) -> str:
         """Relays until a stop phrase, a long silence or `talk stop`, and returns which it was."""
@@ -112,7 +112,7 @@ class BusRelay:
         """Whether it is ending, has nothing left to say, and has waited long enough for a last reply."""
         if not self._end_reason or self._session.is_busy or self._session.is_cueing or self._unsaid:
             return False
-        return self._resources.jobs.now() >= self._last_reply_by
+        return self._resources.jobs.now() >= self._reply_deadline
 
     def _handle(self, event: session_events.SessionEvent) -> None:
         match event:
@@ -141,10 +141,10 @@ class BusRelay:
                 self._end_reason = LONG_SLEEP
             case turn_events.TimedOut():
                 self._session.raise_if_microphone_is_silent(self._settings.idle_timeout_s)
-                self._end_reason = self._end_reason or "silence"
+                self._end_reason = self._end_reason or SILENCE
             case session_events.Stopped():
-                self._end_reason = "talk stop"
-                self._last_reply_by = 0.0
+                self._end_reason = TALK_STOP
+                self._reply_deadline = 0.0
                 self._unsaid.clear()
                 self._session.cut_reply()
 
@@ -162,9 +162,9 @@ class BusRelay:
         phrase = phrases[0].capitalize() if phrases else ""
         self._post_turn(f"{parting_words} {phrase}.".strip(), self._language_of(parting_words))
         self._session.signal("ended")
-        self._end_reason = "stop phrase"
+        self._end_reason = STOP_PHRASE
         wait_s = LAST_REPLY_S if parting_words else END_CUE_S
-        self._last_reply_by = self._resources.jobs.now() + wait_s
+        self._reply_deadline = self._resources.jobs.now() + wait_s
 
     def _language_of(self, text: str) -> str:
         return language_of(text, self._settings.languages) or self._settings.lang
@@ -180,7 +180,7 @@ class BusRelay:
         message, synthesizer = unsaid
         self._show(message.agent, message.text)
         author = fitting_name(message.agent)
-        self._last_reply_by = 0.0
+        self._reply_deadline = 0.0
         archive_session = session_folder(self._settings).name
         recorder.speaking = replace(self._settings, agent=author, session=archive_session)
         self._last_reply = Said(message.text, replace(self._resources, synthesizer=synthesizer))

@@ -34,7 +34,7 @@ class EngineLoaders(NamedTuple):
 
 
 def engine_loaders(request: Request, cache: EngineCache) -> EngineLoaders:
-    """Gets any model that the request needs onto the disk."""
+    """Gets the models that the request needs onto the disk, and returns the functions that load them."""
     settings = request.settings
     second_pass = second_pass_for(settings, cache) if request.listens else None
     if request.listens:
@@ -51,7 +51,7 @@ def engine_loaders(request: Request, cache: EngineCache) -> EngineLoaders:
 def prepare_request(
     request: Request, jobs: Jobs, cache: EngineCache, files: UserFiles | None = None
 ) -> SessionResources | None:
-    """Opens and loads nothing yet. None for a request that only collects what is kept."""
+    """Finds the devices and engines, and opens none yet. Returns None for a request that only collects what is kept."""
     if request.wants == "kept":
         return None
     settings = with_persona(request.settings)

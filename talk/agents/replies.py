@@ -30,7 +30,7 @@ class Replies:
         return any(reply.command == command for reply in self._pending.values())
 
     def add(self, command: int, request: Request) -> Speak | HandOverReply | None:
-        """None if the command is a retry, and all of its text has been said."""
+        """Takes in a command's text. Returns None if the command is a retry, and all of the text has been said."""
         if not request.is_aside:
             for number, reply in self._pending.items():
                 if reply.command is None and reply.text == request.text:

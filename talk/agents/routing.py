@@ -16,7 +16,7 @@ NEAR_NAME = 0.75  # of likeness in sound, from which a word may be a name that w
 class Route(NamedTuple):
     recipient: AgentSession
     text: str
-    ending: list[AgentSession]
+    ending: list[AgentSession]  # the sessions that the turn ends
     is_approval: bool = False  # it is the approval phrase, or an attempt at it
     is_unaddressed: bool = False  # it may be meant for another agent
 
@@ -34,13 +34,13 @@ class Doubt(NamedTuple):
 
 
 def listener(sessions: Sequence[AgentSession], now: float) -> AgentSession | None:
-    """Who would be meant if the user spoke now, without naming anyone."""
+    """Returns who would be meant if the user spoke now, without naming anyone."""
     listening = [session for session in sessions if session.wants_microphone]
     return max(listening, key=lambda session: session.claim(now), default=None)
 
 
 def addressed_by_name(text: str, sessions: Sequence[AgentSession]) -> list[AgentSession]:
-    """Those whose names fit the most of the text. One whose session is over counts only if no other fits as well."""
+    """Returns the sessions whose names fit the most of the text. An ended one counts only if no other fits as well."""
     rests = {session: _without_name(text, session) for session in sessions if _may_be_called(text, session)}
     lengths = {session: len(rest) for session, rest in rests.items() if rest is not None}
     best = [session for session, length in lengths.items() if length == min(lengths.values())]
@@ -71,7 +71,7 @@ def route_to(recipient: AgentSession, text: str) -> Route:
 
 
 def _narrowed(named: list[AgentSession], text: str, now: float) -> list[AgentSession]:
-    """Of several with one name, it means the only one that waits for an answer, unless a folder seems to follow."""
+    """Of several agents with one name, keeps the only one that awaits an answer, unless a folder seems to follow."""
     asking = [session for session in named if session.claim(now).asked_at]
     if len(asking) != 1:
         return named
@@ -92,7 +92,7 @@ def _doubt(
 
 
 def _names(session: AgentSession) -> list[str]:
-    """Such as `claude`, `Claude in billing` and `Claude billing`."""
+    """Returns what the agent may be called, such as `claude`, `Claude in billing` and `Claude billing`."""
     if session.agent == UNNAMED:
         return []
     spoken = spoken_name(session.agent)

@@ -107,7 +107,7 @@ def read(path: Path) -> SessionRecord | None:
 
 
 def _from_first_format(fields: dict[str, Any]) -> SessionRecord:
-    """As 0.1.0 wrote it, with three fields in place of the state."""
+    """Converts a record of talk 0.1.0, which has three fields in place of the state."""
     if fields["ended"]:
         state = State.LAST_REPLY if fields["told_of_end"] else State.ENDED
     else:
@@ -130,7 +130,7 @@ def _from_first_format(fields: dict[str, Any]) -> SessionRecord:
 
 
 def _read_own(path: Path) -> SessionRecord | None:
-    """Without the turns that have been printed. A file of another user's may have been planted, and is passed over."""
+    """Reads a record, without the turns that have been printed. Another user's file may be planted, and is ignored."""
     with suppress(OSError):
         if sys.platform != "win32" and path.stat().st_uid != os.getuid():
             return None

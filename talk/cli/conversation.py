@@ -24,8 +24,8 @@ def converse(settings: Settings, caller: Caller, text: str = "", listens: bool =
     """Says the text, if there is any. Then, if it `listens`, it waits for a turn. It prints the outcome."""
     settings = identified(settings, caller)
     wants: Wants = "turn" if listens else "nothing"
-    request = Request(settings, text, wants, caller.conversation, has_hooks=has_hooks(caller.conversation))
-    request = request._replace(server_pid=caller.server_pid)
+    is_hooked = has_hooks(caller.conversation)
+    request = Request(settings, text, wants, caller.conversation, has_hooks=is_hooked, server_pid=caller.server_pid)
     if not settings.uses_mic:
         with on_bus(settings):
             _without_microphone(request, cancel)

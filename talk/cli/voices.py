@@ -46,15 +46,14 @@ def voices(settings: Settings, tried: str | None, as_json: bool) -> None:
     is_narrowed = click.get_current_context().params["tts"] is not None
     engines = engines_in_use if is_narrowed else [name for name in VOICE_ENGINES if not name.endswith("-server")]
     listed = [ListedVoice(name, voice) for name in engines for voice in VOICE_ENGINES[name].engine().voices]
-    if not tried:
-        listed += _account_voices(settings, must_answer=is_narrowed)
-        listed.sort(key=lambda each: engines.index(each.engine))
     if tried:
         # Where several engines have the name: the one in use, or else the one that needs no setting up first.
         preferred = [*engines_in_use, "xai", *engines]
         found = _find_listed(tried, listed, preferred) or _guess_unlisted(tried, engines_in_use[0])
         _play_sample(found, settings)
     else:
+        listed += _account_voices(settings, must_answer=is_narrowed)
+        listed.sort(key=lambda each: engines.index(each.engine))
         _print_voices(_in_wanted_languages(listed, settings), as_json)
 
 

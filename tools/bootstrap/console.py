@@ -28,7 +28,7 @@ def say(message: str) -> None:
 
 
 def run(*command: str | Path, **variables: str) -> Result:
-    """Keeps what the program prints, to find the cause of a failure in. A terminal shows it as well."""
+    """Runs a program and keeps what it prints, in which to find the cause of a failure. A terminal shows it too."""
     lines = []
     with subprocess.Popen(
         list(map(str, command)),
@@ -46,8 +46,8 @@ def run(*command: str | Path, **variables: str) -> Result:
     return Result(process.returncode == 0, "".join(lines))
 
 
-def ask(*command: str | Path) -> str:
-    """What a program prints, or nothing if it is absent or fails."""
+def output_of(*command: str | Path) -> str:
+    """Returns what a program prints, or nothing if it is absent or fails."""
     # uv and Windows' `py` would otherwise install a Python that they are only asked about.
     environment = {**os.environ, "UV_PYTHON_DOWNLOADS": "never", "PYTHON_MANAGER_AUTOMATIC_INSTALL": "false"}
     try:

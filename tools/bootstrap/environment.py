@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from bootstrap.console import SetupError, ask, run, say
+from bootstrap.console import SetupError, output_of, run, say
 from bootstrap.failures import explained
 from bootstrap.interpreter import project_python
 from bootstrap.pip import make_venv, pip_install
@@ -105,7 +105,7 @@ def _move_into_place() -> None:
     if not os.path.lexists(VENV):
         NEW.rename(VENV)
         return
-    ask(python_of(NEW), "-P", "-m", "talk", "service", "stop")  # it runs on the files that are about to go
+    output_of(python_of(NEW), "-P", "-m", "talk", "service", "stop")  # it runs on the files that are about to go
     shutil.rmtree(OLD, ignore_errors=True)
     try:
         VENV.rename(OLD)
@@ -123,7 +123,8 @@ def _move_into_place() -> None:
 
 def _rename_in_scripts() -> None:
     """Each launcher and activation script holds the environment's path."""
-    building, final = (os.fsencode(os.sep + each.name) for each in (NEW, VENV))
+    building = os.fsencode(os.sep + NEW.name)
+    final = os.fsencode(os.sep + VENV.name)
     for script in [NEW / "pyvenv.cfg", *python_of(NEW).parent.iterdir()]:
         if script.is_file() and not script.is_symlink():
             content = script.read_bytes()

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from bootstrap.console import SetupError, ask, run, say
+from bootstrap.console import SetupError, output_of, run, say
 from bootstrap.failures import explained
 from bootstrap.pip import make_venv, pip_install
 from bootstrap.project import ROOT, VERSION
@@ -38,7 +38,7 @@ def project_python() -> Path:
 
 def _first_usable(candidates: Iterator[str | Path]) -> Path | None:
     for candidate in candidates:
-        if answer := ask(candidate, "-I", "-c", PROBE):
+        if answer := output_of(candidate, "-I", "-c", PROBE):
             return Path(json.loads(answer.splitlines()[-1]))
     return None
 
@@ -52,11 +52,11 @@ def _installed() -> Iterator[str | Path]:
         on_path = (Path(folder, name + ending) for folder in os.get_exec_path() if folder)
         yield from filter(os.path.lexists, on_path)
     # Lines such as ` -V:3.14 *    C:\Python314\python.exe`.
-    yield from re.findall(rf"(?m)^\s*-\S*{re.escape(VERSION)}\S*[\s*]+(.+?)\s*$", ask("py", "-0p"))
-    pyenv = Path(os.environ.get("PYENV_ROOT") or ask("pyenv", "root") or Path.home() / ".pyenv")
+    yield from re.findall(rf"(?m)^\s*-\S*{re.escape(VERSION)}\S*[\s*]+(.+?)\s*$", output_of("py", "-0p"))
+    pyenv = Path(os.environ.get("PYENV_ROOT") or output_of("pyenv", "root") or Path.home() / ".pyenv")
     for versions in (pyenv / "versions", pyenv / "pyenv-win/versions"):
         yield from sorted(versions.glob(f"{VERSION}*/{EXECUTABLE}"), reverse=True)
-    if found := ask("uv", "python", "find", "--system", "--no-project", VERSION):
+    if found := output_of("uv", "python", "find", "--system", "--no-project", VERSION):
         yield found
     yield from _downloaded()
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import platform
 
-from bootstrap.console import SetupError, ask
+from bootstrap.console import SetupError, output_of
 
 OLDEST_MACOS = 14
 OLDEST_GLIBC = (2, 28)
@@ -20,13 +20,14 @@ def refuse_unsupported() -> None:
 
 
 def _missing_build() -> str:
-    system, machine = platform.system(), platform.machine().lower()
+    system = platform.system()
+    machine = platform.machine().lower()
     if system == "Darwin":
         # A Python for Intel runs on Apple silicon too, and reports Intel there.
-        if machine != "arm64" and ask("/usr/sbin/sysctl", "-n", "hw.optional.arm64") != "1":
+        if machine != "arm64" and output_of("/usr/sbin/sysctl", "-n", "hw.optional.arm64") != "1":
             return "onnxruntime has no build for Intel Macs"
         # An old Python reports 10.16 for every later macOS.
-        version = ask("/usr/bin/sw_vers", "-productVersion") or platform.mac_ver()[0]
+        version = output_of("/usr/bin/sw_vers", "-productVersion") or platform.mac_ver()[0]
         if version and _numbers(version)[0] < OLDEST_MACOS:
             return f"onnxruntime has no build for macOS {version}"
     if system == "Windows" and machine == "arm64":
