@@ -17,7 +17,7 @@ from talk.hosts.detection import find_caller
 from talk.hosts.hooks.repeated_reply import is_same_reply
 from talk.settings import Settings
 from talk.text.addressing import without_address
-from talk.text.control_words import halts
+from talk.text.control_words import halts, has_stop
 from talk.text.words import words
 from tests.support.commands import assert_fails, eventually, run
 from tests.support.engines import configured
@@ -145,6 +145,8 @@ def test_addressing_only_ever_removes_words(text, name):
 def test_the_hooks_judgements():
     assert all(map(halts, ["Stop!", "Oh, hold on.", "Good. But don't push it.", "Claude wait"]))
     assert not any(map(halts, ["Make the worker stop.", "No problem, go on.", "Then wait for the tests."]))
+    assert all(map(has_stop, ["Stop!", "No no cancel that.", "Oh no please wait.", "No don't do that stop"]))
+    assert not any(map(has_stop, ["No.", "Make the worker stop.", "Don't stop the server."]))
     assert is_same_reply("**Done.** All the tests pass.", "Done, all the tests pass!")
     assert not is_same_reply("The build failed.", "Done, all the tests pass!")
 
