@@ -15,7 +15,7 @@ from talk.bus import message
 from talk.cli import listen, speak
 from talk.diagnostics import timeline
 from talk.diagnostics.room_test import findings
-from talk.hosts.hooks import answers, continuations, handlers, permission_prompt, tool_call
+from talk.hosts.hooks import answers, continuations, permission_prompt, speaking, tool_call
 from talk.models import fallback, store
 from talk.net import keep_alive, provider
 from talk.service import connections, transport, watchdog
@@ -102,13 +102,16 @@ SIZES = (
 )
 TIMES = (
     (tool_call.LONGEST_HOLD_S, "A tool call waits for you to finish. It is then denied, and the agent listens."),
-    (handlers.DECIDE_S, "A permission prompt waits for your spoken answer."),
+    (speaking.DECIDE_S, "A permission prompt waits for your spoken answer."),
     (inbox.KEPT_S, "A turn is kept for an agent that has not collected it."),
     (session.RETRY_S, "A `listen` is told that the session has ended. A later one starts a new session."),
     (session.TO_FINISH_TURN_S, "A turn under way outlasts `stay_timeout_s`. The words so far are then kept."),
     (dispatcher.MACHINE_SLEPT_S, "The machine may be suspended before that ends the session."),
     (session.TO_ANSWER_S, "Other agents wait for you to begin your answer to one."),
-    (turn_router.ANSWER_S, "`talk` waits to be told which agent you meant. After that, nobody gets the turn."),
+    (
+        turn_router.ANSWER_S,
+        "`talk` waits to be told which agent you meant. After that, the likeliest is told to ask you.",
+    ),
     (timing.LONGEST_REVISION_S, "A turn that has ended waits for the second pass."),
     (policy.REJOIN_S, "A reply of `loop` may have played, and your words still join your last turn."),
     (attention.LONGEST_SLEEP_S, "`talk` sleeps before the session ends."),
