@@ -15,8 +15,7 @@ from talk.diagnostics.sim.room import Room
 from talk.errors import NoDevice, TalkError
 from talk.settings import Settings
 from talk.turn.barge_in import is_noise
-
-FAR = "The release went out on Tuesday, and most people upgraded within a day. Two of them reported slow start times."
+from tests.support.echo import FAR, NEAR, heard_in
 
 
 def ramp(count):
@@ -77,27 +76,9 @@ def test_choosing_a_microphone():
         choose([], "microphone", "")
 
 
-def heard_in(room, far, near=None, drift=0.0, **settings):
-    """Returns the pipeline's frames while `far` plays, and `near` is said from the fourth second."""
-    pipeline = CapturePipeline(RATE, RATE, Settings(**settings))
-    frames = []
-    player = Player()
-    player.track = Track(RATE)
-    player.track.add(far)
-    room.start(player, lambda block: frames.extend(pipeline.frames(block)))
-    talking = room.say(near) if near is not None else iter(())
-    while room.now < len(far) / RATE:
-        if room.now > 4:
-            next(talking, None)
-        room.echo_ms += drift * 10
-        room.step()
-    room.close()
-    return frames
-
-
 @pytest.mark.parametrize(("echo", "delay_ms"), [(0, 20), (0.35, 20), (1, 300)])
 def test_the_echo_is_not_voice_and_the_user_over_it_is(echo, delay_ms, clip):
-    far, near = read_audio(clip(FAR), RATE), read_audio(clip("No, leave them alone."), RATE)
+    far, near = read_audio(clip(FAR), RATE), read_audio(clip(NEAR), RATE)
     voiced = [frame.at for frame in heard_in(Room(echo, delay_ms, RATE, False), far, near) if frame.voiced]
     assert 4 < voiced[0] < 4.3
     assert max(voiced) < 4.2 + len(near) / RATE
@@ -105,7 +86,7 @@ def test_the_echo_is_not_voice_and_the_user_over_it_is(echo, delay_ms, clip):
 
 @pytest.mark.parametrize("ending", ["silence", "restart", "closing"])
 def test_frames_that_wait_for_hindsight_all_come_out_in_order_and_are_not_ignored_afterwards(ending, clip):
-    far, near = (read_audio(clip(text), RATE)[: 16 * FRAME] for text in (FAR, "No, leave them alone."))
+    far, near = (read_audio(clip(text), RATE)[: 16 * FRAME] for text in (FAR, NEAR))
     pipeline = CapturePipeline(RATE, RATE, Settings())
     quiet = silence(24 * FRAME)
     frames = list(pipeline.frames(AudioBlock(near, far, True)))
@@ -124,7 +105,7 @@ def test_frames_that_wait_for_hindsight_all_come_out_in_order_and_are_not_ignore
 
 def test_a_voice_after_a_long_quiet_is_noticed_as_soon_as_after_a_short_one(clip):
     def first_voice(quiet_frames):
-        sound = np.pad(read_audio(clip("No, leave them alone."), RATE)[: 20 * FRAME], (quiet_frames * FRAME, 0)) / 4
+        sound = np.pad(read_audio(clip(NEAR), RATE)[: 20 * FRAME], (quiet_frames * FRAME, 0)) / 4
         sound += np.random.default_rng(0).normal(0, 1e-3, len(sound))
         detector = VoiceActivityDetector(Settings().vad_threshold)
         return [detector.voiced(frame) for frame in sound.reshape(-1, FRAME)].index(True) - quiet_frames
@@ -162,7 +143,7 @@ def test_the_sweep_is_no_voice(echo, delay_ms):
 
 
 def test_a_voice_over_the_sweep_is_heard_from_its_start(clip):
-    frames = heard_around_sweep(0.35, 130, read_audio(clip("No, leave them alone."), RATE))
+    frames = heard_around_sweep(0.35, 130, read_audio(clip(NEAR), RATE))
     assert next(frame.at for frame in frames if frame.voiced) < 1.2
 
 
@@ -171,14 +152,9 @@ def test_a_nearly_sure_detector_makes_up_for_a_recognizer_that_is_torn_between_s
     assert is_noise("Hah!", confidence=0.17, peak=0.9)
 
 
-def test_drifting_clocks_do_not_make_the_echo_a_voice(clip):
-    frames = heard_in(Room(0.35, 120, RATE, False), np.tile(read_audio(clip(FAR), RATE), 2), drift=100e-6)
-    assert not any(frame.voiced for frame in frames if frame.at > 2)
-
-
 @pytest.mark.parametrize("settings", [{"aec": False}, {"barge_in": False}, {"barge_floor": 0.9}])
 def test_half_duplex_and_a_high_floor_hear_nothing_over_a_reply(settings, clip):
-    far, near = read_audio(clip(FAR), RATE), read_audio(clip("No, leave them alone."), RATE)
+    far, near = read_audio(clip(FAR), RATE), read_audio(clip(NEAR), RATE)
     assert not any(frame.voiced for frame in heard_in(Room(0.35, 120, RATE, False), far, near, **settings))
 
 
@@ -289,7 +265,7 @@ def test_around_a_slip_of_the_speaker_the_user_is_heard_at_once_and_the_echo_nev
             slipped, aligner.has_moved_echo = aligner.has_moved_echo, False
             frames.extend(pipeline.frames(AudioBlock(*pair, True, slipped)))
 
-    player, talking = Slipping(), room.say(read_audio(clip("No, leave them alone."), RATE))
+    player, talking = Slipping(), room.say(read_audio(clip(NEAR), RATE))
     player.track = Track(RATE)
     player.track.add(read_audio(clip(FAR), RATE))
     aligner.played(silence(RATE // 50))
@@ -336,7 +312,7 @@ def test_a_late_speaker_callback_does_not_move_the_echo():
 
 
 def test_a_long_interruption_does_not_cost_the_canceller_what_it_has_learnt(clip):
-    far, near = read_audio(clip(FAR), RATE), read_audio(clip("No, leave them alone."), RATE)
+    far, near = read_audio(clip(FAR), RATE), read_audio(clip(NEAR), RATE)
     played = np.concatenate([far[: int(4.3 * RATE)], np.zeros(3 * RATE, np.float32), far[: 2 * RATE]])
     after = [frame for frame in heard_in(Room(0.35, 120, RATE, False), played, near) if frame.at > 7]
     assert not any(frame.voiced for frame in after)

@@ -1,8 +1,8 @@
 """Takes the speaker's sound out of the microphone's, and says whether what is left can be the user.
 
-AEC3 copes with any device, but it mutes the start of the user's speech along with the echo, even on headphones.
-So a linear model runs beside it, and is believed for as long as it has been predicting the echo well.
-In a new room neither can tell a voice from the first of the echo, so each frame waits for a few more to be heard.
+A linear model subtracts the echo, and a suppressor takes out what that leaves. AEC3 runs beside them as a second
+opinion. Its own output is not used while the user talks, as it mutes their first sounds, even on headphones.
+In a new room nothing can tell a voice from the first of the echo, so each frame waits for a few more to be heard.
 """
 
 from collections import deque
@@ -12,18 +12,16 @@ import numpy as np
 
 from talk.audio.capture.aec3 import Aec3
 from talk.audio.capture.echo_path import FITTED_FRAMES, SPAN_FRAMES, EchoPath
+from talk.audio.capture.suppressor import EchoFrame, Suppressor
 from talk.audio.cues import SWEEP_S
-from talk.audio.samples import FRAME, FRAME_S, Samples, levels, rms
+from talk.audio.samples import FRAME_S, Samples, levels, rms
 
 # Telling the user from the echo. The residual is what the linear model leaves of a frame.
 AUDIBLE_RMS = 1e-3  # of playback that can be heard again
 HARMLESS_RMS = 0.006  # a residual echo below this does not disturb recognition
-VOICE_MARGIN = 3.0  # how far a voice must stand above the model's recent misses
-MISS_PERCENTILE = 90  # of those misses
+VOICE_MARGIN = 3.0  # how far a voice must stand above what an early fit may leave
+MISS_PERCENTILE = 90  # of the residual's levels in frames without the user
 NOISE_PERCENTILE = 10  # of the residual's levels
-UNEXPLAINED_SHARE = 0.4  # of a voice's residual, which must lie outside the echo's spectrum
-SURVIVING_SHARE = 0.5  # of a voice's residual, which AEC3 must leave too
-USER_LINGERS_FRAMES = 6  # a word's softer sounds, between those that stand out, are no echo to learn from either
 
 # How long an echo lasts.
 UNKNOWN_DELAY_S = 0.3
@@ -41,9 +39,6 @@ SWEEP_FRAMES = int(SWEEP_S / FRAME_S) + SPAN_FRAMES  # with its echo
 FIT_EVERY_FRAMES = 16  # once the room is known
 URGENT_FIT_SPEEDUP = 4
 
-_TAPER = np.hanning(FRAME).astype(np.float32)
-_BAND_STARTS = [3, 8, 13, 19, 26, 35, 46, 60, 78, 100, 130, 170]  # bins of a frame's spectrum
-
 
 @dataclass(frozen=True)
 class Cleaned:
@@ -60,18 +55,18 @@ class _Frame:
     """A frame that has been through AEC3, and has yet to be compared with the linear model."""
 
     mic: Samples
-    suppressed: Samples  # by AEC3
+    played: Samples
+    by_aec3: Samples
     echo_due: bool
 
 
 class EchoCanceller:
-    """Runs AEC3 and the linear model, and picks for each frame the output that keeps most of the user's voice."""
+    """Takes each frame through the linear model and the suppressor, and has them learn the room."""
 
     def __init__(self, enabled: bool = True) -> None:
         self._enabled = enabled
         self._frames_since_sound = LONG_AGO_FRAMES  # from the speaker
         self._frames_since_speech = LONG_AGO_FRAMES  # from the speaker
-        self._frames_since_user = LONG_AGO_FRAMES
         self._expects_sweep = False
         self._in_sweep: list[Cleaned] = []  # held back until the sweep and its echo are over
         self._undecided: deque[_Frame] = deque()
@@ -85,6 +80,7 @@ class EchoCanceller:
         self._aec3 = Aec3()
         self._aec3_idle_frames = 0
         self._path = EchoPath()
+        self._suppressor = Suppressor()
         self._misses: deque[float] = deque(maxlen=PROVING_FRAMES)  # the residual's RMS in frames without the user
         self._frames_since_fit = 0
         self.delay_s: float | None = None
@@ -109,15 +105,15 @@ class EchoCanceller:
         if not self._enabled:
             return [Cleaned(mic, may_be_user=not echo_due, echo_due=echo_due)]
 
-        frame = _Frame(mic, self._suppress(mic, played, is_sounding), echo_due)
+        frame = _Frame(mic, played, self._run_aec3(mic, played, is_sounding), echo_due)
         starts_sweep = self._expects_sweep and is_sounding
         if starts_sweep:
             self._expects_sweep = False
         if (starts_sweep or self._in_sweep) and not self._speech_may_echo:
-            return self._process_in_sweep(frame, played)
+            return self._process_in_sweep(frame)
         if self._speech_may_echo and not self._knows_room:
-            return self._process_in_new_room(frame, played)
-        return [*self.flush(), self._decide_at_once(frame, played)]
+            return self._process_in_new_room(frame)
+        return [*self.flush(), self._decide_at_once(frame)]
 
     def flush(self) -> list[Cleaned]:
         """Returns the frames that have yet to come out."""
@@ -130,23 +126,23 @@ class EchoCanceller:
         """Whether speech was played within the span of the linear model."""
         return self._frames_since_speech <= SPAN_FRAMES
 
-    def _suppress(self, mic: Samples, played: Samples, is_sounding: bool) -> Samples:
+    def _run_aec3(self, mic: Samples, played: Samples, is_sounding: bool) -> Samples:
         """Returns the frame as AEC3 leaves it. AEC3 is not run while the speaker has long been silent."""
         self._aec3_idle_frames = 0 if is_sounding else self._aec3_idle_frames + 1
         if self._aec3_idle_frames >= RESTS_AFTER_FRAMES:
             return mic
         return self._aec3.process(mic, played)
 
-    def _process_in_sweep(self, frame: _Frame, played: Samples) -> list[Cleaned]:
-        self._in_sweep.append(self._decide_at_once(frame, played))
+    def _process_in_sweep(self, frame: _Frame) -> list[Cleaned]:
+        self._in_sweep.append(self._decide_at_once(frame))
         if len(self._in_sweep) != SWEEP_FRAMES:
             return []
         self._conclude_sweep()
         return self.flush()
 
-    def _process_in_new_room(self, frame: _Frame, played: Samples) -> list[Cleaned]:
+    def _process_in_new_room(self, frame: _Frame) -> list[Cleaned]:
         self._release_sweep()
-        self._path.remember(played, frame.mic)
+        self._path.remember(frame.played, frame.mic)
         self._undecided.append(frame)
         if len(self._undecided) >= HINDSIGHT_FRAMES + FIRST_FIT_EVERY_FRAMES:
             self._decide_in_hindsight(keep=HINDSIGHT_FRAMES)
@@ -181,16 +177,16 @@ class EchoCanceller:
         self._decided += self._in_sweep
         self._in_sweep = []
 
-    def _decide_at_once(self, frame: _Frame, played: Samples) -> Cleaned:
+    def _decide_at_once(self, frame: _Frame) -> Cleaned:
         """Cleans the frame with the echo that the model predicts, and lets the model learn from it."""
         if self._frames_since_sound > SPAN_FRAMES:
+            self._path.skip()
             return Cleaned(frame.mic)
-        self._path.remember(played, frame.mic)
-        nearby_echoes = self._path.predict()
+        nearby_echoes = self._path.remember(frame.played, frame.mic)
         residual = frame.mic - nearby_echoes[1]
         if self._speech_may_echo:
             residual_echo_rms = float(np.percentile(self._misses, MISS_PERCENTILE))
-            cleaned = self._choose_output(frame, residual, nearby_echoes, residual_echo_rms)
+            cleaned = self._suppress(frame, nearby_echoes[1], nearby_echoes, residual_echo_rms)
         else:
             # A cue is no speech, so the detector can be left to pass over it, and the user's first word stays whole.
             cleaned = Cleaned(residual)
@@ -214,38 +210,22 @@ class EchoCanceller:
             frame = self._undecided.popleft()
             reverberating = echoes[max(index - REVERB_FRAMES, 0) : index + 2]
             residual_echo_rms = max(noise, FIRST_FIT_MISS_SHARE * float(levels(reverberating).max()))
-            residual = frame.mic - echoes[index]
             nearby_echoes = echoes[max(index - 1, 0) : index + 2]
-            self._decided.append(self._choose_output(frame, residual, nearby_echoes, residual_echo_rms))
+            self._decided.append(self._suppress(frame, echoes[index], nearby_echoes, residual_echo_rms))
 
-    def _choose_output(
-        self, frame: _Frame, residual: Samples, nearby_echoes: Samples, residual_echo_rms: float
-    ) -> Cleaned:
-        """Decides whether the frame may hold the user, and whether to give out the residual or AEC3's output.
+    def _suppress(self, frame: _Frame, echo: Samples, nearby_echoes: Samples, residual_echo_rms: float) -> Cleaned:
+        """Takes the echo out of a frame, and notes whether the linear model may learn from it.
 
         `nearby_echoes` is the model's echo in this frame and its neighbours, of which it may leave `residual_echo_rms`.
         """
-        level = rms(residual)
-        is_unexplained = _unexplained_rms(frame.mic, nearby_echoes) > UNEXPLAINED_SHARE * level
-        stands_out = is_unexplained and level > VOICE_MARGIN * residual_echo_rms
-        survives_aec3 = is_unexplained and rms(frame.suppressed) > SURVIVING_SHARE * level
-
-        is_user = stands_out or (survives_aec3 and level > HARMLESS_RMS)
-        self._frames_since_user = 0 if is_user else self._frames_since_user + 1
-        user_lingers = self._frames_since_user < USER_LINGERS_FRAMES
-        if user_lingers:
+        with_echo = EchoFrame(frame.mic, frame.played, frame.by_aec3, echo, nearby_echoes)
+        least_voice_rms = 0 if self._knows_room else VOICE_MARGIN * residual_echo_rms
+        suppressed = self._suppressor.process(with_echo, least_voice_rms)
+        if suppressed.user_lingers:
             self._path.doubt(frames_ago=len(self._undecided))
         else:
-            self._misses.append(level)
-
-        residual_is_clean = residual_echo_rms < HARMLESS_RMS and (level < VOICE_MARGIN * HARMLESS_RMS or survives_aec3)
-        # Until it too knows the room, AEC3 leaves nothing of a word's softer sounds.
-        aec3_would_mute_user = (is_unexplained or user_lingers) and not self._knows_room
-        prefers_residual = stands_out or not frame.echo_due or residual_is_clean or aec3_would_mute_user
-        audio = residual if prefers_residual else frame.suppressed
-        return Cleaned(
-            audio, may_be_user=stands_out or survives_aec3, echo_due=frame.echo_due, residual_echo_rms=residual_echo_rms
-        )
+            self._misses.append(rms(with_echo.residual))
+        return Cleaned(suppressed.audio, suppressed.is_user, frame.echo_due, residual_echo_rms)
 
     def _fit_if_due(self, is_urgent: bool) -> None:
         """Fits the model every so many frames: more often in a sweep, or while it leaves an audible echo."""
@@ -254,16 +234,3 @@ class EchoCanceller:
             self._frames_since_fit = 0
             self._path.fit()
             self.delay_s = self._path.delay_s()
-
-
-def _unexplained_rms(mic: Samples, echoes: Samples) -> float:
-    """Returns the RMS of what the microphone has beyond the echoes' spectrum.
-
-    It ignores phase, and so survives a change of delay.
-    """
-    spectra = np.fft.rfft(np.vstack([mic, echoes]) * _TAPER)
-    band_power = np.add.reduceat(np.abs(spectra) ** 2, _BAND_STARTS, axis=1)
-    mic_power = band_power[0]
-    echo_power = band_power[1:].max(axis=0)
-    surplus = np.maximum(mic_power - 2 * echo_power, 0).sum()
-    return float(np.sqrt(surplus * 2 / (FRAME * (_TAPER @ _TAPER))))  # by Parseval's theorem

@@ -8,6 +8,7 @@ import math
 import numpy as np
 from numpy.fft import rfft
 
+from talk.audio.capture.echo_lag import COMPARED_SAMPLES, LagTracker, delayed_frames, delaying
 from talk.audio.capture.echo_path_search import NEGLIGIBLE, NOISE_RMS, refined
 from talk.audio.samples import FRAME, RATE, Samples, levels, rms, silence, waveform
 
@@ -24,6 +25,7 @@ TAP_VARIANCE = 1e-3  # the prior that keeps each tap where it is, unless there i
 DOUBTED_TRUST = 0.01
 PEAK_TO_RMS = 12  # of a response in which an echo stands out
 SMOOTHED_BINS = 24  # of the played spectrum, for whitening
+CLIPPED_SHARE = 0.9  # of the microphone's highest sample, above which one may have been cut off
 _WEIGHT_BY_AGE = np.geomspace(0.1, 1, FITTED_FRAMES, dtype=np.float32)
 
 
@@ -34,22 +36,37 @@ class EchoPath:
         self._played = silence(FIT_FFT_SIZE)
         self._heard = silence(FITTED_SAMPLES)
         self._trust = silence(FITTED_FRAMES)  # how much each frame counts in a fit
+        self._lags = silence(FITTED_FRAMES)  # by which each frame's echo came later than the response has it
+        self._tracker = LagTracker()
         self._remembered_samples = 0
         self._response = silence(TAPS)
         self._response_spectrum = rfft(self._response, PREDICTION_FFT_SIZE)
 
-    def remember(self, played: Samples, heard: Samples) -> None:
-        """Adds a frame of each sound, and forgets the oldest."""
+    def skip(self) -> None:
+        """Lets a frame pass that holds no echo. The clocks drift meanwhile."""
+        self._tracker.advance()
+
+    def remember(self, played: Samples, heard: Samples) -> Samples:
+        """Adds a frame of each sound, and forgets the oldest.
+
+        Returns the echo expected in the frame before this one, in this one and in the next, a row for each.
+        """
         self._played = np.concatenate([self._played[FRAME:], played])
         self._heard = np.concatenate([self._heard[FRAME:], heard])
         self._trust = np.append(self._trust[1:], np.float32(1))
         self._remembered_samples = min(self._remembered_samples + FRAME, FITTED_SAMPLES)
 
-    def predict(self) -> Samples:
-        """Returns the echo expected in the frame before the latest, in the latest and in the next, a row for each."""
-        played = self._played[FRAME - PREDICTION_FFT_SIZE :]  # the transform pads it with a frame of silence
-        echo = waveform(rfft(played, PREDICTION_FFT_SIZE) * self._response_spectrum)
-        return echo[-3 * FRAME :].reshape(3, FRAME)
+        recent = self._played[FRAME - PREDICTION_FFT_SIZE :]  # the transform pads it with a frame of silence
+        echo_spectrum = rfft(recent, PREDICTION_FFT_SIZE) * self._response_spectrum
+
+        def prediction() -> Samples:
+            echo = waveform(echo_spectrum * delaying(self._tracker.lag, PREDICTION_FFT_SIZE))
+            return self._clipped(echo[-3 * FRAME :])
+
+        self._tracker.advance()
+        self._tracker.correct(self._heard[-COMPARED_SAMPLES:], prediction()[:COMPARED_SAMPLES])
+        self._lags = np.append(self._lags[1:], np.float32(self._tracker.lag))
+        return prediction().reshape(3, FRAME)
 
     def doubt(self, frames_ago: int) -> None:
         """Marks a frame as likely to hold the user's voice. It still counts a little, in case the echo has changed."""
@@ -70,12 +87,18 @@ class EchoPath:
         """Fits the model when little has been played. Returns the remembered frames, and the echo found in each."""
         fft_size = math.ceil((TAPS + self._remembered_samples) / FFT_SIZE_STEP) * FFT_SIZE_STEP
         played = self._played[-fft_size:]
-        heard = self._heard[TAPS - fft_size :]
+        played_spectrum = rfft(played)
+        count = fft_size - TAPS
+
+        def echo() -> Samples:
+            return waveform(played_spectrum * rfft(self._response, fft_size))[TAPS:]
+
+        self._absorb_lag()
         for _ in range(FIRST_FIT_ROUNDS):
-            self._response = refined(self._response, played, heard)
+            self._response = refined(self._response, played, self._target(echo()))
         self._response_spectrum = rfft(self._response, PREDICTION_FFT_SIZE)
-        echo = waveform(rfft(played) * rfft(self._response, fft_size))
-        return self._remembered(heard).reshape(-1, FRAME), self._remembered(echo).reshape(-1, FRAME)
+        echoes = self._clipped(delayed_frames(echo(), self._lags[-count // FRAME :]))
+        return self._remembered(self._heard).reshape(-1, FRAME), self._remembered(echoes).reshape(-1, FRAME)
 
     def fit(self) -> Samples:
         """Improves the model by weighted least squares. Returns the RMS that it leaves in each remembered frame."""
@@ -84,7 +107,9 @@ class EchoPath:
         def echo_of(response: Samples) -> Samples:
             return waveform(played_spectrum * rfft(response, FIT_FFT_SIZE))[TAPS:]
 
-        error = self._heard - echo_of(self._response)
+        self._absorb_lag()
+        echo = echo_of(self._response)
+        error = self._target(echo) - echo
         weights = self._sample_weights(error)
         # The preconditioner evens out the pitches, so that each step goes further.
         power = np.convolve(np.abs(played_spectrum) ** 2, np.ones(SMOOTHED_BINS, np.float32), "same")
@@ -109,6 +134,27 @@ class EchoPath:
             last_slope = slope
         self._response_spectrum = rfft(self._response, PREDICTION_FFT_SIZE)
         return levels(self._remembered(error))
+
+    def _absorb_lag(self) -> None:
+        """Moves the response to where the echo now is."""
+        lag = self._tracker.lag
+        self._response = waveform(self._response_spectrum * delaying(lag, PREDICTION_FFT_SIZE))[:TAPS]
+        self._lags -= lag
+        self._tracker.lag = 0.0
+
+    def _target(self, echo: Samples) -> Samples:
+        """Returns as much of the latest sound as `echo` spans, with the drift and the clipping undone.
+
+        A clipped sample only tells that the sound was at least so loud, so a louder `echo` stands in for it.
+        """
+        heard = delayed_frames(self._heard[-len(echo) :], -self._lags[-len(echo) // FRAME :])
+        is_clipped = np.abs(heard) > CLIPPED_SHARE * np.abs(self._heard).max()
+        return np.where(is_clipped & (echo * np.sign(heard) > np.abs(heard)), echo, heard)
+
+    def _clipped(self, echo: Samples) -> Samples:
+        """Returns the echo cut off at the highest sample that the microphone has lately given."""
+        peak = np.abs(self._heard).max()
+        return echo.clip(-peak, peak)
 
     def _sample_weights(self, error: Samples) -> Samples:
         """Returns how much each heard sample counts in a fit.
