@@ -99,7 +99,7 @@ def _read_at(samples: Samples, positions: NDArray[np.float64]) -> Samples:
     """Returns the sound at those positions, by Lanczos interpolation where they lie between samples."""
     whole = np.floor(positions).astype(int)
     if np.array_equal(whole, positions):
-        return samples.take(whole, mode="clip")
+        return np.asarray(samples.take(whole, mode="clip"))
     neighbours = whole[:, None] + np.arange(1 - SINC_REACH, 1 + SINC_REACH)
     distances = (positions[:, None] - neighbours).astype(np.float32)
     weights = np.sinc(distances) * np.sinc(distances / SINC_REACH)
