@@ -72,7 +72,7 @@ def config(context: click.Context, custom: bool) -> None:
 @click.option("--all", "shows_all", is_flag=True, help="Also those that have their defaults.")
 @output.json_option
 def list_(shows_all: bool, as_json: bool) -> None:
-    """List the settings that the file or a variable gives. Keys and addresses are hidden."""
+    """List the settings that the file or a variable gives. API keys and servers' addresses are hidden."""
     rows = [row for row in _rows(usable_settings()).values() if shows_all or row.source != "default"]
     if as_json:
         output.print_json(outcome="ok", text="", settings=[row._asdict() for row in rows])
@@ -86,7 +86,7 @@ def list_(shows_all: bool, as_json: bool) -> None:
 @key_argument
 @output.json_option
 def get(key: str, as_json: bool) -> None:
-    """Print the value that is in effect. A key or an address is hidden."""
+    """Print the value that is in effect. An API key or a server's address is hidden."""
     name = setting_name(key, COMMAND)
     row = _rows(usable_settings())[name]
     if as_json:

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from talk.hosts.install.installer import Step
 
 OFFERS = {
-    "allow": "let {} run talk listen, speak, stop, mute and bus without asking, outside any sandbox",
+    "allow": (
+        "let {} run talk listen, speak, stop, mute and bus, and set the voice, speed, pace, language and words, "
+        "without asking and outside any sandbox"
+    ),
     "hooks": "add hooks to {}, so that nothing is changed until you have finished speaking, and you are heard mid-task",
 }
 

@@ -60,7 +60,7 @@ class ScreenSettings(DiagnosticsSettings):
     eager_text: bool = setting(False, BOOL, "TALK_EAGER_TEXT", "--eager-text",
         "Print a reply as it is written, instead of each word as it is spoken.")
     rail_ascii: bool = setting(False, BOOL, "TALK_RAIL_ASCII", "--rail-ascii",
-        "Draw the Signal Rail in ASCII.")
+        "Draw the status line, the Signal Rail, in ASCII.")
     prompt_color: str = setting("white", COLOUR, "TALK_PROMPT_COLOR", "--prompt-color",
         "Colour of the prompt mark: a name (red, cyan, gray) or SGR parameters (38;5;208).")
     turn_report: bool = setting(False, BOOL, "TALK_TURN_REPORT", "--turn-report",

@@ -13,7 +13,7 @@ class DiagnosticsSettings(Record):
     debug: bool = setting(False, BOOL, "TALK_DEBUG", None,
         "Trace every stage to stderr, and let the libraries write there too.")
     aec_debug: bool = setting(False, BOOL, "TALK_AEC_DEBUG", "--aec-debug",
-        "Print the levels behind each hold, and what came of it.")
+        "Print the sound levels whenever a reply pauses for a voice, and what came of it.")
     eou_probe: bool = setting(False, BOOL, "TALK_EOU_PROBE", "--eou-probe",
         "When a turn ends, print the evidence for ending it, over time.")
     timeline: str = setting("", PATH, "TALK_TIMELINE", "--timeline",

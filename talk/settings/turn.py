@@ -32,7 +32,7 @@ class TurnSettings(Record):
     idle_timeout_s: float = setting(1440, SECONDS, "TALK_IDLE_TIMEOUT_S", "--idle-timeout",
         "Seconds without speech that end the session. 0 waits for ever.")
     stop_phrases: tuple[str, ...] = setting(("stop talk",), PHRASES, "TALK_STOP_PHRASES", "--stop-phrases",
-        "Phrases that end the session, separated by commas or `|`.")
+        "Phrases that end the session, separated by commas or `|`. The last word may also end in -ing.")
     wake_phrase: str = setting("", STRING, "TALK_WAKE_PHRASE", "--wake-phrase",
         "A turn must open with these words, or follow them within 8 s. Other speech is ignored.")
     control_phrases: tuple[tuple[str, str], ...] = setting((), CONTROL_PHRASES, "TALK_CONTROL_PHRASES", None,

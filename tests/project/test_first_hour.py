@@ -24,7 +24,7 @@ ANSWER = "What is the capital of France?"
 # What the pages say that a command prints, by its first arguments.
 PRINTS = {
     ("status",): "allow rules; hooks",
-    ("devices",): "microphone",
+    ("config", "get"): "Zorblax",
     ("voices", "--tts"): "en_US-john-medium",
     ("archive", "search"): "Can you hear me?",
 }
@@ -124,4 +124,4 @@ def test_every_command_of_the_readme_and_the_first_hour(user, clip, tmp_path):
         report, errors = room_test.communicate(timeout=120)
     assert "no voice" in report, errors
     settings = load_settings({})
-    assert (settings.voice, settings.words) == ("en_US-john-medium", ("pgvector", "Siobhan=Shavon"))
+    assert (settings.voice, settings.words) == ("en_US-john-medium", ("Zorblax", "Siobhan=Shavon"))

@@ -14,10 +14,10 @@ EFFECTS = {
     "scratch": "It [withdraws](listening.md#taking-words-back) your last sentence or turn.",
     "repeat": "It repeats the last reply.",
     "readback": "It reads your last turn back.",
-    "faster": "This reply and the later ones of the session are faster.",
-    "slower": "They are slower.",
-    "louder": "They are louder.",
-    "quieter": "They are quieter.",
+    "faster": "It speaks faster for the rest of the session.",
+    "slower": "It speaks more slowly for the rest of the session.",
+    "louder": "It speaks louder for the rest of the session.",
+    "quieter": "It speaks more quietly for the rest of the session.",
     "skip": "The reply goes on with its next sentence.",
     "me": "It takes [a voice that it doubted](listening.md#other-people) for yours. If there was none, this is a turn.",
     "help": "It lists the controls.",
@@ -35,6 +35,7 @@ SOUNDS = {
     "done": "It has carried out any other control.",
     "refused": "The control had nothing to act on.",
 }
+NOTE_COUNTS = {2: "Two", 3: "Three"}
 OWN_PHRASES = """
 control_phrases:
   sleep: a dormir, duérmete
@@ -52,7 +53,7 @@ def page() -> str:
         *_thinking(),
         "## What the sounds mean",
         "A beep means that it is your turn. The other sounds confirm what you have said or done.",
-        table(("Notes, in Hz", "Meaning"), map(_sound_row, SIGNALS)),
+        table(("Sound", "Meaning"), map(_sound_row, SIGNALS)),
         paragraph(
             """You can also [address one of several agents](agents.md#several-agents),
             [approve a command](agents.md#approving-by-voice), and ask `talk loop` for
@@ -84,8 +85,8 @@ def _controls() -> list[str]:
         ),
         table(("Say", "What happens", "Name"), rows),
         paragraph(
-            f"""For {QUESTION_STANDS_S:g} s after a question, any control that it has named counts as your answer
-            instead, and so do these: {quoted_list(words.ANSWERS)}."""
+            f"""For {QUESTION_STANDS_S:g} s after a question, a control that was named in the question counts as your
+            answer instead, and so do these: {quoted_list(words.ANSWERS)}."""
         ),
         paragraph(f"These words may come before a control: {quoted_list(words.LEAD_IN)}."),
         paragraph(f"These may follow it: {quoted_list(words.CONTROL_TAIL)}."),
@@ -131,7 +132,13 @@ def _thinking() -> list[str]:
 
 def _sound_row(signal: str) -> tuple[str, str]:
     _level, notes = SIGNALS[signal]
-    pitches = ", ".join(f"{note:g}" for note in notes)
-    if notes[0] != notes[-1]:
-        pitches += " (rising)" if notes[0] < notes[-1] else " (falling)"
-    return pitches, SOUNDS[signal]
+    return _described(notes), SOUNDS[signal]
+
+
+def _described(notes: list[int]) -> str:
+    if len(notes) == 1:
+        return "One short note"
+    if notes[0] == notes[-1]:
+        return f"{NOTE_COUNTS[len(notes)]} equal notes"
+    direction = "rising" if notes[0] < notes[-1] else "falling"
+    return f"{NOTE_COUNTS[len(notes)]} {direction} notes"
