@@ -16,7 +16,7 @@ def watch(is_one_line: bool, as_json: bool) -> None:
 
     It shows the agents on this machine's microphone, and not `talk loop` or the bus. It only reads a file that the
     service keeps, so any number of watchers can come and go. In a pipe it prints a line for each event. With --json,
-    each is an object whose `outcome` is turn, held, withdrawn, reply, remark or state.
+    each is an object whose `outcome` is turn, doubtful, held, unaddressed, withdrawn, reply, remark or state.
 
     --line reads no settings. It prints the state (idle, listening, hearing, preparing, speaking, asleep or muted), the
     agent that speaks or would get a turn, what is queued, and your last words, with ♯ for the # that tmux would obey.

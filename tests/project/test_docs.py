@@ -12,7 +12,7 @@ import reference
 from pages.commands import OUTCOMES
 
 from talk import __version__
-from talk.agents.outcome import advice
+from talk.agents.outcome import Outcome, advice
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "bus/README.md", *ROOT.glob("docs/*.md")]
@@ -76,6 +76,12 @@ def test_the_skill_covers_every_outcome_and_names_only_real_lines():
     assert [line for line in lines if not line.startswith(covered)] == []
     known = "\n".join([*lines, strings_in_the_code()])
     assert [start for start in covered if start not in known] == []
+
+
+def test_the_outcomes_in_the_reference_show_every_field_that_has_a_line():
+    usual = Outcome("")._asdict()
+    shown = {name for outcome in OUTCOMES for name, value in outcome._asdict().items() if value != usual[name]}
+    assert set(usual) - shown == {"gaps", "segments", "denial"}
 
 
 def test_the_changelog_opens_with_this_version():

@@ -8,7 +8,7 @@ import click
 from mcp.server.mcpserver import MCPServer
 
 from pages.markdown import code, code_block, code_list, document, paragraph, table
-from talk.agents.outcome import MAYBE_SOMEONE_ELSE, Outcome, advice
+from talk.agents.outcome import MAYBE_ANOTHER_AGENT, MAYBE_SOMEONE_ELSE, Outcome, advice
 from talk.cli import talk
 from talk.cli.mcp.connection import Connection
 from talk.cli.mcp.tools import Tools
@@ -27,6 +27,7 @@ OUTCOMES = (
     Outcome("turn", "Delete the", unfinished=True),
     Outcome("turn", "Scratch that.", withdrawn="Push it."),
     Outcome("waiting", reason=MAYBE_SOMEONE_ELSE, doubtful="Lunch?"),
+    Outcome("waiting", reason=MAYBE_ANOTHER_AGENT, unaddressed="Drop the table."),
     Outcome("waiting"),
     *(Outcome("waiting", reason=reason) for reason in ("speaking", "cut short", "hearing", "muted", "asleep")),
     Outcome("ended", "Commit it.", "stop phrase"),
