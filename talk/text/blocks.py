@@ -46,7 +46,7 @@ class WithoutBlocks:
     def finish(self) -> str:
         """Returns what was held back, at the end of the stream."""
         rest = self._read(self._escapes.finish())
-        for line in _lines(f"{self._thinking.finish()}\n"):
+        for line in lines_of(f"{self._thinking.finish()}\n"):
             rest += self._filter(line)
         rest += self._end_table()
         # With nothing before it there are no words at all, which the caller reports.
@@ -57,7 +57,7 @@ class WithoutBlocks:
 
     def _read(self, text: str) -> str:
         kept = []
-        for part in _lines(text):
+        for part in lines_of(text):
             if not self._fence:  # in code, a reasoning tag is only text
                 part = self._thinking.feed(part)
             kept.append(self._filter(part))
@@ -154,6 +154,6 @@ class WithoutBlocks:
         return bool(_ROW.fullmatch(head))
 
 
-def _lines(text: str) -> list[str]:
+def lines_of(text: str) -> list[str]:
     """Cuts the text after each line break."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from talk.text.blocks import WithoutBlocks
 from talk.text.code_spans import is_inside_code_span
+from talk.text.diffs import WithRemovalsMarked
 from talk.text.markup import escaped_in_line
 from talk.text.operators import is_inside_type
 from talk.text.speech_tags import ends_inside_tag, without_tags
@@ -13,7 +14,6 @@ LONGEST_CHARACTERS = 240  # in a chunk
 CLAUSE_WORDS = (1, 4, 14)  # fewest words at which a comma ends the first chunk, the second, and any other
 PHRASE_WORDS = 4  # fewest words at which a new phrase ends the first chunk
 EARLY_LETTERS = 8  # half a second of speech
-DIFF_MARKS = ("+", "~", "@@")
 # fmt: off
 ABBREVIATIONS = frozenset({"mr.", "mrs.", "ms.", "dr.", "prof.", "st.", "vs.", "e.g.", "i.e.", "approx.", "sra."})
 PHRASE_OPENERS = frozenset({
@@ -45,19 +45,20 @@ class Splitter:
     def __init__(self, eager: bool = False) -> None:
         self._eager = eager
         self._blocks = WithoutBlocks()
+        self._diffs = WithRemovalsMarked()
         self._in_long_string = False  # a link or a key that is longer than a chunk
-        self._in_diff = False  # the latest line began with a diff's mark
         self._unread = ""
         self._words: list[str] = []  # of the chunk that is being built
         self._chunk_count = 0
 
     def feed(self, text: str) -> list[str]:
         """Returns the chunks that this text completes."""
-        return self._split(self._blocks.feed(text))
+        return self._split(self._diffs.feed(self._blocks.feed(text)))
 
     def finish(self) -> list[str]:
         """Returns the last chunks, at the end of the stream."""
-        chunks = self._split(f"{self._blocks.finish()} ")
+        rest = self._diffs.feed(self._blocks.finish()) + self._diffs.finish()
+        chunks = self._split(f"{rest} ")
         if self._words:
             chunks.append(self._cut())
         return chunks
@@ -94,17 +95,12 @@ class Splitter:
         if self._words and ("\n" in token or self._breaks_before(word)):
             yield self._cut()
         begins_line = self._chunk_count == 0 or "\n" in token
-        self._words.append(word if self._words else self._as_first_word(word, begins_line))
+        if not (self._words or begins_line) and len(word) < LONGEST_CHARACTERS:
+            self._words.append(escaped_in_line(word))  # the chunk will be read alone, as if it began a line
+        else:
+            self._words.append(word)
         if self._breaks_after(word):
             yield self._cut()
-
-    def _as_first_word(self, word: str, begins_line: bool) -> str:
-        """Returns the word in a form that means the same in a chunk that is read alone."""
-        if not begins_line:
-            return escaped_in_line(word) if len(word) < LONGEST_CHARACTERS else word
-        is_removal = word == "-" and self._in_diff  # and no list item
-        self._in_diff = is_removal or word in DIFF_MARKS
-        return "\N{MINUS SIGN}" if is_removal else word
 
     def _breaks_before(self, word: str) -> bool:
         may_cut_at_phrase = self._eager and self._chunk_count == 0 and len(self._words) >= PHRASE_WORDS

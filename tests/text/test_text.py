@@ -99,3 +99,17 @@ def test_words_ignore_case_accents_and_punctuation():
 def test_a_tag_that_takes_the_rest_of_a_text_is_announced():
     said = [speakable(chunk) for chunk in split("It is done.\n<thinking> tags are now removed by the parser.")]
     assert said == ["It is done.", "The rest is left out."]
+
+
+@given(
+    st.lists(st.sampled_from(["- a", "+ b", "@@", "-", "+", " ", "c", "\n", "\n- " + "d " * 160])), st.integers(1, 9)
+)
+def test_a_diff_is_read_alike_however_it_arrives(parts, size):
+    text = "".join(parts)
+    splitter = Splitter()
+    streamed = [chunk for part in in_parts(text, size) for chunk in splitter.feed(part)]
+    assert streamed + splitter.finish() == split(text)
+
+
+def test_a_long_list_is_not_held_back_to_its_end():
+    assert Splitter().feed("- One more item.\n" * 50)
