@@ -32,6 +32,7 @@ class WithoutBlocks:
         self._held = ""  # the start of a line whose kind is not yet known
         self._is_prose: bool | None = None  # of the current line, once that is known
         self._fence = ""  # the marks that opened the fenced code block, while inside one
+        self._began_in_code = False  # of the current line. There a reasoning tag is only text
         self._block = ""  # the table or indented code that the last line was in
         self._table: TableReader | None = None  # while inside one
         self._was_paragraph = False  # the latest line of prose was neither a list item nor indented
@@ -56,11 +57,12 @@ class WithoutBlocks:
         return rest
 
     def _read(self, text: str) -> str:
-        kept = []
+        kept: list[str] = []
         for part in lines_of(text):
-            if not self._fence:  # in code, a reasoning tag is only text
-                part = self._thinking.feed(part)
-            kept.append(self._filter(part))
+            passed = part if self._began_in_code else self._thinking.feed(part)
+            kept += map(self._filter, lines_of(passed))
+            if part.endswith("\n"):
+                self._began_in_code = bool(self._fence)
         return "".join(kept)
 
     def _filter(self, part: str) -> str:

@@ -11,6 +11,7 @@ from talk.text.operators import OPERAND_AFTER, Rule, apply_rules, with_variable_
 MOST_REPEATS = 3  # of a mark that is named each time; more are counted
 
 _SPAN = r"(?<![`\\])(`++)(.+?)(?<!`)\1(?!`)"
+_QUOTED_MARKS = r"""(?<![^\s(])(["'])(?!\1)([!-&(-/:-@\[-_{-~]{1,3})\1(?=[\s.,;:?!)]|$)"""  # as in: split it at "_"
 _LINK = r"(\w{2,10}://\S+|git@\S+)"
 _SPACED_OPERAND = r"(?<=[\w)\]'\"] )"
 _FILE_AFTER = r"(?= ?(?:[~.]*/\w|[\w-]+\.(?:txt|log|json|md|csv|sql|ya?ml|out|env)\b|\.[a-z]))"
@@ -41,6 +42,7 @@ _RULES = (
     Rule("/", "divided by", before=_SPACED_OPERAND, after=r"(?= [\w(-])"),
     Rule("/", "divided by", before=r"(?<=\))", after=OPERAND_AFTER),
     Rule("%", "modulo", before=_SPACED_OPERAND, after=r"(?= [\w(])"),
+    Rule("$", "dollar", after=r"(?=\d(?!\w|[.,]\d))"),  # an argument, and no price
     Rule("|", "pipe", before=r"(?<!\|)", after=r"(?!\|)"),
     Rule("&", "ampersand", before=r"(?<!&)", after=r"(?!&)"),
     Rule("?", "question mark", before=r"(?<!\?)", after=r"(?!\?|\.[a-zA-Z_\[(])"),
@@ -65,10 +67,13 @@ _SAID_AS_OPERATORS = ("==", "===", "!=", "!==", "=>", "[]", "{}", '""', "''")
 
 
 def with_code_said(text: str, added: Mapping[str, str]) -> str:
-    """Takes the backticks off each code span, says its own marks, and masks the rest against `without_markup`."""
-    if "`" not in text:
-        return text
-    return re.sub(_SPAN, lambda found: masked(_say_code(found[2].strip(), added)), text)
+    """Takes the backticks off each code span, says its own marks, and masks the rest against `without_markup`.
+
+    Marks that stand alone between quotes are named too.
+    """
+    if "`" in text:
+        text = re.sub(_SPAN, lambda found: masked(_say_code(found[2].strip(), added)), text)
+    return re.sub(_QUOTED_MARKS, lambda found: masked(_say_code(found[2], added)), text)
 
 
 def is_inside_code_span(text: str) -> bool:

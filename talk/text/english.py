@@ -35,7 +35,6 @@ _READINGS = (
     ("CLI", r"\bCLI\b", "C L I"),
     ("IDs", r"\bIDs\b", "I D's"),
     ("i", r"\b(?:vi|xi)\b", lambda found: " ".join(found[0].upper())),  # not "roman six"
-    ("i", r"\b(?:ii|iii|iv)\b", lambda found: str(("ii", "iii", "iv").index(found[0]) + 2)),
     ("", r"\b[A-Z]{2,3}\b", lambda found: found[0].lower() if found[0] in _SAID_AS_WORDS else found[0]),
     # The letter, and not the article.
     ("A", rf"(?<=[\w,] )A\b(?![-'’])|\bA(?= [A-Z\d] [A-Z\d]\b| {_OPERATOR})", "A-"),

@@ -29,17 +29,16 @@ _ROMAN = {"X" * (number // 10) + _ROMAN_UNITS[number % 10]: number for number in
 _ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
 
 _NUMBER = r"(?<![\w.])(\d++(?:,\d{3})*+(?:\.\d++)?|\.\d++)"
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-_MONTH_NAME = rf"{_MONTH}(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+_MONTH_NAME = f"(?:{'|'.join([*_MONTHS, 'Sept', *(month[:3] for month in _MONTHS)])})"
 _ISO_DATE = r"\b((?:19|20)\d\d)([-/])(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?:T(?=\d)|\b)"
-_MONTH_AND_DAY = rf"\b({_MONTH_NAME})\.? (0?[1-9]|[12]\d|3[01])\b(?![.:,]?\d)"
-_BEFORE_A_YEAR = rf"(?:\b(?:[Ii]n|[Ss]ince|[Uu]ntil|year|early|late|mid|Q[1-4]|{_MONTH_NAME})|\d(?:st|nd|rd|th),|©)"
 # A number with a plural after it is a count, as in "in 1999 cases".
 _NO_COUNT = r"\b(?![.,]\d|%| (?!(?:was|is|as|has|this)\b)[a-z]+[^s\W]s\b)"
+_MONTH_AND_DAY = rf"\b({_MONTH_NAME})\.? (0?[1-9]|[12]\d|3[01])(?![.:,]?\d){_NO_COUNT}"
+_BEFORE_A_YEAR = rf"(?:\b(?:[Ii]n|[Ss]ince|[Uu]ntil|year|early|late|mid|Q[1-4]|{_MONTH_NAME})|\d(?:st|nd|rd|th),|©)"
 _YEAR = rf"({_BEFORE_A_YEAR}[ -]|(?<![\w.,/-])(?=19))(1[5-9]|20)(\d\d){_NO_COUNT}"
-_DECADE = r"(?<![\w.])(?:(19|20)|['’]|(?<=\bthe )(?=[789]))(\d)0['’]?s\b(?! (?:time|limit|delay|wait))"
+_DECADE = r"(?<![\w.])(?:(19|20)|['’]|(?<=\bthe )(?=[789]))([0-9])0['’]?s\b(?! (?:time|limit|delay|wait))"
 _CLOCK = r"(?<![\w:.])(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(Z\b)?(?!:?\d)( ?[aApP]\.?[mM]\b)?"
-_RATIO = r"(?<![\w.:])(\d+(?:\.\d+)?):(\d+)(?= (?:ratio|aspect|split|odds)|(?<=:\d)(?!\w|:\d))"
+_RATIO = r"(?<![\w.:])(?<![Ll]ine )(\d+(?:\.\d+)?):(\d+)(?= (?:ratio|aspect|split|odds)|(?<=:\d)(?!\w|:\d))"
 _TIME_RANGE = r"(?:(?<=\d:\d\d)|(?<=\d[ap]m)) ?[-–] ?(?=\d\d?(?::\d\d| ?[ap]m))"
 # Not a telephone number.
 _RANGE = r"(?<![\w.-])(\d+(?:\.\d+)*%?)[-–](?=\d+(?:\.\d+)?(?![\d-]))(?!(?<=\b\d{3}-)\d{3}[1-9]\b)"
@@ -50,13 +49,15 @@ _MEASURE = rf"{_NUMBER} ?({'|'.join([*_UNITS, *_UNITS_WITH_NO_PLURAL])}|(?<= )s)
 _STATUS_CODES = r"(?<![\w.])(20[14]|30[124]|40\d|42[29]|50[0-4])s\b"
 _ABOUT_TIME = r"(?i)\b(?:time\w*|took|takes?|after|wait\w*|last\w*|every|delay|ttl|ran|expire\w*)\b"
 _NUMBERED_THING = "part|phase|chapter|section|step|stage|volume|level|tier|type|act|war|appendix"
+# Where "IV" is four, and no initialization vector: after a name, as the number of an item, or among other numerals.
+_SIGNS_OF_ROMAN_FOUR = r"\b(?!(?:The|An|Each|This|That|No)\b)[A-Z][a-z]+ IV\b|^\(?(?i:iv)[.)]|\b(?i:iii?)\b"
 
 
 def with_numbers_as_read(text: str) -> str:
     """Returns the text with its numbers written so that eSpeak reads them as a person would."""
-    if any(letter in text for letter in "IVX"):
-        text = re.sub(rf"\b((?i:{_NUMBERED_THING})s? )([IVX]+)\b", _counted_in_roman, text)
-        text = re.sub(r"\b(?!XX+\b)[IVX]{2,}\b", lambda found: str(_ROMAN.get(found[0], found[0])), text)
+    if any(letter in text for letter in "IVXi"):
+        text = re.sub(rf"\b((?i:{_NUMBERED_THING})s? )([IVX]+|iv)\b", _counted_in_roman, text)
+        text = re.sub(r"\b(?:(?!XX+\b)[IVX]{2,}|iii?|iv)\b", _roman_numeral, text)
     if not any(map(str.isdigit, text)):
         return text
     text = re.sub(_ISO_DATE, _iso_date, text)
@@ -94,10 +95,18 @@ def _status_codes(found: re.Match[str]) -> str:
 
 
 def _counted_in_roman(found: re.Match[str]) -> str:
-    noun, numeral = found.groups()
+    noun = found[1]
+    numeral = found[2].upper()
     # Alone, "I" may be the pronoun, as in "the part I changed", and "X" a placeholder.
     is_numeral = numeral in _ROMAN and (len(numeral) > 1 or (noun[0].isupper() and numeral != "X"))
     return f"{noun}{_ROMAN[numeral]}" if is_numeral else found[0]
+
+
+def _roman_numeral(found: re.Match[str]) -> str:
+    numeral = found[0].upper()
+    if numeral == "IV" and not re.search(_SIGNS_OF_ROMAN_FOUR, found.string):
+        return "I V"
+    return str(_ROMAN.get(numeral, found[0]))
 
 
 def _iso_date(found: re.Match[str]) -> str:

@@ -24,7 +24,7 @@ _BEGINS_A_LINE = r">+(?:\s|$)|>(?=[^\W\d])|#{1,6}\s|[-*•◦▪](?:\s|$)"  # a 
 # Each is a character that the text must have, a pattern and its replacement. A chunk may hold one half of a pair, so
 # a mark that has no partner is known by its own surroundings.
 _MARKS = (
-    ("]", r"^\s*\[[^\]^]{1,80}\]: [^\s./]*+[./]\S+(?: \".*\")?$", ""),  # the address for a link elsewhere
+    ("]", r"^\s*\[[^\]^]{1,80}\]: <?https?://\S+(?: \".*\")?$", ""),  # the address for a link elsewhere
     ("", rf"^\s*(?:{_BEGINS_A_LINE}){{1,9}}|\s#{{1,6}}$", ""),
     ("[", r"^\[!([A-Z]+)\]", lambda found: f"{found[1].capitalize()}:"),  # an alert
     ("[", r"(?<!\S)\[([ xX✓✔~/!-])\](?=\s)", lambda found: _TICK_BOXES[found[1]]),
@@ -36,10 +36,11 @@ _MARKS = (
         "",
     ),
     ("[", r"\]\]\[[\w -]{0,40}\]|\[\^\w{1,20}\]:?|(?<!\S)!?\[(?=[^\[\]]*+$)", ""),
+    ("<", rf"(?i)(?<!\w)<(/?)({_HTML}|s|del|strike)>(?=[\s.,;:?!)]|$)", lambda found: _named_if_mentioned(found)),
     ("<", r"<sup>(-?\w{1,9})</sup>", r"^\1"),
     ("<", r"(?i)</?(?:s|del|strike)>", "~~"),
     ("<", rf"(?i)</(?:{_HTML})>|(?<!\w)<(?:{_HTML})(?:\s[\w-]+=[^<>]{{0,240}})?>|<[bh]r ?/?>", " "),
-    (":", r"(?<![\w:]):([a-z][a-z_]{2,30}|x|[+-]1):(?![\w:])", lambda found: _SHORTCODES.get(found[1], " ")),
+    (":", r"(?<![\w:]):([a-z][a-z_]{2,30}|x|[+-]1):(?![\w:])", lambda found: _emoji(found[1])),
     ("", r"(?<!\S)[:;]-?[()DP](?!\S)|(?:(?<=[.!] )|^)<3$", " "),  # :) and its like
     # A rule, or the trim of a heading such as pytest's.
     ("", r"([-=*_~#])\1{3,}+|^([-=*_~])\2\2(?!\S)|(?<!\S)([-=*_~])\3\3$", " "),
@@ -92,6 +93,28 @@ def escaped_in_line(word: str) -> str:
     """Returns a word from within a line in a form that keeps its meaning at the start of a chunk."""
     is_mark = word[0] in ">#-*" and re.match(_BEGINS_A_LINE, f"{word} ")
     return f"\\{word}" if is_mark else word
+
+
+def _named_if_mentioned(tag: re.Match[str]) -> str:
+    """Returns an HTML tag's bare name if it is a word of the sentence, as in "a <div> element", and else the tag."""
+    is_closing, name = tag.groups()
+    before = tag.string[: tag.start()]
+    after = tag.string[tag.end() :]
+    if name.lower() in ("br", "hr"):  # these do stand between words
+        return name if re.search(r"(?i)\b(?:an?|the) $", before) else tag[0]
+    has_partner = f"<{name}" in before if is_closing else f"</{name}>" in after
+    is_among_words = re.search(r"\w $", before) or (not is_closing and re.match(r" \w", after))
+    return name if is_among_words and not has_partner else tag[0]
+
+
+def _emoji(shortcode: str) -> str:
+    """Returns the picture for a code such as `:tada:`. One that names none, such as SQLite's `:memory:`, is a word."""
+    from rich.emoji import Emoji
+
+    if shortcode in _SHORTCODES:
+        return _SHORTCODES[shortcode]
+    written = f":{shortcode}:"
+    return shortcode if Emoji.replace(written) == written else " "
 
 
 def _with_strikes_said(text: str, added: Mapping[str, str]) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from talk.text.manners import names_a_manner
+
 LONGEST_CHARACTERS = 120  # between the brackets
 MOST_CARRIED_SOUNDS = 3  # from chunks that have no words to the next that has
 
@@ -31,26 +33,13 @@ _STYLE_SYNONYMS = {
 SOUNDS = {form: name for name in _SOUND_NAMES for form in (name, f"{name}s")} | _SOUND_SYNONYMS
 STYLES = {name: name for name in _STYLE_NAMES} | _STYLE_SYNONYMS
 
-# Words that say how something is spoken.
-_MANNERS = (
-    r"\b(?!(?:only|early|daily|nightly|weekly|monthly|yearly|family|assembly|supply|apply|reply|italy|july)\b)"
-    r"(?:\w{3,}ly|pause|laugh\w*|sigh\w*|whisper\w*|tone|voice|accent|slow|fast|soft|loud|calm|warm|gentle|happy|sad"
-    r"|angry|excited|cheerful|serious|curious|sarcastic|nervous|tired|bored|amazed|surprised|confident|playful|smiling"
-    r"|thoughtful|enthusiastic|concerned|relieved|apologetic|panicked|trembling|deadpan|upbeat)\b"
-)
-# Words that logs and tools put in square brackets.
-_LABELS = r"main|master|talk|note|info|debug|optional"
-# Words that report a state. Brackets that hold one are said, whatever else they hold.
-_STATES = (
-    r"\b(?:no|not|none|never|yes|ok|done|todo|error|warn(?:ing)?|(?:fail|pass|skip|fix|deprecat|block|break|remov|delet"
-    r"|add|chang|cancel|revert|resolv|miss|pend|test|implement|support|complet|verifi)(?:e?[sd]?|ped|led|ing|ure)"
-    r"|un\w+ed|flaky|broken|success|wip|progress|critical|high|low|bug|new|required|timeout)\b"
-)
-# Not an index as in `items[last]`, a link's text, a type's parameter, or something quoted as code.
+# Not an index as in `items[last]`, a link's text, a type's parameter, something quoted as code, or
+# "the [slow] marker".
 _TAG = (
     r"(?<!`)(?:(?:(?<![\w)\\])|(?<=[^\x00-\u2e7f]))"
     rf"\[(?P<square>[A-Za-z][A-Za-z ,;:.'’-]{{1,{LONGEST_CHARACTERS}}})\](?!\()"
     r"|<(?P<closes>/?)(?P<angle>[A-Za-z][A-Za-z _-]{1,24}?) ?/?>)"
+    r"(?! (?:tags?|markers?|labels?)\b)"
 )
 _UNCLOSED_TAG = rf"(?<![A-Za-z\d])\[[A-Za-z][A-Za-z ,;:.'’-]{{0,{LONGEST_CHARACTERS}}}$"
 _FIRST_CJK = "\u2e80"
@@ -180,26 +169,10 @@ def _find_tags(text: str) -> Iterator[_WrittenTag]:
 
 
 def _is_manner(name: str, match: re.Match[str]) -> bool:
-    """Returns whether words in square brackets say how to speak.
-
-    Gemini takes any English there. But `[WARN]` and "see [the docs]" are to be said.
-    """
-    written = match["square"]
-    before = match.string[: match.start()]
-    after = match.string[match.end() :].lstrip()
-    looks_like_code = not written[1:].islower() or re.search(r"\w[.:]\w", name)
-    if looks_like_code or after.startswith(":"):
-        return False
-    if re.search(_STATES, name) and not re.search(r"\b(?:voice|tone|pitch|too)\b", name):
-        return False
-    if re.search(_MANNERS, name):
-        return True
-    if not written.islower() or re.fullmatch(_LABELS, name):
-        return False
-    # Any other words count only between one sentence and the next.
-    follows_sentence = re.search(r"(^|[.!?]\s|[。！？\]>])\s*$", before)
-    opens_sentence = re.match(r"[¿¡]|[^\W\d_a-z]", after)
-    return bool(follows_sentence and opens_sentence)
+    """Returns whether words in square brackets say how to speak, and are neither code nor a label before a colon."""
+    looks_like_code = not match["square"][1:].islower() or re.search(r"\w[.:]\w", name)
+    is_label = match.string[match.end() :].lstrip().startswith(":")
+    return not (looks_like_code or is_label) and names_a_manner(name)
 
 
 def _remove_tags(text: str, tags: Sequence[_WrittenTag]) -> str:

@@ -12,6 +12,7 @@ class WithoutThinking:
     """Drops <think>...</think> and its like from a stream, even where a tag is split between chunks.
 
     A tag that follows words on its line and is never closed was only mentioned, and the end gives back what it took.
+    So were two tags that are each a word of a sentence, as in "strip <think> and </think> from it".
     """
 
     def __init__(self) -> None:
@@ -19,6 +20,7 @@ class WithoutThinking:
         self._unread = ""  # what may be the start of a tag
         self._closer = ""  # the closing tag that is awaited
         self._follows_words = False  # the line has had words, outside any tag
+        self._is_in_sentence = False  # the latest of them has no punctuation after it
         self._taken: list[str] = []  # what to give back if the open tag was only mentioned
 
     def feed(self, chunk: str) -> str:
@@ -29,9 +31,12 @@ class WithoutThinking:
         while tag := self._next_tag(text, position):
             kept.append(self._filter(text[position : tag.start()]))
             position = tag.end()
-            self._closer = "" if self._closer else _TAGS[tag[0].lower()]
-            name = tag[0].strip("<!->")
-            self._taken = [f"{name} "]
+            name = tag[0].strip("</!->")
+            if self._closer:
+                kept.append(self._close(name))
+            else:
+                self._closer = _TAGS[tag[0].lower()]
+                self._taken = [f"{name} "]
         end = self._start_of_partial_tag(text, position)
         kept.append(self._filter(text[position:end]))
         self._last_character = text[end - 1]
@@ -55,6 +60,15 @@ class WithoutThinking:
         self._unread = ""
         return rest
 
+    def _close(self, name: str) -> str:
+        """Ends what the tags enclose. Returns all of it if they were only mentioned, and otherwise ""."""
+        opener, *parts = self._taken
+        enclosed = "".join(parts)
+        self._closer = ""
+        self._taken = []
+        are_tags_words = self._is_in_sentence and enclosed.startswith((" ", ",", ".")) and enclosed.endswith(" ")
+        return f"{opener}{enclosed}{name}" if name and are_tags_words else ""
+
     def _next_tag(self, text: str, position: int) -> re.Match[str] | None:
         """Finds the closing tag that is awaited, or any opening tag if none is."""
         pattern = re.compile(self._closer, re.ASCII | re.IGNORECASE) if self._closer else _OPENER
@@ -77,6 +91,9 @@ class WithoutThinking:
         _, line_break, last_line = text.rpartition("\n")
         if line_break:
             self._follows_words = False
+            self._is_in_sentence = False
+        if visible := last_line.rstrip():
+            self._is_in_sentence = visible[-1].isalnum()
         if not self._follows_words:
             self._follows_words = any(map(str.isalnum, last_line))
         return text

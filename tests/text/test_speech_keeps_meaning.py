@@ -100,6 +100,48 @@ def test_names_that_differ_sound_different(text, speech):
     assert said(text) == speech
 
 
+@every(
+    ("text", "speech"),
+    [
+        ("Use :memory: here :rocket:", "Use memory here"),
+        ("The <table> has no <thead>.", "The table has no thead."),
+        ("Replace <b> with <strong> and add </div> there.", "Replace b with strong and add div there."),
+        ("So <b> bold </b> and one <br> more, <i>this. Too</i> now", "So bold and one more, this. Too now"),
+        ("Strip <think> and\nthen </think> from it.", "Strip think and then think from it."),
+        ("Yes. <think> Is it? </think> It is.", "Yes. It is."),
+        ("One\nTwo\n[FAILED]: test_a.py\n[docs]: https://example.com/a", "One Two [FAILED]: test a dot py"),
+        ("""Split at "_" or '*', not at ",".""", "Split at underscore or star, not at comma."),
+        ("Add the [slow] marker.", "Add the [slow] marker."),
+    ],
+)
+def test_words_that_only_look_like_markup_are_said(text, speech):
+    assert said(text) == speech
+
+
+@every("words", ["dry run", "needs review", "probably wrong", "run locally", "slow query", "truncated", "happy path"])
+def test_words_in_brackets_are_said(words):
+    assert said(f"Done. [{words}] It is here.") == f"Done. [{words}] It is here."
+
+
+@every("words", ["very slowly", "in a low voice", "like a pirate", "excitement", "amused, a little dry", "brief pause"])
+def test_a_manner_in_brackets_is_not_said(words):
+    assert said(f"Done. [{words}] It is here.") == "Done. It is here."
+
+
+@every(
+    ("text", "speech"),
+    [
+        ("Give Jane 5 and Jan 3 tasks by Sept 9", "Give Jane 5 and Jan 3 tasks by September 9th"),
+        ("The IV is reused in part IV", "The I V is reused in part 4"),
+        ("Henry IV", "Henry 4"),
+        ("It reads `$1`, at line 10:5", "It reads dollar 1, at line 10:5"),
+        ("the '٣0s", "the '٣0 seconds"),
+    ],
+)
+def test_what_only_looks_like_a_date_numeral_price_or_ratio_is_not_read_as_one(text, speech):
+    assert read(text) == speech
+
+
 def test_paths_are_said_as_far_as_they_differ():
     assert said("See src/api/v1/index.ts. Then src/web/v1/index.ts.") == (
         "See index dot T S in api slash version 1. Then index dot T S in web slash version 1."
