@@ -1,16 +1,46 @@
 """Finds out whether the user is talking to someone by name, and not about them."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice, takewhile
+from typing import NamedTuple
 
 from talk.text.control_words import plain
 from talk.text.phonetics import likeness, phonetic_key
 from talk.text.words import WORD, words
 
-GREETINGS = frozenset({"hey", "hi", "hello", "ok", "okay", "and", "now", "so", "oye", "hola"})
+# These may come before a name.
+GREETINGS = frozenset({"hey", "hi", "hello", "ok", "okay", "and", "now", "so", "oh", "um", "uh", "oye", "hola"})
+MOST_GREETINGS = 2
 # After a name these make it the sentence's subject: "Iris said that it works".
 ABOUT = frozenset({"is", "was", "has", "had", "said", "says", "thinks", "wrote", "told", "wants", "needs", "and"})
 LONG_NAME_CONSONANTS = 3  # from which on the vowels may be misheard
 _LONG_VOWEL = re.compile(r"(?<![aeiou])[aeiou](?=[^aeiouy]e$)")  # a silent e lengthens it: "Kate" is not "cat"
+# But not the marks that begin the next word, as in ".env", "../src" or "-5".
+_PUNCTUATION = re.compile(r"(?:(?!(?<=\s)(?:\.\w|\.\.?/|--?\w))[\s,.!?;:…—，。！？、-])*")
+
+
+class Opening(NamedTuple):
+    """Some of a text's first words, which may be a name."""
+
+    said: list[str]  # as `words` gives them
+    after: str  # all the text after them
+
+    @property
+    def rest(self) -> str:
+        """The text after them, without the punctuation that sets them off."""
+        return _PUNCTUATION.sub("", self.after, count=1)
+
+
+def openings(text: str, name_length: int) -> Iterator[Opening]:
+    """Yields each run of words that opens the text or follows its greetings, and may be a name of so many words."""
+    most_words = name_length + 1  # a recognizer may write one word as two
+    found = list(islice(WORD.finditer(text), MOST_GREETINGS + most_words))
+    said = [plain(word[0]) for word in found]
+    greetings = list(takewhile(GREETINGS.__contains__, said[:MOST_GREETINGS]))
+    for first in range(len(greetings) + 1):
+        for last in range(first, min(first + most_words, len(found))):
+            yield Opening(said[first : last + 1], text[found[last].end() :])
 
 
 def without_address(text: str, name: str) -> str | None:
@@ -19,21 +49,13 @@ def without_address(text: str, name: str) -> str | None:
     name_key = _key(name_words)
     if not name_key:
         return None
-    found = list(WORD.finditer(text))
-    said = words(text)
-    start = 1 if said and said[0] in GREETINGS else 0
-    most_words = len(name_words) + 1  # a recognizer may write one word as two
-    for count in range(1, most_words + 1):
-        end = start + count
-        if end <= len(said):
-            after = text[found[end - 1].end() :]
-            if _is_opening_address(_key(said[start:end]), name_key, after):
-                return after.lstrip(" ,.:!?")
-        if count < len(said):
-            before = text[: found[-count].start()].rstrip()
-            if before.endswith(",") and _resembles(_key(said[-count:]), name_key):
-                return before.removesuffix(",")
-    return None
+    for opening in openings(text, len(name_words)):
+        if _is_opening_address(_key(opening.said), name_key, opening.after):
+            return opening.rest
+    before, comma, last_clause = text.rpartition(",")
+    closing = words(last_clause)
+    is_called_last = comma and len(closing) <= len(name_words) + 1 and _resembles(_key(closing), name_key)
+    return before if is_called_last and WORD.search(before) else None
 
 
 def address_likeness(text: str, name: str) -> float:

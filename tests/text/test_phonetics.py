@@ -19,6 +19,10 @@ def test_the_letters_c_and_z_stay_apart():
     assert sound("see") != sound("zee")
 
 
+def test_a_name_can_be_called_after_a_hesitation():
+    assert without_address("Um, so Iris, .env is missing.", "iris") == ".env is missing."
+
+
 def test_a_name_of_silent_letters_can_be_called():
     assert without_address("H, run the tests.", "h") == "run the tests."
 

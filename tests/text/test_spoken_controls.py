@@ -70,6 +70,9 @@ def test_any_text_can_be_searched_and_only_loses_words_to_a_scratch(text):
         ("computer", "My computer is slow.", None),
         ("computer", "Computers are slow.", None),
         ("computer", "Commit our changes.", None),
+        ("computer", "Computer, .env is missing.", ".env is missing."),
+        ("computer", "Hello computer - -5 is wrong.", "-5 is wrong."),
+        ("!", "Run the tests.", None),
         ("Bo", "But why?", None),
     ],
 )
