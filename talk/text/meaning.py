@@ -14,6 +14,7 @@ _LONG_FORMS = {
 }
 _LONG_ENDINGS = {"n't": " not", "'re": " are", "'m": " am", "'ll": " will", "'ve": " have", "'d": " would", "'s": " is"}
 # fmt: on
+_SIGN = re.compile(r"(?<!\w)-(?=\d)|[+#%$€£]")  # which is said, unlike punctuation
 _ENDING = re.compile(f"({'|'.join(_LONG_ENDINGS)})$")
 
 
@@ -22,7 +23,7 @@ def same_meaning(one: str, other: str) -> bool:
 
     Any other word may matter, so in doubt it returns False.
     """
-    return _essence(one) == _essence(other)
+    return _essence(one) == _essence(other) and _SIGN.findall(one) == _SIGN.findall(other)
 
 
 def _essence(text: str) -> str:

@@ -48,10 +48,9 @@ def for_alphabet(text: str, language: str, alphabet: Container[str]) -> str:
 def _with_other_scripts_mentioned(text: str, language: str) -> str:
     import regex
 
-    from talk.text.scripts import scripts_of
+    from talk.text.scripts import foreign_letter_pattern
 
-    own = "".join(rf"\p{{Script={script}}}" for script in ("Latin", "Common", "Inherited", *scripts_of(language)))
-    letter = rf"[^{own}][\p{{M}}\p{{Lm}}\u200c\u200d]*"
+    letter = rf"{foreign_letter_pattern(language)}[\p{{M}}\p{{Lm}}\u200c\u200d]*"
     run = rf"{letter}(?:[\s,、。，・]{{0,3}}{letter})*"
 
     def mention(found: regex.Match[str]) -> str:

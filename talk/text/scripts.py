@@ -33,10 +33,15 @@ def scripts_of(language: str) -> list[str]:
     return [script for script, codes in _LANGUAGES_BY_SCRIPT.items() if code in codes.split()]
 
 
+def foreign_letter_pattern(language: str) -> str:
+    """Returns a pattern, for the `regex` library, for one character of a script that the language does not use."""
+    allowed = "".join(rf"\p{{Script={script}}}" for script in ("Latin", "Common", "Inherited", *scripts_of(language)))
+    return f"[^{allowed}]"
+
+
 @cache
 def _foreign_character(language: str) -> regex.Pattern[str]:
-    allowed = "".join(rf"\p{{Script={script}}}" for script in ("Latin", "Common", "Inherited", *scripts_of(language)))
-    return regex.compile(rf"[^{allowed}]|{BROKEN_CHARACTER}")
+    return regex.compile(f"{foreign_letter_pattern(language)}|{BROKEN_CHARACTER}")
 
 
 def has_foreign_script(text: str, language: str) -> bool:

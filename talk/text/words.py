@@ -16,6 +16,7 @@ def words(text: str) -> list[str]:
 
 def _plain(word: str) -> str:
     letters = unicodedata.normalize("NFKD", word.casefold().replace("’", "'"))
+    letters = letters.replace(" ", "")  # a few ligatures stand for several words
     return "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
 
 

@@ -31,3 +31,8 @@ def test_different(one, other):
 def test_punctuation_never_matters_and_another_word_always_does(text, word):
     assert same_meaning(text, f"Um, {text} !")
     assert not same_meaning(f"{text} so", f"{text} so {word}")
+
+
+@pytest.mark.parametrize(("one", "other"), [("Set it to -5.", "Set it to 5."), ("Use C++.", "Use C#."), ("5%", "$5")])
+def test_a_sign_changes_the_meaning(one, other):
+    assert not same_meaning(one, other)

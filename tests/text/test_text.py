@@ -113,3 +113,7 @@ def test_a_diff_is_read_alike_however_it_arrives(parts, size):
 
 def test_a_long_list_is_not_held_back_to_its_end():
     assert Splitter().feed("- One more item.\n" * 50)
+
+
+def test_each_written_word_stays_one_word():
+    assert len(" ".join(words("a \ufdfa b")).split()) == 3
