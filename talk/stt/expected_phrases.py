@@ -41,7 +41,7 @@ PLAYBACK_THRESHOLDS = _Thresholds(0.5, 1.0)  # over a reply these are likely, an
 MOST_CONTROL_GUESSES = 2
 
 
-class _Guess(NamedTuple):
+class _PhraseGuess(NamedTuple):
     """A phrase that the transcript may have missed."""
 
     phrase: str
@@ -65,31 +65,29 @@ class ExpectingRecognizer(Recognizer):
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
         decoding = self._recognizer.decode(audio, draft, cancel)
         heard = decoding.transcript
-        if not (decoding.score_readings and decoding.takes_hints):
+        if not decoding.can_be_prompted:
             return heard
         if not WORD.search(heard.text) or halts(heard.text):  # "Quiet" must not become "Quieter"
             return heard
         guesses = list(self._wake_phrase_guesses(heard.text))
         if len(audio) / RATE <= LONGEST_CONTROL_S:
             guesses += islice(self._control_guesses(heard.text), MOST_CONTROL_GUESSES)
-        is_whole = len(heard.text) <= MOST_READING_CHARACTERS
         for guess in guesses:
-            readings = [heard.text, guess.text] if is_whole else _without_shared_end(heard.text, guess.text)
-            heard_score, score = decoding.score_readings(f"{guess.phrase}.", readings, is_whole)
+            heard_score, score = decoding.weigh(guess.phrase, _shortened(heard.text, guess.text))
             if score - heard_score >= guess.least_log_odds and score >= guess.least_score:
                 return replace(heard, text=guess.text)
         return heard
 
-    def _wake_phrase_guesses(self, text: str) -> Iterator[_Guess]:
+    def _wake_phrase_guesses(self, text: str) -> Iterator[_PhraseGuess]:
         wake_phrase = self._settings.wake_phrase
-        if not wake_phrase or after_wake_phrase(text, wake_phrase) is not None:
+        if after_wake_phrase(text, wake_phrase) is not None:
             return
         rest = after_wake_phrase(text, wake_phrase, WAKE_THRESHOLDS.likeness)
         if rest is not None:
             phrase = _capitalized(wake_phrase)
-            yield _Guess(phrase, f"{phrase}. {rest}".strip(), WAKE_THRESHOLDS.log_odds)
+            yield _PhraseGuess(phrase, f"{phrase}. {rest}".strip(), WAKE_THRESHOLDS.log_odds)
 
-    def _control_guesses(self, text: str) -> Iterator[_Guess]:
+    def _control_guesses(self, text: str) -> Iterator[_PhraseGuess]:
         """Yields the nearest in sound first. "Mute" is never one, as only a keyboard can undo it."""
         if self._controls.find(text):
             return
@@ -102,7 +100,7 @@ class ExpectingRecognizer(Recognizer):
             if closeness >= thresholds.likeness:
                 written = _capitalized(phrase)
                 mark = "?" if phrase.startswith("wh") else "."
-                yield _Guess(written, f"{written}{mark}", thresholds.log_odds, LEAST_CONTROL_SCORE)
+                yield _PhraseGuess(written, f"{written}{mark}", thresholds.log_odds, LEAST_CONTROL_SCORE)
 
     def _thresholds_for(self, name: str, phrase: str, text: str, closeness: float) -> _Thresholds:
         """Returns what this control's phrase needs in order to replace the text."""
@@ -123,7 +121,9 @@ def _capitalized(phrase: str) -> str:
     return phrase[0].upper() + phrase[1:]
 
 
-def _without_shared_end(one: str, other: str) -> list[str]:
-    """Cuts as many words off the end of both texts as leaves the first one short."""
-    excess = len(one[MOST_READING_CHARACTERS:].split())
-    return [" ".join(text.split()[:-excess]) for text in (one, other)]
+def _shortened(heard: str, guessed: str) -> list[str]:
+    """Returns both texts. If the first is long, as many words are cut off the end of each as leaves it short."""
+    excess = len(heard[MOST_READING_CHARACTERS:].split())
+    if not excess:
+        return [heard, guessed]
+    return [" ".join(text.split()[:-excess]) for text in (heard, guessed)]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from talk.cancel import Cancel
 from talk.errors import TalkError
 from talk.models.fallback import Fallback
-from talk.stt.recognizer import RecognitionStream, Recognizer, Transcript
+from talk.stt.recognizer import Decoding, RecognitionStream, Recognizer, Transcript
 
 if TYPE_CHECKING:  # listing the models needs no numpy
     from talk.audio.samples import Samples
@@ -17,10 +17,13 @@ class FallbackRecognizer(Fallback[Recognizer], Recognizer):
     """Transcribes with the first listed recognizer that works."""
 
     def transcribe(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Transcript:
+        return self.decode(audio, draft, cancel).transcript
+
+    def decode(self, audio: Samples, draft: Transcript, cancel: Cancel) -> Decoding:
         while True:
             name = self._names()[0]
             try:
-                return self._loaders[name]().transcribe(audio, draft, cancel)
+                return self._loaders[name]().decode(audio, draft, cancel)
             except TalkError as error:
                 self._set_aside(name, error)
 

@@ -49,6 +49,19 @@ class Decoding(NamedTuple):
     score_readings: Callable[[str, Sequence[str], bool], list[float]] | None = None
     takes_hints: bool = True
 
+    @property
+    def can_be_prompted(self) -> bool:
+        """Tells whether the engine can be taught a phrase as it weighs readings."""
+        return self.score_readings is not None and self.takes_hints
+
+    def weigh(self, phrase: str, readings: Sequence[str]) -> list[float]:
+        """Returns the log probability of each reading, with the phrase as the prompt.
+
+        The first reading is the transcript or its start. The others cover the same speech, with the phrase put in.
+        """
+        assert self.score_readings
+        return self.score_readings(f"{phrase}.", readings, readings[0] == self.transcript.text)
+
 
 class RecognitionStream(Protocol):
     """One utterance of any length, recognized as it arrives."""

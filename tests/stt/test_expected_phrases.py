@@ -6,6 +6,7 @@ from talk.audio.samples import RATE, silence
 from talk.cancel import Cancel
 from talk.settings import Settings
 from talk.stt.expected_phrases import ExpectingRecognizer
+from talk.stt.fallback import FallbackRecognizer
 from talk.stt.recognizer import Decoding, Recognizer, Transcript
 
 
@@ -42,3 +43,8 @@ def test_which_transcripts_give_way(heard, scores, text):
 def test_a_control_of_the_reply_needs_less_while_one_plays(is_over_reply, text):
     recognizer = ExpectingRecognizer(Scored("Buster.", [-3, -1]), Settings(), is_over_reply)
     assert recognizer.transcribe(silence(RATE), Transcript(), Cancel()).text == text
+
+
+def test_a_recognizer_is_asked_though_another_is_listed_after_it():
+    listed = FallbackRecognizer({"first": lambda: Scored("Ladder.", [-5, -1]), "second": lambda: Scored("", [])})
+    assert ExpectingRecognizer(listed, Settings()).transcribe(silence(RATE), Transcript(), Cancel()).text == "Louder."

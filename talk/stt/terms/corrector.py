@@ -67,10 +67,9 @@ class Corrector:
         "Dagster". So what is alike enough by sound passes, as for a server, and only the rest is put to it.
         """
         text = decoding.transcript.text
-        can_judge = decoding.score_readings and decoding.takes_hints
-        scores = decoding.scores if can_judge else _assumed_scores(text, is_trusted=lambda word: False)
+        scores = decoding.scores if decoding.can_be_prompted else _assumed_scores(text, is_trusted=lambda word: False)
         guesses = [guess for vocabulary in self._vocabularies for guess in vocabulary.guesses(text, scores)]
-        if can_judge:
+        if decoding.can_be_prompted:
             return guesses
         return [guess._replace(needs=NO_EVIDENCE) if guess.needs < ASSUMED_ODDS else guess for guess in guesses]
 

@@ -59,7 +59,7 @@ def _trial(decoding: Decoding, spans: list[Guess], known: TrialScores, may_decod
     if readings not in known:
         if not may_decode:
             return None
-        known[readings] = decoding.score_readings(f"{spans[0].spelling}.", readings, as_heard == text)
+        known[readings] = decoding.weigh(spans[0].spelling, readings)
     heard_score, *term_scores = known[readings]
     bonus = 0 if decoding.takes_hints else ODDS_OF_A_HINT
     margin, best = max(
