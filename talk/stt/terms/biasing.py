@@ -1,5 +1,6 @@
 """Any recognizer, biased towards the project's terms, the names in the agent's last reply, and the lexicon."""
 
+import re
 from collections.abc import Sequence
 from copy import replace
 from threading import Thread
@@ -16,6 +17,8 @@ from talk.stt.terms.trials import TrialScores
 # These two bound the time that is added to a transcript.
 TRIALS_PER_TRANSCRIPT = 3
 NEW_TOKENS_PER_EXTRA_TRIAL = 5
+# Whole sentences, of at least 300 characters, which is enough to tell their language. The last takes all the rest.
+_PASSAGE = re.compile(r".{300,}?[.!?] (?=.{300})|.+", re.DOTALL)
 
 
 def biased(recognizer: Recognizer, terms: Sequence[Term], settings: TermSettings) -> Recognizer:
@@ -75,10 +78,14 @@ class BiasedRecognizer(Recognizer):
 
 
 class _CorrectedStream:
-    """A recognizer's stream, with the terms put in by their sound."""
+    """A recognizer's stream, with the terms put in by their sound.
+
+    Each transcript of a long turn repeats the last, so only the passages that have changed are corrected again.
+    """
 
     def __init__(self, stream: RecognitionStream, corrector: Corrector) -> None:
         self._stream = stream
+        self._corrected: dict[str, str] = {}  # each passage of the last transcript
         self._corrector = corrector
 
     def add(self, audio: Samples) -> None:
@@ -86,7 +93,14 @@ class _CorrectedStream:
 
     def words(self, final: bool, cancel: Cancel) -> Transcript:
         heard = self._stream.words(final, cancel)
-        return replace(heard, text=self._corrector.corrected(Decoding(heard), heard.language, {}, new_trials=0))
+        passages = _PASSAGE.findall(heard.text)
+        self._corrected = {passage: self._correct(passage, heard.language) for passage in passages}
+        return replace(heard, text="".join(self._corrected[passage] for passage in passages))
+
+    def _correct(self, passage: str, language: str) -> str:
+        if passage in self._corrected:
+            return self._corrected[passage]
+        return self._corrector.corrected(Decoding(Transcript(passage)), language, {}, new_trials=0)
 
     def close(self) -> None:
         self._stream.close()
