@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from talk.audio.samples import Samples
 
@@ -24,3 +25,12 @@ def scores_by_character(tokens: list[int], scores: Sequence[float], text_of: Cal
             start += 1
         placed[min(start, len(text))] += score
     return placed
+
+
+def moved_scores(scores: Sequence[float], text: str, edited: str) -> list[float]:
+    """Moves a text's `scores_by_character` to where the same characters stand in an edited form of it."""
+    moved = [0.0] * (len(edited) + 1)
+    for edit in Levenshtein.opcodes(text, edited):
+        for offset, score in enumerate(scores[edit.src_start : edit.src_end]):
+            moved[min(edit.dest_start + offset, edit.dest_end)] += score
+    return moved

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE
+from talk.stt.logits import moved_scores
 from talk.stt.whisper.numerals import DIGIT_WORDS, HeardWord, mended
 from talk.text.clock_times import with_colons
 from talk.text.words import words
@@ -74,3 +75,10 @@ def test_mending_any_text_keeps_its_other_words(tokens, data):
     words_heard = st.builds(HeardWord, st.sampled_from(["one", "zero", "x"]), st.none() | st.floats(0, 9))
     result = mended(" ".join(tokens), lambda: data.draw(st.lists(words_heard)))
     assert [words(result).count(each) for each in ("at", "pm")] == [tokens.count(each) for each in ("at", "pm")]
+
+
+def test_doubt_stays_with_its_word_when_a_numeral_is_spelled_out():
+    text = "At 905 run pie test"
+    mended = "At nine oh five run pie test"
+    scores = [-2.0 if index == text.index("pie") else 0.0 for index in range(len(text))]
+    assert moved_scores(scores, text, mended).index(-2.0) == mended.index("pie")

@@ -13,7 +13,7 @@ from talk.audio.samples import RATE, Samples
 from talk.cancel import Cancel
 from talk.log import trace
 from talk.models.onnx_runtime import stoppable
-from talk.stt.logits import scores_by_character
+from talk.stt.logits import moved_scores, scores_by_character
 from talk.stt.recognizer import Decoding, Recognizer, Span, Transcript
 from talk.stt.whisper import numerals, search
 from talk.stt.whisper.foreign_spans import foreign_spans
@@ -91,6 +91,7 @@ class Whisper(Recognizer):
             transcript = replace(transcript, foreign_spans=self._foreign_spans(attempt))
         token_scores = [each.score for each in self._written(decoded)]
         scores = scores_by_character(list(transcript.tokens), token_scores, self._model.text_of)
+        scores = moved_scores(scores, attempt.transcript.text, transcript.text)
         return Decoding(transcript, scores, partial(score_readings, self._model, window.feed, run))
 
     def _encode(self, audio: Samples, frames: int, run: Run) -> _Window:
