@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from talk.errors import TalkError
 from talk.models.engine import Where
+from talk.paths import user_path
 from talk.settings import Settings
 
 if TYPE_CHECKING:
@@ -104,7 +105,7 @@ def _local_recognizer(settings: Settings) -> str:
     model = settings.stt_model
     if "parakeet" in Path(model).name.lower():
         return "parakeet"
-    if model and Path(model, "vocab.txt").is_file():  # a folder as onnx-asr exports it
+    if model and (user_path(model) / "vocab.txt").is_file():  # a folder as onnx-asr exports it
         return "parakeet"
     return "whisper"
 

@@ -20,6 +20,7 @@ from talk.session import second_model
 from talk.stt.parts import Part
 from talk.stt.recognizer import Recognizer, Transcript
 from talk.stt.second_pass import candidates as choice
+from talk.stt.second_pass import reviser
 from talk.stt.second_pass.download import is_under_way
 from talk.stt.second_pass.reviser import SecondPass
 from talk.text.words import words
@@ -198,3 +199,19 @@ def test_a_sure_second_pass_overrules_a_guess_at_the_language_unless_the_user_ha
     second_pass.load()
     (revised,) = second_pass.revise([Part([AudioFrame(0, np.zeros(FRAME, np.float32), True, 1)], guess)], NEVER)
     assert revised.transcript.text == text
+
+
+def test_the_disk_is_read_again_only_for_a_new_language_or_after_a_while(monkeypatch):
+    looks = []
+    monkeypatch.setattr(reviser, "candidates", lambda *_: [])
+    monkeypatch.setattr(reviser.download, "fetch_if_due", lambda *_: looks.append(1))
+    monkeypatch.setattr(reviser, "CHOICE_LASTS_S", 1e6)
+    second_pass = SecondPass(DEFAULT, EngineCache())
+    second_pass.load()
+    second_pass.load()
+    assert len(looks) == 1
+    second_pass.expect([Part([], Transcript("Das ist gut.", language="de"))])
+    second_pass.load()
+    monkeypatch.setattr(reviser, "CHOICE_LASTS_S", 0)
+    second_pass.load()
+    assert len(looks) == 3

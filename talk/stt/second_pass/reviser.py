@@ -1,8 +1,10 @@
 """Has the second pass's model transcribe again what the first pass has heard."""
 
+import time
 from collections.abc import Iterable
 from copy import replace
 from threading import Lock
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from talk.cancel import Cancel
@@ -26,6 +28,7 @@ LEAST_SHARE_OF_WORDS = 0.5  # of the first pass's. A text with fewer has lost a 
 GUESSING_CONFIDENCE = 0.5
 SURE_CONFIDENCE = 0.8
 FEWEST_WORDS_OF_A_LANGUAGE = 3  # for which another model is loaded
+CHOICE_LASTS_S = 10  # after which the disk is read again, as a better model may have arrived
 
 
 class _ResidentModel:
@@ -36,6 +39,14 @@ class _ResidentModel:
         self.with_terms: WeakKeyDictionary[SecondPass, Recognizer] = WeakKeyDictionary()
 
 
+class _Choice(NamedTuple):
+    """The best model that was on the disk, at one time and for those languages."""
+
+    best: Candidate | None
+    heard_languages: frozenset[str]
+    made_at: float
+
+
 class SecondPass:
     """One command's second pass. Wherever that cannot be made, the first pass's text stands."""
 
@@ -43,6 +54,7 @@ class SecondPass:
         self._settings = settings
         self._cache = cache
         self._heard_languages: frozenset[str] = frozenset()
+        self._choice: _Choice | None = None
         self._loaded: Candidate | None = None
         self._has_failed = False
         self._loading = Lock()
@@ -55,12 +67,9 @@ class SecondPass:
         }
 
     def load(self) -> None:
-        """Loads the best model that has passed its check, and has a better one fetched if there is one."""
+        """Loads the best model that has passed its check. It is cheap to call again."""
         with self._loading:
-            listed = candidates(self._settings, self._heard_languages)
-            languages = [*listed_languages(self._settings.languages), *self._heard_languages]
-            download.fetch_if_due(self._settings, listed, languages)
-            best = in_use(listed) or in_use(candidates(self._settings))
+            best = self._best()
             if not best or self._has_failed:
                 self._loaded = None
                 return
@@ -71,6 +80,18 @@ class SecondPass:
                 self._loaded = best
             except TalkError as error:
                 self._give_up(error)
+
+    def _best(self) -> Candidate | None:
+        """Returns the best model that has passed its check, and has a better one fetched if there is one."""
+        heard = self._heard_languages
+        last = self._choice
+        if last and last.heard_languages == heard and time.monotonic() - last.made_at < CHOICE_LASTS_S:
+            return last.best
+        listed = candidates(self._settings, heard)
+        download.fetch_if_due(self._settings, listed, [*listed_languages(self._settings.languages), *heard])
+        best = in_use(listed) or in_use(candidates(self._settings))
+        self._choice = _Choice(best, heard, time.monotonic())
+        return best
 
     def can_revise(self, parts: Iterable[Part]) -> bool:
         """Tells whether a model is loaded that may improve any of these parts."""
