@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from talk.assistant.builtin_commands import BuiltinCommand, BuiltinCommands, undo_command
 from talk.assistant.chat.protocol import Chat, Message, ToolCall, ToolChat, ToolsRefused
-from talk.assistant.chat.tool_markup import without_markup
+from talk.assistant.chat.tool_markup import without_tool_markup
 from talk.assistant.memory.facts import Facts, gives_away
 from talk.assistant.memory.history import Exchange, History, forget_in_file, read_exchanges, write_exchanges
 from talk.assistant.timers import Timers
@@ -102,10 +102,10 @@ class Assistant:
             steps = ()
         messages = self._system_messages() + self.history.messages(text, steps, bool(tool_chat), preface)
         if not tool_chat:
-            yield from (each for each in without_markup(chat.reply(messages, cancel)) if isinstance(each, str))
+            yield from (each for each in without_tool_markup(chat.reply(messages, cancel)) if isinstance(each, str))
             return
         try:
-            yield from without_markup(tool_chat.act(messages, self.toolbox.schemas, cancel))
+            yield from without_tool_markup(tool_chat.act(messages, self.toolbox.schemas, cancel))
         except ToolsRefused:
             yield from self.respond(text, steps, cancel)
 

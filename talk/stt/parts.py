@@ -13,7 +13,7 @@ from typing import NamedTuple
 from talk.audio.capture.pipeline import AudioFrame
 from talk.audio.samples import FRAME_S
 from talk.cancel import Cancel
-from talk.stt.recognizer import Recognizer, Span, Transcript
+from talk.stt.recognizer import Recognizer, TimeSpan, Transcript
 from talk.stt.segmenter import joined_audio, quietest_cut, voice_s
 from talk.stt.skip_recovery import cut_at_skip
 from talk.text.clock_times import with_colons
@@ -97,7 +97,7 @@ def _has_other_language(parts: list[Part], whole: Part) -> bool:
     return any(part.transcript.language != whole.transcript.language for part in without_noise(parts))
 
 
-def _cuts_around(span: Span, frames: list[AudioFrame]) -> tuple[int, int]:
+def _cuts_around(span: TimeSpan, frames: list[AudioFrame]) -> tuple[int, int]:
     """Returns the indexes of the pauses nearest to the span's edges. A scrap of voice beyond one goes with the span."""
     start, end = (_cut_near(seconds, frames) for seconds in span)
     if voice_s(frames[:start]) < SHORTEST_PART_S:

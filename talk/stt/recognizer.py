@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # listing the models needs no numpy
     from talk.audio.samples import Samples
 
 
-class Span(NamedTuple):
+class TimeSpan(NamedTuple):
     """A stretch of some audio, in seconds."""
 
     start: float
@@ -36,7 +36,7 @@ class Transcript:
     # Where the engine tells, about how many seconds into the audio each word, or part of one, was heard.
     token_times: tuple[float, ...] = ()
     seeks_foreign_spans: bool = False  # in a draft: take the time to fill in the next field
-    foreign_spans: tuple[Span, ...] = ()  # where the engine tells, stretches that sound like another language
+    foreign_spans: tuple[TimeSpan, ...] = ()  # where the engine tells, stretches that sound like another language
     names: tuple[str, ...] = ()  # in a draft: what a server may be told to expect, besides its terms
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from talk.assistant.builtin_commands import BuiltinCommands
 from talk.assistant.chat.protocol import ToolCall
-from talk.assistant.chat.tool_markup import without_markup
+from talk.assistant.chat.tool_markup import without_tool_markup
 from talk.assistant.durations import find_duration, in_words
 from talk.assistant.knowledge import documents, index, passages
 from talk.assistant.memory.facts import Facts
@@ -74,19 +74,19 @@ MARKUP = {
 @given(st.sampled_from(list(MARKUP)), st.lists(st.integers(0, 130)))
 def test_markup_is_taken_out_however_it_is_chunked(markup, cuts):
     text, cuts = f"If 1 < 2, on it.{markup}Done <b>.", sorted(cuts)
-    items = list(without_markup(text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)))
+    items = list(without_tool_markup(text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)))
     assert " ".join("".join(each for each in items if isinstance(each, str)).split()) == "If 1 < 2, on it. Done <b>."
     assert [each for each in items if isinstance(each, ToolCall)] == MARKUP[markup]
 
 
 @given(st.lists(st.sampled_from(["<tool_call>", "</tool_call>", "<function=", "{", "}", '"name"', ":", "[1]", "'x'"])))
 def test_no_jumble_of_markup_is_spoken(parts):
-    assert "<" not in "".join(each for each in without_markup(parts) if isinstance(each, str))
+    assert "<" not in "".join(each for each in without_tool_markup(parts) if isinstance(each, str))
 
 
 def test_a_call_that_is_never_closed_counts_unless_the_server_parsed_its_own():
-    assert list(without_markup(['<tool_call>{"name": "a"}']))[-1] == ToolCall("a", "{}")
-    assert list(without_markup(['<tool_call>{"name": "a"}', TIMER]))[-1:] == [TIMER]
+    assert list(without_tool_markup(['<tool_call>{"name": "a"}']))[-1] == ToolCall("a", "{}")
+    assert list(without_tool_markup(['<tool_call>{"name": "a"}', TIMER]))[-1:] == [TIMER]
 
 
 def test_a_tool_is_one_typed_function():

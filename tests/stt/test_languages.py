@@ -16,7 +16,7 @@ from talk.settings.load import load_settings
 from talk.stt.files import transcribe_file
 from talk.stt.incremental import IncrementalTranscript
 from talk.stt.parts import transcribe_parts
-from talk.stt.recognizer import Recognizer, Span, Transcript
+from talk.stt.recognizer import Recognizer, TimeSpan, Transcript
 from talk.stt.whisper.model import WhisperModel
 from talk.text.scripts import has_foreign_script
 from talk.text.words import words
@@ -58,7 +58,7 @@ def test_a_text_that_strays_into_another_script_is_decoded_again(whisper, clip, 
 def test_whisper_hears_where_speech_is_not_in_the_transcripts_language(clip):
     whisper = engines.recognizer(load_settings({"lang": "de,en"}))()
     audio = np.pad(read_audio(clip(SENTENCE), RATE), RATE // 4)
-    for language, spans in (("en", ()), ("de", (Span(0, len(audio) / RATE),))):
+    for language, spans in (("en", ()), ("de", (TimeSpan(0, len(audio) / RATE),))):
         draft = Transcript(language=language, is_language_fixed=True, seeks_foreign_spans=True)
         heard = whisper.transcribe(audio, draft, Cancel())
         assert (heard.language, heard.foreign_spans) == (language, spans)
@@ -77,7 +77,7 @@ class FirstLanguageOnly(Recognizer):
         runs = [(level, [at for at, _ in run]) for level, run in groupby(levels, key=lambda each: each[1])]
         own = runs[0][0]
         times = [at for level, run in runs if level == own for at in run[::10]]
-        spans = [Span(run[0] + 0.3, run[-1] - 0.3) for level, run in runs if level != own and self.finds_spans]
+        spans = [TimeSpan(run[0] + 0.3, run[-1] - 0.3) for level, run in runs if level != own and self.finds_spans]
         text = " ".join([LANGUAGES[own]] * len(times))
         return Transcript(text, language=LANGUAGES[own], token_times=tuple(times), foreign_spans=tuple(spans))
 

@@ -21,7 +21,7 @@ _FUNCTION = re.compile(r"<function=([^<>]*)>")
 _PARAMETER = re.compile(r"<parameter=([^<>]*)>(.*?)(?=</?parameter|</function>|\Z)", re.DOTALL)
 
 
-def without_markup(stream: Iterable[str | ToolCall]) -> Iterator[str | ToolCall]:
+def without_tool_markup(stream: Iterable[str | ToolCall]) -> Iterator[str | ToolCall]:
     """Yields the text as it comes, and then the calls. If the server has parsed calls itself, those alone count."""
     unread = ""
     open_tag = ""  # of the element that `unread` is inside, if any

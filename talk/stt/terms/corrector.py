@@ -71,7 +71,9 @@ class Corrector:
         guesses = [guess for vocabulary in self._vocabularies for guess in vocabulary.guesses(text, scores)]
         if decoding.can_be_prompted:
             return guesses
-        return [guess._replace(needs=NO_EVIDENCE) if guess.needs < ASSUMED_ODDS else guess for guess in guesses]
+        return [
+            guess._replace(needed_odds=NO_EVIDENCE) if guess.needed_odds < ASSUMED_ODDS else guess for guess in guesses
+        ]
 
     def _vocabulary_of(self, terms: Sequence[Term]) -> list[Vocabulary]:
         """Returns a vocabulary of the terms, or none for no terms."""

@@ -12,7 +12,7 @@ class Guess(NamedTuple):
     start: int
     end: int
     spelling: str
-    needs: float = NO_EVIDENCE  # the log odds by which the recognizer must prefer the term to what it wrote
+    needed_odds: float = NO_EVIDENCE  # the log odds by which the recognizer must prefer the term to what it wrote
     sound: str = ""  # ordinary words that sound like the term, where its spelling does not tell
 
     def overlaps(self, other: Guess) -> bool:

@@ -67,8 +67,8 @@ class LexiconSearch:
             if entry.spelling.lower() in self._mentioned and not term_clues.is_common_word:
                 odds += plausibility.ODDS_FOR_MENTION
             if odds >= LEAST_ODDS:
-                needs = NO_EVIDENCE if odds >= CERTAIN_ODDS else -odds * EVIDENCE_PER_ODDS
-                ranked.append((odds, Guess(span.start, span.end, entry.spelling, needs, sound)))
+                needed_odds = NO_EVIDENCE if odds >= CERTAIN_ODDS else -odds * EVIDENCE_PER_ODDS
+                ranked.append((odds, Guess(span.start, span.end, entry.spelling, needed_odds, sound)))
         ranked.sort(key=lambda pair: (-pair[0], pair[1].start - pair[1].end))
         return [guess for _, guess in ranked]
 

@@ -31,7 +31,7 @@ def accepted_guesses(guesses: list[Guess], decoding: Decoding, known: TrialScore
         first = waiting[0]
         spans = [guess for guess in waiting if guess.spelling == first.spelling and guess.overlaps(first)]
         best: Guess | None = first
-        if first.needs != NO_EVIDENCE:
+        if first.needed_odds != NO_EVIDENCE:
             best = _trial(decoding, spans[:SPANS_PER_TRIAL], known, may_decode=len(known) < most_trials)
         waiting = [guess for guess in waiting if guess not in spans]
         if best:
@@ -46,7 +46,7 @@ def _trial(decoding: Decoding, spans: list[Guess], known: TrialScores, may_decod
     Unless it `may_decode`, only the scores of an earlier trial can answer.
     """
     if not decoding.score_readings:
-        return next((span for span in spans if span.needs < ASSUMED_ODDS), None)
+        return next((span for span in spans if span.needed_odds < ASSUMED_ODDS), None)
     # With no prompt to teach it the spelling, a recognizer may sooner know the term by the words that sound like it.
     options = [(span, span.spelling) for span in spans]
     if not decoding.takes_hints:
@@ -63,6 +63,7 @@ def _trial(decoding: Decoding, spans: list[Guess], known: TrialScores, may_decod
     heard_score, *term_scores = known[readings]
     bonus = 0 if decoding.takes_hints else ODDS_OF_A_HINT
     margin, best = max(
-        (score + bonus - heard_score - span.needs, span) for score, (span, _) in zip(term_scores, options, strict=True)
+        (score + bonus - heard_score - span.needed_odds, span)
+        for score, (span, _) in zip(term_scores, options, strict=True)
     )
     return best if margin > 0 else None

@@ -53,7 +53,7 @@ _SPOKEN_DOT = re.compile(r"(?i)\bdot\b|\w\.\w")
 class _Match(NamedTuple):
     spelling: str
     likeness: float
-    needs: float
+    needed_odds: float
     sound: str = ""
 
 
@@ -118,7 +118,7 @@ class Vocabulary:
                 continue
             for match in self._matches(said, scores[start:end], _starts_sentence(text, start)):
                 if "." in match.spelling or not has_comma:
-                    found.append((match.likeness, Guess(start, end, match.spelling, match.needs, match.sound)))
+                    found.append((match.likeness, Guess(start, end, match.spelling, match.needed_odds, match.sound)))
         return [guess for _, guess in sorted(found, key=lambda pair: _rank(*pair))]
 
     def _matches(self, said: str, scores: Sequence[float], starts_sentence: bool) -> Iterator[_Match]:
@@ -135,9 +135,9 @@ class Vocabulary:
             if self._should_take_case(said, term, starts_sentence):
                 yield _Match(term.spelling, 1.0, NO_EVIDENCE)
         else:
-            needs = self._odds_to_respell(said, term, starts_sentence, is_sure=sum(scores) > SURE_OF_SPELLING)
-            if needs is not None:
-                yield _Match(term.spelling, 1.0, needs, term.sound)
+            needed_odds = self._odds_to_respell(said, term, starts_sentence, is_sure=sum(scores) > SURE_OF_SPELLING)
+            if needed_odds is not None:
+                yield _Match(term.spelling, 1.0, needed_odds, term.sound)
 
     def _matches_by_sound(self, said: str, scores: Sequence[float]) -> Iterator[_Match]:
         """Yields the terms that sound like the span, unless the recognizer heard it well or it is one real word."""
@@ -159,9 +159,11 @@ class Vocabulary:
             doubt = self._repository_doubt if term.from_repository else 0
             is_alike = likeness >= least_likeness + EXTRA_LIKENESS_FOR_REPOSITORY * doubt
             if is_alike and self._may_replace(said, term):
-                needs = _odds_by_sound(said, term, is_real) + FOR_UNLIKENESS * (1 - likeness) + FOR_REPOSITORY * doubt
+                needed_odds = (
+                    _odds_by_sound(said, term, is_real) + FOR_UNLIKENESS * (1 - likeness) + FOR_REPOSITORY * doubt
+                )
                 spoken = _with_spoken_dots(term.spelling) if "." in term.spelling else term.sound
-                yield _Match(term.spelling, min(likeness, MOST_LIKENESS_BY_SOUND), needs, spoken)
+                yield _Match(term.spelling, min(likeness, MOST_LIKENESS_BY_SOUND), needed_odds, spoken)
 
     def _should_take_case(self, said: str, term: Term, starts_sentence: bool) -> bool:
         """Tells whether a span that differs from the term only in case should be written as the term is."""
@@ -191,14 +193,14 @@ class Vocabulary:
         if not is_plain and (is_name or not term.from_repository):
             return NO_EVIDENCE
         if is_name:
-            needs = AS_A_NAME
+            needed_odds = AS_A_NAME
         elif is_sure or (is_plain and term.from_repository):  # it reads as ordinary prose
-            needs = PLAIN_WORDS
+            needed_odds = PLAIN_WORDS
         else:
-            needs = SAME_LETTERS
+            needed_odds = SAME_LETTERS
         if term.from_repository:
-            needs += FOR_REPOSITORY
-        return needs
+            needed_odds += FOR_REPOSITORY
+        return needed_odds
 
     def _may_replace(self, said: str, term: Term) -> bool:
         """Tells whether the term could take the span's place without changing what the speaker meant."""

@@ -14,7 +14,7 @@ from talk.cancel import Cancel
 from talk.log import trace
 from talk.models.onnx_runtime import stoppable
 from talk.stt.logits import moved_scores, scores_by_character
-from talk.stt.recognizer import Decoding, Recognizer, Span, Transcript
+from talk.stt.recognizer import Decoding, Recognizer, TimeSpan, Transcript
 from talk.stt.whisper import numerals, search
 from talk.stt.whisper.foreign_spans import foreign_spans
 from talk.stt.whisper.language import LanguageTracker, Rival
@@ -133,11 +133,11 @@ class Whisper(Recognizer):
                 heard.append(numerals.HeardWord(word, at if at < duration_s else None))
         return heard
 
-    def _foreign_spans(self, attempt: _Attempt) -> tuple[Span, ...]:
+    def _foreign_spans(self, attempt: _Attempt) -> tuple[TimeSpan, ...]:
         tracker = self._language_tracker
         window = attempt.window
 
-        def rival_in(span: Span) -> Rival:
+        def rival_in(span: TimeSpan) -> Rival:
             logits = self._model.language_logits_in(span, window.feed, window.frames, attempt.run)
             return tracker.rival(attempt.transcript.language, logits)
 

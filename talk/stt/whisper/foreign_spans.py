@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from statistics import fmean
 
-from talk.stt.recognizer import Span
+from talk.stt.recognizer import TimeSpan
 from talk.stt.whisper.language import LanguageTracker, Rival
 from talk.stt.whisper.model import ENCODED_FRAME_S
 from talk.stt.whisper.search import DecodedToken
@@ -24,8 +24,8 @@ LEAST_MEAN_SCORE = math.log(0.6)
 
 
 def foreign_spans(
-    spoken: list[DecodedToken], duration_s: float, tracker: LanguageTracker, rival_in: Callable[[Span], Rival]
-) -> tuple[Span, ...]:
+    spoken: list[DecodedToken], duration_s: float, tracker: LanguageTracker, rival_in: Callable[[TimeSpan], Rival]
+) -> tuple[TimeSpan, ...]:
     """Returns each run of windows that sounds more like other languages than the transcript's, the surest first.
 
     Only the windows in doubt are asked about, and their neighbours. If the user has listed several languages, all are.
@@ -38,7 +38,7 @@ def foreign_spans(
     def is_foreign(index: int) -> bool:
         return 0 <= index < len(windows) and rival_at(index).log_odds > 0
 
-    surplus_by_span: dict[Span, float] = {}
+    surplus_by_span: dict[TimeSpan, float] = {}
     for index, window in enumerate(windows):
         is_asked = tracker.has_list or _is_in_doubt(window, spoken)
         if not (is_asked and is_foreign(index)):
@@ -54,18 +54,18 @@ def foreign_spans(
         if surplus >= 0:
             start = windows[first].start + MARGIN_S if first > 0 else 0.0
             end = windows[last].end - MARGIN_S if last < len(windows) - 1 else duration_s
-            surplus_by_span[Span(start, end)] = surplus
+            surplus_by_span[TimeSpan(start, end)] = surplus
     return tuple(sorted(surplus_by_span, key=surplus_by_span.__getitem__, reverse=True))
 
 
-def _windows(duration_s: float) -> list[Span]:
+def _windows(duration_s: float) -> list[TimeSpan]:
     """Returns windows that overlap, and reach from the start of the audio to its end."""
     last_start = duration_s - WINDOW_S
     steps = round(last_start / STEP_S)
     starts = [last_start * step / steps for step in range(steps + 1)]
-    return [Span(start, start + WINDOW_S) for start in starts]
+    return [TimeSpan(start, start + WINDOW_S) for start in starts]
 
 
-def _is_in_doubt(window: Span, spoken: list[DecodedToken]) -> bool:
+def _is_in_doubt(window: TimeSpan, spoken: list[DecodedToken]) -> bool:
     scores = [each.score for each in spoken if window.start <= each.frame * ENCODED_FRAME_S < window.end]
     return len(scores) < FEWEST_TOKENS or fmean(scores) < LEAST_MEAN_SCORE

@@ -14,7 +14,7 @@ from talk.audio.mel import log_mel
 from talk.audio.samples import Samples
 from talk.models.onnx_runtime import open_graph
 from talk.stt.logits import log_softmax
-from talk.stt.recognizer import Span
+from talk.stt.recognizer import TimeSpan
 from talk.text.scripts import BROKEN_CHARACTER, has_foreign_script, scripts_of
 
 ENCODED_FRAME_S = 0.02
@@ -91,7 +91,7 @@ class WhisperModel:
             dict(zip(self._empty_cache, cache, strict=True)),
         )
 
-    def language_logits_in(self, span: Span, feed: Feed, window_frames: int, run: Run) -> Samples:
+    def language_logits_in(self, span: TimeSpan, feed: Feed, window_frames: int, run: Run) -> Samples:
         """Returns the logits that say what language a stretch of the encoded audio is in.
 
         The decoder is shown that stretch and the silence that follows the window, which it needs in order to judge.
