@@ -31,6 +31,14 @@ def find_duration(text: str) -> tuple[float, str] | None:
     return seconds, " ".join(f"{before} {after}".split())
 
 
+def first_unit(text: str) -> str:
+    """Returns the unit in which the text's first length of time is given: "second" for "90 secs". It must have one."""
+    term = _first_terms(_normalized(text))[0]
+    unit = _unit_name(term)
+    is_part_of_an_hour = unit == "hour" and _term_s(term) < UNITS_S["hour"]
+    return "minute" if is_part_of_an_hour else unit  # "half an hour, no, twenty"
+
+
 def _normalized(text: str) -> str:
     """Returns the text in lower case, with no punctuation but apostrophes and decimal points."""
     text = text.lower().replace("’", "'")
@@ -72,9 +80,12 @@ def _term_s(term: re.Match[str]) -> float:
     elif fraction:  # "three quarters of an hour"
         count = (count or 1) * fraction
     count += _fraction(term["fraction_after"])
+    return count * UNITS_S[_unit_name(term)]
+
+
+def _unit_name(term: re.Match[str]) -> str:
     initial = term["unit"][0]
-    unit_s = next(unit_s for name, unit_s in UNITS_S.items() if name[0] == initial)
-    return count * unit_s
+    return next(name for name in UNITS_S if name.startswith(initial))
 
 
 def _fraction(word: str | None) -> float:

@@ -138,6 +138,8 @@ def test_plain_requests_for_timers_and_the_time(ask):
         ("How much time is left?", "The timer for 2 minutes and 30 seconds has 2 minutes and 30 seconds left."),
         ("Timer for 1 hour. Who wrote Hamlet?", "Timer set for 1 hour. Who wrote Hamlet?"),
         ("Turn off all the timers.", "I have cancelled 2 timers."),
+        ("Set a timer for 90 seconds, no, 45.", "Timer set for 45 seconds."),
+        ("Set a timer for half an hour, no, twenty.", "Timer set for 20 minutes."),
         ("Set a timer for five minutes. Actually, make it ten.", "Timer set for 10 minutes."),
         ("Would you mind setting a timer for an hour, no, 20 minutes?", "Timer set for 20 minutes."),
         ("Add two minutes to the timer.", None),
