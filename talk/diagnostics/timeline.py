@@ -12,6 +12,7 @@ from typing import NamedTuple
 from talk.audio.capture.pipeline import AudioFrame
 from talk.audio.samples import rms
 from talk.errors import TalkError
+from talk.fs import read_start, write_atomic
 from talk.session.events import SessionEvent
 from talk.turn import events as e
 
@@ -104,14 +105,13 @@ class Timeline:
     def _write(self) -> None:
         body = "".join(self._sections) or "<p>No turns yet.</p>"
         try:
-            self._path.touch(0o600)  # it holds the transcripts
-            self._path.write_text(f"{HEAD}{body}</html>", "utf-8")
+            write_atomic(self._path, f"{HEAD}{body}</html>".encode(errors="replace"))
         except OSError as error:
             raise TalkError(f"cannot write {self._path}: {error.strerror}", "Choose a folder that exists.") from None
 
 
 def _is_timeline(path: Path) -> bool:
-    return b"<h1>Turn by turn</h1>" in path.read_bytes()[: 2 * len(HEAD)]
+    return b"<h1>Turn by turn</h1>" in read_start(path, 2 * len(HEAD))
 
 
 def _section(turn: _Turn, end: e.EndTurn | e.Discard) -> str:
