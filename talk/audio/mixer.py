@@ -20,10 +20,7 @@ class Mixer(Player):
 
     def cue(self, samples: Samples, rate: int) -> None:
         """Starts a cue, in place of any that is sounding."""
-        track = Track(rate, is_speech=False)
-        track.add(samples)
-        track.closed = True
-        self._cue = track
+        self._cue = Track.of(samples, rate, is_speech=False)
 
     def fill(self, count: int) -> tuple[Samples, bool]:
         samples, is_speech = super().fill(count)

@@ -42,6 +42,14 @@ class Track:
         self._chunks: deque[Samples] = deque()
         self._sounding = False
 
+    @staticmethod
+    def of(samples: Samples, rate: int, is_speech: bool = True) -> Track:
+        """Returns a track that is whole from the start."""
+        track = Track(rate, is_speech)
+        track.add(samples)
+        track.closed = True
+        return track
+
     def add(self, samples: Samples) -> None:
         self._chunks.append(samples)
         self.length += len(samples)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from talk.text.number_words import NUMBERS
+from talk.text.number_words import WORD_FOR_NUMBER
 
 _NUMERAL = r"(?<![\w.,:$€£#-])(?P<hour>1[0-2]|0?[1-9])[.-]?(?P<minute>[0-5]\d)(?![\d%]|[.,:-]\d)"
 _PART_OF_DAY = r"(?: ?[ap]\.?m\b| in the (?:morning|afternoon|evening)| at night| o'clock)"
@@ -15,7 +15,6 @@ _ABOUT_TIME = re.compile(
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b",
     re.IGNORECASE,
 )
-_WORD_FOR = {number: word for word, number in NUMBERS.items()}
 
 
 def with_colons(text: str) -> str:
@@ -34,9 +33,12 @@ def possible_times(text: str) -> Iterator[re.Match[str]]:
 def as_said(numeral: re.Match[str]) -> str:
     """Returns the words in which one of the `possible_times` is said as a time, such as "nine oh five"."""
     minute = int(numeral["minute"])
-    minute_words = f"oh {_WORD_FOR[minute]}" if minute < 10 else _in_words(minute)
+    minute_words = f"oh {WORD_FOR_NUMBER[minute]}" if minute < 10 else _in_words(minute)
     return f"{_in_words(int(numeral['hour']))} {minute_words}"
 
 
 def _in_words(number: int) -> str:
-    return _WORD_FOR.get(number) or f"{_WORD_FOR[number - number % 10]} {_WORD_FOR[number % 10]}"
+    if number in WORD_FOR_NUMBER:
+        return WORD_FOR_NUMBER[number]
+    tens, units = divmod(number, 10)
+    return f"{WORD_FOR_NUMBER[10 * tens]} {WORD_FOR_NUMBER[units]}"

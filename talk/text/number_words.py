@@ -7,3 +7,4 @@ _SMALL = (
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMBERS = {word: index for index, word in enumerate(_SMALL.split())}
 NUMBERS |= {word: 20 + 10 * index for index, word in enumerate(_TENS.split())}
+WORD_FOR_NUMBER = {number: word for word, number in NUMBERS.items()}

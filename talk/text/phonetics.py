@@ -8,9 +8,9 @@ from itertools import chain
 from rapidfuzz.distance import Indel
 
 from talk.text.names import name_parts
+from talk.text.number_words import WORD_FOR_NUMBER
 from talk.text.words import words
 
-DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 # fmt: off
 LETTERS = dict(zip("abcdefghijklmnopqrstuvwxyz", (
     "ay", "bee", "see", "dee", "ee", "ef", "jee", "aitch", "i", "jay", "kay", "el", "em", "en", "oh", "pee", "kyu",
@@ -69,7 +69,7 @@ def phonetic_key(word: str) -> str:
 
     Many words can be given at once, one on each line, which is far quicker.
     """
-    key = re.sub("[0-9]", lambda digit: DIGITS[int(digit[0])], word)
+    key = re.sub("[0-9]", lambda digit: WORD_FOR_NUMBER[int(digit[0])], word)
     for spelling, said in _RULES:
         key = spelling.sub(said, key)
     return key

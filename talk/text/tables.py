@@ -32,7 +32,10 @@ class TableReader:
         self._rows_left_out = 0
 
     def feed(self, line: str, is_cut_short: bool) -> str:
-        """A line that is cut short is not held, so that the caller can say at once that its rest is left out."""
+        """Takes the table's next line, and returns the sentences that are now due.
+
+        A line that is cut short is not held, so that the caller can say at once that its rest is left out.
+        """
         self._lines_seen += 1
         if "-" in line and re.fullmatch(_DELIMITER, line):
             return self._take_headings()

@@ -119,7 +119,7 @@ def test_speculation_hides_the_chat_model_in_the_pause(converse, voice):
 
 def test_a_failed_reply_is_told_and_the_loop_goes_on(converse, voice, capsys):
     chat = ScriptedChat(TalkError("the server is down", "Start it."))
-    loop, _ = converse(chat, User(voice(QUESTION), again=voice(QUESTION)))
+    loop, _ = converse(chat, User(voice(QUESTION), again=[voice(QUESTION)]))
     assert capsys.readouterr().err.count("[talk] the server is down. Start it.") == 2
     assert loop.failed
 

@@ -27,7 +27,10 @@ class StreamedCalls:
         return [replace(call, message_fields=self._message_fields) for call in self._calls.values()]
 
     def _add_part(self, part: Any) -> None:
-        """A call's parts share an index. Some servers give every call the same index or none, but an id of its own."""
+        """Adds a part to the call that it belongs to, or begins a new call.
+
+        A call's parts share an index. Some servers give every call the same index or none, but an id of its own.
+        """
         key = (part.index, part.id)
         if not part.id:
             with_same_index = (known for known in reversed(self._calls) if known[0] == part.index)

@@ -44,7 +44,10 @@ class MicrophoneStart:
         self._waits_until = 0.0
 
     def holds_playback(self, is_reply: bool) -> bool:
-        """A reply's first sound is urgent, so it does not wait for a microphone that was quick the last time."""
+        """Tells whether the speaker must still wait for the microphone.
+
+        A reply's first sound is urgent, so it does not wait for a microphone that was quick the last time.
+        """
         if self._has_sounded or time.monotonic() >= self._waits_until:
             return False
         is_likely_quick = _starts_quickly.get(self._name, False) and self._zeros_s <= QUICK_START_S

@@ -88,14 +88,14 @@ class RoomRecorder:
     def record(self) -> Recording:
         assert self._resources.synthesizer
         voice = self._resources.synthesizer()
-        passage = spoken(voice, PASSAGE, self._audio.speaker_rate)
-        prompt = spoken(voice, PROMPT, self._audio.speaker_rate)
         rate = self._audio.speaker_rate
+        passage = spoken(voice, PASSAGE, rate)
+        prompt = spoken(voice, PROMPT, rate)
         try:
             self._take_lock()
             notice("testing the room: please stay quiet until you are asked to speak.")
             self._audio.start(self._player, lambda block: self._jobs.post(lambda: self._take_block(block)))
-            self._record_parts(_track(passage, rate), _track(prompt, rate))
+            self._record_parts(Track.of(passage, rate), Track.of(prompt, rate))
         finally:
             self._audio.close()
             self._arbiter.close()
@@ -168,10 +168,3 @@ class RoomRecorder:
         self._take.rates = self._capture.rates
         self._take.blocks.append(block)
         self._take.frames += self._capture.frames(block)
-
-
-def _track(samples: Samples, rate: int) -> Track:
-    track = Track(rate)
-    track.add(samples)
-    track.closed = True
-    return track

@@ -20,7 +20,7 @@ class User:
     question: Samples
     barge: Samples | None = None  # said over the reply
     barge_after_s: float = 1.2
-    again: Samples | list[Samples] = field(default_factory=list)  # each is said once the reply before it is over
+    again: list[Samples] = field(default_factory=list)  # each is said once the reply before it is over
     echo_step: bool = False
     injected_at: float | None = None  # when the latest utterance after the question began
 
@@ -44,8 +44,7 @@ class User:
             self.injected_at = room.now
             yield from room.say(self.barge)
         yield from _await_answer(room, idle)
-        follow_ups = self.again if isinstance(self.again, list) else [self.again]
-        for follow_up in follow_ups:
+        for follow_up in self.again:
             self.injected_at = room.now
             yield from room.say(follow_up)
             yield from _await_answer(room, idle)

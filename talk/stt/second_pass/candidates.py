@@ -35,7 +35,10 @@ class Candidate(NamedTuple):
         return self.guessed_languages is None or language in self.guessed_languages
 
     def can_improve(self, first: Transcript) -> bool:
-        """Parakeet cannot be told the language, and from a lone word it often guesses wrong: "nein" for "nine"."""
+        """Tells whether the model may do better than the first pass did.
+
+        Parakeet cannot be told the language, and from a lone word it often guesses wrong: "nein" for "nine".
+        """
         fewest_words = 2 if self.guessed_languages else 1
         return self.knows(first.language) and len(words(first.text)) >= fewest_words
 

@@ -146,7 +146,7 @@ class SecondPass:
 
 
 def second_pass_for(settings: Settings, cache: EngineCache) -> SecondPass | None:
-    """Returns None if there is to be none. Call it before the first pass's model is fetched."""
+    """Returns a command's second pass, if it is to have one. Call it before the first pass's model is fetched."""
     if why_not(settings):
         return None
     if download.is_new_install(settings):

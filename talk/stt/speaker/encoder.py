@@ -16,7 +16,7 @@ INT16_SCALE = 2**15  # Kaldi's features are of samples in that range
 
 
 class OnnxSpeakerEncoder:
-    """A graph on another scale than WeSpeaker's gives its own thresholds, by their names, in its metadata."""
+    """Embeds voices. A graph on another scale than WeSpeaker's gives its own thresholds in its metadata, by name."""
 
     def __init__(self, folder: Path, threads: int) -> None:
         self._graph = open_graph(folder / "model.onnx", threads)

@@ -17,7 +17,7 @@ GROWTH_TO_EMBED_AGAIN = 1.4  # so that the encoder seldom runs at the pause, whe
 
 
 class VoiceSampler:
-    """The session's thread calls `add`, and the recognizer's thread `measure`."""
+    """Measures one utterance. The session's thread calls `add`, and the recognizer's thread `measure`."""
 
     def __init__(self, frames: list[AudioFrame]) -> None:
         self.stretches: tuple[Stretch, ...] = ()  # as last measured

@@ -120,8 +120,10 @@ class LexiconSearch:
                 continue
             clues = self._span_clues(span)
             least_likeness = plausibility.least_likeness(plausibility.span_odds(clues), LEAST_ODDS)
+            if least_likeness > 1:  # no term could sound like enough
+                continue
             ways = zip(*(word.sounds for word in self._words(span)), strict=True)
-            for sound in dict.fromkeys(map("".join, ways)) if least_likeness <= 1 else ():
+            for sound in dict.fromkeys(map("".join, ways)):
                 asked.append((span, clues))
                 sounds.append(sound)
                 least_likenesses.append(max(least_likeness, LEAST_LIKENESS))

@@ -43,7 +43,8 @@ def foreign_spans(
         is_asked = tracker.has_list or _is_in_doubt(window, spoken)
         if not (is_asked and is_foreign(index)):
             continue
-        first = last = index
+        first = index
+        last = index
         while is_foreign(first - 1):
             first -= 1
         while is_foreign(last + 1):

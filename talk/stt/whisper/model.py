@@ -103,7 +103,7 @@ class WhisperModel:
             for name, tensor in feed.items()
             if name in self._encoder_outputs
         }
-        own_run = Run(run.options, run.prompt)
+        own_run = Run(run.options, run.prompt)  # whose first pass notes the logits
         self.run_decoder(feed | shown, [run.prompt[:1]], 0, own_run)
         assert own_run.language_logits is not None
         return own_run.language_logits
