@@ -22,6 +22,8 @@ URGENT = (["mute"], ["stop"])  # these must not wait for an update, or for the n
 def run_checks(arguments: list[str]) -> int:
     """Three tests at a time, since many only wait on real-time sound."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Huge pages, as many systems give unasked. A fifth of the time of loading and running a model is page faults.
+    os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
     for together in (
         [["ruff", "check"], ["ruff", "format", "--check"]],
         [["mypy", "--platform", each, "--cache-dir", f".mypy_cache/{each}"] for each in ("linux", "darwin", "win32")],
