@@ -124,7 +124,8 @@ def test_a_host_waits_longer_than_the_hook_can_take():
 
 def test_status_names_an_agent_that_runs_without_hooks(room):
     def rows():
-        return {row["part"]: row["detail"] for row in json.loads(room.run("status", "--json").stdout)["parts"]}
+        result = room.run("status", "--json", TALK_MODELS_DIR="none")  # so that it loads no model
+        return {row["part"]: row["detail"] for row in json.loads(result.stdout)["parts"]}
 
     room.run("listen", "--wait", "0.1", "--agent", "iris", **HOST)
     assert "iris" in rows()["hooks"]

@@ -68,7 +68,8 @@ def install(prepared, monkeypatch, tmp_path):
 
 
 def status(**variables):
-    parts = json.loads(run("status", "--json", **variables).stdout)["parts"]
+    unloaded = {"TALK_SILENT": "1", "TALK_CHAT": "none.gguf"}  # the voice and the chat model are slow to check
+    parts = json.loads(run("status", "--json", **unloaded, **variables).stdout)["parts"]
     (row,) = [part for part in parts if part["part"] == "second pass"]
     assert row["ok"]
     return row["detail"]
