@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-import soundfile
 from hypothesis import settings
 
 from talk.audio.files import read_audio
@@ -18,11 +17,11 @@ from talk.cli.needed_models import models_by_role
 from talk.hosts.detection import HOST_VARIABLES
 from talk.service.reach import service_status
 from talk.service.transport import connect
-from talk.settings import SPECS, Settings
-from talk.tts.sample import spoken
+from talk.settings import SPECS
 from tests.support import engines
 from tests.support.chat import Chat
-from tests.support.commands import BASE, MODELS, USER_VOICE
+from tests.support.clips import Clips
+from tests.support.commands import BASE, MODELS
 from tests.support.engines import configured
 from tests.support.studio import Studio
 from tests.support.virtual_agents import VirtualAgents
@@ -33,6 +32,10 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 if hasattr(signal, "SIGQUIT"):
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+
+# Containers often forbid bytecode files, and each of the many commands would then compile talk anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 ROOM = pytest.StashKey()
 
@@ -98,17 +101,9 @@ def prepared():
 
 @pytest.fixture(scope="session")
 def clip(prepared, tmp_path_factory):
-    """Makes a file of a voice, not talk's own, saying the text. The same text always gives the same sound."""
-    folder, made = tmp_path_factory.mktemp("clips"), {}
-
-    def make(text):
-        if text not in made:
-            made[text] = folder / f"{len(made)}.wav"
-            voice = engines.synthesizer(Settings(models_dir=MODELS, voice=USER_VOICE, seed=1, threads=1))()
-            soundfile.write(made[text], spoken(voice, text, 16_000), 16_000)
-        return made[text]
-
-    return make
+    """Gives a function that returns a file of the user saying the text. All the workers share the files."""
+    own_folder = tmp_path_factory.getbasetemp()
+    return Clips((own_folder.parent if "PYTEST_XDIST_WORKER" in os.environ else own_folder) / "clips")
 
 
 @pytest.fixture
@@ -143,6 +138,23 @@ def agents(clip):
     return VirtualAgents(read_audio(clip("Run the tests again."), RATE), configured(BASE, audio_archive=False))
 
 
+@pytest.fixture(scope="session")
+def remembered_voice(prepared):
+    return engines.remembering(engines.synthesizer(BASE))
+
+
+@pytest.fixture(scope="session")
+def whisper_graphs(prepared):
+    """Recognizers share their graphs for as long as one of them lives."""
+    return engines.recognizer(BASE)()
+
+
 @pytest.fixture(scope="module")
-def whisper(prepared):
+def loaders(whisper_graphs, remembered_voice):
+    """The real recognizer and voice, for a session on the virtual clock."""
+    return engines.recognizer(BASE), lambda: remembered_voice
+
+
+@pytest.fixture(scope="module")
+def whisper(whisper_graphs):
     return engines.recognizer(BASE)()

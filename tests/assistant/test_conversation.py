@@ -18,7 +18,6 @@ from talk.errors import TalkError
 from talk.session.resources import SessionResources
 from talk.text.words import words
 from talk.tts.synthesizer import Speech, Synthesizer
-from tests.support import engines
 from tests.support.commands import BASE
 from tests.support.engines import configured
 
@@ -48,11 +47,6 @@ def exchange(resources, text=""):
     )
     run_in_process(request, resources, received.append)
     return received[-1].outcome
-
-
-@pytest.fixture(scope="module")
-def loaders(prepared):
-    return engines.recognizer(BASE), engines.synthesizer(BASE)
 
 
 @pytest.fixture

@@ -18,7 +18,6 @@ from talk.diagnostics.sim.room import Room
 from talk.session.resources import SessionResources
 from talk.text.words import words
 from talk.turn.events import Revision
-from tests.support import engines
 from tests.support.commands import BASE, run
 from tests.support.engines import configured
 
@@ -127,11 +126,6 @@ def stored_exchanges():
 def without_sister(memories):
     first, _sister, last = memories
     return [first, last]
-
-
-@pytest.fixture(scope="module")
-def loaders(prepared):
-    return engines.recognizer(BASE), engines.synthesizer(BASE)
 
 
 @pytest.fixture

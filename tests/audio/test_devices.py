@@ -23,7 +23,6 @@ from talk.session.silent_microphone import SilenceDetector
 from talk.text.words import words
 from talk.turn.events import EndTurn
 from talk.turn.timing import Timing
-from tests.support import engines
 from tests.support.commands import BASE, assert_fails, run
 from tests.support.engines import configured
 from tests.support.room import RATE as ROOM_RATE
@@ -179,13 +178,12 @@ class Wired(Room):
 
 
 @pytest.fixture(scope="module")
-def turns_in(prepared):
+def turns_in(loaders):
     """Returns the turns that the real engine takes from a script, which gets the audio session."""
-    recognizer, synthesizer = engines.recognizer(BASE), engines.synthesizer(BASE)
 
     def turns(room, script, **settings):
         jobs = VirtualJobs(room, {"stt": 0.15, "tts": 0.06})
-        resources = SessionResources(configured(BASE, **settings), room, recognizer, synthesizer, jobs=jobs)
+        resources = SessionResources(configured(BASE, **settings), room, *loaders, jobs=jobs)
         heard = []
         with AudioSession(resources, Timing.for_listen(resources.settings)) as session:
             room.script = script(session)

@@ -28,26 +28,21 @@ from talk.text.words import words
 from talk.turn.events import EndTurn, Hold
 from talk.turn.timing import Timing
 from tests.audio.test_devices import REFUSAL, REPLY
-from tests.support import engines, simulated_system
+from tests.support import simulated_system
 from tests.support.commands import BASE, eventually
 
 system = simulated_system.system
 MAPPERS = [("Microsoft Sound Mapper - Input", "MME", True), ("Microsoft Sound Mapper - Output", "MME", False)]
 
 
-@pytest.fixture(scope="module")
-def loaded(prepared):
-    return engines.recognizer(BASE), engines.synthesizer(BASE)
-
-
 @pytest.fixture
-def converse(system, loaded):
+def converse(system, loaders):
     """Runs a script, which gets the audio session, and returns the events of the kinds that matter here."""
 
     def run(script):
         room = system.room
         jobs = VirtualJobs(room, {"stt": 0.15, "tts": 0.06})
-        resources = SessionResources(BASE, find_audio(BASE)[0], *loaded, jobs=jobs)
+        resources = SessionResources(BASE, find_audio(BASE)[0], *loaders, jobs=jobs)
         seen = []
         with AudioSession(resources, Timing.for_listen(BASE)) as session:
             room.script = script(session)

@@ -1,7 +1,9 @@
 """The real engines, and settings written as users write them."""
 
 from copy import replace
+from unittest.mock import patch
 
+from talk.models import onnx_runtime
 from talk.models.cache import EngineCache
 from talk.settings import SPECS
 from talk.settings.lists import Items
@@ -23,3 +25,25 @@ def recognizer(settings, is_for_files=False):
 
 def synthesizer(settings):
     return synthesizer_loader(settings, EngineCache())
+
+
+def remembering(load):
+    """Loads a voice that computes each text only once. All of talk's own code still runs each time."""
+    load_graph = onnx_runtime._load
+    with patch.object(onnx_runtime, "_load", lambda *arguments: RememberingGraph(load_graph(*arguments))):
+        return load()
+
+
+class RememberingGraph:
+    def __init__(self, graph):
+        self._graph = graph
+        self._results = {}
+
+    def __getattr__(self, name):
+        return getattr(self._graph, name)
+
+    def run(self, outputs, feed):
+        key = tuple((name, tensor.shape, tensor.tobytes()) for name, tensor in feed.items())
+        if key not in self._results:
+            self._results[key] = self._graph.run(outputs, feed)
+        return [tensor.copy() for tensor in self._results[key]]
