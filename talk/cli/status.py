@@ -297,6 +297,8 @@ def _load_if_here(models: list[Model], loader: Callable[[EngineCache], Callable[
 
 def _check_chat(settings: Settings) -> str:
     """Tries the server or the file that the settings name, or else the hosted model if it is here."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from talk.assistant.chat.factory import chat_file, chat_loader, chat_models, stored_gguf
     from talk.assistant.chat.llama_server import try_model
     from talk.models.cache import EngineCache
@@ -313,6 +315,8 @@ def _check_chat(settings: Settings) -> str:
     model = next((each for each in hosted if not each.refused), hosted[-1])
     if not (model.ready or model.refused):  # no fault for those who only talk to their agents
         return f"only `talk loop` needs {model.name}, and fetches it; so does `talk models pull`"
-    name = _name_if_ready(model)
-    try_model(stored_gguf(model.folder), settings.chat_port)
+    with ThreadPoolExecutor() as pool:
+        trial = pool.submit(lambda: try_model(stored_gguf(model.folder), settings.chat_port))
+        name = _name_if_ready(model)  # if it is damaged, that says more than the trial's failure
+    trial.result()
     return name

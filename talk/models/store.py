@@ -21,6 +21,7 @@ from talk.settings.engines import ModelSettings
 # Raise a role's when the code can no longer run the old folders, so that they are passed over.
 LAYOUTS = {"voice": 3, "recognition": 2, "speaker": 2}
 CHECKSUMS = "checksums.json"
+CHECKSUM_BLOCK_BYTES = 4 << 20
 PUT_OFF_S = 900  # before an optional model that could not be got is tried again
 
 
@@ -174,6 +175,15 @@ def _checksums(folder: Path) -> dict[str, str]:
     sums = {}
     for path in sorted(folder.iterdir()):
         if path.is_file() and path.name != CHECKSUMS:
-            with path.open("rb") as file:
-                sums[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+            sums[path.name] = _checksum(path)
     return sums
+
+
+def _checksum(path: Path) -> str:
+    """Reads larger blocks than `hashlib.file_digest`, since each block waits twice for the GIL."""
+    digest = hashlib.sha256()
+    block = memoryview(bytearray(CHECKSUM_BLOCK_BYTES))
+    with path.open("rb") as file:
+        while size := file.readinto(block):
+            digest.update(block[:size])
+    return digest.hexdigest()

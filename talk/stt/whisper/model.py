@@ -1,6 +1,7 @@
 """Whisper's two graphs, its tokenizer and its special tokens, loaded from a prepared folder."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -54,9 +55,11 @@ class WhisperModel:
         self._suppressed = [token for token in config["suppress_tokens"] if token < self.end_token]
         only_at_start = [token for token in config["begin_suppress_tokens"] if token < self.end_token]
         self._suppressed_at_start = self._suppressed + only_at_start
-        self._encoder = open_graph(folder / "encoder.onnx", threads)
-        self._decoder = open_graph(folder / "decoder.onnx", threads)
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        with ThreadPoolExecutor() as pool:
+            decoder = pool.submit(open_graph, folder / "decoder.onnx", threads)  # it takes longer than all the rest
+            self._encoder = open_graph(folder / "encoder.onnx", threads)
+            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        self._decoder = decoder.result()
         marks = [self._tokenizer.encode(mark, add_special_tokens=False).ids for mark in OTHER_STOP_MARKS]
         self.other_stop_marks = {tokens[0] for tokens in marks if len(tokens) == 1}
         self._foreign_tokens: dict[str, npt.NDArray[np.intp]] = {}  # by language
