@@ -294,6 +294,7 @@ def main() -> None:
         os.environ.update(room.env, HOME=str(Path.cwd()), TALK_MODELS_DIR=str(models), XDG_CACHE_HOME=str(cache))
         for variable in ("XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
             os.environ.pop(variable, None)  # so that `install` and `config` stay in the temporary folder
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each run from a checkout would compile its modules anew
         print_table(Bench(room, stack), cases)
 
 

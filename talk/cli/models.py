@@ -92,11 +92,15 @@ def _prepare_second_model(settings: Settings, force: bool) -> None:
 
 def _show(settings: Settings, as_json: bool) -> None:
     """Prints each model's state and size."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from talk.cli.needed_models import models_by_role, second_pass_models
     from talk.models.store import models_root
 
-    summaries = [ModelSummary.of(model, model.role) for choices in models_by_role(settings) for model in choices]
-    summaries += [ModelSummary.of(model, "second pass") for model in second_pass_models(settings)]
+    listed = [(model, model.role) for choices in models_by_role(settings) for model in choices]
+    listed += [(model, "second pass") for model in second_pass_models(settings)]
+    with ThreadPoolExecutor() as pool:  # each model is read whole
+        summaries = list(pool.map(lambda each: ModelSummary.of(*each), listed))
     root = models_root(settings)
     if as_json:
         output.print_json(outcome="ok", text="", folder=str(root), models=[each._asdict() for each in summaries])
