@@ -1,6 +1,6 @@
 """Runs talk beside its peers, then times every command, and prints the tables of docs/benchmarks.md.
 
-It takes about an hour, on a machine that is doing nothing else. Needs `talk` and the peers on PATH.
+All of it takes about three hours, on a machine that is doing nothing else. It needs `talk` and the peers on PATH.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
@@ -22,10 +23,14 @@ import jiwer
 import numpy as np
 import soundfile
 from measure import words
+from trade_off import Point, chart
 
 HERE = Path(__file__).parent
 SPEECH_SERVER = ("127.0.0.1", 18880)  # as peers/setup.sh has it
+PACES = ("normal", "quick", "patient")
 LOOP = "talk loop --chat-url {chat}"
+PIPECAT = "pipecat {chat}"
+GREEDY_PIPECAT = "pipecat {chat} --greedy"
 SPEAK = "talk speak --no-listen {text}"
 
 
@@ -37,8 +42,10 @@ class Tool(NamedTuple):
     arguments: dict[str, object]
 
 
-# VoiceMode has no second pass, so talk goes without too. It closes the microphone between calls, as VoiceMode does.
-TALK_MCP = "env TALK_SECOND_PASS=0 talk mcp"
+# The peers have no second pass and no speaker encoder, so on the same models talk goes without too.
+SAME_MODELS = "env TALK_SECOND_PASS=0 TALK_SPEAKER_ENCODER=0"
+# It closes the microphone between calls, as VoiceMode does.
+TALK_MCP = f"{SAME_MODELS} talk mcp"
 OUR_SPEAK = Tool(TALK_MCP, "speak", {"text": "{text}", "listen": False})
 OUR_LISTEN = Tool(TALK_MCP, "listen", {"stay": False})
 # VoiceMode's chimes are off, since it would wait for them.
@@ -52,7 +59,6 @@ class Row(NamedTuple):
     peer: str = ""
     theirs: float = 0
     unit: str = "ms"
-    charted: bool = False
 
     def __str__(self) -> str:
         ratio = f"{self.theirs / self.ours:.1f}x" if self.peer and self.unit in ("ms", "s") else ""
@@ -63,9 +69,10 @@ class Row(NamedTuple):
 class Comparison:
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
+        self.points: list[Point] = []
 
     def _measure(self, test: str, command: str | Tool, recordings: Path | None = None) -> dict[str, float]:
-        options = ["--turns", self._args.turns, "--read", recordings or self._args.read]
+        options = ["--turns", recordings or self._args.turns, "--read", recordings or self._args.read]
         if isinstance(command, Tool):
             options += ["--tool", command.name, "--arguments", json.dumps(command.arguments)]
             command = command.server
@@ -74,35 +81,52 @@ class Comparison:
         print(f"{test}: {command}\n{printed}", file=sys.stderr, flush=True)
         return json.loads(printed.splitlines()[-1])
 
-    def latency(self) -> Iterator[Row]:
-        ours, theirs = self._measure("latency", LOOP), self._measure("latency", "pipecat {chat}")
-        yield Row("Voice to voice", ours["median_ms"], "Pipecat", theirs["median_ms"], charted=True)
-        yield Row("Voice to voice, worst", ours["worst_ms"], "Pipecat", theirs["worst_ms"])
+    def _on_real_turns(self, test: str, command: str | Tool, job: str, program: str, variant: str) -> Point:
+        result = self._measure(test, command, self._args.spontaneous)
+        turns = result["n"] + result["cut_off"] + result.get("missed", 0)
+        point = Point(job, program, variant, result["mean_ms"], round(100 * result["cut_off"] / turns))
+        self.points.append(point)
+        return point
 
-    def _beside_voicemode(self, name: str, ours: dict[str, float], theirs: dict[str, float]) -> Row:
-        return Row(name, ours["median_ms"], "VoiceMode", theirs["median_ms"], charted=True)
+    def loop(self) -> Iterator[Row]:
+        """Pipecat always has Smart Turn, so on the same models talk has that too."""
+        measure = partial(self._on_real_turns, "latency", job="Voice to voice")
+        peers = [
+            measure(PIPECAT, program="Pipecat", variant="as installed"),
+            measure(GREEDY_PIPECAT, program="Pipecat", variant="greedy"),
+        ]
+        same_models = f"{SAME_MODELS} TALK_SMART_TURN_MODEL={self._args.smart_turn} {LOOP}"
+        for pace in self._args.paces:
+            yield from _rows(measure(f"{same_models} --pace {pace}", program="talk loop", variant=pace), peers)
+        yield from _rows(measure(LOOP, program="talk loop", variant="as installed"), peers)
+
+    def listen(self) -> Iterator[Row]:
+        """VoiceMode has no Smart Turn, so on the same models talk has none either."""
+        measure = partial(self._on_real_turns, "dictation", job="Last word to transcript")
+        peers = [measure(THEIR_LISTEN, program="VoiceMode", variant="")]
+        for pace in self._args.paces:
+            command = f"{SAME_MODELS} TALK_SMART_TURN=0 talk listen --pace {pace}"
+            yield from _rows(measure(command, program="talk listen", variant=pace), peers)
+        yield from _rows(measure("talk listen", program="talk listen", variant="as installed"), peers)
+        yield from _rows(measure(OUR_LISTEN, program="talk mcp", variant="with no hooks"), peers)
+
+    def requests(self) -> Iterator[Row]:
+        ours = self._measure("latency", f"{SAME_MODELS} TALK_SMART_TURN_MODEL={self._args.smart_turn} {LOOP}")
+        for peer, command in (("Pipecat as installed", PIPECAT), ("Pipecat greedy", GREEDY_PIPECAT)):
+            theirs = self._measure("latency", command)
+            yield Row("Voice to voice, requests", ours["median_ms"], peer, theirs["median_ms"])
+        ours, theirs = self._measure("listen", OUR_LISTEN), self._measure("listen", THEIR_LISTEN)
+        yield Row("MCP, last word to result, requests", ours["median_ms"], "VoiceMode", theirs["median_ms"])
 
     def speak(self) -> Iterator[Row]:
         ours, theirs = self._measure("speak", OUR_SPEAK), self._measure("speak", THEIR_SPEAK)
-        yield self._beside_voicemode("MCP, call to first sound", ours, theirs)
+        yield Row("MCP, call to first sound", ours["median_ms"], "VoiceMode", theirs["median_ms"])
 
     def kokoro(self) -> Iterator[Row]:
         """Both take the voice from KOKORO_VOICE."""
         ours = self._measure("speak", OUR_SPEAK._replace(server=f"env TTS_ENGINE=kokoro {TALK_MCP}"))
         theirs = self._measure("speak", Tool("kokoro-onnx", "speak", {"text": "{text}"}))
         yield Row("Kokoro, call to first sound", ours["median_ms"], "kokoro-onnx", theirs["median_ms"])
-
-    def listen(self) -> Iterator[Row]:
-        ours, theirs = self._measure("listen", OUR_LISTEN), self._measure("listen", THEIR_LISTEN)
-        yield self._beside_voicemode("MCP, last word to result, requests", ours, theirs)
-
-    def spontaneous(self) -> Iterator[Row]:
-        count = self._args.spontaneous_turns
-        ours = self._measure(f"dictation -n {count}", OUR_LISTEN, self._args.spontaneous)
-        theirs = self._measure(f"dictation -n {count}", THEIR_LISTEN, self._args.spontaneous)
-        yield self._beside_voicemode("MCP, last word to result, people", ours, theirs)
-        yield Row("MCP, last word to result, people, mean", ours["mean_ms"], "VoiceMode", theirs["mean_ms"])
-        yield Row("MCP, people's turns cut off", ours["cut_off"], "VoiceMode", theirs["cut_off"], f"of {count}")
 
     def shell(self) -> Iterator[Row]:
         yield Row("`talk speak`, to the first sound", self._measure("speak", SPEAK)["median_ms"])
@@ -111,14 +135,6 @@ class Comparison:
         yield Row("`talk listen`, from the last word", self._measure("listen", "talk listen")["median_ms"])
         overrun = self._measure("overrun -n 6", "talk listen")
         yield Row("`talk listen`, from its pause running out", overrun["median_ms"])
-
-    def dictation(self) -> Iterator[Row]:
-        test = f"dictation -n {self._args.dictations}"
-        ours, theirs = self._measure(test, OUR_LISTEN), self._measure(test, THEIR_LISTEN)
-        yield Row("Dictation, from the last word", ours["median_ms"], "VoiceMode", theirs["median_ms"])
-        yield Row("Dictation, cut off", ours["cut_off"], "VoiceMode", theirs["cut_off"], f"of {self._args.dictations}")
-        kept = [round(100 * each["words_kept"], 1) for each in (ours, theirs)]
-        yield Row("Dictation, words kept", kept[0], "VoiceMode", kept[1], "%")
 
     def file(self) -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as folder:
@@ -133,6 +149,12 @@ class Comparison:
     def silence(self) -> Iterator[Row]:
         for name, command in (("listen", "talk listen"), ("loop", LOOP)):
             yield Row(f"`{name}` in silence", self._measure("silence", command)["cpu_percent"], unit="% of a core")
+
+
+def _rows(ours: Point, peers: list[Point]) -> Iterator[Row]:
+    for peer in peers:
+        yield Row(f"{ours.job}, {ours.label}, mean", ours.mean_ms, peer.label, peer.mean_ms)
+        yield Row("The same, turns cut off", ours.cut_percent, peer.label, peer.cut_percent, "%")
 
 
 def _long_recording(read: Path, path: Path, seconds: float) -> str:
@@ -154,18 +176,6 @@ def _transcribed(command: list[str | Path], said: str) -> tuple[int, float]:
     return round(time.monotonic() - began), round(100 * jiwer.wer(said, " ".join(words(heard))), 1)
 
 
-def chart(rows: list[Row]) -> str:
-    scale, shapes = 380 / max(row.theirs for row in rows), []
-    for n, row in enumerate(rows):
-        shapes.append(f'<text x="10" y="{62 * n + 37}">{row.name.replace("`", "")}</text>')
-        for y, who, ms, colour in ((12, "talk", row.ours, "#1a7f5a"), (34, row.peer, row.theirs, "#aab")):
-            shapes.append(f'<rect x="260" y="{62 * n + y}" width="{ms * scale:.0f}" height="19" fill="{colour}"/>')
-            shapes.append(f'<text x="{266 + ms * scale:.0f}" y="{62 * n + y + 14}">{who} {ms:g} ms</text>')
-    size = f'width="790" height="{62 * len(rows) + 4}"'
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="14" fill="#222">'
-    return "\n".join([head, f'<rect {size} fill="#fff"/>', *shapes, "</svg>\n"])
-
-
 def _await_speech_server(server: subprocess.Popen[bytes]) -> None:
     """It listens once its models are loaded."""
     while server.poll() is None:
@@ -176,36 +186,33 @@ def _await_speech_server(server: subprocess.Popen[bytes]) -> None:
 
 
 def main() -> None:
-    parts = ["latency", "speak", "kokoro", "listen", "spontaneous", "dictation", "shell", "file", "silence", "commands"]
+    parts = ["loop", "listen", "requests", "speak", "kokoro", "shell", "file", "silence", "commands"]
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("spontaneous", type=Path, help="whole turns that people spoke, in turns.tsv and utterances.tsv")
     parser.add_argument("--turns", type=Path, required=True, help="a folder that make_turns.py has filled")
     parser.add_argument(
         "--read", type=Path, required=True, help="16 kHz recordings, with their words in utterances.tsv"
     )
-    parser.add_argument("--spontaneous", type=Path, help="whole turns that people spoke, listed likewise")
-    parser.add_argument("--spontaneous-turns", type=int, default=25, help="how many of them, evenly spaced")
+    parser.add_argument("--smart-turn", default="", help="the model's file, where the hub does not offer it")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--dictations", type=int, default=16)
+    parser.add_argument("--paces", nargs="+", choices=PACES, default=PACES)
     parser.add_argument("--minutes", type=int, default=60, help="of speech in the long file")
     parser.add_argument("--sizes", nargs="+", default=["base", "small"], help="of Whisper, for the long file")
-    parser.add_argument("--chart", type=Path, help="write the headline rows to this SVG file")
+    parser.add_argument("--chart", type=Path, help="draw the real turns' waits and cuts into this SVG file")
     args = parser.parse_args()
-    if "spontaneous" in args.only and not args.spontaneous:
-        parser.error("give --spontaneous, or leave that part out with --only")
-    rows: list[Row] = []
+    comparison = Comparison(args)
     server = subprocess.Popen(["voicemode-server"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         _await_speech_server(server)
         print("| Measure | `talk` | Peer | Quicker by |\n|---|---|---|---|")
         for part in (part for part in args.only if part != "commands"):
-            for row in getattr(Comparison(args), part)():
+            for row in getattr(comparison, part)():
                 print(row, flush=True)
-                rows.append(row)
     finally:
         server.terminate()
         server.wait()
     if args.chart:
-        args.chart.write_text(chart([row for row in rows if row.charted]))
+        args.chart.write_text(chart(comparison.points))
     if "commands" in args.only:
         print(flush=True)
         os.execv(sys.executable, [sys.executable, HERE / "commands.py"])

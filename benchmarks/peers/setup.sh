@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Install the room and the peers into a folder (default: $TMPDIR/talk-peers), and write these commands into its bin/:
 #   measure TEST [options] -- COMMAND...   the room
-#   pipecat CHAT_URL                       Pipecat's loop on whisper-base and Piper
+#   pipecat CHAT_URL [--greedy]            Pipecat's loop on whisper-base and Piper
 #   faster-whisper base|small AUDIO        the transcript of a file
 #   voicemode-server                       the same models for VoiceMode; start it first, in the background
 #   voicemode ARGS...                      VoiceMode, pointed at that server
@@ -45,7 +45,7 @@ command_() { printf '#!/bin/sh\nexport PYTHONDONTWRITEBYTECODE=1\nexec %s\n' "$2
 models="$PWD/whisper $PWD/en_US-ljspeech-medium.onnx"
 url=http://127.0.0.1:18880/v1
 command_ measure "env PYTHONPATH=$here/../.. $PWD/pc/bin/python $here/../measure.py \"\$@\""
-command_ pipecat "$PWD/pc/bin/python $here/pipecat_loop.py \"\$1\" $models"
+command_ pipecat "$PWD/pc/bin/python $here/pipecat_loop.py $models \"\$@\""
 command_ faster-whisper "$PWD/pc/bin/python $here/faster_whisper_file.py $PWD/whisper-\$1 \"\$2\""
 command_ voicemode-server "$PWD/pc/bin/python $here/voicemode_server.py 18880 $models"
 command_ voicemode "env HOME=$PWD VOICEMODE_TTS_BASE_URLS=$url VOICEMODE_STT_BASE_URLS=$url $PWD/vm/bin/voicemode \"\$@\""
