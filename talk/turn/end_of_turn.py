@@ -9,7 +9,8 @@ from talk.turn.intents import STATEMENT, IntentMatch, Intents
 
 # A threshold, not a weight: in conversation, a turn is as likely to go on as to be over where Whisper is this sure
 # that a sentence has ended. `tools/fit_end_of_turn.py thresholds` shows what other values do.
-EVEN_SENTENCE_END = 0.965
+EVEN_SENTENCE_END = 0.977
+EVEN_TONE = 0.7  # the same for the turn detector
 # No recordings show these, so they are chosen. The first gives about the shortest wait, and the second the longest.
 WHOLE_REQUEST_LOG_ODDS = 1.0
 MISSING_DETAIL_LOG_ODDS = -2.2
@@ -79,7 +80,7 @@ class EndOfTurnModel:
         """By itself the tone is wrong too often to hurry a turn, so then it can only count against the end."""
         if evidence.tone is None:
             return 0.0
-        added = self.weights.tone * log_odds(evidence.tone, TONE_MARGIN)
+        added = self.weights.tone * (log_odds(evidence.tone, TONE_MARGIN) - log_odds(EVEN_TONE, TONE_MARGIN))
         return min(added, 0) if evidence.sentence_end is None else added
 
     def _by_recognizer(self, evidence: Evidence) -> float:

@@ -10,7 +10,11 @@ from talk.turn.intents import STATEMENT
 
 PACES = {"quick": 0.7, "normal": 1.0, "patient": 1.6}
 
-STEEPNESS = 1.4  # the wait shrinks by e to this power for each unit of log odds
+# For each unit of log odds, the wait changes by e to one of these powers. It falls quickly for a clear request, and
+# rises slowly, since a doubtful end is often only one that the recognizer has heard poorly.
+FALL_STEEPNESS = 1.4
+RISE_STEEPNESS = 0.8
+NO_SENTENCE_END_FACTOR = 1.25
 LONGEST_WAIT_S = 2.5
 THINKING_WAIT_S = 30.0
 LONGEST_REVISION_S = 3.0  # only a very busy machine takes this long
@@ -62,16 +66,16 @@ class Timing:
     def for_loop(settings: TurnSettings) -> Timing:
         """Returns the timing of `loop`, which ends turns early because a reply can yield and the turn be rejoined."""
         pace = PACES[settings.pace]
-        plain_s, longest_s = _plain_and_longest_waits(settings, default_s=0.45)
+        plain_s, longest_s = _plain_and_longest_waits(settings, default_s=0.68)
         return Timing(
             shortest_s=min(0.25 * pace, plain_s),
             plain_s=plain_s,
             longest_s=longest_s,
             transcribe_s=0.03,
             speculate_s=settings.speculate_ms / 1000 or math.inf,
-            no_sentence_end_factor=1.75 if settings.endpoint_ms is None else 1,
+            no_sentence_end_factor=NO_SENTENCE_END_FACTOR if settings.endpoint_ms is None else 1,
             statement_s=plain_s,
-            tolerated_cuts=0.2 if settings.endpoint_ms is None else None,
+            tolerated_cuts=0.12 if settings.endpoint_ms is None else None,
         )
 
     @staticmethod
@@ -81,7 +85,7 @@ class Timing:
         A pause that the user has set is never undercut.
         """
         pace = PACES[settings.pace]
-        plain_s, longest_s = _plain_and_longest_waits(settings, default_s=1.2)
+        plain_s, longest_s = _plain_and_longest_waits(settings, default_s=0.95)
         return Timing(
             shortest_s=plain_s if settings.endpoint_ms else 0.65 * pace,
             plain_s=plain_s,
@@ -89,6 +93,7 @@ class Timing:
             transcribe_s=0.2,
             revision_s=LONGEST_REVISION_S,
             dictation_extra_s=0 if settings.endpoint_ms else DICTATION_EXTRA_S * pace,
+            no_sentence_end_factor=NO_SENTENCE_END_FACTOR if settings.endpoint_ms is None else 1,
             tolerated_cuts=0.05 if settings.endpoint_ms is None else None,
         )
 
@@ -98,7 +103,8 @@ class Timing:
         shortest_s = self.shortest_s + self.dictation_extra_s * min(max(dictation_share, 0), 1)
         if verdict.request.intent == STATEMENT:
             shortest_s = max(shortest_s, self.statement_s)
-        wait_s = self.plain_s * math.exp(-STEEPNESS * verdict.log_odds)
+        steepness = FALL_STEEPNESS if verdict.log_odds > 0 else RISE_STEEPNESS
+        wait_s = self.plain_s * math.exp(-steepness * verdict.log_odds)
         if not verdict.has_sentence_end:
             wait_s *= self.no_sentence_end_factor
         return min(max(wait_s, shortest_s), self.longest_s)

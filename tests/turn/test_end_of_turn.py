@@ -96,7 +96,7 @@ def test_users_add_intents_beside_their_settings(tmp_path):
     )
     lacking = judge("Deploy the site.", sentence_end=0.99)
     assert (lacking.complete < 0.1, lacking.request.detail) == (True, "target")
-    whole = judge("Deploy the site to production.", sentence_end=0.97)
+    whole = judge("Deploy the site to production.", sentence_end=0.98)
     assert (whole.complete > 0.7, whole.request.candidates) == (True, ("production",))
     assert judge("Set a timer for 2 hours.").request.intent == "timer"
 

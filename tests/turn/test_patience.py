@@ -38,7 +38,7 @@ def test_a_run_of_clean_endings_shortens_the_wait():
 
 
 def test_a_turn_that_is_taken_back_counts():
-    story = Story().say(STATEMENT).quiet(0.8).reply("It").say("Over the hills.").quiet(1)
+    story = Story().say(STATEMENT).quiet(1).reply("It").say("Over the hills.").quiet(1)
     assert story.all(e.Interrupt) == [e.Interrupt(rejoins=True)]
     assert factors(story) == [approx(GROWTH)]
 
@@ -56,7 +56,7 @@ def test_a_turn_that_is_taken_back_counts():
     ids=["noise", "murmur", "stop", "after the reply", "interruption", "much later"],
 )
 def test_what_is_no_continuation(follow):
-    story = follow(Story().say(STATEMENT).quiet(0.8)).quiet(5)
+    story = follow(Story().say(STATEMENT).quiet(1)).quiet(5)
     assert factors(story)
     assert max(factors(story)) < 1
 

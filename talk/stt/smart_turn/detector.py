@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from talk.audio.comfort_noise import with_comfort_noise
 from talk.audio.mel import HOP, log_mel
 from talk.audio.samples import RATE, Samples
 from talk.models.onnx_runtime import open_graph
@@ -19,7 +20,7 @@ class SmartTurn:
         self._model = open_graph(folder / "model.onnx", threads)
 
     def completeness(self, audio: Samples) -> float:
-        tail = audio[-WINDOW_SAMPLES:]
+        tail = with_comfort_noise(audio)[-WINDOW_SAMPLES:]  # it was trained on speech with a pause after it
         window = np.pad(tail, (WINDOW_SAMPLES - len(tail), 0))
         normalized = (window - window.mean()) / np.sqrt(window.var() + VARIANCE_FLOOR)
         outputs = self._model.run(None, {"input_features": log_mel(normalized, WINDOW_SAMPLES // HOP)})

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from talk.audio.comfort_noise import with_comfort_noise
 from talk.audio.mel import HOP
 from talk.audio.samples import RATE, Samples
 from talk.cancel import Cancel
@@ -72,7 +73,7 @@ class Whisper(Recognizer):
         tracker = self._language_tracker
         language = draft.language if tracker.allows(draft.language) else tracker.expected()
         run = Run(stoppable(cancel), tracker.prompt(language))
-        window = self._encode(audio, min(len(audio) // HOP + TRAILING_FRAMES, FULL_WINDOW_FRAMES), run)
+        window = self._encode(audio, run)
         attempt = self._decode_in(language, window, draft, run)
         if tracker.has_choice and not draft.is_language_fixed:
             attempt = self._in_better_language(attempt, window)
@@ -94,8 +95,12 @@ class Whisper(Recognizer):
         scores = moved_scores(scores, attempt.transcript.text, transcript.text)
         return Decoding(transcript, scores, partial(score_readings, self._model, window.feed, run))
 
-    def _encode(self, audio: Samples, frames: int, run: Run) -> _Window:
-        return _Window(audio, frames, self._model.encode_audio(audio, frames, run))
+    def _encode(self, audio: Samples, run: Run, least_frames: int = 0) -> _Window:
+        # Speech that runs into digital silence sounds to Whisper like a sentence that the window has cut short.
+        # Background noise shows it a pause, so that it judges the end of a live sentence by the speech alone.
+        heard = audio if self._uses_beam_search else with_comfort_noise(audio)
+        frames = min(max(len(heard) // HOP + TRAILING_FRAMES, least_frames), FULL_WINDOW_FRAMES)
+        return _Window(audio, frames, self._model.encode_audio(heard, frames, run))
 
     def _in_better_language(self, first: _Attempt, window: _Window) -> _Attempt:
         """Decodes the audio in a second language if it sounds like one, and returns the better of the two attempts."""
@@ -148,7 +153,7 @@ class Whisper(Recognizer):
         """Decodes the audio as that language, on the full window if it repeats itself on this one."""
         decoded, repeats = self._decode_window(window, draft, run)
         if repeats and window.frames < FULL_WINDOW_FRAMES:
-            window = self._encode(window.audio, FULL_WINDOW_FRAMES, run)
+            window = self._encode(window.audio, run, least_frames=FULL_WINDOW_FRAMES)
             decoded, _ = self._decode_window(window, draft, run)
         transcript = replace(self._transcript(self._written(decoded)), language=language)
         return _Attempt(transcript, decoded, window, run)
