@@ -1,6 +1,8 @@
 """One long turn of numbered sentences, said to the `talk` on PATH in the virtual room: `long_turn.py [MINUTES]`.
 
-The command is run as under an agent host, and again whenever its wait runs out. Prints JSON.
+The command is run as under an agent host, and again whenever its wait runs out. Before each turn the user talks
+in private while talk sleeps. When the first wait runs out the agent tries a change, which its hook must deny.
+Prints JSON.
 """
 
 import json
@@ -15,6 +17,7 @@ from threading import Thread
 
 import numpy as np
 from gauges import growth, holdings
+from hold_and_sleep import HOST, SECRET, announce_listening, denial, start_change, talk_in_private
 from sharing import PLACES, own_folders, run, start
 
 from talk.settings.load import load_settings
@@ -52,8 +55,11 @@ def measure(room: Room, pid: int, seconds: float) -> dict[str, object]:
     sound, said = dictation(seconds)
     spans, held, turns, commands = [], [], [], 1
     user = Thread(target=lambda: spans.append(room.say(sound)))
+    is_change_denied = None
+    announce_listening(room)
     asked, process = room.now, start("listen", "--wait", "100", **room.env)
     room.last_sound(room.first_sound(asked, timeout=60), quiet=0.5)
+    talk_in_private(room)
     user.start()
     while user.is_alive() or not turns or room.microphone_open():
         while process.poll() is None:
@@ -64,7 +70,10 @@ def measure(room: Room, pid: int, seconds: float) -> dict[str, object]:
             returned = room.now
         turns += process.communicate()[0].splitlines()
         assert process.returncode == 0
+        if user.is_alive() and is_change_denied is None:
+            is_change_denied = bool(denial(start_change(room)))
         if user.is_alive() or not turns:
+            announce_listening(room)
             process, commands = start("listen", "--wait", "100", **room.env), commands + 1
     heard = numbers(" ".join(turns))
     changes = SequenceMatcher(None, said, heard, autojunk=False).get_opcodes()
@@ -73,6 +82,8 @@ def measure(room: Room, pid: int, seconds: float) -> dict[str, object]:
         "commands": commands,
         "turns": len(turns),
         "said_and_heard_instead": [(said[a:b], heard[c:d]) for kind, a, b, c, d in changes if kind != "equal"],
+        "change_denied": is_change_denied,
+        "overheard": SECRET in " ".join(turns).lower(),
         "wait_s": round(returned - spans[0].end, 2),
         "megabytes": statistics.median(each.megabytes for each in held),
         "growth": growth(held)._asdict(),
@@ -82,6 +93,7 @@ def measure(room: Room, pid: int, seconds: float) -> dict[str, object]:
 def main() -> None:
     minutes = float(sys.argv[1]) if sys.argv[1:] else 12
     with own_folders(), Room(0.35) as room:
+        room.env |= HOST
         pid = json.loads(run("service", "start", "--json", **room.env))["pid"]
         for seconds in (3, 12, 60 * minutes):
             print(json.dumps({"seconds": seconds} | measure(room, pid, seconds)), flush=True)

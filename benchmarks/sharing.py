@@ -20,6 +20,7 @@ from threading import Thread
 import numpy as np
 import soundfile
 from gauges import cpu_s, holdings
+from hold_and_sleep import HOST, SECRET, announce_listening, denial, start_change, talk_in_private
 
 from tests.support.room import AUDIBLE, RATE, Room, levels, load
 
@@ -165,13 +166,18 @@ def merge() -> Result:
 
 
 def kills() -> Result:
-    """A conversation in which `listen --stay` or `speak --stay` gets SIGKILL 100 times, and is run again each time."""
+    """A conversation in which `listen --stay` or `speak --stay` gets SIGKILL 100 times, and is run again each time.
+
+    The host has the hooks, and the agent makes a change after each turn. Now and then the user talks while talk sleeps.
+    """
     requests = [spoken(f"Send the report to {place}.") for place in PLACES]
     killed, printed, rounds = 0, [], 0
+    denied = 0
 
     def until_it_returns(*arguments: str) -> None:
         nonlocal killed
         while True:
+            announce_listening(room)
             process = start(*arguments, **room.env)
             try:
                 process.wait(random.uniform(0.05, 3.5) if killed < 100 else None)
@@ -197,7 +203,13 @@ def kills() -> Result:
         room.wait(0.6)
         room.say(requests[rounds % len(requests)])
 
+    def ask() -> None:
+        if rounds % 12 == 3:
+            talk_in_private(room)
+        room.say(requests[rounds % len(requests)])
+
     with Room(0.35) as room:
+        room.env |= HOST
         run("service", "start", **room.env)
         run("listen", "--stay", "--wait", "0.5", **room.env)
         while killed < 100:
@@ -205,11 +217,12 @@ def kills() -> Result:
                 user = Thread(target=answer, args=[room.now])
                 arguments = ("speak", "--stay", f"That is done. Round {rounds} is over.")
             else:
-                user = Thread(target=room.say, args=[requests[rounds % len(requests)]])
+                user = Thread(target=ask)
                 arguments = ("listen", "--stay")
             user.start()
             until_it_returns(*arguments)
             user.join()
+            denied += bool(denial(start_change(room)))
             rounds += 1
         printed += run("listen", "--wait", "2", **room.env).splitlines()
         run("stop")
@@ -222,6 +235,8 @@ def kills() -> Result:
         "utterances": rounds,
         "printed": len(printed),
         "printed_in_order": sum(in_order),
+        "overheard": sum(SECRET in line.lower() for line in printed),
+        "changes_denied": denied,
         "replies": sum(n % 3 > 0 for n in range(rounds)),
         "replies_finished": len(set(finished())),
         "replies_repeated": len(wholes) - len(set(wholes)),

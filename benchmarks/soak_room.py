@@ -20,6 +20,7 @@ from threading import Thread
 
 import numpy as np
 from gauges import Holdings, holdings
+from hold_and_sleep import HOST, SECRET, announce_listening, denial, start_change, talk_in_private, users_voice
 from ledger import Ledger
 from long_turn import THINGS
 from sharing import PLACES, run, start
@@ -107,6 +108,8 @@ class Side:
         self._ledger.strays += [line for line in self.lines if line not in ours]
         everything.update(self.lines)
         recognized = "".join(path.read_text() for path in Path("archive").glob("*/transcript.txt"))
+        if SECRET in "".join([recognized, *self.lines]).lower():
+            self._ledger.fail("what was said in sleep was kept")
         again = any(everything[line] > max(recognized.count(f" user: {line}\n"), 1) for line in self.lines)
         named = re.findall(r"--file (\S+?)`", self.told)
         is_kept = any(Path(each).is_file() for each in named)
@@ -131,6 +134,7 @@ class Agents(Side):
         return service_status().pid
 
     def command(self, *arguments: str, **variables: str) -> Process:
+        announce_listening(self.room)
         return start(*arguments, "--wait", "40", **self.room.env, **variables)
 
     def listening(self, *arguments: str, **variables: str) -> Process:
@@ -180,6 +184,22 @@ class Agents(Side):
         assert self.until(self.room.microphone_open), "it never listened"
         self.room.wait(0.5)
         self.say()
+
+    def goes_on_while_a_call_is_held(self) -> None:
+        process = self.listening()
+        self.room.say(users_voice("Please delete the old table."))
+        process.communicate(timeout=HANG_S)
+        hook = start_change(self.room)
+        self.say()
+        reason = denial(hook)
+        assert reason, "the call ran on half a thought"
+        self.lines.append(reason)
+
+    def sleeps_meanwhile(self) -> None:
+        process = self.listening()
+        talk_in_private(self.room)
+        self.say()
+        self.collect(process)
 
     def client_killed(self) -> None:
         process = self.listening("--stay")
@@ -274,6 +294,10 @@ class Assistant(Side):
         self.room.wait(self.dice.uniform(2, 3))
         self.say()
 
+    def sleeps_meanwhile(self) -> None:
+        talk_in_private(self.room)
+        self.say()
+
     def chat_fails(self) -> None:
         self._chat.queued = ["out of memory"] * 9
         self.say()
@@ -326,16 +350,19 @@ AGENTS_EPISODES = (
     Agents.listened_to, Agents.answers_a_reply, Agents.interrupts, Agents.said_while_it_works, Agents.client_killed,
     Agents.client_suspended, Agents.service_suspended, Agents.service_killed, Agents.recognizer_fails,
     Agents.muted_meanwhile, Agents.devices_vanish_meanwhile, Agents.devices_vanish_before_the_turn_ends,
+    Agents.goes_on_while_a_call_is_held, Agents.sleeps_meanwhile,
 )  # fmt: skip
 LOOP_EPISODES = (
     Assistant.asks, Assistant.interrupts, Assistant.chat_fails, Assistant.suspended_meanwhile,
     Assistant.muted_meanwhile, Assistant.devices_vanish_meanwhile, Assistant.devices_vanish_before_the_turn_ends,
+    Assistant.sleeps_meanwhile,
 )  # fmt: skip
 
 
 def agents(ledger: Ledger, seconds: float) -> None:
     with Room(0.35) as room:
         _set_faults(room)
+        room.env |= HOST
         run("service", "start", **room.env)
         Agents(room, ledger).play(AGENTS_EPISODES, seconds, last_kill=Agents.service_killed)
 
