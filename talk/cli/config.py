@@ -99,27 +99,38 @@ def get(key: str, as_json: bool) -> None:
 @key_argument
 @click.argument("value", required=False)
 @click.option("--add", is_flag=True, help="Add to a list, such as `words`, and keep what it has.")
+@click.option("--remove", is_flag=True, help="Take items out of a list, and keep the others.")
 @output.json_option
 @click.pass_obj
-def set_(is_custom: bool, key: str, value: str | None, add: bool, as_json: bool) -> None:
+def set_(is_custom: bool, key: str, value: str | None, add: bool, remove: bool, as_json: bool) -> None:
     """Check a value, and write it to the settings file. It takes effect at once.
 
     Leave out the value of a provider's key to type it unseen, or to pipe it in.
     A voice file, or a voice or language that is not built in, needs `talk config --custom set`.
     """
-    from talk.cli.config_checks import refuse_unless_built_in, stored_form
+    from talk.cli.config_checks import refuse_unless_built_in, stored_form, without_items
     from talk.cli.config_file import editing_settings
+    from talk.cli.settings_document import Value
 
     name = setting_name(key, COMMAND)
-    if add and not isinstance(SPECS[name].type, Items):
-        raise click.UsageError(f"`{name}` is not a list, so --add does not apply.")
+    is_list = isinstance(SPECS[name].type, Items)
+    if add and remove:
+        raise click.UsageError("Give either --add or --remove.")
+    if (add or remove) and not is_list:
+        raise click.UsageError(f"`{name}` is not a list, so {'--add' if add else '--remove'} does not apply.")
     text = _ask_for_secret(name) if value is None else value
     with editing_settings() as document:
-        earlier_items = getattr(settings_in(document.value, faults=[]), name) if add else ()
-        stored = stored_form(name, text.strip(), earlier_items)
+        earlier = getattr(settings_in(document.value, faults=[]), name)
+        was_in_file = bool(document.keys_for(name))
+        if remove:
+            stored: Value = without_items(name, text.strip(), earlier)
+        else:
+            stored = stored_form(name, text.strip(), earlier if add else ())
         if not is_custom:
             refuse_unless_built_in(name, stored)
         document.set(name, stored)
+    if is_list and was_in_file and not (add or remove):
+        notice(f"this replaces the list, which had: {as_text(earlier)}. --add would have kept that.")
     _report_change(name, as_json)
 
 

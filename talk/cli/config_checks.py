@@ -38,6 +38,17 @@ def stored_form(name: str, text: str, earlier_items: tuple[Any, ...] = ()) -> Va
     return str(converted) if is_path else text
 
 
+def without_items(name: str, text: str, items: tuple[Any, ...]) -> list[str]:
+    """Returns what to write for a list, less the items in the text. A word goes with any `=sound` that it has."""
+    written = [as_text((item,)) for item in items]
+    for unwanted in stored_form(name, text):
+        kept = [each for each in written if unwanted not in (each, each.partition("=")[0])]
+        if kept == written:
+            raise TalkError(f"`{name}` does not have `{unwanted}`", f"`talk config get {name}` shows what it has.")
+        written = kept
+    return written
+
+
 def _is_unicode(text: str) -> bool:
     """Bytes that are not UTF-8 reach the arguments as lone surrogates."""
     return text.encode(errors="replace").decode() == text

@@ -51,6 +51,14 @@ def test_changes_keep_comments_and_order(file):
     assert file.read_text() == "# mine\nSpeed: 1.5  # brisk\n# the tool\n\n# keys\nxai_api_key: xai-secret\n"
 
 
+def test_a_word_is_removed_with_its_sound_and_a_replaced_list_is_shown(file):
+    config("set", "words", "--add", "k8s=kates")
+    assert config("set", "words", "--remove", "k8s, C#") == "words: kubectl\n"
+    assert_fails(run("config", "set", "words", "--remove", "k8s"), "does not have `k8s`")
+    assert "which had: kubectl" in run("config", "set", "words", "pytest").stderr
+    assert config("set", "words", "--remove", "pytest") == "words: (unset)\n"
+
+
 def test_a_new_file_is_private_and_keys_are_never_shown(tmp_path, monkeypatch):
     file = tmp_path / "new/settings.yaml"
     monkeypatch.setenv("TALK_CONFIG", str(file))
