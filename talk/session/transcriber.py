@@ -22,7 +22,8 @@ from talk.stt.registry import recognizes_in_process
 from talk.stt.segmenter import LEAD_FRAMES
 from talk.text.language_detection import language_of
 from talk.tts.registry import speaks_in_process
-from talk.turn.events import Failed, Revision, TurnProbability, Words
+from talk.turn.end_of_turn import EVEN_TONE
+from talk.turn.events import Failed, Identity, Revision, TurnProbability, Words
 
 Recognition = Words | TurnProbability | Revision | Failed
 
@@ -36,6 +37,8 @@ class _Attempt(NamedTuple):
 
 
 class Transcriber:
+    """Runs the recognizers and the models beside them as jobs, and passes each result to `on_result`."""
+
     def __init__(
         self, resources: SessionResources, identifier: SpeakerIdentifier, on_result: Callable[[Recognition], None]
     ) -> None:
@@ -54,6 +57,7 @@ class Transcriber:
         self._revision = Cancel()
         self._is_loading_second_pass = False
         self._error: TalkError | None = None
+        self._reported_faults: set[str] = set()
 
     @property
     def user_talks(self) -> bool:
@@ -159,8 +163,9 @@ class Transcriber:
             second_pass.expect(transcript.open_parts)
             words = replace(words, is_draft=second_pass.can_revise(transcript.open_parts))
         yield words
-        if attempt.paused and self._resources.turn_detector:
-            yield TurnProbability(self._resources.turn_detector().completeness(transcript.audio()), words.upto)
+        if attempt.paused and (detector := self._resources.turn_detector):
+            tone = self._optional("Smart Turn", lambda: detector().completeness(transcript.audio()), EVEN_TONE)
+            yield TurnProbability(tone, words.upto)
         if words.is_draft:
             text = transcript.revised_text(revision)
             if not revision.requested:
@@ -177,11 +182,23 @@ class Transcriber:
     ) -> Words:
         expecting = ExpectingRecognizer(recognizer, self._resources.settings, attempt.is_over_reply)
         words = transcript.transcribe(expecting, cancel, attempt.paused)
-        return replace(words, identity=attempt.identify())
+        return replace(words, identity=self._optional("the speaker encoder", attempt.identify, Identity()))
+
+    def _optional[T](self, model: str, run: Callable[[], T], neutral: T) -> T:
+        """Runs a model that a turn can do without, so that its failure costs no speech."""
+        try:
+            return run()
+        except Exception as error:
+            self._report_once(f"{model} has failed, and talk goes on without it", error)
+            return neutral
+
+    def _report_once(self, fault: str, error: Exception) -> None:
+        if fault not in self._reported_faults:
+            self._reported_faults.add(fault)
+            notice(f"{fault}: {error}")
 
     def _not_overheard(self, error: Exception) -> None:
-        if not self._error:
-            notice(f"talk cannot hear the words that wake it: {error}")
+        self._report_once("talk cannot hear the words that wake it", error)
         self._not_recognized(error)
 
     def _revise(self, parts: list[Part], cancel: Cancel) -> list[Part]:

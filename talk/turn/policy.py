@@ -146,8 +146,7 @@ class Policy:
             case e.MicrophoneClosed():
                 self._patience.forget()
             case e.SleepChanged(asleep_s):
-                self._attention.set_asleep(since=None if asleep_s is None else self._now - asleep_s)
-                self._idle_since = self._now
+                self._on_sleep_changed(asleep_s)
 
     def _on_frame(self, frame: e.Frame) -> Iterator[e.Action]:
         frame_s = frame.at - self._now
@@ -229,6 +228,14 @@ class Policy:
             if self._utterance.speculated_text is not None:
                 yield e.Abandon()
             yield from self._discard("typing")
+
+    def _on_sleep_changed(self, asleep_s: float | None) -> None:
+        self._attention.set_asleep(since=None if asleep_s is None else self._now - asleep_s)
+        self._idle_since = self._now
+        if asleep_s is not None and self._utterance and not self._utterance.is_overheard:
+            # Another process has put talk to sleep. What was said so far is a turn, and what follows is private.
+            self.pressed = False
+            self._utterance.is_sent = True
 
     def _on_reply_began(self, began: e.ReplyBegan) -> None:
         # A bare "stop" gets no reply, so this one, such as a timer's, does not answer it.
@@ -428,18 +435,20 @@ class Policy:
         window_s, closed_by = self._closer.window(utterance, self.pressed)
         awaits_tone = self._has_turn_detector and utterance.current_tone is None
         awaits_revision = utterance.awaits_revision and quiet_s < window_s + self._timing.revision_s
+        may_end_soon = window_s < math.inf and closed_by != e.THINKING
         if quiet_s >= window_s and not (awaits_tone or awaits_revision):
             yield self._end_turn(utterance, closed_by)
-        elif window_s == math.inf or closed_by == e.THINKING:
-            return
-        elif quiet_s >= self._timing.speculate_s and utterance.speculated_text is None:
+        elif may_end_soon and quiet_s >= self._timing.speculate_s and utterance.speculated_text is None:
             utterance.speculated_text = utterance.best_text
             yield e.Speculate(utterance.turn.text)
 
     def _is_speculation_stale(self, utterance: Utterance) -> bool:
         if utterance.speculated_text is None:
             return False
-        return not utterance.is_transcribed or not same_meaning(utterance.speculated_text, utterance.best_text)
+        if not utterance.is_transcribed:
+            return True
+        text = utterance.best_text
+        return text != utterance.speculated_text and not same_meaning(utterance.speculated_text, text)
 
     # Changes of state
 

@@ -10,6 +10,7 @@ from talk.audio.samples import RATE
 from talk.models.cache import EngineCache
 from talk.settings import Settings
 from talk.stt.speaker import speaker_encoder_loader
+from talk.turn.voice_profile import VoiceProfile
 from tests.support.stand_ins import save
 from tests.support.virtual_agents import story
 
@@ -20,6 +21,14 @@ def first_turn(agents, **settings):
     command = agents.command(stay=True, **settings)
     yield from agents.say("Run the tests.")
     assert (yield from command).text == "Run the tests."
+
+
+def test_a_model_of_voices_that_fails_costs_no_turn(agents, monkeypatch):
+    def fail(*_):
+        raise RuntimeError("bad graph")
+
+    monkeypatch.setattr(VoiceProfile, "identify", fail)
+    story(first_turn)(agents)
 
 
 @story

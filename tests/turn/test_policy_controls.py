@@ -117,3 +117,8 @@ def test_a_short_unsure_control_within_the_echos_reach_counts_unless_the_reply_h
     story = Story().reply("The build is").say("Slower.", echo_due=True, confidence=0.3).quiet(1)
     story.tell(e.Spoke("faster")).say("Faster.", echo_due=True, confidence=0.3).quiet(1)
     assert story.controls == ["slower"]
+
+
+def test_when_another_process_puts_talk_to_sleep_the_open_turn_ends_there():
+    story = Story().say("Open the").tell(e.SleepChanged(0)).quiet(0.3).say("Hello, is that the bank?").quiet(5)
+    assert story.turns == ["Open the"]
