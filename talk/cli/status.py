@@ -174,8 +174,11 @@ def _check_service(settings: Settings) -> str:
 
 def _check_device(role: Role, query: str) -> str:
     from talk.audio.device.selection import find_device, usable_channels
+    from talk.audio.device.system_defaults import input_fault, silence_remedy
 
     device = find_device(role, query)
+    if role == "microphone" and device.is_server and (fault := input_fault()):
+        raise TalkError(f"it is {fault}", silence_remedy())
     return f"{device.name}, {device.rate} Hz, {usable_channels(device)} channels"
 
 
@@ -185,7 +188,7 @@ def _check_capture(settings: Settings) -> str:
     from talk.audio.samples import RATE
 
     CapturePipeline(RATE, RATE, settings)
-    return "Silero and AEC3, full duplex" if settings.aec and settings.barge_in else "Silero, half duplex"
+    return "also during a reply, without its echo" if settings.aec and settings.barge_in else "only between replies"
 
 
 def _name_if_ready(model: Model) -> str:
@@ -270,7 +273,7 @@ def _check_end_of_turn(settings: Settings) -> str:
 
     load_intents(settings)
     name = _load_if_here(smart_turn.models(settings), partial(smart_turn.turn_detector_loader, settings))
-    return f"the words and {name}" if name else "the words alone, without Smart Turn"
+    return f"by the words and by the intonation ({name})" if name else "by the words alone, without Smart Turn"
 
 
 def _check_speaker_identity(settings: Settings) -> str:
@@ -280,7 +283,7 @@ def _check_speaker_identity(settings: Settings) -> str:
     if settings.listen_to == "anyone":
         return "anyone is listened to"
     name = _load_if_here(speaker.models(settings), partial(speaker.speaker_encoder_loader, settings))
-    return f"by level and {name}" if name else "by level alone, without a speaker encoder"
+    return f"by loudness and by its sound ({name})" if name else "by loudness alone, with no model of voices"
 
 
 def _load_if_here(models: list[Model], loader: Callable[[EngineCache], Callable[[], object] | None]) -> str:

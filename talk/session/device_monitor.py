@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from talk.audio.capture.pipeline import CapturePipeline
 from talk.audio.device.duplex import DeviceChange
-from talk.audio.device.system_defaults import silence_remedy
+from talk.audio.device.system_defaults import input_fault, silence_remedy
 from talk.audio.samples import Samples
 from talk.errors import TalkError
 from talk.session.announcer import Announcer
@@ -34,7 +34,7 @@ class DeviceMonitor:
         self._audio = resources.audio
         self._capture = capture
         self._patience_s = patience_s
-        self._silence = SilenceDetector()
+        self._silence = SilenceDetector(self._is_microphone_turned_off)
         self._microphone_was_lost = False
         self._announcer = announcer
         self._last_discard_reason = ""
@@ -88,7 +88,7 @@ class DeviceMonitor:
     def _report(self, change: DeviceChange) -> DeviceNotice:
         is_lost = change.kind == "lost"
         if change.role == "microphone":
-            self._silence = SilenceDetector()
+            self._silence = SilenceDetector(self._is_microphone_turned_off)
             if is_lost or self._microphone_was_lost:
                 self._announce(MIC_LOST if is_lost else MIC_BACK)
             self._microphone_was_lost = is_lost
@@ -96,6 +96,9 @@ class DeviceMonitor:
             return DeviceNotice(f"now using the {change.role} `{change.name}`.")
         consequence = ", so words may be missing" if change.role == "microphone" else ""
         return DeviceNotice(f"lost the {change.role} `{change.name}`{consequence}. Looking for it or another.")
+
+    def _is_microphone_turned_off(self) -> bool:
+        return self._audio.follows_system and bool(input_fault())
 
     def _check_silence(self, user_talks: bool) -> Iterator[DeviceNotice]:
         microphone = self._audio.name("microphone")

@@ -5,6 +5,7 @@ But so does a headset with a noise gate, so what has been learnt of each microph
 
 import math
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -26,7 +27,9 @@ Trait = Literal["works", "has gate"]
 class SilenceDetector:
     """Watches one microphone, from its opening."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_turned_off: Callable[[], bool] = lambda: False) -> None:
+        """`is_turned_off` asks the system, whose word overrules what has been learnt. It is seldom called."""
+        self._is_turned_off = is_turned_off
         self._open_s = 0.0
         self._zeros_s = 0.0  # since its last sound
         self._has_come_out_of_zeros = False
@@ -65,23 +68,23 @@ class SilenceDetector:
         self._learn(microphone, user_talks)
         if user_talks:
             self._asked_at_s = None
-        warns = self._has_never_worked(microphone) or self._leaves_question_unanswered(microphone)
+        warns = self._has_opened_silent(microphone) or self._leaves_question_unanswered(microphone)
         if not warns or self._has_warned:
             return False
         self._has_warned = True
         return True
 
-    def _has_never_worked(self, microphone: str) -> bool:
+    def _has_opened_silent(self, microphone: str) -> bool:
         if self._is_first_look_over or self._open_s < LONGEST_START_S:
             return False
         self._is_first_look_over = True
-        return self.silent_s == math.inf and not _has(microphone, "works")
+        return self.silent_s == math.inf and (not _has(microphone, "works") or self._is_turned_off())
 
     def _leaves_question_unanswered(self, microphone: str) -> bool:
         if self._asked_at_s is None or min(self._zeros_s, self._open_s - self._asked_at_s) < UNANSWERED_S:
             return False
         self._asked_at_s = None
-        return not _has(microphone, "has gate")
+        return not _has(microphone, "has gate") or self._is_turned_off()
 
     def _learn(self, microphone: str, user_talks: bool) -> None:
         if self._open_s >= WORKS_AFTER_S and self.silent_s != math.inf:

@@ -13,6 +13,7 @@ import soundfile
 
 from talk.audio.device.duplex import AudioBlock
 from talk.audio.device.selection import Device, choose
+from talk.audio.device.system_defaults import input_fault
 from talk.audio.files import read_audio
 from talk.audio.samples import RATE, rms
 from talk.diagnostics.sim.clock import VirtualJobs
@@ -274,6 +275,20 @@ def test_a_question_that_goes_unanswered_on_zeros_gets_a_warning_though_the_micr
     warned = room.now
     room.last_sound(room.sound(warned), quiet=1)
     assert (process.poll(), "sound settings" in words_in(room, room.tape(warned)[:, SPEAKER])) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [(("set-source-mute", "mic", "1"), "muted"), (("set-source-volume", "mic", "0%"), "down to 0%")],
+)
+def test_a_microphone_that_has_worked_is_reported_when_the_system_turns_it_off(room, change, fault):
+    assert "still waiting" in room.run("listen", "--stay", "--wait", "2", TALK_SERVICE="0").stderr
+    room.pactl(*change)
+    process = room.start("listen")
+    assert process.stderr.readline().startswith("[talk] the microphone `mic` gives no sound at all")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PULSE_SERVER", room.env["PULSE_SERVER"])
+        assert fault in input_fault()
 
 
 def test_a_headset_whose_gate_has_shown_itself_gets_no_such_warning():

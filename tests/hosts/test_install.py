@@ -417,9 +417,10 @@ def test_status_notices_a_login_shell_that_loses_the_command(home, monkeypatch):
     results("install", "--command", "--host", "codex", "--allow")
     monkeypatch.setenv("SHELL", "/bin/sh")
     put(home / ".profile", "PATH=/nowhere")
-    assert "login shell" in checks()["Codex"]()
+    with pytest.raises(TalkError, match="login shell"):
+        checks()["Codex"]()
     put(home / ".profile", "PATH=$HOME/.local/bin")
-    assert "login shell" not in checks()["Codex"]()
+    assert "skill in" in checks()["Codex"]()
 
 
 def test_bare_setup_installs_the_command_and_the_skill(monkeypatch):

@@ -14,8 +14,21 @@ from talk.audio.device.system_devices import system_devices
 FIRST_LOOK_S = 0.5  # out of the way of the first sound
 LOOK_EVERY_S = 0.5
 RECONNECT_S = 3.0  # to a sound server that has gone
+FAINTEST_VOLUME_PERCENT = 10  # which is 60 dB down
 
 Defaults = dict[Role, str]
+
+
+def input_fault() -> str:
+    """Returns why the sound server lets nothing through from its microphone, or "" if it does or cannot be asked."""
+    source = os.environ.get("PULSE_SOURCE") or "@DEFAULT_SOURCE@"
+    with suppress(OSError):
+        if "yes" in _pactl_output("get-source-mute", source):
+            return "muted in the system"
+        percents = [int(each) for each in re.findall(r"(\d+)%", _pactl_output("get-source-volume", source))]
+        if percents and max(percents) <= FAINTEST_VOLUME_PERCENT:
+            return f"turned down to {max(percents)}% in the system"
+    return ""
 
 
 def silence_remedy() -> str:
@@ -26,7 +39,7 @@ def silence_remedy() -> str:
         return "Unmute it, and allow desktop apps in Settings, Privacy and security, Microphone."
     if "microsoft" in platform.release().lower():
         return "Unmute it in Windows, and allow desktop apps in its Settings, Privacy and security, Microphone."
-    return "Unmute it, or choose another input, in the system's sound settings."
+    return "Unmute it, turn it up, or choose another input, in the system's sound settings."
 
 
 class DefaultsWatch:
@@ -78,9 +91,9 @@ class DefaultsWatch:
                     self.now = self.now | _server_defaults()
 
 
-def _pactl(command: str) -> subprocess.Popen[str]:
+def _pactl(*arguments: str) -> subprocess.Popen[str]:
     return subprocess.Popen(
-        ["pactl", command],
+        ["pactl", *arguments],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -89,10 +102,15 @@ def _pactl(command: str) -> subprocess.Popen[str]:
     )
 
 
+def _pactl_output(*arguments: str) -> str:
+    with _pactl(*arguments) as process:
+        output, _ = process.communicate()
+    return output
+
+
 def _server_defaults() -> Defaults:
     """Returns the names of the sound server's defaults, or of those that PULSE_SOURCE and PULSE_SINK put in place."""
-    with _pactl("info") as process:
-        info, _ = process.communicate()
+    info = _pactl_output("info")
     roles: dict[str, Role] = {"Source": "microphone", "Sink": "speaker"}
     defaults = {}
     for kind, name in re.findall(r"^Default (Source|Sink): (.+)", info, re.MULTILINE):

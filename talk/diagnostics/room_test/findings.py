@@ -32,8 +32,10 @@ def findings(figures: Measurements, heard: str) -> list[Finding]:
 def _level(figures: Measurements) -> Finding:
     noise = f"noise {figures.noise_db:.0f} dB"
     if figures.voice_db is None:
-        if figures.microphone_start_ms is None or figures.noise_db == SILENCE_DB:
+        if figures.microphone_start_ms is None:
             return Finding("level", False, "the microphone gave nothing but zeros", silence_remedy())
+        if figures.noise_db == SILENCE_DB:
+            return Finding("level", False, "the microphone gave next to nothing", silence_remedy())
         remedy = "Speak after the request, nearer to the microphone, or choose another from `talk devices`."
         return Finding("level", False, f"no voice; {noise}", remedy)
     detail = f"voice {figures.voice_db:.0f} dB, {noise}"

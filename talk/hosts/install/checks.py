@@ -69,9 +69,7 @@ def _check_host(host: Host) -> str:
     notes += [_describe_part(host, part) for part in ("allow", "hooks") if not parts.why_without(host, part)]
     notes += skill.conflicts(host)
     if host.name in LOGIN_SHELL_HOSTS:
-        problem = launcher.login_shell_problem()
-        if problem:
-            notes.append(problem)
+        launcher.check_login_shell()
     return "; ".join(notes)
 
 

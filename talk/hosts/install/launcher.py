@@ -70,12 +70,11 @@ def on_path() -> str | None:
     )
 
 
-def login_shell_problem() -> str | None:
-    """Says so if a login shell does not find our `talk`: a profile can drop or reorder what is on PATH."""
+def check_login_shell() -> None:
+    """Raises if a login shell does not find our `talk`: a profile can drop or reorder what is on PATH."""
     shell = os.environ.get("SHELL")
-    if not shell or sys.platform == "win32" or _is_ours(shell, "-lc", "talk --version"):
-        return None
-    return f"it runs commands in a login shell, where `talk` is missing or another program. {path_advice()}"
+    if shell and sys.platform != "win32" and not _is_ours(shell, "-lc", "talk --version"):
+        raise TalkError("it runs commands in a login shell, where `talk` is missing or another program", path_advice())
 
 
 def path_advice() -> str:
