@@ -46,7 +46,7 @@ def fate(bench, clip, down_db=0):
     fates = {"doubtful" if event.is_doubtful else "plain" for event in events if isinstance(event, e.EndTurn)}
     reasons = [event.closed_by for event in events if isinstance(event, e.EndTurn)]
     reasons += [event.reason for event in events if isinstance(event, e.Discard)]
-    return fates | {"dropped"} if e.ANOTHER_VOICE in reasons or not fates else fates
+    return fates | {"dropped"} if e.DiscardReason.ANOTHER_VOICE in reasons or not fates else fates
 
 
 def enrol(bench, clips):

@@ -135,7 +135,7 @@ class AudioLoop:
                 self._is_transcript_whole = paused
             case turn_events.Judged(text, is_doubtful=is_doubtful):
                 dispatcher.user.note_words(text, self._is_transcript_whole, is_doubtful)
-            case turn_events.Discard(reason) if reason != turn_events.FAILURE:
+            case turn_events.Discard(reason) if reason != turn_events.DiscardReason.FAILURE:
                 dispatcher.user.discard()
             case session_events.RecognitionFailed(error):
                 dispatcher.utterance_failed(error)
@@ -184,7 +184,7 @@ class AudioLoop:
             self._recorder.merge_when_over(recipient.settings)
         if mutes or turn.is_doubtful:
             return
-        if turn.closed_by == turn_events.THINKING:  # the user asked for time, and must learn that it is up
+        if turn.closed_by == turn_events.ClosedBy.THINKING:  # the user asked for time, and must learn that it is up
             self._session.signal("delivered")
             self._delivery_cue_ends_at = dispatcher.now() + DELIVERY_CUE_S + self.resources.drain_s
         elif dispatcher.staying:

@@ -17,7 +17,7 @@ from talk.agents.speech_queue import SpeechQueue
 from talk.agents.turn_router import Remark, TurnRouter
 from talk.agents.wording import is_filler
 from talk.session.resources import SessionResources
-from talk.turn.events import LONG_PAUSE, EndTurn
+from talk.turn.events import ClosedBy, EndTurn
 
 
 @dataclass
@@ -119,7 +119,7 @@ class UserSpeech:
             utterance.began,
             end.text,
             doubt=MAYBE_SOMEONE_ELSE if end.is_doubtful else "",
-            sounds_unfinished=end.closed_by == LONG_PAUSE,
+            sounds_unfinished=end.closed_by == ClosedBy.LONG_PAUSE,
         )
         sessions = self._sessions.that_have_listened()
         route = self._router.route(

@@ -75,7 +75,7 @@ class Recorder:
                 self._overheard = [frame.audio for frame in frames]
             case turn_events.Begin():
                 self._begin_heard()
-            case turn_events.Discard(turn_events.FAILURE):
+            case turn_events.Discard(turn_events.DiscardReason.FAILURE):
                 self._end_heard(archive.NOT_TRANSCRIBED)
             case turn_events.Discard() if self._heard:
                 self._heard.drop()

@@ -31,6 +31,11 @@ class Answer:
         self._undo_log = assistant.new_undo_log()
         self._rounds = 0
         self._is_released = False
+        # What the current round has brought.
+        self._written = ""
+        self._command: BuiltinCommand | None = None
+        self._calls: list[ToolCall] = []
+        self._action_is_due = False
         self._start_round()
 
     def release(self) -> None:
@@ -64,9 +69,9 @@ class Answer:
     def _start_round(self) -> None:
         """Asks the assistant, on another thread, for what comes next."""
         self._written = ""
-        self._command: BuiltinCommand | None = None
+        self._command = None
+        self._calls = []
         self._action_is_due = False
-        self._calls: list[ToolCall] = []
         work = partial(self._assistant.respond, self._request, tuple(self._steps))
         self.reply.source = self._jobs.start(None, work, self._take, self._round_over, self.reply.finish)
 

@@ -10,7 +10,7 @@ from talk.assistant.assistant import Assistant
 from talk.assistant.chat.detail_check import has_detail
 from talk.assistant.chat.protocol import Chat
 from talk.assistant.memory.history import Exchange
-from talk.assistant.turn_report import CLOSED_BY_TIMER, TurnReport
+from talk.assistant.turn_report import TurnReport, TurnReporter
 from talk.assistant.ui.activity import Activity
 from talk.assistant.ui.captions import Captions
 from talk.assistant.ui.keys import KeyHandler
@@ -29,8 +29,6 @@ from talk.turn.barge_in import only_silences
 from talk.turn.timing import Timing
 
 MOST_REPORTS = 1000
-CLOSED_BY_CORRECTION = "second pass"
-CLOSED_BY_CLAIM = "that was me"
 
 
 class Loop:
@@ -49,7 +47,7 @@ class Loop:
             settings, chat, self.session.intents, resources.jobs.now, stores=resources.audio.is_real
         )
         self._activity = Activity(resources, self.session, self._assistant.timers)
-        self._controls = KeyHandler(resources, self.session, self._assistant.timers, screen)
+        self._keys = KeyHandler(resources, self.session, self._assistant.timers, screen)
         self._spoken_controls = ControlHandler(self.session, resources, self)
         self._last_reply: Said | None = None
         self._last_turn = ""
@@ -57,11 +55,7 @@ class Loop:
         self._captions = Captions(resources, screen.word)
         self._speculation: Answer | None = None
         self._answering: Answer | None = None
-        self._next_report = TurnReport()  # of the turn that is being heard
-        self._report = self._next_report  # of the turn that is being answered
-        self._closing_quiet_s = 0.0  # the silence that ended that turn
-        self._closed_at = 0.0
-        self._held_at: float | None = None
+        self._reporter = TurnReporter(resources.jobs.now)
         self._rejoins = False  # the user cut the reply only to go on with the same turn
         self._due_turn: turn_events.EndTurn | None = None  # corrected or claimed, and answered once the reply is cut
         self._was_cut = False
@@ -73,7 +67,7 @@ class Loop:
     @property
     def is_at_rest(self) -> bool:
         """Tells whether nothing more will happen until the user speaks or types."""
-        has_pending_work = self.session.is_typing or self._controls.lines or self._assistant.timers.running
+        has_pending_work = self.session.is_typing or self._keys.lines or self._assistant.timers.running
         return self.session.is_idle and not has_pending_work
 
     def run(self, keyboard: bool = True, done: Callable[[], bool] = lambda: False) -> str:
@@ -90,15 +84,15 @@ class Loop:
                 self._handle(event)
                 self._take_floor()
                 self._show(event)
-                is_ending = self._ending or self._controls.ending or done()
+                is_ending = self._ending or self._keys.ending or done()
                 if is_ending and not (session.is_busy or (session.is_asleep and session.is_cueing)):
                     break
             session.drain()
-        return self._ending or self._controls.ending or "done"
+        return self._ending or self._keys.ending or "done"
 
     def post_key(self, key: Key | str) -> None:
         """Hands a key or a typed line from any thread to the session's."""
-        self._resources.jobs.post(partial(self._controls.press, key))
+        self._resources.jobs.post(partial(self._keys.press, key))
 
     def last_reply(self) -> Said | None:
         reply = self.session.reply
@@ -122,11 +116,11 @@ class Loop:
     def claim(self) -> bool:
         if not self._doubtful_turn:
             return False
-        self._due_turn = turn_events.EndTurn(self._doubtful_turn, CLOSED_BY_CLAIM)
+        self._due_turn = turn_events.EndTurn(self._doubtful_turn, turn_events.ClosedBy.CLAIM)
         return True
 
     def _handle(self, event: session_events.SessionEvent) -> None:
-        self._controls.take(event)
+        self._keys.take(event)
         self._spoken_controls(event)
         match event:
             case session_events.Ready():
@@ -134,7 +128,7 @@ class Loop:
             case turn_events.Consult():
                 self._consult(event)
             case turn_events.Speculate(text) if text:
-                self._next_report.started += 1
+                self._reporter.note_speculation()
                 self._speculation = self._start_answer(text)
             case session_events.RecognitionFailed(error):
                 self.failed = True
@@ -154,11 +148,9 @@ class Loop:
             case turn_events.Hold() | turn_events.Resume() if self.session.is_announcing:  # which has no report
                 pass
             case turn_events.Hold():
-                self._report.holds += 1
-                self._held_at = self._resources.jobs.now()
+                self._reporter.note_hold()
             case turn_events.Resume():
-                self._report.false_holds += 1
-                self._end_hold()
+                self._reporter.note_resume()
             case turn_events.Interrupt(rejoins):
                 self._rejoins = rejoins
             case session_events.ReplyOver(reply):
@@ -171,7 +163,7 @@ class Loop:
                 self._ending = "silence"
             case session_events.Stopped():
                 self._ending = "talk stop"
-                self._controls.lines.clear()
+                self._keys.lines.clear()
                 self.session.cut_reply()
 
     def _consult(self, question: turn_events.Consult) -> None:
@@ -193,17 +185,16 @@ class Loop:
             return
         if same_meaning(correction.draft, correction.text):
             return
-        self._due_turn = turn_events.EndTurn(correction.text, CLOSED_BY_CORRECTION)
+        self._due_turn = turn_events.EndTurn(correction.text, turn_events.ClosedBy.SECOND_PASS)
         self._take_back(answer)
 
     def _take_back(self, answer: Answer) -> None:
         """Undoes what the answer has done, whether it is still sounding or is over."""
-        self._rejoins = True
         if self.session.reply is answer.reply:
+            self._rejoins = True
             self.session.cut_reply()
         else:
-            self._update_history(answer.reply)
-            self._rejoins = False
+            self._update_history(answer.reply, takes_back=True)
 
     def _take_floor(self) -> None:
         """Once nobody is speaking, answers a turn that is due or the typed lines, and announces ended timers."""
@@ -217,9 +208,9 @@ class Loop:
             ended = self._assistant.timers.take_ended()
             if ended:
                 self._announce(" ".join(f"Your {timer} is done." for timer in ended))
-        while self._controls.lines and not self.session.is_busy:
-            text, stops = split_stop(self._controls.lines.popleft(), self._resources.settings.stop_phrases)
-            self._answer(turn_events.EndTurn(text, "typing", ends_session=stops))
+        while self._keys.lines and not self.session.is_busy:
+            text, stops = split_stop(self._keys.lines.popleft(), self._resources.settings.stop_phrases)
+            self._answer(turn_events.EndTurn(text, turn_events.ClosedBy.TYPING, ends_session=stops))
 
     def _show(self, event: session_events.SessionEvent) -> None:
         match event:
@@ -244,7 +235,7 @@ class Loop:
 
     def _greet(self) -> None:
         """Tells the user that the loop is ready, and warms the chat model up."""
-        if hint := self._controls.hint():
+        if hint := self._keys.hint():
             self._screen.notice(f"ready: {hint}")
         if self.session.is_idle:
             # A fault is ignored here, as the first turn will report it.
@@ -257,12 +248,12 @@ class Loop:
         return Answer(text, reply, self._resources.jobs, self._assistant, self._note_tool)
 
     def _note_tool(self, tool: str) -> None:
-        self._report.tools.append(tool)
+        self._reporter.current.tools.append(tool)
         self._screen.flash(State.ACTING, tool)
 
     def _abandon_speculation(self) -> None:
         if self._speculation:
-            self._next_report.abandoned += 1
+            self._reporter.note_abandoned_speculation()
             self._speculation.reply.cancel()
             self._speculation = None
 
@@ -278,10 +269,10 @@ class Loop:
         """Answers a turn that has ended, with the speculative answer if that was for the same words."""
         if turn.ends_session:
             self._ending = "stop phrase"
-            self._controls.lines.clear()
+            self._keys.lines.clear()
         self._doubtful_turn = ""
         self._screen.live("")
-        if turn.closed_by == turn_events.THINKING:
+        if turn.closed_by == turn_events.ClosedBy.THINKING:
             self.session.signal("delivered")
         if turn.text:
             self._last_turn = turn.text
@@ -296,74 +287,43 @@ class Loop:
             return
         if self._speculation and not same_meaning(self._speculation.text, turn.text):
             self._abandon_speculation()
-        self._begin_report(turn)
+        self._reporter.begin_turn(turn, adopts_speculation=self._speculation is not None)
         answer = self._speculation or self._start_answer(turn.text)
         self._answering = answer
         self._speculation = None
-        self._say(answer.reply, turn.quiet_s)
+        self._say(answer.reply)
         answer.release()
-
-    def _begin_report(self, turn: turn_events.EndTurn) -> None:
-        """Makes the report of the turn that was being heard the current one."""
-        report = self._next_report
-        report.text = turn.text
-        report.closed_by = turn.closed_by
-        if self._speculation:
-            report.speculation = "adopted"
-        elif report.started:
-            report.speculation = "abandoned"
-        else:
-            report.speculation = "none"
-        self._report = report
-        self._next_report = TurnReport()
 
     def _announce(self, text: str) -> None:
         """Says something that answers no turn."""
         if not self._resources.audio.speaker_rate:
             self.session.cue()  # the terminal's bell
         reply = self.session.new_reply()
-        self._report = TurnReport(closed_by=CLOSED_BY_TIMER)
+        self._reporter.begin_announcement()
         self._answering = None
         reply.write(text)
         reply.finish()
         self._say(reply)
 
-    def _say(self, reply: Reply, quiet_s: float = 0.0) -> None:
-        self._closing_quiet_s = quiet_s
-        self._closed_at = self._resources.jobs.now()
+    def _say(self, reply: Reply) -> None:
         self._screen.replying()
         self.session.say(reply, may_rejoin=self._answering is not None)
 
-    def _end_hold(self) -> None:
-        if self._held_at is not None:
-            self._report.held_s += self._resources.jobs.now() - self._held_at
-            self._held_at = None
-
     def _end_reply(self, reply: Reply) -> None:
         """Reports, stores and shows a reply that has been played out or cut."""
-        self._end_hold()
         self._captions.advance(reply, to_end=True)
-        self._complete_report(reply)
+        sources = self._answering.sources if self._answering else []
+        report = self._reporter.finish(reply, sources, self.session.take_underruns(), self._resources.audio.latency_s)
         if reply.ends_on_question:
             self.session.expect_answer()
-        self._update_history(reply)
+        self._update_history(reply, takes_back=self._rejoins)
         self._rejoins = False
         self._was_cut = reply.interrupted
         self._last_reply = Said(reply.text, self._resources)
-        self.reports.append(self._report)
-        self._screen.turn(self._report)
+        self.reports.append(report)
+        self._screen.turn(report)
         self.failed = reply.error is not None
         self._show_outcome(reply)
-
-    def _complete_report(self, reply: Reply) -> None:
-        report = self._report
-        reply_words = reply.said if reply.interrupted else reply.text.split()
-        report.reply = " ".join(reply_words)
-        report.unspoken = reply.unsaid
-        report.interrupts = int(reply.interrupted)
-        report.sources = self._answering.sources if self._answering else []
-        report.gaps = reply.track.gaps + self.session.take_underruns()
-        report.time_stages(reply, self._closing_quiet_s, self._closed_at, self._resources.audio.latency_s)
 
     def _show_outcome(self, reply: Reply) -> None:
         """Shows how the reply ended. An error that is not meant for the user is raised."""
@@ -378,19 +338,19 @@ class Loop:
             self._screen.notice(str(reply.error))
         elif reply.error:
             raise reply.error
-        elif not (reply.said or reply.interrupted or self._report.tools):
+        elif not (reply.said or reply.interrupted or self._reporter.current.tools):
             self._screen.notice("the chat model's reply had nothing to say; if it thinks first, raise --max-reply")
 
-    def _update_history(self, reply: Reply) -> None:
+    def _update_history(self, reply: Reply, takes_back: bool) -> None:
         try:
             if not self._answering:
                 self._assistant.history.add_announcement(" ".join(reply.said))
                 self._assistant.save()
-            elif self._rejoins:
+            elif takes_back:
                 self._answering.take_back()
             else:
                 self._answering.record(is_talked_over=not self.session.is_idle)
         except TalkError as error:  # the conversation matters more than its record
-            if self._rejoins or not self._save_has_failed:  # a failed undo is told of every time
+            if takes_back or not self._save_has_failed:  # a failed undo is told of every time
                 self._screen.notice(str(error))
             self._save_has_failed = True

@@ -1,8 +1,10 @@
-"""The figures of one turn of the loop."""
+"""The figures of each turn of the loop."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from talk.tts.reply import Reply
+from talk.turn.events import EndTurn
 
 CLOSED_BY_TIMER = "timer"  # the `closed_by` of an announcement, which answers no turn
 
@@ -56,3 +58,66 @@ class TurnReport:
         total_s = sum(self.first_audio.values())
         stages = " + ".join(f"{stage} {seconds:.2f}" for stage, seconds in self.first_audio.items())
         return f"{total_s:.2f} s ({stages})"
+
+
+class TurnReporter:
+    """Fills in the report of the turn that is being answered, while the next turn may already be speculated on."""
+
+    def __init__(self, now: Callable[[], float]) -> None:
+        self.current = TurnReport()
+        self._next = TurnReport()
+        self._now = now
+        self._closing_quiet_s = 0.0  # the silence that ended the current turn
+        self._closed_at = 0.0
+        self._held_at: float | None = None
+
+    def note_speculation(self) -> None:
+        self._next.started += 1
+
+    def note_abandoned_speculation(self) -> None:
+        self._next.abandoned += 1
+
+    def begin_turn(self, turn: EndTurn, adopts_speculation: bool) -> None:
+        report = self._next
+        self._next = TurnReport()
+        report.text = turn.text
+        report.closed_by = turn.closed_by
+        if adopts_speculation:
+            report.speculation = "adopted"
+        elif report.started:
+            report.speculation = "abandoned"
+        self._begin(report, turn.quiet_s)
+
+    def begin_announcement(self) -> None:
+        self._begin(TurnReport(closed_by=CLOSED_BY_TIMER), quiet_s=0.0)
+
+    def note_hold(self) -> None:
+        self.current.holds += 1
+        self._held_at = self._now()
+
+    def note_resume(self) -> None:
+        self.current.false_holds += 1
+        self._end_hold()
+
+    def finish(self, reply: Reply, sources: list[str], underruns: int, device_s: float) -> TurnReport:
+        """Completes the current report, now that its reply is over. `device_s` is the speaker's latency."""
+        self._end_hold()
+        report = self.current
+        reply_words = reply.said if reply.interrupted else reply.text.split()
+        report.reply = " ".join(reply_words)
+        report.unspoken = reply.unsaid
+        report.interrupts = int(reply.interrupted)
+        report.sources = sources
+        report.gaps = reply.track.gaps + underruns
+        report.time_stages(reply, self._closing_quiet_s, self._closed_at, device_s)
+        return report
+
+    def _begin(self, report: TurnReport, quiet_s: float) -> None:
+        self.current = report
+        self._closing_quiet_s = quiet_s
+        self._closed_at = self._now()
+
+    def _end_hold(self) -> None:
+        if self._held_at is not None:
+            self.current.held_s += self._now() - self._held_at
+            self._held_at = None

@@ -17,7 +17,7 @@ class Announcer:
         self._loading_voice = Cancel()
 
     def announce(self, text: str, resources: SessionResources, on_failure: Callable[[], None] = lambda: None) -> None:
-        """`listen` has no voice of its own, so one is loaded. `on_failure` is called if none can be had."""
+        """Makes the text the next to be said. It loads a voice if need be, and calls `on_failure` if it gets none."""
 
         def load(_: Cancel) -> Iterator[Callable[[], Synthesizer]]:
             synthesizer = resources.synthesizer or synthesizer_loader(resources.settings, resources.cache, text)

@@ -19,9 +19,9 @@ from talk.session.announcer import Announcer
 from talk.session.device_monitor import DeviceMonitor, MicrophoneSilence
 from talk.session.keyboard import typed_lines
 from talk.session.patience_file import load_patience, store_patience
+from talk.session.playback_arbiter import PlaybackArbiter
 from talk.session.resources import SessionResources
 from talk.session.sleep import Sleep
-from talk.session.speaker_arbiter import SpeakerArbiter
 from talk.session.speaker_identifier import SpeakerIdentifier
 from talk.session.transcriber import Recognition, Transcriber
 from talk.session.user_files import read_user_files
@@ -85,7 +85,7 @@ class AudioSession:
         self._sleep = Sleep(is_shared=audio.is_real)
         self._identifier = SpeakerIdentifier(resources, self.voice_profile)
         self._transcriber = Transcriber(resources, self._identifier, self._recognized)
-        self._arbiter = SpeakerArbiter(settings) if audio.is_real else None
+        self._arbiter = PlaybackArbiter(settings) if audio.is_real else None
         self._player = Mixer()
         self._cue_at_rate = cache(partial(ready_cue, settings, files.cue_sound, sweep=is_long_lived))
         self._cue_is_sweep = is_long_lived and settings.beep
@@ -100,9 +100,9 @@ class AudioSession:
         self._is_muted = bool(self._arbiter and self._arbiter.is_muted)
         # The reply.
         self._reply: Reply | None = None
-        self._speaker_name = ""
+        self._agent_name = ""
         self._is_announcing = False
-        self._is_reply_closing = False
+        self._is_reply_nearly_over = False
         self._underruns_taken = 0
 
     def __enter__(self) -> AudioSession:
@@ -135,7 +135,7 @@ class AudioSession:
             self.advance()
 
     def take_events(self) -> Iterator[events.SessionEvent]:
-        """What has happened since they were last taken, including whatever happens meanwhile."""
+        """Yields what has happened since they were last taken, including whatever happens meanwhile."""
         while self._events:
             event = self._events.popleft()
             for observer in self._observers:
@@ -230,7 +230,7 @@ class AudioSession:
         time.sleep(self._resources.drain_s)
 
     def load_engines(self, *others: Callable[[], object]) -> None:
-        """In the background, so that speech in the meantime is kept."""
+        """Loads the engines and those `others` in the background, so that speech in the meantime is kept."""
         resources = self._resources
         engines = (resources.recognizer, resources.synthesizer, resources.turn_detector, resources.speaker_encoder)
         loaders = [*others, *filter(None, engines)]
@@ -248,7 +248,7 @@ class AudioSession:
             self._jobs.load(None, load, loaded)
 
     def load_second_pass(self, resources: SessionResources) -> None:
-        """Nothing waits for it. Call it once the engines that a conversation cannot do without are loaded."""
+        """Loads the second pass in the background. Call it once the engines that a conversation needs are loaded."""
         self._transcriber.load_second_pass(resources)
 
     def recognize_with(self, resources: SessionResources, last_reply: str) -> None:
@@ -267,21 +267,21 @@ class AudioSession:
         voice = Voice.of(resources.synthesizer, resources.audio.speaker_rate, resources.settings)
         return Reply(self._jobs, replace(voice, language=self._transcriber.language), eager)
 
-    def say(self, reply: Reply, speaker: str = "", may_rejoin: bool = False) -> None:
-        """Other processes are told that they wait for the `speaker`.
+    def say(self, reply: Reply, agent_name: str = "", may_rejoin: bool = False) -> None:
+        """Plays the reply once it has the audio lock. Other processes are told that they wait for that agent.
 
         `may_rejoin`: the turn that it answers can be taken back, as one that an agent has been given cannot.
         """
         reply.track.tape = deque()
         self._is_announcing = False
-        self._begin_reply(reply, speaker, may_rejoin)
+        self._begin_reply(reply, agent_name, may_rejoin)
 
-    def claim_floor(self, speaker: str) -> bool:
+    def claim_floor(self, agent_name: str) -> bool:
         """Queues for the audio lock, and says whether speech may sound now. The claim lapses unless it is repeated."""
         if not (self._arbiter and self._resources.audio.speaker_rate):
             return True
         self._active_at = self._jobs.now()
-        self._events += self._arbiter.claim(speaker)
+        self._events += self._arbiter.claim(agent_name)
         return self._arbiter.may_speak
 
     def cut_reply(self) -> None:
@@ -346,7 +346,7 @@ class AudioSession:
                 self._transcriber.overhear()
             case turn_events.Transcribe(paused):
                 self._transcriber.transcribe(paused, is_over_reply=self._reply is not None)
-            case turn_events.Discard(turn_events.FAILURE):
+            case turn_events.Discard(turn_events.DiscardReason.FAILURE):
                 self._events.append(events.RecognitionFailed(self._transcriber.end_in_failure()))
             case turn_events.CancelRevision():
                 self._transcriber.cancel_revision()
@@ -376,7 +376,10 @@ class AudioSession:
         self.tell(result)
 
     def _rest_if_idle(self) -> bool:
-        """Waking costs more than the work does. A voice is then noticed a little later, but none of it is lost."""
+        """Asks for longer blocks while nothing happens, and returns whether that is so.
+
+        Waking costs more than the work does. A voice is then noticed a little later, but none of it is lost.
+        """
         if not (self._policy.idle and self._is_running) or self.is_cueing or self._transcriber.overhears:
             self._active_at = self._jobs.now()
         self._resources.audio.resting = self._jobs.now() - self._active_at >= RESTS_AFTER_S
@@ -400,7 +403,7 @@ class AudioSession:
         if self._capture and (not self._is_microphone_open or "microphone" in self._resources.audio.lost_s):
             self._take_frames(self._capture.silent_frames(passed_s))
         if self._reply:
-            self._reply.track.waiting = not self.claim_floor(self._speaker_name)
+            self._reply.track.waiting = not self.claim_floor(self._agent_name)
             self._tell_played(self._reply)
         self._events.append(events.Tick())
 
@@ -452,13 +455,13 @@ class AudioSession:
             return
         if announcement := self._announcer.take():
             self._is_announcing = True
-            self._begin_reply(announcement, speaker="", may_rejoin=False)
+            self._begin_reply(announcement, agent_name="", may_rejoin=False)
 
-    def _begin_reply(self, reply: Reply, speaker: str, may_rejoin: bool) -> None:
-        self._speaker_name = speaker or self._resources.settings.agent or "talk loop"
-        self._is_reply_closing = False
+    def _begin_reply(self, reply: Reply, agent_name: str, may_rejoin: bool) -> None:
+        self._agent_name = agent_name or self._resources.settings.agent or "talk loop"
+        self._is_reply_nearly_over = False
         self._reply = reply
-        reply.track.waiting = not self.claim_floor(self._speaker_name)
+        reply.track.waiting = not self.claim_floor(self._agent_name)
         self._player.track = reply.track
         self.tell(turn_events.ReplyBegan(may_rejoin, is_aside=self._is_announcing))
 
@@ -471,9 +474,9 @@ class AudioSession:
             if not self._is_announcing:
                 self._events.append(spoke)
             self.tell(spoke)
-        if reply.closing and not self._is_reply_closing:
-            self._is_reply_closing = True
-            self.tell(turn_events.Closing())
+        if reply.closing and not self._is_reply_nearly_over:
+            self._is_reply_nearly_over = True
+            self.tell(turn_events.ReplyNearlyOver())
         if self._reply and reply.track.finished:  # the policy may have ended it meanwhile
             self._end_reply(reply)
 

@@ -89,7 +89,10 @@ class ControlWatcher:
 
 
 def last_stop() -> LastGiven:
-    """One that lies in the future was given before the clock was set back, and must not end every later command."""
+    """Returns the latest `talk stop`.
+
+    One that lies in the future was given before the clock was set back, and must not end every later command.
+    """
     stop = _read(runtime_path() / "controls/stop")
     return stop if stop.at <= time.time() else LastGiven(0.0, "")
 

@@ -55,7 +55,7 @@ class DeviceMonitor:
         now = self._resources.jobs.now()
         is_repeated = now - self._resumed_at < REPEATED_HOLD_S
         self._resumed_at = now
-        if is_repeated or self._last_discard_reason == "echo":
+        if is_repeated or self._last_discard_reason == turn_events.DiscardReason.ECHO:
             self._capture.canceller.forget()
 
     def expect_answer(self) -> None:

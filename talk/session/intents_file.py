@@ -45,7 +45,7 @@ class _UserPattern:
 
 
 def load_intents(settings: Settings) -> Intents:
-    """An intent of the user's replaces a built-in one of the same name. The patterns are for English alone."""
+    """Returns the user's intents, and the built-in ones that they do not replace. Other languages have none."""
     intents = _users_intents(settings)
     for name, intent in _built_in().items():
         intents.setdefault(name, intent)

@@ -60,12 +60,12 @@ class SpeakerIdentifier:
                 self._identity = identity
             case turn_events.EndTurn(is_doubtful=True):
                 self._profile.note_rejected(stretches, Speaker.DOUBTFUL)
-            case turn_events.EndTurn(closed_by=turn_events.ANOTHER_VOICE) if self._identity.change:
+            case turn_events.EndTurn(closed_by=turn_events.ClosedBy.ANOTHER_VOICE) if self._identity.change:
                 _, changed_at = self._identity.change
                 self._profile.note_rejected([each for each in stretches if each.began_at >= changed_at], Speaker.OTHER)
             case turn_events.EndTurn() if self._identity.speaker is Speaker.USER:
                 self._profile.learn(stretches)
-            case turn_events.Discard(turn_events.ANOTHER_VOICE):
+            case turn_events.Discard(turn_events.DiscardReason.ANOTHER_VOICE):
                 self._profile.note_rejected(stretches, Speaker.OTHER)
         if isinstance(event, turn_events.EndTurn | turn_events.Discard | turn_events.Ignore):
             self._sampler = None

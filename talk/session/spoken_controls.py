@@ -55,7 +55,7 @@ class ControlHandler:
         match event:
             case turn_events.Control(name):
                 self._carry_out(name)
-            case turn_events.Discard(turn_events.SCRATCHED):
+            case turn_events.Discard(turn_events.DiscardReason.SCRATCHED):
                 self._session.signal("scratched")
 
     def _carry_out(self, name: str) -> None:
@@ -98,7 +98,7 @@ class ControlHandler:
                 session.signal("awake")
 
     def _sleep(self) -> None:
-        """With nothing to hear the waking words, it is muted instead. Either way nobody is listened to."""
+        """Puts talk to sleep, or mutes it if no recognizer could hear the waking words."""
         try:
             self._resources.local_recognizer()
         except TalkError as error:

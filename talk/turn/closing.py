@@ -15,15 +15,17 @@ from talk.turn.timing import THINKING_WAIT_S, Timing
 
 CONSULT_EVERY_S = 0.42
 CLEAR_LOG_ODDS = 0.4  # beyond it either way, a turn is said to be closed by `complete` or by a `long pause`
-WAITS = ("complete", "pause", e.LONG_PAUSE)
+WAITS = (e.ClosedBy.COMPLETE, e.ClosedBy.PAUSE, e.ClosedBy.LONG_PAUSE)
 
 
 class Window(NamedTuple):
     quiet_s: float
-    closed_by: str
+    closed_by: e.ClosedBy
 
 
 class TurnCloser:
+    """Says how much quiet ends the open turn, and what has then ended it."""
+
     def __init__(
         self, settings: TurnSettings, timing: Timing, model: EndOfTurnModel, patience: Patience, consults: bool
     ) -> None:
@@ -37,18 +39,18 @@ class TurnCloser:
 
     def window(self, utterance: Utterance, is_key_held: bool) -> Window:
         if is_key_held:
-            return Window(math.inf, "key")
+            return Window(math.inf, e.ClosedBy.KEY)
         if utterance.is_sent:
-            return Window(0, "key")
+            return Window(0, e.ClosedBy.KEY)
         if utterance.turn.has_stop_phrase:
             # Not at once: "stop talking" may be the start of "stop talking to Redis".
-            return Window(self._timing.plain_s, "stop phrase")
+            return Window(self._timing.plain_s, e.ClosedBy.STOP_PHRASE)
         if self._needs_end_phrase(utterance):
             if utterance.turn.has_end_phrase:
-                return Window(self._timing.shortest_s, "end phrase")
-            return Window(self._settings.idle_timeout_s or math.inf, "idle timeout")
+                return Window(self._timing.shortest_s, e.ClosedBy.END_PHRASE)
+            return Window(self._settings.idle_timeout_s or math.inf, e.ClosedBy.IDLE_TIMEOUT)
         if utterance.turn.asks_for_time:
-            return Window(THINKING_WAIT_S, e.THINKING)
+            return Window(THINKING_WAIT_S, e.ClosedBy.THINKING)
         verdict = self._model.judge(utterance.evidence)
         if utterance.request.candidates and (self._awaits_opinion or self._wants_opinion(utterance)):
             verdict = replace(verdict, log_odds=min(verdict.log_odds, 0))
@@ -79,8 +81,7 @@ class TurnCloser:
         return not (utterance.has_interrupted and only_silences(utterance.text))
 
 
-def _name_of_wait(log_odds: float) -> str:
-    complete, pause, long_pause = WAITS
+def _name_of_wait(log_odds: float) -> e.ClosedBy:
     if log_odds >= CLEAR_LOG_ODDS:
-        return complete
-    return long_pause if log_odds <= -CLEAR_LOG_ODDS else pause
+        return e.ClosedBy.COMPLETE
+    return e.ClosedBy.LONG_PAUSE if log_odds <= -CLEAR_LOG_ODDS else e.ClosedBy.PAUSE

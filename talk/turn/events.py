@@ -6,12 +6,39 @@ from enum import StrEnum, auto
 from talk.turn.end_of_turn import Verdict
 from talk.turn.intents import IntentMatch
 
-FAILURE = "failure"
-CONTROL = "control"
-SCRATCHED = "scratched"  # the user took back all of the utterance within it
-LONG_PAUSE = "long pause"  # what closes a turn that sounds more likely to go on than to be over
-THINKING = "thinking"  # what closes a turn that ended on a request for time
-ANOTHER_VOICE = "another voice"  # why an utterance is discarded, or a turn closed
+
+class ClosedBy(StrEnum):
+    """What has ended a turn."""
+
+    COMPLETE = "complete"  # a pause after speech that sounds finished
+    PAUSE = "pause"
+    LONG_PAUSE = "long pause"  # after speech that sounds more likely to go on than to be over
+    THINKING = "thinking"  # the time that the user asked for has run out
+    STOP_PHRASE = "stop phrase"
+    END_PHRASE = "end phrase"
+    IDLE_TIMEOUT = "idle timeout"
+    KEY = "key"
+    ANOTHER_VOICE = "another voice"
+    # The rest are for turns that `talk loop` makes itself.
+    TYPING = "typing"
+    SECOND_PASS = "second pass"
+    CLAIM = "that was me"
+
+
+class DiscardReason(StrEnum):
+    """Why an utterance has not become a turn."""
+
+    NOISE = "noise"
+    ECHO = "echo"
+    BACKCHANNEL = "backchannel"
+    ANOTHER_VOICE = "another voice"
+    OVERHEARD = "overheard"  # it was not meant for talk
+    CONTROL = "control"
+    SCRATCHED = "scratched"  # the user took all of it back within it
+    EMPTY = "empty"
+    KEY = "key"
+    TYPING = "typing"
+    FAILURE = "failure"  # of the recognizer
 
 
 class Speaker(StrEnum):
@@ -114,7 +141,7 @@ class Spoke:
 
 
 @dataclass(frozen=True)
-class Closing:
+class ReplyNearlyOver:
     """The reply is so near its end that a voice need not hold it."""
 
 
@@ -154,7 +181,7 @@ Event = (
     | Typing
     | ReplyBegan
     | Spoke
-    | Closing
+    | ReplyNearlyOver
     | ReplyEnded
     | Asked
     | MicrophoneClosed
@@ -218,7 +245,7 @@ class Consult:
 class Discard:
     """The utterance was no turn, or with the reason `FAILURE` could not be recognized."""
 
-    reason: str
+    reason: DiscardReason
 
 
 @dataclass(frozen=True)
@@ -238,7 +265,7 @@ class EndTurn:
     """Deliver the turn. `closed_by` names what ended it, and `quiet_s` is how long the user had been quiet."""
 
     text: str
-    closed_by: str
+    closed_by: ClosedBy
     quiet_s: float = 0.0
     ends_session: bool = False
     is_draft: bool = False  # the second pass runs on, and may yet give a `Correction`

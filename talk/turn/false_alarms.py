@@ -24,15 +24,15 @@ class FalseAlarms:
     def note_spoken(self, written: str, now: float) -> None:
         self._spoken.extend((now, word) for word in words(written))
 
-    def reason(self, utterance: Utterance) -> str | None:
+    def reason(self, utterance: Utterance) -> e.DiscardReason | None:
         """Returns why the utterance is no turn, on what is known so far, or None if it may be one."""
         heard = utterance.words
         if not heard or is_noise(heard.text, heard.confidence, utterance.peak):
-            return "noise"
+            return e.DiscardReason.NOISE
         if utterance.clear_voice_s < SURELY_USER_S and self._is_echo(utterance, heard):
-            return "echo"
+            return e.DiscardReason.ECHO
         if utterance.is_over_statement and is_backchannel(heard.text):
-            return "backchannel"
+            return e.DiscardReason.BACKCHANNEL
         return None
 
     def _is_echo(self, utterance: Utterance, heard: e.Words) -> bool:

@@ -28,7 +28,7 @@ from talk.turn.closing import WAITS, TurnCloser
 from talk.turn.end_of_turn import EndOfTurnModel
 from talk.turn.false_alarms import ECHO_REACH_S, FalseAlarms
 from talk.turn.patience import Patience
-from talk.turn.state import Reply, Utterance
+from talk.turn.state import ReplyState, Utterance
 from talk.turn.timing import Timing
 from talk.turn.transcript_schedule import has_paused, is_lost, is_transcript_due
 from talk.turn.turn_text import TurnReader
@@ -37,7 +37,7 @@ HOLD_AFTER_S = 0.06  # of voice
 RELEASE_S = 0.24  # of quiet before a false alarm is let go
 DISCARD_AFTER_S = 2 * RELEASE_S  # of quiet, for a false alarm that holds no reply
 LONGEST_HOLD_S = 3.0
-STALLED_S = 1.5  # of the user's quiet, in which a closing reply has not closed
+STALLED_S = 1.5  # of the user's quiet, in which a reply that was nearly over has not ended
 PARTIAL_TRUSTED_S = 0.7  # less voice than this, cut off mid-word, is misheard too often
 REJOIN_S = 1.2  # of a reply heard, after which the user is answering it rather than going on
 CONTROL_WAIT_S = 0.4  # of quiet, after which a control's words are taken to be all
@@ -79,7 +79,7 @@ class Policy:
         self._idle_since = 0.0
         self._utterance: Utterance | None = None
         self._ignored_voice_at = -math.inf  # the last frame of speech that has proved not to be meant for talk
-        self._reply: Reply | None = None
+        self._reply: ReplyState | None = None
         self._reply_ended_at = -math.inf
         self._last_turn = ""
         self._delivered_draft: Utterance | None = None  # the last turn, while the second pass is still at work on it
@@ -137,8 +137,8 @@ class Policy:
                 self._on_reply_began(event)
             case e.Spoke(word) if self._reply:
                 self._on_spoke(self._reply, word)
-            case e.Closing() if self._reply:
-                self._reply.is_closing = True
+            case e.ReplyNearlyOver() if self._reply:
+                self._reply.is_nearly_over = True
             case e.ReplyEnded():
                 self._on_reply_ended()
             case e.Asked(text):
@@ -211,7 +211,7 @@ class Policy:
             yield self._interrupt()
         self._ignored_voice_at = -math.inf
         if self._utterance and self._utterance.is_overheard:
-            yield from self._discard("key")
+            yield from self._discard(e.DiscardReason.KEY)
         if self._utterance:
             self._utterance.is_sent = False
         else:
@@ -227,7 +227,7 @@ class Policy:
         if self._utterance:
             if self._utterance.speculated_text is not None:
                 yield e.Abandon()
-            yield from self._discard("typing")
+            yield from self._discard(e.DiscardReason.TYPING)
 
     def _on_sleep_changed(self, asleep_s: float | None) -> None:
         self._attention.set_asleep(since=None if asleep_s is None else self._now - asleep_s)
@@ -240,11 +240,11 @@ class Policy:
     def _on_reply_began(self, began: e.ReplyBegan) -> None:
         # A bare "stop" gets no reply, so this one, such as a timer's, does not answer it.
         answers_last_turn = began.may_rejoin and not only_silences(self._last_turn)
-        self._reply = Reply(answered_text=self._last_turn if answers_last_turn else "", is_aside=began.is_aside)
+        self._reply = ReplyState(answered_text=self._last_turn if answers_last_turn else "", is_aside=began.is_aside)
         self._ignored_voice_at = -math.inf
         self._last_turn = ""
 
-    def _on_spoke(self, reply: Reply, written: str) -> None:
+    def _on_spoke(self, reply: ReplyState, written: str) -> None:
         self._false_alarms.note_spoken(written, self._now)
         reply.said.append(written)
         reply.sounded_at = min(reply.sounded_at, self._now)
@@ -280,12 +280,12 @@ class Policy:
         if utterance.is_overheard:
             yield from self._decide_overheard(utterance)
         elif is_lost(utterance, self._timing, self._now) and not self.pressed:
-            yield from self._discard(e.FAILURE)
+            yield from self._discard(e.DiscardReason.FAILURE)
         elif utterance.is_another_voice or utterance.text_before_another_voice:
             yield from self._shut_out_another_voice(utterance)
         elif self._is_control(utterance):
             yield from self._decide_control(utterance)
-        elif reply and (reply.is_held or not reply.is_closing):
+        elif reply and (reply.is_held or not reply.is_nearly_over):
             yield from self._decide_over_reply(utterance, reply)
         else:
             if reply and utterance.quiet_s(self._now) >= STALLED_S:  # it is paused, or its speaker has gone
@@ -316,7 +316,7 @@ class Policy:
             self._attention.note_call(self._now)
         self._idle_since = self._now
         yield e.Control(utterance.control)
-        yield from self._discard(e.CONTROL)
+        yield from self._discard(e.DiscardReason.CONTROL)
 
     def _decide_overheard(self, utterance: Utterance) -> Iterator[e.Action]:
         """Takes the utterance up if its words call for that, and otherwise forgets it as soon as they cannot."""
@@ -325,13 +325,13 @@ class Policy:
         if self._is_control(utterance):
             yield from self._decide_control(utterance)
         elif is_speech and self._is_meant_for_talk(utterance):
-            yield from self._take_up(utterance)
+            yield from self._accept_overheard(utterance)
         elif utterance.quiet_s(self._now) >= DISCARD_AFTER_S and (utterance.is_settled or utterance.has_failed):
-            yield from self._discard("overheard")
+            yield from self._discard(e.DiscardReason.OVERHEARD)
         elif utterance.last_voice_at - utterance.began_at >= LONGEST_OVERHEARD_S and (heard or utterance.has_failed):
             if not utterance.is_expected:  # or else the user may speak up at any moment
                 self._ignored_voice_at = utterance.last_voice_at
-            yield from self._discard("overheard")
+            yield from self._discard(e.DiscardReason.OVERHEARD)
 
     def _is_meant_for_talk(self, utterance: Utterance) -> bool:
         if self._attention.is_asleep or utterance.is_another_voice or self._awaits_identity(utterance):
@@ -352,12 +352,12 @@ class Policy:
             utterance.turn = self._reader.turn(users_text)
             if self._reply:
                 yield self._interrupt()
-            yield self._end_turn(utterance, e.ANOTHER_VOICE)
+            yield self._end_turn(utterance, e.ClosedBy.ANOTHER_VOICE)
             self._attention.note_another_voice(utterance.last_voice_at)
         else:
-            yield from self._discard(e.ANOTHER_VOICE)
+            yield from self._discard(e.DiscardReason.ANOTHER_VOICE)
 
-    def _take_up(self, utterance: Utterance) -> Iterator[e.Action]:
+    def _accept_overheard(self, utterance: Utterance) -> Iterator[e.Action]:
         """From now on it is an utterance like any other, which the user's own recognizer hears from its start."""
         utterance.is_overheard = False
         utterance.words = None
@@ -368,10 +368,10 @@ class Policy:
 
     # A voice over a reply
 
-    def _decide_over_reply(self, utterance: Utterance, reply: Reply) -> Iterator[e.Action]:
+    def _decide_over_reply(self, utterance: Utterance, reply: ReplyState) -> Iterator[e.Action]:
         """Holds the reply for a voice, and then interrupts it or lets it resume, as the words call for."""
-        if utterance.last_voice_at - reply.droned_at < RELEASE_S:  # the same wordless sound goes on
-            reply.droned_at = utterance.last_voice_at
+        if utterance.last_voice_at - reply.wordless_voice_at < RELEASE_S:  # the same wordless sound goes on
+            reply.wordless_voice_at = utterance.last_voice_at
         elif not reply.is_held and (utterance.voice_s >= HOLD_AFTER_S or reply.is_unheard_answer):
             reply.is_held = True
             yield e.Hold()
@@ -382,12 +382,12 @@ class Policy:
             if reply.is_unheard_answer or not self._awaits_identity(utterance):
                 yield self._give_floor(utterance, heard, reply)
         elif utterance.quiet_s(self._now) >= RELEASE_S and utterance.is_settled:
-            yield from self._discard(reason or "backchannel")
+            yield from self._discard(reason or e.DiscardReason.BACKCHANNEL)
         elif heard and heard.upto - utterance.began_at >= LONGEST_HOLD_S:
-            reply.droned_at = utterance.last_voice_at
-            yield from self._discard(reason or "backchannel")
+            reply.wordless_voice_at = utterance.last_voice_at
+            yield from self._discard(reason or e.DiscardReason.BACKCHANNEL)
 
-    def _takes_floor(self, utterance: Utterance, heard: e.Words, reply: Reply) -> bool:
+    def _takes_floor(self, utterance: Utterance, heard: e.Words, reply: ReplyState) -> bool:
         """Returns whether the words heard so far are enough to interrupt the reply."""
         is_long_enough = heard.upto - utterance.began_at >= PARTIAL_TRUSTED_S
         is_trusted = utterance.is_transcribed or is_long_enough or opens_with_command(heard.text)
@@ -401,7 +401,7 @@ class Policy:
             return True
         return interrupts(heard.text, heard.confidence, utterance.voice_s) >= INTERRUPTION_PROBABILITY
 
-    def _give_floor(self, utterance: Utterance, heard: e.Words, reply: Reply) -> e.Interrupt:
+    def _give_floor(self, utterance: Utterance, heard: e.Words, reply: ReplyState) -> e.Interrupt:
         """Interrupts the reply. If the user was only going on, the utterance rejoins the turn that it answered."""
         is_bare_stop_phrase = utterance.turn.has_stop_phrase and not utterance.turn.text
         goes_on = not (drops_request(heard.text) or is_bare_stop_phrase)
@@ -426,7 +426,7 @@ class Policy:
         quiet_s = utterance.quiet_s(self._now)
         if reason := self._false_alarms.reason(utterance):
             if utterance.rejoined_text:
-                yield self._end_turn(utterance, "pause")
+                yield self._end_turn(utterance, e.ClosedBy.PAUSE)
             elif quiet_s >= DISCARD_AFTER_S or utterance.is_sent:
                 yield from self._discard(reason)
             return
@@ -435,7 +435,7 @@ class Policy:
         window_s, closed_by = self._closer.window(utterance, self.pressed)
         awaits_tone = self._has_turn_detector and utterance.current_tone is None
         awaits_revision = utterance.awaits_revision and quiet_s < window_s + self._timing.revision_s
-        may_end_soon = window_s < math.inf and closed_by != e.THINKING
+        may_end_soon = window_s < math.inf and closed_by != e.ClosedBy.THINKING
         if quiet_s >= window_s and not (awaits_tone or awaits_revision):
             yield self._end_turn(utterance, closed_by)
         elif may_end_soon and quiet_s >= self._timing.speculate_s and utterance.speculated_text is None:
@@ -476,7 +476,7 @@ class Policy:
         self._reply = None
         return e.Interrupt(rejoins)
 
-    def _end_turn(self, utterance: Utterance, closed_by: str) -> e.Action:
+    def _end_turn(self, utterance: Utterance, closed_by: e.ClosedBy) -> e.Action:
         turn = utterance.turn
         self._utterance = None
         self._idle_since = self._now
@@ -486,7 +486,7 @@ class Policy:
         if closed_by in WAITS and not is_doubtful:
             self._patience.watch(utterance.last_voice_at)
         if not (turn.text or turn.has_stop_phrase):
-            return e.Discard(e.SCRATCHED if turn.is_scratched else "empty")
+            return e.Discard(e.DiscardReason.SCRATCHED if turn.is_scratched else e.DiscardReason.EMPTY)
         if not is_doubtful:
             self._attention.note_turn(utterance.last_voice_at)
         # Whoever can take a turn back does not wait for the second pass.
@@ -495,7 +495,7 @@ class Policy:
         quiet_s = utterance.quiet_s(self._now)
         return e.EndTurn(turn.text, closed_by, quiet_s, turn.has_stop_phrase, is_draft, is_doubtful)
 
-    def _discard(self, reason: str) -> Iterator[e.Action]:
+    def _discard(self, reason: e.DiscardReason) -> Iterator[e.Action]:
         """Drops the utterance, and resumes the reply if that was held for it."""
         utterance = self._utterance
         assert utterance

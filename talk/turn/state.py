@@ -106,10 +106,10 @@ class Utterance:
     @property
     def is_another_voice(self) -> bool:
         """Returns whether it is clearly someone else's, and nothing that counts from anyone."""
-        is_their_rest = (
+        continues_their_sentence = (
             self.is_overheard and self.after_another_voice_s < SAME_SENTENCE_S and self.identity.is_provisional
         )
-        is_theirs = self.identity.speaker is e.Speaker.OTHER or is_their_rest
+        is_theirs = self.identity.speaker is e.Speaker.OTHER or continues_their_sentence
         return is_theirs and self.control != CLAIM and not has_stop(self.text)
 
     @property
@@ -150,17 +150,17 @@ class Utterance:
 
 
 @dataclass
-class Reply:
+class ReplyState:
     """A reply that is playing, or on its way."""
 
     answered_text: str  # the turn that it answers, if that can still be taken back
     is_aside: bool = False
     sounded_at: float = math.inf
     is_held: bool = False
-    is_closing: bool = False  # so near its end that a voice need not hold it
+    is_nearly_over: bool = False  # so near its end that a voice need not hold it
     words_since_question: float = math.inf
     said: deque[str] = field(default_factory=lambda: deque(maxlen=QUESTION_WORDS))  # the latest words
-    droned_at: float = -math.inf  # the last frame of a voice that has proved to have no words
+    wordless_voice_at: float = -math.inf  # the last frame of a voice that has proved to have no words
 
     @property
     def is_unheard_answer(self) -> bool:

@@ -10,6 +10,8 @@ from talk.turn.state import Turn
 
 
 class TurnReader:
+    """Finds the wake, end and stop phrases in a transcript, and what the user has taken back."""
+
     def __init__(self, settings: TurnSettings, attention: Attention) -> None:
         self._settings = settings
         self._attention = attention

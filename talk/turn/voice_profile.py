@@ -81,7 +81,10 @@ class VoiceProfile:
             return
         self._embedded_turns += 1
         self._embedded_s += _embedded_s(stretches)
-        nearest, *rest = sorted(self._prints, key=lambda each: -_cosine(each, embedding)) or [0 * embedding]
+        if not self._prints:
+            self._prints = (embedding,)
+            return
+        nearest, *rest = sorted(self._prints, key=lambda each: -_cosine(each, embedding))
         self._prints = (nearest + embedding, *rest)
 
     def note_rejected(self, stretches: Sequence[Stretch], speaker: Speaker) -> None:

@@ -84,7 +84,7 @@ class Story:
         self.tell(e.ReplyBegan())
         for word in text.split():
             self.tell(e.Spoke(word)).quiet(WORD_S)
-        return self.tell(e.Closing()) if closing else self
+        return self.tell(e.ReplyNearlyOver()) if closing else self
 
     def all(self, kind):
         return [action for _, action in self.log if isinstance(action, kind)]

@@ -57,7 +57,7 @@ def test_the_users_own_phrases_count_and_a_stop_phrase_of_theirs_comes_first():
 
 def test_a_sentence_that_is_scratched_is_never_delivered():
     story = Story(Timing.for_listen).say("Delete the cache.").quiet(0.3).say("Scratch that.").quiet(3)
-    assert (story.turns, story.all(e.Discard)) == ([], [e.Discard(e.SCRATCHED)])
+    assert (story.turns, story.all(e.Discard)) == ([], [e.Discard(e.DiscardReason.SCRATCHED)])
 
 
 SPEECH = st.sampled_from(["Stop.", "Stop talking.", "I have to wake up early.", "Faster.", "Computer, push it.", "so"])

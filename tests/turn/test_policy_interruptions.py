@@ -130,7 +130,7 @@ def test_any_story_keeps_the_rules(steps, timing, recognition_s, tone):
         elif step == "reply" and story.policy.idle:
             story.reply("Well")
         elif step == "closing":
-            story.tell(e.Closing())
+            story.tell(e.ReplyNearlyOver())
         elif step == "ended" and story.floor[-1:] != ["Hold"]:
             story.tell(e.ReplyEnded())
         elif step == "opinion":

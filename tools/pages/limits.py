@@ -19,7 +19,7 @@ from talk.hosts.hooks import answers, continuations, permission_prompt, speaking
 from talk.models import fallback, store
 from talk.net import keep_alive, provider
 from talk.service import connections, transport, watchdog
-from talk.session import audio_session, intents_file, second_model, silent_microphone, speaker_arbiter
+from talk.session import audio_session, intents_file, playback_arbiter, second_model, silent_microphone
 from talk.settings import Settings, yaml_file
 from talk.stt import failed_audio
 from talk.stt.terms import reply, repository, term, untrusted
@@ -121,7 +121,7 @@ TIMES = (
     (audio_session.LOOP_PATIENCE_S, "`loop` fails once a device has been gone for {}."),
     (stream.LARGEST_BUFFER_S, "When the sound breaks up, its buffer grows to at most {}."),
     (lock.STALE_S, "If the process that is speaking stalls for {}, the next one may speak."),
-    (speaker_arbiter.ECHO_S, "After another process of `talk` has spoken, the microphone is ignored for {}."),
+    (playback_arbiter.ECHO_S, "After another process of `talk` has spoken, the microphone is ignored for {}."),
     (connections.REQUEST_WAIT_S, "A request to the service must arrive within {}."),
     (watchdog.STUCK_S, "The service exits if a sound driver hangs it for {}."),
     (provider.CONNECT_S, "A remote engine must accept a connection within {}."),

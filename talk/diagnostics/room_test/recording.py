@@ -13,8 +13,8 @@ from talk.audio.samples import FRAME_S, RATE, Samples, resampled, silence
 from talk.errors import TalkError
 from talk.notices import notice
 from talk.session.events import Stopped
+from talk.session.playback_arbiter import PlaybackArbiter
 from talk.session.resources import SessionResources
-from talk.session.speaker_arbiter import SpeakerArbiter
 from talk.tts.sample import spoken
 
 PASSAGE = (
@@ -77,7 +77,7 @@ class RoomRecorder:
         self._resources = resources
         self._audio = resources.audio
         self._jobs = resources.jobs
-        self._arbiter = SpeakerArbiter(resources.settings)
+        self._arbiter = PlaybackArbiter(resources.settings)
         self._player = Player()
         self._capture = CapturePipeline(self._audio.mic_rate, self._audio.speaker_rate, resources.settings)
         self._recording = Recording()

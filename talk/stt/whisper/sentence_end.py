@@ -12,13 +12,13 @@ import numpy as np
 from talk.stt.recognizer import Transcript
 from talk.stt.whisper.model import TOKEN_SPACE, WhisperModel
 from talk.stt.whisper.search import DecodedToken
+from talk.text.scripts import BROKEN_CHARACTER
 from talk.text.words import words
 
 GARBLED_CONFIDENCE = 0.5
 _STOP_MARK = re.compile(rf"""{TOKEN_SPACE}?["')]*(\.|[?!]+)["')]*""")  # an ellipsis is none
 # Where Whisper leaves out the mark, it may still expect the next sentence. "I" has a capital anywhere.
 _CAPITAL = re.compile(rf"{TOKEN_SPACE}(?!I$)[A-Z].*")
-_PART_OF_A_CHARACTER = "\N{REPLACEMENT CHARACTER}"  # such a token may begin a letter or a mark
 
 
 def can_judge_sentence_end(transcript: Transcript) -> bool:
@@ -39,7 +39,8 @@ def sentence_end(model: WhisperModel, decoded: Sequence[DecodedToken], language:
         return None
     following = decoded[last_word + 1]
     candidates = following.candidates
-    if candidates is None or _PART_OF_A_CHARACTER in model.text_of([following.token]):
+    is_part_of_character = BROKEN_CHARACTER in model.text_of([following.token])  # of a letter or of a mark
+    if candidates is None or is_part_of_character:
         return None
     ends = [_ends_sentence(model, int(token), language) for token in candidates.tokens]
     probabilities = np.exp(candidates.scores, dtype=np.float64)

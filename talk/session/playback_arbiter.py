@@ -13,7 +13,7 @@ LOCK_KEPT_S = 0.2  # after a reply, for the device to play it out
 ECHO_S = 0.4  # for which another process's speech may still be arriving
 
 
-class SpeakerArbiter:
+class PlaybackArbiter:
     """Decides whether this session may speak, and for how long another's speech makes it ignore the microphone."""
 
     def __init__(self, settings: SpeakerSettings) -> None:
