@@ -57,9 +57,10 @@ def speak(settings: Settings, text: tuple[str, ...], file: Path | None, as_json:
     clause that was cut, or only listens if all was said.
 
     The text may hold speech tags, such as `[sigh]`, `<short pause>`, `<whisper>some words</whisper>` or `[warmly]`.
-    Words in square brackets are a tag if they name a manner, or are in lower case and open a sentence, and they last to
-    its end. `xai` performs its own tags, and `google` performs sounds and any style given in English. `qwen`,
-    `qwen3-mlx` and OpenAI's `gpt-` models take a style as an instruction. Other engines leave the tags out.
+    Words in square brackets are a tag only if they name a sound or a manner, such as `[in a low voice]`, and a manner
+    lasts to the end of its sentence. `xai` performs its own tags, and `google` performs sounds and any style given in
+    English. `qwen`, `qwen3-mlx` and OpenAI's `gpt-` models take a style as an instruction. Other engines leave the tags
+    out.
     """
     if file:
         _write_speech(_speakable(given_text(text)), file, settings)
