@@ -27,11 +27,11 @@ MOST_CHANGE = 10  # over that echo; on headphones it is all error, and far below
 LEAST_MISMATCH_BINS = 5  # an echo in fewer shows no mismatch
 UNEXPLAINED_SHARE = 0.16  # of a voice's residual, which must then lie above that echo in the microphone's own spectrum
 UNEXPLAINED_MARGIN = 2
-ECHO_RESEMBLANCE = 0.3  # to what was played
+ECHO_RESEMBLANCE = 0.35  # to what was played
 BEYOND_DOUBT_MARGIN = 30  # over the expected echo; such a sound may resemble it, as a user may have the reply's pitch
 
 # Spectral subtraction: how many times the expected echo is taken off, and the least gain.
-UNDER_USER = (1.5, 0.1)
+UNDER_USER = (2, 0.1)
 WITHOUT_USER = (16, 0.03)
 
 
