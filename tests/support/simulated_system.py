@@ -188,6 +188,7 @@ def system(monkeypatch):
             deadline = room.now + timeout
             while not self.is_set() and room.now < deadline:
                 room.step()
+            return self.is_set()
 
     monkeypatch.setitem(sys.modules, "sounddevice", simulated)
     clock = SimpleNamespace(monotonic=lambda: room.now)

@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from threading import Event
+from threading import Event, Thread
 from typing import Any, NamedTuple
 
 from talk.audio.device.selection import Device, cannot_open, portaudio, usable_channels
@@ -22,6 +22,7 @@ GROWTH_OVER_SIZE = 1.5
 GROWTH_OVER_GAP = 1.6
 LEAST_LOSS_S = 1e-4  # so that no dropout is reported as a loss of 0
 ENDS_WITHIN_S = 0.5  # or the stream has stalled, and no callback will come to end it
+CLOSES_WITHIN_S = 2.0  # or a stalled stream is left behind
 CHECK_EVERY_S = 0.25
 # Counted, so that time for which the process was asleep is no stall. A headset takes seconds to change its profile.
 STALLED_CHECKS = 8
@@ -123,9 +124,13 @@ class DeviceStream:
     def close(self) -> None:
         """Has the callback end the stream first. On macOS, stopping it from outside can deadlock (PortAudio #1174)."""
         self._is_ending = True
-        if self._is_active():
-            self._ended.wait(ENDS_WITHIN_S)
-        self._stream.close()
+        if not self._is_active() or self._ended.wait(ENDS_WITHIN_S):
+            self._stream.close()
+            return
+        # libpulse can deadlock a stream's thread as its server dies, and closing waits for that thread for good.
+        closing = Thread(target=self._stream.close, name="closing a stalled stream", daemon=True)
+        closing.start()
+        closing.join(CLOSES_WITHIN_S)
 
     def _is_active(self) -> bool:
         try:
