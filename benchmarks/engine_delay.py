@@ -68,8 +68,10 @@ def unused_imports():
     others = ["stt.parakeet", "stt.openai", "stt.xai", "stt.deepgram", "tts.kokoro", "tts.pocket", "tts.remote"]
     unwanted = {*CLIENTS, *(f"talk.{module}" for module in others)}
     code = (
-        "import sys, talk.service.connections; from talk.settings import Settings; from tests.support import engines; "
-        "engines.recognizer(Settings())(); engines.synthesizer(Settings())(); "
+        "import sys, talk.service.connections; from talk.settings import Settings; "
+        "from talk.models.cache import EngineCache; "
+        "from talk.stt.factory import recognizer_loader; recognizer_loader(Settings(), EngineCache())(); "
+        "from talk.tts.factory import synthesizer_loader; synthesizer_loader(Settings(), EngineCache())(); "
         f"print(*{unwanted} & set(sys.modules))"
     )
     return subprocess.check_output([sys.executable, "-c", code], text=True).split()
