@@ -15,7 +15,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import cycle
+from itertools import cycle, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -91,24 +91,24 @@ class Comparison:
     def loop(self) -> Iterator[Row]:
         """Pipecat always has Smart Turn, so on the same models talk has that too."""
         measure = partial(self._on_real_turns, "latency", job="Voice to voice")
+        same_models = f"{SAME_MODELS} TALK_SMART_TURN_MODEL={self._args.smart_turn} {LOOP}"
+        ours = [measure(f"{same_models} --pace {pace}", program="talk loop", variant=pace) for pace in self._args.paces]
+        ours.append(measure(LOOP, program="talk loop", variant="as installed"))
         peers = [
             measure(PIPECAT, program="Pipecat", variant="as installed"),
             measure(GREEDY_PIPECAT, program="Pipecat", variant="greedy"),
         ]
-        same_models = f"{SAME_MODELS} TALK_SMART_TURN_MODEL={self._args.smart_turn} {LOOP}"
-        for pace in self._args.paces:
-            yield from _rows(measure(f"{same_models} --pace {pace}", program="talk loop", variant=pace), peers)
-        yield from _rows(measure(LOOP, program="talk loop", variant="as installed"), peers)
+        return _rows(ours, peers)
 
     def listen(self) -> Iterator[Row]:
         """VoiceMode has no Smart Turn, so on the same models talk has none either."""
         measure = partial(self._on_real_turns, "dictation", job="Last word to transcript")
-        peers = [measure(THEIR_LISTEN, program="VoiceMode", variant="")]
-        for pace in self._args.paces:
-            command = f"{SAME_MODELS} TALK_SMART_TURN=0 talk listen --pace {pace}"
-            yield from _rows(measure(command, program="talk listen", variant=pace), peers)
-        yield from _rows(measure("talk listen", program="talk listen", variant="as installed"), peers)
-        yield from _rows(measure(OUR_LISTEN, program="talk mcp", variant="with no hooks"), peers)
+        same_models = f"{SAME_MODELS} TALK_SMART_TURN=0 talk listen"
+        ours = [
+            measure(f"{same_models} --pace {pace}", program="talk listen", variant=pace) for pace in self._args.paces
+        ]
+        ours.append(measure("talk listen", program="talk listen", variant="as installed"))
+        return _rows(ours, [measure(THEIR_LISTEN, program="VoiceMode", variant="")])
 
     def requests(self) -> Iterator[Row]:
         ours = self._measure("latency", f"{SAME_MODELS} TALK_SMART_TURN_MODEL={self._args.smart_turn} {LOOP}")
@@ -151,10 +151,10 @@ class Comparison:
             yield Row(f"`{name}` in silence", self._measure("silence", command)["cpu_percent"], unit="% of a core")
 
 
-def _rows(ours: Point, peers: list[Point]) -> Iterator[Row]:
-    for peer in peers:
-        yield Row(f"{ours.job}, {ours.label}, mean", ours.mean_ms, peer.label, peer.mean_ms)
-        yield Row("The same, turns cut off", ours.cut_percent, peer.label, peer.cut_percent, "%")
+def _rows(ours: list[Point], peers: list[Point]) -> Iterator[Row]:
+    for our, peer in product(ours, peers):
+        yield Row(f"{our.job}, {our.label}, mean", our.mean_ms, peer.label, peer.mean_ms)
+        yield Row("The same, turns cut off", our.cut_percent, peer.label, peer.cut_percent, "%")
 
 
 def _long_recording(read: Path, path: Path, seconds: float) -> str:

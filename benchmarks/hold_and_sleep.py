@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from talk.tts.sample import spoken
 from tests.support import engines
 from tests.support.hooks import TOOL, event
 from tests.support.room import RATE, Room
+from tests.support.transcripts import Transcript
 
 HOST = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "abc"}
 SECRET = "password"
@@ -41,8 +43,16 @@ def announce_listening(room: Room) -> None:
     start_hook(room, tool_name="Bash", tool_input={"command": "talk listen"}).communicate()
 
 
+@cache
+def _transcript() -> Transcript:
+    return Transcript(Path("transcript.jsonl").absolute())
+
+
 def start_change(room: Room) -> subprocess.Popen[str]:
-    return start_hook(room, **TOOL)
+    """The model has read all that it was told, and calls a tool that changes something."""
+    transcript = _transcript()
+    transcript.ask()
+    return start_hook(room, **TOOL, **transcript.call())
 
 
 def denial(hook: subprocess.Popen[str]) -> str:

@@ -12,7 +12,7 @@ import sys
 from copy import replace
 from difflib import SequenceMatcher
 from functools import cache
-from itertools import cycle
+from itertools import cycle, pairwise
 from threading import Thread
 
 import numpy as np
@@ -21,6 +21,7 @@ from hold_and_sleep import HOST, SECRET, announce_listening, denial, start_chang
 from sharing import PLACES, own_folders, run, start
 
 from talk.settings.load import load_settings
+from talk.text.number_words import NUMBERS as NUMBER_WORDS
 from talk.tts.sample import spoken
 from tests.support import engines
 from tests.support.room import RATE, Room
@@ -48,7 +49,16 @@ def dictation(seconds: float, rate: int = RATE, pause_s: float = 0.4) -> tuple[n
 
 
 def numbers(text: str) -> list[int]:
-    return [int(each) for each in re.findall(r"\d+", text)]
+    """Whisper writes them in digits, and Parakeet in words."""
+    found = []
+    for before, word in pairwise(["", *re.findall(r"[a-z]+|\d+", text.lower())]):
+        if word.isdigit():
+            found.append(int(word))
+        elif word in NUMBER_WORDS and before in NUMBER_WORDS:
+            found[-1] += NUMBER_WORDS[word]
+        elif word in NUMBER_WORDS:
+            found.append(NUMBER_WORDS[word])
+    return found
 
 
 def measure(room: Room, pid: int, seconds: float) -> dict[str, object]:
@@ -61,7 +71,7 @@ def measure(room: Room, pid: int, seconds: float) -> dict[str, object]:
     room.last_sound(room.first_sound(asked, timeout=60), quiet=0.5)
     talk_in_private(room)
     user.start()
-    while user.is_alive() or not turns or room.microphone_open():
+    while process:
         while process.poll() is None:
             room.wait(0.01)
             if user.is_alive() and room.now > asked + len(held):
@@ -72,6 +82,7 @@ def measure(room: Room, pid: int, seconds: float) -> dict[str, object]:
         assert process.returncode == 0
         if user.is_alive() and is_change_denied is None:
             is_change_denied = bool(denial(start_change(room)))
+        process = None
         if user.is_alive() or not turns:
             announce_listening(room)
             process, commands = start("listen", "--wait", "100", **room.env), commands + 1
