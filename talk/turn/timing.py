@@ -66,7 +66,7 @@ class Timing:
     def for_loop(settings: TurnSettings) -> Timing:
         """Returns the timing of `loop`, which ends turns early because a reply can yield and the turn be rejoined."""
         pace = PACES[settings.pace]
-        plain_s, longest_s = _plain_and_longest_waits(settings, default_s=0.68)
+        plain_s, longest_s = _plain_and_longest_waits(settings, default_s=0.6)
         return Timing(
             shortest_s=min(0.25 * pace, plain_s),
             plain_s=plain_s,
@@ -75,7 +75,7 @@ class Timing:
             speculate_s=settings.speculate_ms / 1000 or math.inf,
             no_sentence_end_factor=NO_SENTENCE_END_FACTOR if settings.endpoint_ms is None else 1,
             statement_s=plain_s,
-            tolerated_cuts=0.12 if settings.endpoint_ms is None else None,
+            tolerated_cuts=0.15 if settings.endpoint_ms is None else None,
         )
 
     @staticmethod
