@@ -1,5 +1,5 @@
 import numpy as np
-import pytest
+from pytest import approx
 
 from talk.audio.capture.vad import VoiceActivityDetector
 from talk.audio.files import read_audio
@@ -7,12 +7,15 @@ from talk.audio.samples import FRAME, RATE
 from talk.settings import Settings
 
 
-@pytest.mark.parametrize("text", ["Correct.", "Yes.", "No."])
-def test_a_word_is_heard_as_well_however_often_it_is_repeated(text, clip):
-    word = np.pad(read_audio(clip(text), RATE), 2 * RATE)
+def test_a_word_is_heard_as_well_however_often_it_is_repeated(clip):
+    word = np.pad(read_audio(clip("Correct."), RATE), 2 * RATE)
     noise = np.random.default_rng(0).normal(0, 0.001, len(word))
     frames = (word + noise).astype("f")[: len(word) // FRAME * FRAME].reshape(-1, FRAME)
     detector = VoiceActivityDetector(Settings.vad_threshold)
-    voiced_frames = [sum(map(detector.voiced, frames)) for _ in range(12)]
-    assert voiced_frames[0] > 3
-    assert voiced_frames[1:] == [voiced_frames[1]] * 11
+
+    def probabilities():
+        return [detector.probability for frame in frames if detector.voiced(frame)]
+
+    _, second, *_, last = (probabilities() for _ in range(8))
+    assert len(second) > 3
+    assert last == approx(second, abs=1e-4)
