@@ -44,7 +44,7 @@ class Tool(NamedTuple):
 
 # The peers have no second pass and no speaker encoder, so on the same models talk goes without too.
 SAME_MODELS = "env TALK_SECOND_PASS=0 TALK_SPEAKER_ENCODER=0"
-# It closes the microphone between calls, as VoiceMode does.
+# talk closes the microphone between calls, as VoiceMode does.
 TALK_MCP = f"{SAME_MODELS} talk mcp"
 OUR_SPEAK = Tool(TALK_MCP, "speak", {"text": "{text}", "listen": False})
 OUR_LISTEN = Tool(TALK_MCP, "listen", {"stay": False})
@@ -69,6 +69,7 @@ class Row(NamedTuple):
 class Comparison:
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
+        self._loop_on_same_models = f"{SAME_MODELS} TALK_SMART_TURN_MODEL={args.smart_turn} {LOOP}"
         self.points: list[Point] = []
 
     def _measure(self, test: str, command: str | Tool, recordings: Path | None = None) -> dict[str, float]:
@@ -91,8 +92,10 @@ class Comparison:
     def loop(self) -> Iterator[Row]:
         """Pipecat always has Smart Turn, so on the same models talk has that too."""
         measure = partial(self._on_real_turns, "latency", job="Voice to voice")
-        same_models = f"{SAME_MODELS} TALK_SMART_TURN_MODEL={self._args.smart_turn} {LOOP}"
-        ours = [measure(f"{same_models} --pace {pace}", program="talk loop", variant=pace) for pace in self._args.paces]
+        ours = [
+            measure(f"{self._loop_on_same_models} --pace {pace}", program="talk loop", variant=pace)
+            for pace in self._args.paces
+        ]
         ours.append(measure(LOOP, program="talk loop", variant="as installed"))
         peers = [
             measure(PIPECAT, program="Pipecat", variant="as installed"),
@@ -111,7 +114,7 @@ class Comparison:
         return _rows(ours, [measure(THEIR_LISTEN, program="VoiceMode", variant="")])
 
     def requests(self) -> Iterator[Row]:
-        ours = self._measure("latency", f"{SAME_MODELS} TALK_SMART_TURN_MODEL={self._args.smart_turn} {LOOP}")
+        ours = self._measure("latency", self._loop_on_same_models)
         for peer, command in (("Pipecat as installed", PIPECAT), ("Pipecat greedy", GREEDY_PIPECAT)):
             theirs = self._measure("latency", command)
             yield Row("Voice to voice, requests", ours["median_ms"], peer, theirs["median_ms"])

@@ -39,7 +39,7 @@ def start_hook(room: Room, **call: object) -> subprocess.Popen[str]:
 
 
 def announce_listening(room: Room) -> None:
-    """From this hook, the next command knows that its host has the hooks."""
+    """Runs the hook before a `listen`, from which that command learns that its host has the hooks."""
     start_hook(room, tool_name="Bash", tool_input={"command": "talk listen"}).communicate()
 
 

@@ -49,7 +49,7 @@ def dictation(seconds: float, rate: int = RATE, pause_s: float = 0.4) -> tuple[n
 
 
 def numbers(text: str) -> list[int]:
-    """Whisper writes them in digits, and Parakeet in words."""
+    """Returns the numbers in the text, which Whisper writes in digits and Parakeet in words."""
     found = []
     for before, word in pairwise(["", *re.findall(r"[a-z]+|\d+", text.lower())]):
         if word.isdigit():

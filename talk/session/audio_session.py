@@ -474,7 +474,7 @@ class AudioSession:
             if not self._is_announcing:
                 self._events.append(spoke)
             self.tell(spoke)
-        if reply.closing and not self._is_reply_nearly_over:
+        if reply.is_nearly_over and not self._is_reply_nearly_over:
             self._is_reply_nearly_over = True
             self.tell(turn_events.ReplyNearlyOver())
         if self._reply and reply.track.finished:  # the policy may have ended it meanwhile

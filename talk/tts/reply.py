@@ -23,7 +23,7 @@ from talk.tts.word_times import LETTERS_PER_S, WordTimes
 from talk.turn.events import Spoke
 
 AHEAD_S = 6.0  # synthesized ahead of the speaker: ample against a gap, and little to waste on an interruption
-CLOSING_S = 0.7  # of sound left, at which a reply is about to end
+NEARLY_OVER_S = 0.7  # of sound left, at which a reply is about to end
 FADING_S = 0.2  # of a chunk's end, without which all its words were still heard
 # The cushion is the sound that is buffered before a reply plays.
 LONGEST_CUSHION_S = AHEAD_S - 1
@@ -197,9 +197,9 @@ class Reply:
         return self.said[-1].rstrip("\"'”)").endswith(("?", "？"))
 
     @property
-    def closing(self) -> bool:
+    def is_nearly_over(self) -> bool:
         """Whether the reply is playing, and is about to end."""
-        return self.track.closed and self.track.played > 0 and self.track.buffered_s < CLOSING_S
+        return self.track.closed and self.track.played > 0 and self.track.buffered_s < NEARLY_OVER_S
 
     def newly_said(self) -> Iterator[Spoke]:
         """Yields an event for each word that has begun to sound since the last call, and adds it to `said`."""

@@ -14,7 +14,7 @@ PACES = {"quick": 0.7, "normal": 1.0, "patient": 1.6}
 # rises slowly, since a doubtful end is often only one that the recognizer has heard poorly.
 FALL_STEEPNESS = 1.4
 RISE_STEEPNESS = 0.8
-NO_SENTENCE_END_FACTOR = 1.25
+NO_SENTENCE_END_FACTOR = 1.25  # on the wait, where the recognizer cannot say whether a sentence has ended
 LONGEST_WAIT_S = 2.5
 THINKING_WAIT_S = 30.0
 LONGEST_REVISION_S = 3.0  # only a very busy machine takes this long

@@ -10,7 +10,8 @@ ABOVE_NOISE = 1.3  # the least ratio of a voice's level to the noise's
 NOISE_FRAMES = 100  # the quietest of so many recent frames is taken for the noise
 FIRST_QUIET_FRAMES = 12  # the room's noise is taken to be nil until so many without speech have shown it
 STARTING_FRAMES = 4  # then dropped: that nil, and the silence with which a device starts
-FORGETS_AFTER_FRAMES = 15  # at the level of the noise; by its rest, Silero has then heard the room alone
+# Silero's state is cleared after so many frames at the level of the noise. It then hears only noise until it rests.
+FORGETS_AFTER_FRAMES = 15
 RESTS_AFTER_FRAMES = 30  # at the level of the noise, where there can be no voice for Silero to find
 WAKING_FRAMES = 4  # of those that Silero has skipped, which it gets as context when the level rises
 # A quiet source is turned up until either its loudest sound or its noise is as loud as an ordinary microphone's.
@@ -51,7 +52,7 @@ class VoiceActivityDetector:
         return self.in_speech and is_above_noise
 
     def forget_speaker(self) -> None:
-        """Clears Silero's state, in which a loud voice hides a fainter one, and a word fades with each repeat."""
+        """Clears Silero's state, which makes it miss a faint voice after a loud one, and a repeated word."""
         self._silero = Silero()
 
     def _update_gain(self, level: float) -> None:
