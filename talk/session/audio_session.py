@@ -437,12 +437,11 @@ class AudioSession:
         should_be_open = self._is_microphone_wanted and not self._is_muted
         if not self._capture or should_be_open == self._is_microphone_open:
             return
-        audio = self._resources.audio
         self._is_microphone_open = should_be_open
-        audio.switch_mic(should_be_open)
+        self._resources.audio.switch_mic(should_be_open)
         if should_be_open:
             self._is_running = False
-            self._capture.restart(audio.mic_rate, audio.speaker_rate)
+            self._capture.restart()
             return
         self.tell(turn_events.MicrophoneClosed())
         if self._is_announcing:  # it is about a microphone that nobody wants any more

@@ -71,11 +71,10 @@ class DeviceMonitor:
         """Called often. It keeps the devices running, and raises once one has stayed away for too long."""
         audio = self._audio
         changes = list(audio.keep_running(user_talks))
-        rates = (audio.mic_rate, audio.speaker_rate)
         # The stream itself sees to a speaker's new buffer, as to any slip of it.
         echo_path_changed = any((change.role, change.kind) != ("speaker", "adjusted") for change in changes)
-        if self._capture and (echo_path_changed or self._capture.rates != rates):
-            self._capture.restart(*rates)
+        if self._capture and echo_path_changed:
+            self._capture.restart()
         for change in changes:
             if change.kind != "adjusted":
                 yield self._report(change)

@@ -93,7 +93,7 @@ def test_frames_that_wait_for_hindsight_all_come_out_in_order_and_are_not_ignore
     assert len(frames) < 16
     pipeline.ignore(1)
     if ending == "restart":
-        pipeline.restart(RATE, RATE)
+        pipeline.restart()
     frames += (
         pipeline.silent_frames(24.5 * FRAME_S)
         if ending == "closing"
@@ -174,6 +174,18 @@ def test_two_devices_at_any_rates(mic_rate, speaker_rate, clip):
     assert late[-1].at == pytest.approx(5, abs=0.1)
     assert not any(frame.voiced for frame in late)
     assert rms(np.concatenate([frame.audio for frame in late])) < 0.2 * rms(mic[250:].ravel())
+
+
+def test_blocks_that_an_old_speaker_left_in_the_queue_do_not_shift_the_echo_of_the_new_one(clip):
+    pipeline = CapturePipeline(RATE, 48_000, Settings())
+    pipeline.restart()
+    list(pipeline.frames(AudioBlock(silence(RATE // 5), silence(48_000 // 5), False, rates=(RATE, 48_000))))
+    played = read_audio(clip(FAR), RATE)[: 5 * RATE]
+    mic = 0.4 * np.pad(played, (RATE // 20, 0))[: 5 * RATE]
+    pairs = zip(np.split(mic, 500), np.split(played, 500), strict=True)
+    frames = [frame for pair in pairs for frame in pipeline.frames(AudioBlock(*pair, True, rates=(RATE, RATE)))]
+    assert frames[-1].delay_s == pytest.approx(0.05, abs=0.01)
+    assert not any(frame.voiced for frame in frames)
 
 
 @pytest.mark.parametrize("extra", [1, -1])

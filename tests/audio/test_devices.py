@@ -49,10 +49,19 @@ def faults(room, tmp_path):
 
 
 def await_beep(room):
-    def pitch():
-        return np.abs(np.fft.rfft(room.tape(room.now - 0.12)[:, SPEAKER], ROOM_RATE)).argmax()
+    """Searches all that has sounded since the call, since a busy machine may let no poll fall within the beep."""
+    since = room.now
+    span = ROOM_RATE // 20
 
-    room.until(lambda: abs(pitch() - 880) < 8, timeout=20)
+    def has_beeped():
+        sound = room.tape(since)[:, SPEAKER]
+        spans = sound[: len(sound) // span * span].reshape(-1, span)
+        is_beep = np.abs(np.fft.rfft(spans)).argmax(axis=1) == 880 * span // ROOM_RATE
+        return (is_beep[1:] & is_beep[:-1]).any()
+
+    while not has_beeped():
+        assert room.now < since + 30, "there was no beep"
+        room.wait(0.2)
     room.wait(0.3)
 
 

@@ -65,9 +65,9 @@ class CapturePipeline:
         """The end of the latest frame, in seconds of microphone."""
         return self._frame_count * FRAME_S
 
-    def restart(self, mic_rate: int, speaker_rate: int) -> None:
+    def restart(self) -> None:
         """Adapts to a device that was opened anew, and so has another delay. Nothing that was captured is dropped."""
-        self._set_rates(mic_rate, speaker_rate)
+        self._set_rates(*self.rates)
         self.canceller.forget()
         self._relearning_until = self._now + RELEARNS_S
 
@@ -97,6 +97,10 @@ class CapturePipeline:
 
     def frames(self, block: AudioBlock) -> Iterator[AudioFrame]:
         """Takes the next block, and yields the frames that are ready."""
+        # Each block tells its rates, since those of an old device may still be queued when a new one opens.
+        if block.rates and block.rates != self.rates:
+            self._set_rates(*block.rates)
+            self.restart()
         if block.slipped:
             self.canceller.forget()
         self._mic.put(self._resample_mic(block.mic))

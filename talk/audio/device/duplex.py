@@ -34,6 +34,7 @@ class AudioBlock:
     played: Samples
     is_speech: bool
     slipped: bool = False  # the last echo has died away, and the next will come after another delay
+    rates: tuple[int, int] | None = None  # of `mic` and `played`, from devices that may change theirs
 
 
 @dataclass(frozen=True)
@@ -324,7 +325,8 @@ class DuplexAudio:
             self._deliver_paired(captured)
         else:
             mic = np.concatenate([*self._aligner.unpaired(), captured])
-            self._deliver(AudioBlock(_mono(mic), silence(), is_speech=False))
+            rates = (self.mic_rate, self.speaker_rate)
+            self._deliver(AudioBlock(_mono(mic), silence(), is_speech=False, rates=rates))
         return True
 
     def _deliver_paired(self, captured: Samples) -> None:
@@ -337,7 +339,7 @@ class DuplexAudio:
             mic, played = pair
             slipped = aligner.has_moved_echo
             aligner.has_moved_echo = False
-            self._deliver(AudioBlock(_mono(mic), played, self._is_speech, slipped))
+            self._deliver(AudioBlock(_mono(mic), played, self._is_speech, slipped, aligner.rates))
 
 
 def _lasting_query(query: str, device: Device) -> str:

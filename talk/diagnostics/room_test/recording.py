@@ -158,13 +158,13 @@ class RoomRecorder:
                 self._obey_controls()
             if changes := list(self._audio.keep_running(user_talks=False)):
                 self._recording.device_changes += sum(change.kind != "adjusted" for change in changes)
-                self._capture.restart(self._audio.mic_rate, self._audio.speaker_rate)
+                self._capture.restart()
         return True
 
     def _take_block(self, block: AudioBlock) -> None:
         if not len(block.mic):
             return
         self._has_sound = self._has_sound or bool(block.mic.any())
-        self._take.rates = self._capture.rates
         self._take.blocks.append(block)
         self._take.frames += self._capture.frames(block)
+        self._take.rates = self._capture.rates
