@@ -25,9 +25,10 @@ import soundfile
 from measure import words
 from trade_off import Point, chart
 
+from talk.turn.timing import PACES
+
 HERE = Path(__file__).parent
 SPEECH_SERVER = ("127.0.0.1", 18880)  # as peers/setup.sh has it
-PACES = ("normal", "quick", "patient")
 LOOP = "talk loop --chat-url {chat}"
 PIPECAT = "pipecat {chat}"
 GREEDY_PIPECAT = "pipecat {chat} --greedy"
@@ -198,7 +199,7 @@ def main() -> None:
     )
     parser.add_argument("--smart-turn", default="", help="the model's file, where the hub does not offer it")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--paces", nargs="+", choices=PACES, default=PACES)
+    parser.add_argument("--paces", nargs="+", choices=PACES, default=list(PACES))
     parser.add_argument("--minutes", type=int, default=60, help="of speech in the long file")
     parser.add_argument("--sizes", nargs="+", default=["base", "small"], help="of Whisper, for the long file")
     parser.add_argument("--chart", type=Path, help="draw the real turns' waits and cuts into this SVG file")

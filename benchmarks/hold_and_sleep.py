@@ -11,6 +11,7 @@ import numpy as np
 from talk.session.controls import asleep_since
 from talk.settings import Settings
 from talk.tts.sample import spoken
+from talk.tts.synthesizer import Synthesizer
 from tests.support import engines
 from tests.support.hooks import TOOL, event
 from tests.support.room import RATE, Room
@@ -22,9 +23,12 @@ MOST_TRIES = 4  # of a control, as a person repeats one that was not heard
 
 
 @cache
+def _synthesizer() -> Synthesizer:
+    return engines.synthesizer(Settings(voice="en_US-kristin-medium", seed=1, threads=1))()
+
+
 def users_voice(text: str) -> np.ndarray:
-    voice = engines.synthesizer(Settings(voice="en_US-kristin-medium", seed=1, threads=1))()
-    sound = spoken(voice, text, RATE)
+    sound = spoken(_synthesizer(), text, RATE)
     return sound * 0.06 / sound.std()
 
 

@@ -26,13 +26,11 @@ from long_turn import THINGS
 from sharing import PLACES, run, start
 
 from talk.service.reach import service_status
-from talk.settings import SPECS, Settings
+from talk.settings import SPECS
 from talk.text.words import words
-from talk.tts.sample import spoken
-from tests.support import engines
 from tests.support.chat import REPLIES, Chat
 from tests.support.providers import Provider
-from tests.support.room import RATE, Room
+from tests.support.room import Room
 
 ALLOWED_GROWTH = Holdings(megabytes=50, threads=2, files=3)
 HANG_S = 90
@@ -49,7 +47,6 @@ class Side:
 
     def __init__(self, room: Room, ledger: Ledger) -> None:
         self.room, self.dice, self._ledger = room, ledger.dice, ledger
-        self._voice = engines.synthesizer(Settings(voice="en_US-kristin-medium", seed=1, threads=1))()
         self.sentence, self._sound = "", np.zeros(0)
         self.lines: list[str] = []
         self.told = ""
@@ -92,8 +89,7 @@ class Side:
                 break
             verb, thing, place = VERBS[n // 70 % len(VERBS)], THINGS[n % len(THINGS)], PLACES[n % len(PLACES)]
             self.sentence, self.lines, self.told = f"{verb} the {thing} to our office in {place}.", [], ""
-            sound = spoken(self._voice, self.sentence, RATE)
-            self._sound = sound * 0.06 / sound.std()
+            self._sound = users_voice(self.sentence)
             allowed = [each for each in episodes if each is not last_kill or done < KILLS_UNTIL]
             episode = self._ledger.draw([last_kill] if last_kill and not n else allowed)
             episode(self)

@@ -25,6 +25,7 @@ from talk.text.speech_tags import SOUNDS, STYLES, SpeechTagParser, runs
 from talk.tts.plan import SynthesisPlan
 from talk.tts.xai_tags import with_tags
 
+PACKET_SEPARATOR = b"\xff\xfe"
 REPLIES = Path(__file__).parents[1] / "benchmarks/replies.yaml"
 
 
@@ -73,7 +74,7 @@ def settings_editor(kind: type[Document], data: bytes, folder: Path) -> None:
 
 def ogg(data: bytes, folder: Path) -> None:
     """Reads the bytes as a file, and as the packets of a sound file, since few mutations pass a page's checksum."""
-    packets = data.split(b"\xff\xfe")
+    packets = data.split(PACKET_SEPARATOR)
     whole = _ogg_file(packets)
     assert list(read_packets(io.BytesIO(whole))) == packets
     (folder / "raw.opus").write_bytes(data)
@@ -98,10 +99,11 @@ def service_message(data: bytes, _: Path) -> None:
         message = json.loads(data)
     except ValueError, RecursionError:  # as in `Channel.receive`
         return
+    if not isinstance(message, dict):
+        return
     for read in (protocol.read_envelope, protocol.read_action, protocol.read_response, protocol.read_follow_up):
-        if isinstance(message, dict):
-            with suppress(TalkError):
-                read(message)
+        with suppress(TalkError):
+            read(message)
 
 
 def _ogg_file(packets: Sequence[bytes]) -> bytes:
@@ -129,7 +131,8 @@ _YAML = ["- ", ": ", "&a ", "*a", "<<: ", "!!set ", "? ", "---\n", "...\n", "|\n
 _YAML_SETTINGS = [b"allow:\n  - a\n  - b # c\nmodel: x\n", b"allow: [a, b]\n", b""]
 _OPUS = [b"OpusHead\x01\x01" + bytes(9), b"OpusTags" + bytes(8), b"\x78abc", b"\x7b\x02" + bytes(300)]
 _BUS_FILES = [b'{"ts": "1", "agent": "a", "lang": "en", "voice": "", "spoken": true, "text": "Hi"}']
-_REQUEST = protocol.write_request(protocol.Converse("Hi", "turn", "a", False, 0.0), protocol.Envelope({"speed": 1}))
+_CONVERSE = protocol.Converse(text="Hi", wants="turn", conversation="a", is_aside=False, began=0.0)
+_REQUEST = protocol.write_request(_CONVERSE, protocol.Envelope({"speed": 1}))
 _MESSAGES = [json.dumps(_REQUEST).encode(), b'{"outcome": {"outcome": "turn"}, "turns": [1]}', b'{"taken": "all"}']
 # fmt: on
 
@@ -139,7 +142,7 @@ TARGETS = {
     "json-settings": Target(partial(settings_editor, JsonDocument), _JSON_SETTINGS, _JSON),
     "jsonc-settings": Target(partial(settings_editor, JsoncDocument), _JSON_SETTINGS, [*_JSON, "//", "/*", "*/"]),
     "yaml-settings": Target(partial(settings_editor, YamlDocument), _YAML_SETTINGS, _YAML),
-    "ogg": Target(ogg, [_ogg_file(_OPUS), b"\xff\xfe".join(_OPUS)], ["OggS\0", "OpusHead"]),
+    "ogg": Target(ogg, [_ogg_file(_OPUS), PACKET_SEPARATOR.join(_OPUS)], ["OggS\0", "OpusHead"]),
     "bus": Target(bus_file, _BUS_FILES, _JSON),
     "protocol": Target(service_message, _MESSAGES, [*_JSON, *map(json.dumps, protocol.ACTION_NAMES.values())]),
 }

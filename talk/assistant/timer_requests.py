@@ -26,6 +26,7 @@ _LABEL = re.compile(
     r"|\b(?:an?|the|my) (?!(?:new|quick|second|another|short|kitchen) )(?P<before_noun>\w+) timer\b"
 )
 _FILLER_WORDS = frozenset(words("for make it about just please thanks say let's um uh oh okay ok maybe set a timer"))
+_AFTER_AMOUNT = re.compile(r"\b(?:please|thanks|thank you|instead)\b", re.IGNORECASE)
 CORRECTION = re.compile(r"\b(?:no|actually|sorry|i mean|make (?:it|that))\b", re.IGNORECASE)
 
 
@@ -59,8 +60,9 @@ def corrected_duration(text: str) -> tuple[float, str] | None:
     if not duration:
         return find_duration(text)
     seconds, other_words = duration
-    if corrections:
-        unit = first_unit(first)  # a correction may leave it out
-        if corrected := find_duration(f"{corrections[-1]} {unit}"):
+    for correction in corrections:
+        amount = _AFTER_AMOUNT.sub("", correction)
+        # A correction may leave the unit out.
+        if corrected := find_duration(amount) or find_duration(f"{amount} {first_unit(first)}"):
             seconds, _ = corrected
     return seconds, other_words

@@ -113,15 +113,11 @@ def set_(is_custom: bool, key: str, value: str | None, add: bool, remove: bool, 
     from talk.cli.settings_document import Value
 
     name = setting_name(key, COMMAND)
-    is_list = isinstance(SPECS[name].type, Items)
-    if add and remove:
-        raise click.UsageError("Give either --add or --remove.")
-    if (add or remove) and not is_list:
-        raise click.UsageError(f"`{name}` is not a list, so {'--add' if add else '--remove'} does not apply.")
+    _check_list_flags(name, add, remove)
     text = _ask_for_secret(name) if value is None else value
     with editing_settings() as document:
         earlier = getattr(settings_in(document.value, faults=[]), name)
-        was_in_file = bool(document.keys_for(name))
+        replaces_list = _is_list(name) and bool(document.keys_for(name)) and not (add or remove)
         if remove:
             stored: Value = without_items(name, text.strip(), earlier)
         else:
@@ -129,9 +125,21 @@ def set_(is_custom: bool, key: str, value: str | None, add: bool, remove: bool, 
         if not is_custom:
             refuse_unless_built_in(name, stored)
         document.set(name, stored)
-    if is_list and was_in_file and not (add or remove):
+    if replaces_list:
         notice(f"this replaces the list, which had: {as_text(earlier)}. --add would have kept that.")
     _report_change(name, as_json)
+
+
+def _is_list(name: str) -> bool:
+    return isinstance(SPECS[name].type, Items)
+
+
+def _check_list_flags(name: str, add: bool, remove: bool) -> None:
+    if add and remove:
+        raise click.UsageError("Give either --add or --remove.")
+    if (add or remove) and not _is_list(name):
+        flag = "--add" if add else "--remove"
+        raise click.UsageError(f"`{name}` is not a list, so {flag} does not apply.")
 
 
 def _ask_for_secret(name: str) -> str:

@@ -27,7 +27,7 @@ NEARLY_OVER_S = 0.7  # of sound left, at which a reply is about to end
 FADING_S = 0.2  # of a chunk's end, without which all its words were still heard
 # The cushion is the sound that is buffered before a reply plays.
 LONGEST_CUSHION_S = AHEAD_S - 1
-LONGEST_START_S = AHEAD_S / 2  # the most of the cushion that allows for the wait until a clause's first audio
+LONGEST_START_S = AHEAD_S / 2  # the cap on the part of the cushion that covers the wait for a clause's first audio
 CUSHION_MARGIN = 1.3  # the length of unspoken text is only a guess
 CUSHION_CHUNKS = 10  # of the text still to come, which the cushion allows for
 JITTER_S = 0.01  # stands in for the first audio's time where that is mostly the way to a server and back
@@ -73,7 +73,7 @@ class _SynthesisSpeed:
             # The next audio takes up to about twice as long as the first did, and must come before that one ends.
             return min(2 * self.first_took_s, LONGEST_START_S)
         next_clause_wait_s = min(self.first_took_s, LONGEST_START_S)
-        # An engine slower than real time needs a start of all that it will lose on the text still to come.
+        # An engine slower than real time falls behind on the text still to come, so that much is buffered first.
         loss_per_s = max(self.later_took_s / self.later_audio_s - 1, 0)
         return min(next_clause_wait_s + CUSHION_MARGIN * loss_per_s * to_come_s, LONGEST_CUSHION_S)
 
@@ -81,7 +81,8 @@ class _SynthesisSpeed:
 class Reply:
     """Synthesizes from the moment that it has text, but is silent until the audio session plays its track.
 
-    With no voice, each word counts as said as soon as it is written. So it does once the voice has failed.
+    With no voice, each word counts as said as soon as it is written. If the voice fails, the remaining words count
+    as said once the sound so far has played.
     With `eager`, the first chunk is cut as short as it can be, for a text that is still being written.
     `skip` is the `chunks_played` of an earlier reply with the same text, which this one takes up.
     """
@@ -111,6 +112,7 @@ class Reply:
         self._current_texts: list[str] = []  # of the chunks that are being synthesized together
         self._current_start = 0  # in samples
         self._is_skipping = False
+        self._skip_waits_at: int | None = None  # in samples
         self._times = WordTimes(self.track.rate)
 
         # What has happened.
@@ -151,8 +153,14 @@ class Reply:
 
     def skip_sentence(self) -> None:
         """Goes on with the sentence after the one that is playing."""
-        position = max(self.track.played, self.track.skip_to)
+        self._skip_sentence_at(max(self.track.played, self.track.skip_to))
+
+    def _skip_sentence_at(self, position: int) -> None:
         end = next((each for each in self._sentence_ends if each > position), None)
+        if end is None and self._synthesis and len(self._current_texts) > 1:
+            self._skip_waits_at = position  # chunks that went together show where they end only when all are done
+            return
+        self._skip_waits_at = None
         self.track.skip_to = self.track.length if end is None else end
         self._is_skipping = end is None  # until the rest of it has been synthesized
 
@@ -282,6 +290,8 @@ class Reply:
             if ends_sentence(text):
                 self._sentence_ends.append(end)
                 self._is_skipping = False
+        if self._skip_waits_at is not None:
+            self._skip_sentence_at(self._skip_waits_at)
         self._times.end_chunk(self.track.length)
         self.advance()
 

@@ -40,8 +40,8 @@ class TurnCloser:
     def window(self, utterance: Utterance, is_key_held: bool) -> Window:
         if is_key_held:
             return Window(math.inf, e.ClosedBy.KEY)
-        if utterance.is_sent:
-            return Window(0, e.ClosedBy.KEY)
+        if utterance.sent_by:
+            return Window(0, utterance.sent_by)
         if utterance.turn.has_stop_phrase:
             # Not at once: "stop talking" may be the start of "stop talking to Redis".
             return Window(self._timing.plain_s, e.ClosedBy.STOP_PHRASE)

@@ -18,6 +18,7 @@ class ClosedBy(StrEnum):
     END_PHRASE = "end phrase"
     IDLE_TIMEOUT = "idle timeout"
     KEY = "key"
+    SLEEP = "sleep"  # which another process has asked for
     ANOTHER_VOICE = "another voice"
     # The rest are for turns that `talk loop` makes itself.
     TYPING = "typing"

@@ -130,7 +130,7 @@ class Policy:
                 yield from self._on_press()
             case e.Pressed() | e.Sent() if utterance:
                 self.pressed = False
-                utterance.is_sent = True
+                utterance.sent_by = e.ClosedBy.KEY
             case e.Typing(active):
                 yield from self._on_typing(active)
             case e.ReplyBegan():
@@ -213,7 +213,7 @@ class Policy:
         if self._utterance and self._utterance.is_overheard:
             yield from self._discard(e.DiscardReason.KEY)
         if self._utterance:
-            self._utterance.is_sent = False
+            self._utterance.sent_by = None
         else:
             yield self._begin(is_by_key=True)
 
@@ -235,7 +235,7 @@ class Policy:
         if asleep_s is not None and self._utterance and not self._utterance.is_overheard:
             # Another process has put talk to sleep. What was said so far is a turn, and what follows is private.
             self.pressed = False
-            self._utterance.is_sent = True
+            self._utterance.sent_by = e.ClosedBy.SLEEP
 
     def _on_reply_began(self, began: e.ReplyBegan) -> None:
         # A bare "stop" gets no reply, so this one, such as a timer's, does not answer it.

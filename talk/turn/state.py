@@ -58,9 +58,13 @@ class Utterance:
     is_over_statement: bool = False  # it overlapped the end of a reply that asked nothing
     may_go_on: bool = False  # it began so soon after a turn that it may be more of that
     has_interrupted: bool = False
-    is_sent: bool = False  # by a key, after which more voice does not prolong it
+    sent_by: e.ClosedBy | None = None  # a key or sleep, after which more voice does not prolong it
     speculated_text: str | None = None
     consulted_text: str = ""  # what the chat model was last asked about
+
+    @property
+    def is_sent(self) -> bool:
+        return self.sent_by is not None
 
     @property
     def text(self) -> str:

@@ -85,9 +85,9 @@ class Timing:
         A pause that the user has set is never undercut.
         """
         pace = PACES[settings.pace]
-        plain_s, longest_s = _plain_and_longest_waits(settings, default_s=0.95)
+        plain_s, longest_s = _plain_and_longest_waits(settings, default_s=1.0)
         return Timing(
-            shortest_s=plain_s if settings.endpoint_ms else 0.65 * pace,
+            shortest_s=plain_s if settings.endpoint_ms else 0.6 * pace,
             plain_s=plain_s,
             longest_s=longest_s,
             transcribe_s=0.2,

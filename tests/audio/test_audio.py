@@ -85,7 +85,7 @@ def test_the_echo_is_not_voice_and_the_user_over_it_is(echo, delay_ms, clip):
 
 
 @pytest.mark.parametrize("ending", ["silence", "restart", "closing"])
-def test_frames_that_wait_for_hindsight_all_come_out_in_order_and_are_not_ignored_afterwards(ending, clip):
+def test_frames_that_wait_for_lookahead_all_come_out_in_order_and_are_not_ignored_afterwards(ending, clip):
     far, near = (read_audio(clip(text), RATE)[: 16 * FRAME] for text in (FAR, NEAR))
     pipeline = CapturePipeline(RATE, RATE, Settings())
     quiet = silence(24 * FRAME)

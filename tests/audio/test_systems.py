@@ -31,6 +31,7 @@ from talk.turn.timing import Timing
 from tests.audio.test_devices import REFUSAL, REPLY
 from tests.support import simulated_system
 from tests.support.commands import BASE, eventually
+from tests.support.engines import configured
 
 system = simulated_system.system
 MAPPERS = [("Microsoft Sound Mapper - Input", "MME", True), ("Microsoft Sound Mapper - Output", "MME", False)]
@@ -175,6 +176,16 @@ def test_a_new_default_speaker_on_windows_is_followed(system, monkeypatch):
     changes = eventually(lambda: [system.room.step() for _ in range(10)] and list(audio.keep_running(False)))
     audio.close()
     assert changes == [DeviceChange("speaker", "moved", "Speakers")]
+
+
+def test_a_number_tells_two_microphones_of_one_name_apart(system):
+    system.devices += [("USB Microphone", "Core Audio", True)] * 2
+    system._initialize()
+    audio, _ = find_audio(configured(BASE, mic_device="3"))
+    audio.start(Player(), lambda block: None)
+    opened = [stream.device for stream in system.streams]
+    audio.close()
+    assert opened == [1, 3]
 
 
 @pytest.mark.parametrize("headset", ["WH-1000XM4", "Ann's Bose QuietComfort 45"])

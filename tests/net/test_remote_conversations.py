@@ -201,3 +201,17 @@ def test_gemini_gets_the_later_clauses_in_one_request(serve):
     assert 0 < reply.track.skip_to < reply.track.length / 2
     reply.track.played = reply.track.length
     assert reply.chunks_played == len(reply.chunks)
+
+
+def test_a_skip_while_gemini_is_asked_for_several_sentences_drops_only_one(serve):
+    server = serve("google")
+    jobs = Jobs()
+    reply = Reply(jobs, Voice.of(engines.synthesizer(server.chosen), RATE, server.chosen))
+    reply.write("Done, the build is green. Two tests were skipped, as they need a network. Shall I commit?")
+    reply.finish()
+    while not reply.chunks_played:
+        jobs.run_next(1)
+        reply.track.played = reply.track.length
+    reply.skip_sentence()
+    eventually(lambda: jobs.run_next(0) or reply.advance() or reply.track.closed)
+    assert reply.track.played < reply.track.skip_to < reply.track.length / 2

@@ -74,7 +74,7 @@ class SimulatedSystem:
     check_output_settings = check_input_settings
 
     def InputStream(self, device, **options):
-        return Stream(self, *self._listed[device], **options)
+        return Stream(self, device, *self._listed[device], **options)
 
     OutputStream = InputStream
 
@@ -145,7 +145,8 @@ class SimulatedSystem:
 class Stream:
     latency = OUTPUT_LATENCY_S
 
-    def __init__(self, system, name, _host, is_input, blocksize, callback, finished_callback=None, **_):
+    def __init__(self, system, device, name, _host, is_input, blocksize, callback, finished_callback=None, **_):
+        self.device = device
         self.name, self.is_input, self.block_size = name, is_input, blocksize
         self.queue, self.active, self.opened_at = Fifo(), False, system.room.now
         self._system, self._callback, self._finished = system, callback, finished_callback

@@ -122,3 +122,4 @@ def test_a_short_unsure_control_within_the_echos_reach_counts_unless_the_reply_h
 def test_when_another_process_puts_talk_to_sleep_the_open_turn_ends_there():
     story = Story().say("Open the").tell(e.SleepChanged(0)).quiet(0.3).say("Hello, is that the bank?").quiet(5)
     assert story.turns == ["Open the"]
+    assert story.all(e.EndTurn)[0].closed_by == e.ClosedBy.SLEEP

@@ -19,6 +19,8 @@ SHORTEST_PAUSE_S = 0.25
 GOES_ON_WITHIN_S = 3.0
 FEWEST_EXAMPLES = 4  # of an ending in each of two corpora, so that no name or topic gets a weight
 PENALTY = 2  # which leaves a few hundred endings
+WEIGHT_SCALE = 0.25  # of all the examples' weights, and so relative to the penalty
+KEPT_CHARACTERS = 100  # of what a speaker said before, which is ample for an ending
 LEAST_WEIGHT = 0.1
 _SPACE_WITHIN_SENTENCE = re.compile(r"(?<![.?!]) ")
 _SHORT_BECAUSE = re.compile(r"'cause\b", re.IGNORECASE)  # which would be taken for the noun
@@ -59,7 +61,7 @@ def _spoken(path: Path) -> Iterator[Example]:
     for stretches in by_speaker.values():
         text = ""
         for said, following in pairwise(sorted(stretches)):
-            text = f"{text[-100:]} {said.text}"
+            text = f"{text[-KEPT_CHARACTERS:]} {said.text}"
             pause_s = following.start - said.end
             if pause_s > GOES_ON_WITHIN_S:
                 if text.endswith((".", "?", "!")):  # or else the speaker was interrupted
@@ -112,5 +114,5 @@ def _common_endings(examples_by_corpus: list[list[Example]]) -> list[str]:
 def _weights(corpus: list[Example], total: int) -> list[float]:
     ends = sum(example.is_end for example in corpus)
     counts = {True: ends, False: len(corpus) - ends}
-    share = (len(corpus) * total) ** 0.5 / 4
+    share = WEIGHT_SCALE * (len(corpus) * total) ** 0.5
     return [share / counts[example.is_end] for example in corpus]

@@ -5,6 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+import click
 import numpy as np
 
 from talk.audio.capture.pipeline import AudioFrame, CapturePipeline
@@ -24,6 +25,7 @@ from talk.turn.events import Words
 SHORTEST_PAUSE_S = 0.2  # no wait is shorter
 MARGIN_S = 2  # of room noise before and after each recording
 BLOCK = RATE // 100
+LOUD_PERCENTILE = 95
 SOUND_SHARE = 0.08  # of a recording's loud level, from which a block counts as sound
 
 
@@ -53,8 +55,11 @@ class PauseFinder:
 
     def pauses(self, path: Path, transcribe_s: float) -> Iterator[Pause]:
         """Yields each pause of a recording that holds one turn, as it is known after `transcribe_s` of quiet."""
-        frames = self._frames(_trimmed(read_audio(path, RATE)))
+        audio = read_audio(path, RATE)
+        frames = self._frames(_trimmed(audio)) if audio.any() else []
         voiced = [index for index, frame in enumerate(frames) if frame.voiced]
+        if not voiced:
+            raise click.ClickException(f"{path} holds no speech. Take it out of the folder.")
         transcript = IncrementalTranscript([])
         added = max(voiced[0] - LEAD_FRAMES, 0)
         for last, following in pairwise([*voiced, np.inf]):
@@ -83,7 +88,7 @@ def _blocks(audio: Samples) -> Samples:
 
 
 def _trimmed(audio: Samples) -> Samples:
-    """Cuts the recording off after its last sound, as the benchmarks' room does."""
-    levels = np.array([rms(block) for block in _blocks(audio)])
-    sounding = np.flatnonzero(levels > SOUND_SHARE * np.percentile(levels, 95))
+    """Cuts the recording off after its last sound, as tests/support/room.py does."""
+    block_levels = np.array([rms(block) for block in _blocks(audio)])
+    sounding = np.flatnonzero(block_levels > SOUND_SHARE * np.percentile(block_levels, LOUD_PERCENTILE))
     return audio[: (sounding[-1] + 1) * BLOCK]

@@ -12,7 +12,8 @@ from fitting.pauses import Pause
 from talk.turn.end_of_turn import EndOfTurnModel, Evidence, Verdict
 from talk.turn.timing import Timing
 
-THRESHOLDS = [0.9 + 0.0025 * step for step in range(39)]
+THRESHOLDS = [0.9 + 0.0025 * step for step in range(39)]  # up to 0.995
+PRINTED_EVERY = 4  # of the thresholds
 FOLDS = 5
 ROUNDS = 20
 
@@ -30,10 +31,11 @@ def report(pauses: Sequence[Pause], model: EndOfTurnModel, timing: Timing, budge
     yield f"area under the ROC curve: {roc_auc_score([pause.is_end for pause in pauses], odds):.2f}"
     as_set = _with_model(pauses, model, timing)
     yield f"as set: {_summary(as_set)}"
-    yield f"a fixed timer: {_summary(_outcomes(pauses, lambda _: _mean_wait_s(as_set)))}"
+    timer_s = _mean_wait_s(as_set)
+    yield f"a fixed timer: {_summary(_outcomes(pauses, lambda _: timer_s))}"
     by_threshold = [_with_model(pauses, replace(model, even_sentence_end=each), timing) for each in THRESHOLDS]
     yield f"cross-validated: {_summary(list(_held_out(by_threshold, budget_s)))}"
-    for threshold, outcomes in list(zip(THRESHOLDS, by_threshold, strict=True))[::4]:
+    for threshold, outcomes in list(zip(THRESHOLDS, by_threshold, strict=True))[::PRINTED_EVERY]:
         yield f"threshold {threshold:.2f}: {_summary(outcomes)}"
 
 

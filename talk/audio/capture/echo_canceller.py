@@ -20,7 +20,7 @@ from talk.audio.samples import FRAME_S, Samples, levels, rms
 AUDIBLE_RMS = 1e-3  # of playback that can be heard again
 HARMLESS_RMS = 0.006  # a residual echo below this does not disturb recognition
 VOICE_MARGIN = 3.0  # how far a voice must stand above what an early fit may leave
-MISS_PERCENTILE = 90  # of the residual's levels in frames without the user
+RESIDUAL_PERCENTILE = 90  # of the residual's levels in frames without the user
 NOISE_PERCENTILE = 10  # of the residual's levels
 
 # How long an echo lasts.
@@ -31,10 +31,10 @@ LONG_AGO_FRAMES = 1_000_000
 RESTS_AFTER_FRAMES = 150  # of a silent speaker; by then AEC3 holds no echo and has learnt the room's noise
 
 # Learning the room.
-PROVING_FRAMES = FITTED_FRAMES // 2  # of speech played and no user, after which the room is known
-HINDSIGHT_FRAMES = 4  # that each frame waits for, until then
+CONVERGENCE_FRAMES = FITTED_FRAMES // 2  # of speech played and no user, after which the room is known
+LOOKAHEAD_FRAMES = 4  # by which each frame is delayed until the room is known
 FIRST_FIT_EVERY_FRAMES = 3
-FIRST_FIT_MISS_SHARE = 0.12  # of an echo, which such an early fit may leave
+FIRST_FIT_RESIDUAL_SHARE = 0.12  # of an echo, which such an early fit may leave
 SWEEP_FRAMES = int(SWEEP_S / FRAME_S) + SPAN_FRAMES  # with its echo
 FIT_EVERY_FRAMES = 16  # once the room is known
 URGENT_FIT_SPEEDUP = 4
@@ -74,14 +74,14 @@ class EchoCanceller:
         self.forget()
 
     def forget(self) -> None:
-        """Starts learning anew, as the echo now takes another path. That of what has just been played is still due."""
+        """Forgets the echo path, which has changed. Sound that has just been played is still expected to echo."""
         self._decided = self.flush()
         self._knows_room = False
         self._aec3 = Aec3()
         self._aec3_idle_frames = 0
         self._path = EchoPath()
         self._suppressor = Suppressor()
-        self._misses: deque[float] = deque(maxlen=PROVING_FRAMES)  # the residual's RMS in frames without the user
+        self._residual_levels: deque[float] = deque(maxlen=CONVERGENCE_FRAMES)  # in frames without the user
         self._frames_since_fit = 0
         self.delay_s: float | None = None
 
@@ -95,7 +95,8 @@ class EchoCanceller:
     def process(self, mic: Samples, played: Samples, is_speech: bool) -> list[Cleaned]:
         """Takes the next frame, and returns those that are finished.
 
-        Every frame comes out once and in order: as a rule at once, but a few frames late while the room is new.
+        Every frame comes out once and in order. It is a few frames late while the room is new, and one in a sweep
+        waits until the sweep's echo is over.
         """
         is_sounding = rms(played) > AUDIBLE_RMS
         self._frames_since_sound = 0 if is_sounding else self._frames_since_sound + 1
@@ -118,7 +119,7 @@ class EchoCanceller:
     def flush(self) -> list[Cleaned]:
         """Returns the frames that have yet to come out."""
         self._release_sweep()
-        self._decide_in_hindsight()
+        self._decide_with_lookahead()
         return self._take_decided()
 
     @property
@@ -144,9 +145,9 @@ class EchoCanceller:
         self._release_sweep()
         self._path.remember(frame.played, frame.mic)
         self._undecided.append(frame)
-        if len(self._undecided) >= HINDSIGHT_FRAMES + FIRST_FIT_EVERY_FRAMES:
-            self._decide_in_hindsight(keep=HINDSIGHT_FRAMES)
-            self._knows_room = len(self._misses) == PROVING_FRAMES
+        if len(self._undecided) >= LOOKAHEAD_FRAMES + FIRST_FIT_EVERY_FRAMES:
+            self._decide_with_lookahead(keep=LOOKAHEAD_FRAMES)
+            self._knows_room = len(self._residual_levels) == CONVERGENCE_FRAMES
         return self._take_decided()
 
     def _take_decided(self) -> list[Cleaned]:
@@ -162,11 +163,11 @@ class EchoCanceller:
         residual_levels = self._path.fit()
         heard_levels = self._path.heard_levels()
         noise = float(heard_levels.min())
-        tolerated = max(2 * noise, FIRST_FIT_MISS_SHARE * rms(heard_levels))
-        sweep_was_alone = np.percentile(residual_levels, MISS_PERCENTILE) < tolerated
+        tolerated = max(2 * noise, FIRST_FIT_RESIDUAL_SHARE * rms(heard_levels))
+        sweep_was_alone = np.percentile(residual_levels, RESIDUAL_PERCENTILE) < tolerated
         if not sweep_was_alone:
             return
-        self._misses.extend(residual_levels)
+        self._residual_levels.extend(residual_levels)
         self._knows_room = True
         if self.delay_s is not None:
             echo_frames = round((self.delay_s + SWEEP_S + REVERB_S) / FRAME_S)
@@ -183,20 +184,21 @@ class EchoCanceller:
             self._path.skip()
             return Cleaned(frame.mic)
         nearby_echoes = self._path.remember(frame.played, frame.mic)
-        residual = frame.mic - nearby_echoes[1]
+        _, echo, _ = nearby_echoes
+        residual = frame.mic - echo
         if self._speech_may_echo:
-            residual_echo_rms = float(np.percentile(self._misses, MISS_PERCENTILE))
-            cleaned = self._suppress(frame, nearby_echoes[1], nearby_echoes, residual_echo_rms)
+            residual_echo_rms = float(np.percentile(self._residual_levels, RESIDUAL_PERCENTILE))
+            cleaned = self._suppress(frame, echo, nearby_echoes, residual_echo_rms)
         else:
             # A cue is no speech, so the detector can be left to pass over it, and the user's first word stays whole.
             cleaned = Cleaned(residual)
         self._fit_if_due(is_urgent=rms(residual) > HARMLESS_RMS and not cleaned.may_be_user)
         return cleaned
 
-    def _decide_in_hindsight(self, keep: int = 0) -> None:
+    def _decide_with_lookahead(self, keep: int = 0) -> None:
         """Fits the model to all that has been heard, and cleans the undecided frames but for the last `keep`.
 
-        With no record of misses to go by, a voice must stand above the noise and a share of the echo.
+        With no record yet of what the model leaves, a voice must stand above the noise and a share of the echo.
         """
         if len(self._undecided) <= keep:
             return
@@ -209,7 +211,7 @@ class EchoCanceller:
             index = len(echoes) - len(self._undecided)
             frame = self._undecided.popleft()
             reverberating = echoes[max(index - REVERB_FRAMES, 0) : index + 2]
-            residual_echo_rms = max(noise, FIRST_FIT_MISS_SHARE * float(levels(reverberating).max()))
+            residual_echo_rms = max(noise, FIRST_FIT_RESIDUAL_SHARE * float(levels(reverberating).max()))
             nearby_echoes = echoes[max(index - 1, 0) : index + 2]
             self._decided.append(self._suppress(frame, echoes[index], nearby_echoes, residual_echo_rms))
 
@@ -224,7 +226,7 @@ class EchoCanceller:
         if suppressed.user_lingers:
             self._path.doubt(frames_ago=len(self._undecided))
         else:
-            self._misses.append(rms(with_echo.residual))
+            self._residual_levels.append(rms(with_echo.residual))
         return Cleaned(suppressed.audio, suppressed.is_user, frame.echo_due, residual_echo_rms)
 
     def _fit_if_due(self, is_urgent: bool) -> None:

@@ -8,7 +8,7 @@ from numpy.fft import irfft, rfft
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from talk.audio.capture.echo_path_search import NEGLIGIBLE, NOISE_RMS
+from talk.audio.capture.spectra import NEGLIGIBLE, NOISE_RMS
 from talk.audio.samples import FRAME, Samples, waveform
 
 COMPARED_SAMPLES = 2 * FRAME
@@ -19,9 +19,12 @@ JUMP_ADVANTAGE = 1.5  # of that coherence over the one without it
 # The Kalman filter's variances, of the lag and of its growth in each frame. 100 ppm is 0.05 samples a frame.
 FIRST_VARIANCES = (0.01, 0.05**2)
 VARIANCES_PER_FRAME = (1e-4, 1e-7)
-LOST_VARIANCE = 1  # of the lag after some seconds without an echo; from there on, only a jump finds it again
+LOST_VARIANCE = 1  # of the lag, after some seconds without an echo; beyond it the drift is not extrapolated
 SIGNIFICANT_SIGMAS = 2
 CORRELATED_BINS = 8  # so many share one error, for the taper, the overlap and the model's own flaws
+WHITENING_FLOOR = 100  # times the noise's power, so that faint bins do not count in a jump
+LEAST_COHERENT_BINS = 20  # added to the divisor, so that a few bins cannot look coherent
+MODEL_ERROR_SHARE = 0.003  # of the echo's power, which is left even at the right lag
 
 _TAPER = np.hanning(COMPARED_SAMPLES).astype(np.float32)
 _RADIANS = np.linspace(0, np.pi, COMPARED_SAMPLES // 2 + 1, dtype=np.float32)  # per sample, of each bin
@@ -51,12 +54,13 @@ class LagTracker:
         cross = mic * echo.conj()
         echo_power = np.abs(echo) ** 2
         noise_power = FRAME * NOISE_RMS**2
-        if jump := _jump(cross, np.abs(mic) ** 2 + echo_power + 100 * noise_power):
+        if jump := _jump(cross, np.abs(mic) ** 2 + echo_power + WHITENING_FLOOR * noise_power):
             self.lag += jump
             self._covariance[0, 0] += 1 / OVERSAMPLING
             return
         # A small lag turns each bin's phase in proportion to its pitch. Bins that hold the user count for little.
-        weights = 1 / (np.convolve(np.abs(mic - echo) ** 2, _NEIGHBOURS, "same") + noise_power + 0.003 * echo_power)
+        error_power = np.convolve(np.abs(mic - echo) ** 2, _NEIGHBOURS, "same")
+        weights = 1 / (error_power + noise_power + MODEL_ERROR_SHARE * echo_power)
         information = float(weights * echo_power @ _RADIANS**2) + NEGLIGIBLE
         measured = -float(weights * cross.imag @ _RADIANS) / information
         gains = self._covariance[0] / (self._covariance[0, 0] + CORRELATED_BINS / information)
@@ -69,7 +73,7 @@ def _jump(cross: NDArray[np.complex64], power: Samples) -> float:
     """Returns the lag at which the two sounds agree far better than they do now, or 0. A long silence leaves one."""
     whitened = 2 * cross / power
     size = OVERSAMPLING * COMPARED_SAMPLES
-    coherence = irfft(whitened, size) * (size / 2) / (np.abs(whitened).sum() + 20)
+    coherence = irfft(whitened, size) * (size / 2) / (np.abs(whitened).sum() + LEAST_COHERENT_BINS)
     lags = np.arange(-LONGEST_JUMP * OVERSAMPLING, LONGEST_JUMP * OVERSAMPLING)
     best = lags[coherence[lags].argmax()]
     is_clear = coherence[best] > max(JUMP_COHERENCE, JUMP_ADVANTAGE * coherence[0])

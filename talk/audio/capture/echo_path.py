@@ -9,7 +9,8 @@ import numpy as np
 from numpy.fft import rfft
 
 from talk.audio.capture.echo_lag import COMPARED_SAMPLES, LagTracker, delayed_frames, delaying
-from talk.audio.capture.echo_path_search import NEGLIGIBLE, NOISE_RMS, refined
+from talk.audio.capture.echo_path_search import correlation, echo_of, refined
+from talk.audio.capture.spectra import NEGLIGIBLE, NOISE_RMS
 from talk.audio.samples import FRAME, RATE, Samples, levels, rms, silence, waveform
 
 SPAN_FRAMES = 20  # 640 ms: the devices' buffers, the way through the air and the room's reverberation
@@ -25,6 +26,7 @@ TAP_VARIANCE = 1e-3  # the prior that keeps each tap where it is, unless there i
 DOUBTED_TRUST = 0.01
 PEAK_TO_RMS = 12  # of a response in which an echo stands out
 SMOOTHED_BINS = 24  # of the played spectrum, for whitening
+WHITENING_FLOOR = 0.3  # of the mean power, so that empty bins are not boosted
 CLIPPED_SHARE = 0.9  # of the microphone's highest sample, above which one may have been cut off
 _WEIGHT_BY_AGE = np.geomspace(0.1, 1, FITTED_FRAMES, dtype=np.float32)
 
@@ -89,44 +91,37 @@ class EchoPath:
         played = self._played[-fft_size:]
         played_spectrum = rfft(played)
         count = fft_size - TAPS
-
-        def echo() -> Samples:
-            return waveform(played_spectrum * rfft(self._response, fft_size))[TAPS:]
-
         self._absorb_lag()
         for _ in range(FIRST_FIT_ROUNDS):
-            self._response = refined(self._response, played, self._target(echo()))
+            target = self._target(echo_of(self._response, played_spectrum))
+            self._response = refined(self._response, played, target)
         self._response_spectrum = rfft(self._response, PREDICTION_FFT_SIZE)
-        echoes = self._clipped(delayed_frames(echo(), self._lags[-count // FRAME :]))
+        echo = echo_of(self._response, played_spectrum)
+        echoes = self._clipped(delayed_frames(echo, self._lags[-count // FRAME :]))
         return self._remembered(self._heard).reshape(-1, FRAME), self._remembered(echoes).reshape(-1, FRAME)
 
     def fit(self) -> Samples:
         """Improves the model by weighted least squares. Returns the RMS that it leaves in each remembered frame."""
         played_spectrum = rfft(self._played)
-
-        def echo_of(response: Samples) -> Samples:
-            return waveform(played_spectrum * rfft(response, FIT_FFT_SIZE))[TAPS:]
-
         self._absorb_lag()
-        echo = echo_of(self._response)
+        echo = echo_of(self._response, played_spectrum)
         error = self._target(echo) - echo
         weights = self._sample_weights(error)
         # The preconditioner evens out the pitches, so that each step goes further.
         power = np.convolve(np.abs(played_spectrum) ** 2, np.ones(SMOOTHED_BINS, np.float32), "same")
-        whitening = 1 / (power + 0.3 * power.mean() + NEGLIGIBLE)
+        whitening = 1 / (power + WHITENING_FLOOR * power.mean() + NEGLIGIBLE)
         prior_response = self._response.copy()
         direction = silence(TAPS)
         last_slope = np.inf
         for _ in range(GRADIENT_STEPS):
-            padded_error = np.concatenate([silence(TAPS), weights * error])
-            correlation = waveform(played_spectrum.conj() * rfft(padded_error))[:TAPS]
-            gradient = correlation - (self._response - prior_response) / TAP_VARIANCE
+            pull_of_prior = (self._response - prior_response) / TAP_VARIANCE
+            gradient = correlation(weights * error, played_spectrum, TAPS) - pull_of_prior
             whitened = waveform(whitening * rfft(gradient, FIT_FFT_SIZE))[:TAPS]
             slope = float(gradient @ whitened)
             if slope < NEGLIGIBLE:
                 break
             direction = whitened + slope / last_slope * direction
-            echo_change = echo_of(direction)
+            echo_change = echo_of(direction, played_spectrum)
             curvature = echo_change @ (weights * echo_change) + direction @ direction / TAP_VARIANCE
             step = slope / curvature
             self._response += step * direction
@@ -164,6 +159,7 @@ class EchoPath:
         error_levels = levels(error)
         usual_error = self._trusted_rms(error_levels)
         usual_heard = self._trusted_rms(levels(self._heard))
+        # The floor keeps a frame that happens to fit well from outweighing the rest.
         expected_error = error_levels + 2 * usual_error + 0.1 * usual_heard + NOISE_RMS
         frame_weights: Samples = _WEIGHT_BY_AGE * self._trust / expected_error**2
         return np.repeat(frame_weights, FRAME)

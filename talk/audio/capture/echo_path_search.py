@@ -6,18 +6,27 @@ up for that: few taps matter, and two voices seldom fill the same pitch at the s
 
 import numpy as np
 from numpy.fft import rfft
-from numpy.typing import NDArray
 
+from talk.audio.capture.spectra import HOP_SAMPLES, NEGLIGIBLE, NOISE_RMS, SINE_WINDOW, Spectrum
 from talk.audio.samples import FRAME, Samples, silence, waveform
 
-HOP_SAMPLES = FRAME // 2
 GRADIENT_STEPS = 6  # of conjugate gradients
-NOISE_RMS = 3e-4
-NEGLIGIBLE = 1e-12  # keeps divisors from zero, and ends a search that has converged
 DISTORTION_SHARE = 0.03  # of an echo, which no linear model explains
 LEAST_SHARE = 0.03  # of the prior, spread over all taps so that any may yet grow
+EVIDENCE_SHARE = 0.1  # which damps the preconditioner
 _NEIGHBOURS = np.hanning(19).astype(np.float32)
-_WINDOW = np.sin(np.pi * (np.arange(FRAME, dtype=np.float32) + 0.5) / FRAME)
+
+
+def echo_of(response: Samples, played_spectrum: Spectrum) -> Samples:
+    """Returns the played sound convolved with the response, without its first response's length."""
+    fft_size = 2 * (len(played_spectrum) - 1)
+    return waveform(played_spectrum * rfft(response, fft_size))[len(response) :]
+
+
+def correlation(error: Samples, played_spectrum: Spectrum, taps: int) -> Samples:
+    """Returns the error's correlation with the played sound at each tap's delay."""
+    padded_error = np.concatenate([silence(taps), error])
+    return waveform(played_spectrum.conj() * rfft(padded_error))[:taps]
 
 
 def refined(response: Samples, played: Samples, heard: Samples) -> Samples:
@@ -27,11 +36,7 @@ def refined(response: Samples, played: Samples, heard: Samples) -> Samples:
     """
     taps = len(response)
     played_spectrum = rfft(played)
-
-    def echo_of(response: Samples) -> Samples:
-        return waveform(played_spectrum * rfft(response, len(played)))[taps:]
-
-    error = heard - echo_of(response)
+    error = heard - echo_of(response, played_spectrum)
     weights = _weights(error, heard)
     tap_sizes = np.sqrt(np.convolve(response**2, _NEIGHBOURS, "same")) + NEGLIGIBLE
     variance = _prior_variance(tap_sizes, played, heard)
@@ -42,15 +47,13 @@ def refined(response: Samples, played: Samples, heard: Samples) -> Samples:
     direction = silence(taps)
     last_slope = np.inf
     for _ in range(GRADIENT_STEPS):
-        padded_error = np.concatenate([silence(taps), weighted_error])
-        correlation = waveform(played_spectrum.conj() * rfft(padded_error))[:taps]
-        gradient = correlation - response / variance
+        gradient = correlation(weighted_error, played_spectrum, taps) - response / variance
         whitened = scale * waveform(whitening * rfft(scale * gradient))
         slope = float(gradient @ whitened)
         if slope < NEGLIGIBLE:
             break
         direction = whitened + slope / last_slope * direction
-        echo_change = echo_of(direction)
+        echo_change = echo_of(direction, played_spectrum)
         weighted_change = _weighted(echo_change, weights)
         curvature = echo_change @ weighted_change + direction @ (direction / variance)
         step = slope / curvature
@@ -83,19 +86,19 @@ def _whitening(tap_sizes: Samples, variance: Samples, weights: Samples, played: 
     evidence = (weights * _spectrogram(echoed)).sum(axis=0)
     # From the bins of a frame to the finer ones of the response.
     evidence = np.append(evidence[:-1].repeat(taps // FRAME), evidence[-1:])
-    return np.asarray(1 / (1 + 0.1 * np.average(variance, weights=tap_sizes) * evidence))
+    return np.asarray(1 / (1 + EVIDENCE_SHARE * np.average(variance, weights=tap_sizes) * evidence))
 
 
-def _stft(samples: Samples) -> NDArray[np.complex64]:
+def _stft(samples: Samples) -> Spectrum:
     """Returns the spectra of frames that overlap by half."""
     halves = np.pad(samples, HOP_SAMPLES).reshape(-1, HOP_SAMPLES)
     frames = np.hstack([halves[:-1], halves[1:]])
-    return np.asarray(rfft(frames * _WINDOW), np.complex64)
+    return np.asarray(rfft(frames * SINE_WINDOW), np.complex64)
 
 
 def _weighted(samples: Samples, weights: Samples) -> Samples:
     """Scales each pitch at each moment by its weight, and overlaps and adds the frames again."""
-    frames = waveform(weights * _stft(samples)) * _WINDOW
+    frames = waveform(weights * _stft(samples)) * SINE_WINDOW
     return np.asarray(frames[:-1, HOP_SAMPLES:] + frames[1:, :HOP_SAMPLES], np.float32).ravel()
 
 

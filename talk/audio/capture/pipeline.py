@@ -12,7 +12,7 @@ from talk.audio.samples import FRAME, FRAME_S, RATE, Fifo, Resampler, Samples, r
 from talk.settings.audio import CaptureSettings
 
 DRAINED_BLOCKS = 4  # of silence played, after which the resampler holds nothing else
-MOST_BLANKS_S = 1  # at a time
+MOST_SILENCE_S = 1  # that one call of `silent_frames` makes up
 RELEARNS_S = 0.8  # after a change of device, in which the echo of what was already playing would pass for a voice
 
 
@@ -53,7 +53,7 @@ class CapturePipeline:
         self._in_canceller: deque[_Captured] = deque()
         self._ignored_until = 0.0
         self._relearning_until = 0.0
-        self._leftover_blank_s = 0.0  # less than a frame
+        self._leftover_silence_s = 0.0  # less than a frame
         self._set_rates(mic_rate, speaker_rate)
 
     @cached_property
@@ -89,8 +89,8 @@ class CapturePipeline:
     def silent_frames(self, seconds: float) -> Iterator[AudioFrame]:
         """Yields silent frames while the microphone is closed, so that a turn under way comes to its end."""
         yield from map(self._detect, self.canceller.flush())
-        blank_s = self._leftover_blank_s + min(seconds, MOST_BLANKS_S)
-        count, self._leftover_blank_s = divmod(blank_s, FRAME_S)
+        silence_s = self._leftover_silence_s + min(seconds, MOST_SILENCE_S)
+        count, self._leftover_silence_s = divmod(silence_s, FRAME_S)
         for _ in range(int(count)):
             self._frame_count += 1
             yield AudioFrame(self._now, silence(FRAME), voiced=False, probability=0.0)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.fft import rfft
 
 from talk.audio.capture.echo_path import SPAN_FRAMES
-from talk.audio.capture.echo_path_search import HOP_SAMPLES, NEGLIGIBLE
+from talk.audio.capture.spectra import HOP_SAMPLES, NEGLIGIBLE
 from talk.audio.samples import FRAME, Samples, silence
 
 HARMONIC_BINS = slice(3, 160)  # up to 5 kHz

@@ -50,12 +50,12 @@ class ResidualEcho:
         return in_bins(np.asarray(self._noise / BAND_WIDTHS, np.float32))
 
     def expect(
-        self, played: Samples, echo_power: Samples, nearby_power: Samples, clipped_share: float, residual: Samples
+        self, played: Samples, echo_power: Samples, nearby_power: Samples, clipped_share: float, residual_power: Samples
     ) -> Samples:
-        """Returns the power of residual echo to be expected in each bin of the next frame.
+        """Takes a frame, and returns the power of residual echo to be expected in each of its bins.
 
         `echo_power` is the linear model's echo in it, and `nearby_power` has a row for it and for each neighbour.
-        `clipped_share` is that of its samples which the echo has clipped, and `residual` the power that is left.
+        `clipped_share` is the share of its samples that the echo has clipped.
         """
         self._played = np.vstack([power(spectrum(played)), self._played[:-1]])
         self._reverberation += (1 - REVERBERATION_DECAY) * (nearby_power.mean(axis=0) - self._reverberation)
@@ -65,7 +65,7 @@ class ResidualEcho:
 
         self._past_played = _with_row(self._past_played, in_bands(self._played))
         self._past_sources = _with_row(self._past_sources, in_bands(sources))
-        self._past_residuals = _with_row(self._past_residuals, in_bands(residual))
+        self._past_residuals = _with_row(self._past_residuals, in_bands(residual_power))
         rank = int(NOISE_QUANTILE * len(self._past_residuals))
         self._noise = NOISE_OVER_QUANTILE * np.partition(self._past_residuals, rank, axis=0)[rank] + LEAST_NOISE_POWER
 
@@ -81,12 +81,15 @@ class ResidualEcho:
         ratios = self._past_residuals / expected
         bounded_ratios = ratios * (DEGREES_OF_FREEDOM + 1) / (DEGREES_OF_FREEDOM + ratios)
         weights = (self._trust * _WEIGHT_BY_AGE[-len(self._trust) :])[:, None] / expected
-        both = np.array([weights * bounded_ratios, weights])
+        found_and_expected = np.array([weights * bounded_ratios, weights])  # the update's numerator and denominator
 
-        by_delay = np.einsum("tdb,ktb->kd", self._past_played, both * self._leaks[-1])
+        # The axes are k: found or expected, t: frame, d: delay, s: source, b: band.
+        played_leaks = self._leaks[-1]
+        by_delay = np.einsum("tdb,ktb->kd", self._past_played, found_and_expected * played_leaks)
+        by_source = np.einsum("tsb,ktb->ksb", sources, found_and_expected)
         self._delay_shares = np.maximum(_stepped(self._delay_shares, by_delay), LEAST_DELAY_SHARE)
         self._delay_shares /= self._delay_shares.sum()
-        self._leaks = np.maximum(_stepped(self._leaks, np.einsum("tsb,ktb->ksb", sources, both)), LEAST_LEAK)
+        self._leaks = np.maximum(_stepped(self._leaks, by_source), LEAST_LEAK)
 
 
 def _stepped(values: Samples, found_and_expected: Samples) -> Samples:

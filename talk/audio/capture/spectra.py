@@ -8,14 +8,18 @@ from talk.audio.samples import FRAME, Samples
 
 Spectrum = NDArray[np.complex64]
 
+HOP_SAMPLES = FRAME // 2
+NOISE_RMS = 3e-4  # of a quiet room
+NEGLIGIBLE = 1e-12  # keeps divisors from zero, and ends a search that has converged
 BINS = FRAME // 2 + 1
 SPEECH_BINS = slice(3, None)  # below them is rumble
 _BAND_STARTS = [0, 4, 8, 13, 19, 26, 35, 46, 60, 78, 100, 130, 170, 215]
 BAND_WIDTHS = np.diff([*_BAND_STARTS, BINS])
 BANDS = len(BAND_WIDTHS)
 
-_SINE = np.sin(np.pi * (np.arange(FRAME, dtype=np.float32) + 0.5) / FRAME)
-_TAPER = _SINE / np.sqrt(_SINE @ _SINE * FRAME / 2)  # so that the bins' powers add up to the frame's mean square
+SINE_WINDOW = np.sin(np.pi * (np.arange(FRAME, dtype=np.float32) + 0.5) / FRAME)
+# It is scaled so that the bins' powers add up to the frame's mean square.
+_TAPER = SINE_WINDOW / np.sqrt(SINE_WINDOW @ SINE_WINDOW * FRAME / 2)
 _NEIGHBOURS = np.array([0.25, 0.5, 0.25], np.float32)
 
 

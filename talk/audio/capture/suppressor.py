@@ -5,34 +5,45 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.fft import rfft
 
-from talk.audio.capture.echo_path import CLIPPED_SHARE
-from talk.audio.capture.echo_path_search import HOP_SAMPLES, NEGLIGIBLE
 from talk.audio.capture.resemblance import Resemblance
 from talk.audio.capture.residual_echo import ResidualEcho
-from talk.audio.capture.spectra import BINS, SPEECH_BINS, Spectrum, in_bands, power, smoothed, spectrum
+from talk.audio.capture.spectra import (
+    BINS,
+    HOP_SAMPLES,
+    NEGLIGIBLE,
+    SPEECH_BINS,
+    Spectrum,
+    in_bands,
+    power,
+    smoothed,
+    spectrum,
+)
 from talk.audio.samples import FRAME, Samples, rms, silence, waveform
 
 # A voice is a share of the residual that stands above all that is expected there. These are ratios of power.
 VOICE_SHARE = 0.25
 ECHO_MARGIN = 6
 NOISE_MARGIN = 3
-LEAST_LEAK = 0.1  # of the linear model's echo, which it may leave at any moment
+BASE_LEAK = 0.1  # of the linear model's echo, which it may leave at any moment
 LEAK_PER_MISMATCH = 2
 SURVIVING_SHARE = 0.5  # of the residual's RMS; a sound of which AEC3 leaves so much need not be loud
 USER_LINGERS_FRAMES = 6  # a word's softer sounds, between those that stand out, are no echo either
 
-# An echo that has changed stands out as a voice does. Two things give it away.
-CHANGED_MISMATCH = 0.4  # the error in the gain of the model's echo
-MOST_CHANGE = 10  # over that echo; on headphones it is all error, and far below a voice
-LEAST_MISMATCH_BINS = 5  # an echo in fewer shows no mismatch
-UNEXPLAINED_SHARE = 0.16  # of a voice's residual, which must then lie above that echo in the microphone's own spectrum
-UNEXPLAINED_MARGIN = 2
+# An echo whose path has changed stands out as a voice does. It shows in a wrong gain, or in resembling what was played.
+CHANGED_MISMATCH = 0.4  # the relative error in the gain of the model's echo, above which the path may have changed
+MOST_CHANGE = 10  # a residual with more than so many times the power of the model's echo is no changed echo
+LEAST_MISMATCH_BINS = 5  # added to the divisor, so that an echo in few bins shows no mismatch
+MISMATCH_DECAY = 0.5  # each frame
+UNEXPLAINED_SHARE = 0.16  # of the residual's power, by which a microphone with a voice in it exceeds the echo
+UNEXPLAINED_MARGIN = 2  # the factor on the echo's power in that comparison
 ECHO_RESEMBLANCE = 0.35  # to what was played
 BEYOND_DOUBT_MARGIN = 30  # over the expected echo; such a sound may resemble it, as a user may have the reply's pitch
 
 # Spectral subtraction: how many times the expected echo is taken off, and the least gain.
 UNDER_USER = (2, 0.1)
 WITHOUT_USER = (16, 0.03)
+
+NEAR_FULL_SCALE = 0.9
 
 
 @dataclass(frozen=True)
@@ -63,30 +74,30 @@ class _Powers:
 
     mic: Samples
     nearby_echoes: Samples  # by the linear model, with a row for this frame and for each neighbour
-    left: Samples  # by that model
-    expected: Samples  # of echo in what is left
+    residual: Samples  # what that model leaves
+    expected: Samples  # of echo in the residual
     noise: Samples
     mismatch: float
 
     def stands_out(self) -> bool:
-        leak = LEAST_LEAK + LEAK_PER_MISMATCH * abs(self.mismatch)
+        leak = BASE_LEAK + LEAK_PER_MISMATCH * abs(self.mismatch)
         echo = ECHO_MARGIN * self.expected + leak * smoothed(self.nearby_echoes.max(axis=0))
-        surplus = np.maximum(self.left - echo - NOISE_MARGIN * self.noise, 0)
-        return bool(surplus[SPEECH_BINS].sum() > VOICE_SHARE * self.left[SPEECH_BINS].sum())
+        surplus = np.maximum(self.residual - echo - NOISE_MARGIN * self.noise, 0)
+        return bool(surplus[SPEECH_BINS].sum() > VOICE_SHARE * self.residual[SPEECH_BINS].sum())
 
     def is_changed_echo(self, resemblance: float) -> bool:
         resembles = resemblance > ECHO_RESEMBLANCE
-        left = float(self.left.sum())
-        could_be_echo = left < MOST_CHANGE * self.nearby_echoes.max(axis=0).sum()
+        residual_power = float(self.residual.sum())
+        could_be_echo = residual_power < MOST_CHANGE * self.nearby_echoes.max(axis=0).sum()
         if could_be_echo and abs(self.mismatch) > CHANGED_MISMATCH:
             return resembles or not self._exceeds_echo()
-        return resembles and left < BEYOND_DOUBT_MARGIN * float(self.expected.sum())
+        return resembles and residual_power < BEYOND_DOUBT_MARGIN * float(self.expected.sum())
 
     def _exceeds_echo(self) -> bool:
         """Whether the microphone has more than the model's echo. This ignores phase, which a new path changes."""
         margin = UNEXPLAINED_MARGIN * max(1, 1 + self.mismatch) ** 2
         surplus = in_bands(self.mic) - margin * in_bands(self.nearby_echoes).max(axis=0)
-        return bool(np.maximum(surplus[1:], 0).sum() > UNEXPLAINED_SHARE * self.left.sum())
+        return bool(np.maximum(surplus[1:], 0).sum() > UNEXPLAINED_SHARE * self.residual.sum())
 
 
 class Suppressor:
@@ -97,12 +108,16 @@ class Suppressor:
         self._resemblance = Resemblance()
         self._frames_since_user = USER_LINGERS_FRAMES
         self._previous_residual = silence(FRAME)
-        self._mismatch_sums = np.zeros(2)
+        self._shared_bins = 0.0  # of echo that the residual holds too, weighted and summed over the latest frames
+        self._echo_bins = 0.0  # of echo in all, likewise
 
     def process(self, frame: EchoFrame, least_voice_rms: float = 0.0) -> Suppressed:
-        """A voice that AEC3 mutes must have at least that RMS."""
+        """Decides whether the user is in the frame, and suppresses the echo.
+
+        A sound that AEC3 mutes counts as a voice only above `least_voice_rms`.
+        """
         powers = self._powers(frame)
-        surplus_rms = float(np.sqrt(np.maximum(powers.left - powers.expected, 0).sum()))
+        surplus_rms = float(np.sqrt(np.maximum(powers.residual - powers.expected, 0).sum()))
         resemblance = self._resemblance.score(frame.played, frame.residual, weight=surplus_rms)
         level = rms(frame.residual)
         is_loud_enough = level > least_voice_rms or rms(frame.by_aec3) > SURVIVING_SHARE * level
@@ -113,7 +128,7 @@ class Suppressor:
         user_lingers = self._frames_since_user < USER_LINGERS_FRAMES
         self._residual_echo.learn(may_hold_user=user_lingers)
         times, least_gain = UNDER_USER if user_lingers else WITHOUT_USER
-        gains = np.maximum(1 - times * powers.expected / (powers.left + NEGLIGIBLE), least_gain)
+        gains = np.maximum(1 - times * powers.expected / (powers.residual + NEGLIGIBLE), least_gain)
         audio = self._filtered(frame.residual, gains)
         if stands_out and not user_lingers:  # the models are behind, and AEC3 copes with any echo
             audio = min(audio, frame.by_aec3, key=rms)
@@ -121,22 +136,23 @@ class Suppressor:
 
     def _powers(self, frame: EchoFrame) -> _Powers:
         mic, echo = spectrum(np.vstack([frame.mic, frame.echo]))
-        left = power(mic - echo)
+        residual_power = power(mic - echo)
         nearby = power(spectrum(frame.nearby_echoes))
-        expected = self._residual_echo.expect(frame.played, power(echo), nearby, _clipped_share(frame), left)
+        expected = self._residual_echo.expect(frame.played, power(echo), nearby, _clipped_share(frame), residual_power)
         noise = self._residual_echo.noise_power
         mismatch = self._mismatch(mic - echo, echo, noise)
-        return _Powers(power(mic), nearby, smoothed(left), smoothed(expected), noise, mismatch)
+        return _Powers(power(mic), nearby, smoothed(residual_power), smoothed(expected), noise, mismatch)
 
     def _mismatch(self, residual: Spectrum, echo: Spectrum, noise: Samples) -> float:
         """Returns how much of the model's echo is in the residual: 1 if the true one has doubled, -1 if it has gone."""
         weights = 1 / (power(residual) + power(echo) + noise)
-        self._mismatch_sums = self._mismatch_sums / 2 + [weights @ (residual * echo.conj()).real, weights @ power(echo)]
-        shared, bins = self._mismatch_sums
-        return float(shared / (bins + LEAST_MISMATCH_BINS))
+        shared_power = (residual * echo.conj()).real
+        self._shared_bins = MISMATCH_DECAY * self._shared_bins + float(weights @ shared_power)
+        self._echo_bins = MISMATCH_DECAY * self._echo_bins + float(weights @ power(echo))
+        return self._shared_bins / (self._echo_bins + LEAST_MISMATCH_BINS)
 
     def _filtered(self, residual: Samples, gains: Samples) -> Samples:
-        """Applies a gain to each bin. Silence stands in for the next frame, as waiting for it would delay a hold."""
+        """Applies a gain to each bin. Silence stands in for the next frame, since waiting would delay a barge-in."""
         padded = np.concatenate([self._previous_residual[HOP_SAMPLES:], residual, silence(HOP_SAMPLES)])
         self._previous_residual = residual
         finer_gains = np.interp(np.arange(2 * BINS - 1) / 2, np.arange(BINS), gains)
@@ -144,5 +160,7 @@ class Suppressor:
 
 
 def _clipped_share(frame: EchoFrame) -> float:
-    """Returns the share of the samples that are at full scale, and mostly for the echo."""
-    return float(np.mean((np.abs(frame.mic) > CLIPPED_SHARE) & (np.abs(frame.echo) > CLIPPED_SHARE / 2)))
+    """Returns the share of the samples that the echo has driven to full scale."""
+    is_clipped = np.abs(frame.mic) > NEAR_FULL_SCALE
+    echo_is_loud = np.abs(frame.echo) > NEAR_FULL_SCALE / 2
+    return float(np.mean(is_clipped & echo_is_loud))

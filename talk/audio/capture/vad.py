@@ -8,8 +8,8 @@ from talk.audio.samples import Samples, rms
 RELEASE_SHARE = 0.7  # of the threshold, under which speech ends, so that it does not flicker
 ABOVE_NOISE = 1.3  # the least ratio of a voice's level to the noise's
 NOISE_FRAMES = 100  # the quietest of so many recent frames is taken for the noise
-FIRST_QUIET_FRAMES = 12  # the room's noise is taken to be nil until so many without speech have shown it
-STARTING_FRAMES = 4  # then dropped: that nil, and the silence with which a device starts
+FIRST_QUIET_FRAMES = 12  # without speech; until then the noise counts as 0, so that early speech is not missed
+STARTING_FRAMES = 4  # the oldest levels, which are dropped then: that 0, and the silence with which a device starts
 # Silero's state is cleared after so many frames at the level of the noise. It then hears only noise until it rests.
 FORGETS_AFTER_FRAMES = 15
 RESTS_AFTER_FRAMES = 30  # at the level of the noise, where there can be no voice for Silero to find

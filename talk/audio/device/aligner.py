@@ -20,7 +20,7 @@ from talk.log import trace
 AIMED_LEAD_S = 0.012
 USUAL_LEADS_S = (-0.012, 0.025)  # outside these, it is corrected in the next long silence
 BEARABLE_LEADS_S = (-0.1, 0.045)  # outside these, the speaker must pause for it
-HEAD_START_S = 0.02  # for a sound that starts before the lead has been watched
+HEAD_START_S = 0.02  # the lead that a new aligner is given, until it has measured the real one
 WATCHED_S = 0.25  # the span over which the lead is judged
 ECHO_LASTS_S = 0.5  # of silence, before a correction that is urgent
 DRIFT_WAITS_S = 1.0  # of silence, before one that is not
@@ -48,7 +48,7 @@ class StreamAligner:
         self._spent_samples = 0  # those of them that a captured block spans, or that were dropped
         self._leftover_sample = 0.0  # the fraction that the last captured block spanned beyond its count
         self._leads: deque[int] = deque()  # in samples, after each of the latest captured blocks
-        self._has_sounded = False  # until then there is no echo to move, and it can aim for the middle of its range
+        self._has_sounded = False  # since the echo last moved; until it has, realigning costs nothing
         self._silent_from = -math.inf  # infinite while the speaker sounds
         self._misaligned_from = math.inf  # infinite while the streams are in step
 

@@ -15,7 +15,7 @@ import numpy as np
 from talk.audio.device.aligner import HEAD_START_S, StreamAligner
 from talk.audio.device.headsets import audible_speaker
 from talk.audio.device.microphone_start import MicrophoneStart
-from talk.audio.device.selection import Device, Role, find_device, is_sound_mapper, list_devices, rescan
+from talk.audio.device.selection import Device, Role, find_again, find_device, is_sound_mapper, list_devices, rescan
 from talk.audio.device.stream import CHECK_EVERY_S, DeviceStream
 from talk.audio.device.system_defaults import Defaults, DefaultsWatch
 from talk.audio.player import Player
@@ -75,7 +75,7 @@ class AudioIO(Protocol):
         """Turns the microphone on or off. When off it is really closed, so the system's indicator goes out."""
 
     def expect_zeros(self) -> None:
-        """Nothing is played until a microphone that has just opened gives sound. This ends that wait."""
+        """Notes that the microphone may give only zeros, so that playback need not wait for its first sound."""
 
     def keep_running(self, user_talks: bool) -> Iterator[DeviceChange]:
         """Reopens the devices that need it, and yields what has changed. Call it often.
@@ -98,7 +98,8 @@ class DuplexAudio:
         self.underruns = 0
         self.overruns = 0
         self._devices = dict(devices)
-        self._queries = {role: _lasting_query(queries[role], device) for role, device in devices.items()}
+        self._first_devices = dict(devices)
+        self._queries = dict(queries)
         self._streams: dict[Role, DeviceStream] = {}
         self._player = Player()
         self._watch: DefaultsWatch | None = None  # for as long as it runs
@@ -151,10 +152,11 @@ class DuplexAudio:
             self._mic_start.stop_waiting()
 
     def keep_running(self, user_talks: bool) -> Iterator[DeviceChange]:
-        due = time.monotonic() - CHECK_EVERY_S
-        if due < self._checked_at:
+        now = time.monotonic()
+        if now < self._checked_at + CHECK_EVERY_S:
             return
-        self._checked_at = max(self._checked_at + CHECK_EVERY_S, due)  # in step, as the checks are counted for time
+        # Stalls are timed by counting checks, so they keep a fixed cadence. After a gap, one at most is made up.
+        self._checked_at = max(self._checked_at + CHECK_EVERY_S, now - CHECK_EVERY_S)
         for role in self._wanted:
             yield from self._check(role, user_talks)
         if user_talks and "microphone" in self._streams:
@@ -241,7 +243,8 @@ class DuplexAudio:
         return failure
 
     def _find(self, role: Role) -> Device:
-        device = find_device(role, self._queries[role])
+        query = self._queries[role]
+        device = find_again(self._first_devices[role]) if query.isdigit() else find_device(role, query)
         if role == "speaker" and "microphone" in self._wanted and not device.is_server:
             with suppress(TalkError):  # the microphone has gone
                 microphone = self._find("microphone")
@@ -340,11 +343,6 @@ class DuplexAudio:
             slipped = aligner.has_moved_echo
             aligner.has_moved_echo = False
             self._deliver(AudioBlock(_mono(mic), played, self._is_speech, slipped, aligner.rates))
-
-
-def _lasting_query(query: str, device: Device) -> str:
-    """Returns a query that will find the device again. A number will not, as those shift when devices come and go."""
-    return device.name if query.isdigit() else query
 
 
 def _mono(channels: Samples) -> Samples:

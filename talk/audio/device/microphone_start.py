@@ -10,7 +10,7 @@ from talk.audio.samples import Samples
 LONGEST_START_S = 3.5  # after which the zeros must have another cause
 QUICK_START_S = 0.2  # of zeros, at most
 
-# These outlive an opening, as the service does.
+# These outlive an opening, as the service does. Behind a sound server, a first opening goes by the server's own name.
 _starts_quickly: dict[str, bool] = {}  # by the name of each microphone that has given sound
 _has_given_zeros: set[str] = set()  # for longer than a quick start
 

@@ -18,7 +18,7 @@ from talk.audio.samples import RATE
 from talk.errors import NoDevice, TalkError
 
 Role = Literal["microphone", "speaker"]
-SOUND_SERVERS = {"pulse", "pipewire"}  # ALSA's names for one; where there is one, `default` is another
+SOUND_SERVERS = {"pulse", "pipewire"}  # ALSA's names for them. If one is listed, `default` leads to it too.
 STARTS_WITHIN_S = 20
 _starting = threading.Lock()
 _listed_from: SystemDevices | None = None  # what the system had as PortAudio last started
@@ -124,7 +124,7 @@ def list_devices(role: Role) -> list[Device]:
     except sd.PortAudioError as error:  # the last `rescan` failed
         raise _unavailable(error) from None
     has_server = any(info["name"] in SOUND_SERVERS for info in listed)
-    server_names = SOUND_SERVERS | {"default"} if has_server else set()
+    server_names = (SOUND_SERVERS | {"default"}) if has_server else set()
     devices = []
     for info in listed:
         channels = info[f"max_{direction}_channels"]
@@ -152,6 +152,17 @@ def list_devices(role: Role) -> list[Device]:
 def find_device(role: Role, query: str) -> Device:
     """Returns the one of the machine's devices that the query means."""
     return choose(list_devices(role), role, query)
+
+
+def find_again(device: Device) -> Device:
+    """Returns a device that was chosen by its number, which shifts when others come and go.
+
+    Two devices may share a name, so its host and its number decide among those.
+    """
+    namesakes = [each for each in list_devices(device.role) if each.name == device.name]
+    if not namesakes:
+        raise TalkError(f"the {device.role} `{device.name}` has gone", "`talk devices` lists those that are there.")
+    return min(namesakes, key=lambda each: (each.host != device.host, each.index != device.index))
 
 
 def choose(devices: list[Device], role: Role, query: str) -> Device:

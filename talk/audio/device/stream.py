@@ -15,7 +15,7 @@ BLOCK_S = FRAME_S / 2  # waking up costs more than the work, so they are no shor
 SMALLEST_BUFFER_S = 2 * BLOCK_S
 CAPTURE_BUFFER_S = 3 * BLOCK_S  # with more, PortAudio reads two blocks at a time, and an interruption waits
 LARGEST_BUFFER_S = 0.4
-ASLEEP_S = 0.5  # between callbacks, which no buffer mends
+SUSPENDED_GAP_S = 0.5  # between callbacks; a longer one means that the process was stopped, which no buffer mends
 TROUBLE_LASTS_S = 10  # a second dropout within this time makes the buffer grow
 GROWN_LASTS_S = 600  # without a dropout, after which it shrinks again
 GROWTH_OVER_SIZE = 1.5
@@ -24,7 +24,7 @@ LEAST_LOSS_S = 1e-4  # so that no dropout is reported as a loss of 0
 ENDS_WITHIN_S = 0.5  # or the stream has stalled, and no callback will come to end it
 CLOSES_WITHIN_S = 2.0  # or a stalled stream is left behind
 CHECK_EVERY_S = 0.25
-# Counted, so that time for which the process was asleep is no stall. A headset takes seconds to change its profile.
+# Counted, so that time for which the process was stopped is no stall. A headset takes seconds to change its profile.
 STALLED_CHECKS = 8
 OPENING_CHECKS = 20
 STANDARD_RATES = (8000, 11_025, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000, 88_200, 96_000, 192_000)
@@ -35,14 +35,14 @@ LEAST_RATE_ERROR = 0.2  # that overrules the rate that a device states
 
 @dataclass
 class _Buffer:
-    """A buffer's size, which grows to fit the callbacks' lateness. One dropout is forgiven, and in time a bad spell."""
+    """A buffer's size. It grows at a second dropout soon after a first, and is reset after long without one."""
 
     grown_s: float = 0.0
     troubled_at: float = -GROWN_LASTS_S
 
     def note_dropout(self, gap_s: float, size_s: float, now: float) -> None:
         """Notes that callbacks came `gap_s` apart, which was too late for a buffer of `size_s`."""
-        if gap_s >= ASLEEP_S:
+        if gap_s >= SUSPENDED_GAP_S:
             return
         if now - self.troubled_at < TROUBLE_LASTS_S:
             wanted_s = max(self.grown_s, GROWTH_OVER_SIZE * size_s, GROWTH_OVER_GAP * gap_s)
@@ -209,7 +209,7 @@ class DeviceStream:
         self._last_callback = (now, self.samples)
         self.samples += count
         host_reports_dropout = status and (status.output_underflow or status.input_overflow)
-        if host_reports_dropout or gap_s > ASLEEP_S:
+        if host_reports_dropout or gap_s > SUSPENDED_GAP_S:
             self._exchange_after_dropout(block, now)
         else:
             self._exchange(block, 0.0)

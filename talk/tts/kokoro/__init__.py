@@ -107,8 +107,8 @@ def create(settings: KokoroSettings, folders: Sequence[Path]) -> Synthesizer:
 
 def _voice_info(name: str) -> VoiceInfo:
     """Describes a voice by the first two letters of its name, which give its accent and its sex."""
-    tone = "female" if name[1] == "f" else "male"
-    return VoiceInfo(name, tone, ACCENTS[name[0]].espeak_name)
+    sex = "female" if name[1] == "f" else "male"
+    return VoiceInfo(name, sex, ACCENTS[name[0]].espeak_name)
 
 
 VOICES = [_voice_info(name) for name in NAMES.split()]

@@ -15,7 +15,7 @@ FRAME_SAMPLES = 300
 FRAMES_PER_DURATION_STEP = 2
 STYLE_SIZE = 256
 PAD_ID = 0
-# The vocoder's inputs and outputs for its statistics. The first two are each followed by a number.
+# Names in the vocoder's graph: of its inputs stored0, stored1 and so on, of its outputs likewise, and of their switch.
 STORED = "stored"
 MEASURED = "measured"
 USE_STORED = "use_stored"

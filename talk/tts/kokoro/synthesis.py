@@ -19,7 +19,7 @@ FASTEST_PLAN = 1.4  # the speed beyond which the model swallows sounds; the rest
 # A frame lasts 12.5 ms.
 FIRST_CHUNK_FRAMES = 20
 LARGEST_CHUNK_FRAMES = 96
-CHUNK_GROWTH = 1.25  # each must be made while the last one plays, and two cores take over half as long as it lasts
+CHUNK_GROWTH = 1.25  # a chunk is made while the last one plays, and two cores have a real-time factor above 0.5
 CONTEXT_FRAMES = 4  # on each side of a chunk
 ONSET_FRAMES = 12  # the most by which a clause's sound begins before its first phoneme is due
 
