@@ -121,8 +121,11 @@ class BusRelay:
                 self._session.cue()
             case session_events.Waiting(holder):
                 notice(f"waiting for {holder}, who has the floor.")
+            case turn_events.EndTurn(text, ends_session=True, is_doubtful=True) if text:
+                notice(f'maybe someone else said "{text}" It was not posted.')
+                self._end_on_stop_phrase("Stop." if has_stop(text) else "")
             case turn_events.EndTurn(text, ends_session=True):
-                self._end_on_stop_phrase("" if event.is_doubtful else text)
+                self._end_on_stop_phrase(text)
             case turn_events.EndTurn(text, is_doubtful=True):
                 self._hold_doubtful(text)
             case turn_events.EndTurn(text):

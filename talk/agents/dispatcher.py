@@ -22,6 +22,7 @@ from talk.errors import TalkError
 from talk.session.controls import ControlWatcher, last_stop
 from talk.session.resources import SessionResources
 from talk.settings import Settings
+from talk.text.approval import quotable
 from talk.turn.voice_profile import VoiceProfile
 
 MUTED = "the microphone is muted until the user runs `talk unmute`."
@@ -48,7 +49,7 @@ class Dispatcher:
         self.voice_profile = VoiceProfile()
         self._stops = ControlWatcher(["stop"])
         self._microphone = MicrophoneStatus()
-        self._told_of_mute: int | None = None  # the last command that was
+        self._told_of_mute: int | None = None  # the last command that was told of a mute or of sleep
         self._attended_at = now()
         self._ticked_at = now()
 
@@ -306,7 +307,8 @@ class Dispatcher:
         """Nobody expects an open microphone on waking, and perhaps in another place."""
         utterance = self.user.utterance
         if utterance and utterance.words:  # half a thought is no instruction, so it is only quoted
-            message = f"the machine slept before the user had finished, so do not act on this: {utterance.words}"
+            said = quotable(utterance.words, utterance.addressee.settings.approval_phrase)
+            message = f"the machine slept before the user had finished, so do not act on this: {said}"
             self.commands.notify(utterance.addressee.agent, message)
         self.user.cut_off()
         for session in self.sessions:

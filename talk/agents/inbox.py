@@ -49,7 +49,7 @@ class Inbox:
         return self.turns
 
     def confirm(self, command: int, taken: Taken) -> Handover | None:
-        """Lets go of the turns that the command has taken. None if it was handed none, or too long ago."""
+        """Drops the turns that the command has taken. Returns None unless the latest handover was to that command."""
         handover = self._handover
         if not handover or handover.command != command:
             return None

@@ -24,7 +24,8 @@ class Outcome(NamedTuple):
 
     outcome: str  # turn, ended, waiting, replaced, spoken, written or empty; for a hook also denied
     text: str = ""  # one line for each turn
-    # For ended: stop phrase, silence, long sleep or talk stop. For waiting: speaking, hearing, muted or asleep.
+    # For ended: stop phrase, silence, long sleep or talk stop. For empty: timeout, if no message came.
+    # For waiting: speaking, cut short, hearing, muted or asleep.
     # For turn and waiting also the doubt about the latest words, if there is one.
     reason: str | None = None
     interrupted_after: str | None = None  # the part of the reply that was said

@@ -51,7 +51,7 @@ class GateRecord(NamedTuple):
     denied_at: float = 0.0  # when a call was last denied, which denies the rest of its batch
     read_until: float = 0.0  # the model is known to have been asked again at this time
     stops_subagents: bool = False  # the user has said "stop", and the agent has changed nothing since
-    has_lost_turn: bool = False  # and the agent has not been told
+    has_lost_turn: bool = False  # a turn was cut off or not recognized, and the agent has not been told
     subagents: tuple[Subagent, ...] = ()
     withdrawn: str = ""  # a turn that the user has taken back, until a call has been denied for that
 

@@ -17,6 +17,7 @@ Effect = Literal["", "changes", "reads", "speaks", "exempt"]
 # Which of the turns that a command was given it has passed on to the agent.
 Taken = Literal["all", "last", "none"]
 
+NO_WAIT_S = 0.01  # 0 would wait for ever
 MOST_CHARACTERS = 1_000_000  # in a text
 
 

@@ -180,7 +180,7 @@ class Responder:
         """Whether a command must wait while the user may go on, since no hook will do that afterwards."""
         if not (self._inbox.turns and moment.user_may_go_on):
             return False
-        if moment.record.has_hooks:  # they need the service to keep the microphone open
+        if moment.record.has_hooks:  # only a service keeps the microphone open for hooks
             return not self._outlives_commands
         return _is_unguarded_and_unfinished(self._inbox.turns, moment)
 

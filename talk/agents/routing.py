@@ -7,6 +7,7 @@ from talk.agents.identity import UNNAMED, called_by, spoken_name
 from talk.agents.record import OPEN_STATES
 from talk.agents.session import AgentSession
 from talk.text.addressing import address_likeness, without_address
+from talk.text.approval import PHRASE_STAND_IN
 from talk.text.stop_phrases import split_stop
 from talk.text.words import words
 
@@ -23,7 +24,7 @@ class Route(NamedTuple):
     @property
     def quotable(self) -> str:
         """The text as it may be shown, read back or quoted to the agent."""
-        return "the approval phrase" if self.is_approval else self.text
+        return PHRASE_STAND_IN if self.is_approval else self.text
 
 
 class Doubt(NamedTuple):

@@ -36,7 +36,7 @@ NOTE_LISTENING_S = 60  # how often the record shows other processes that the mic
 QUESTION_STANDS_S = 60  # for an agent that has not come back for its answer
 AFTER_KILL_S = 0.4  # the user may have begun to speak just as a command was killed
 TO_ANSWER_S = 2.5  # left to the user after a question
-TO_FINISH_TURN_S = 1200  # beyond the time for staying, for a turn under way; a radio would never finish
+TO_FINISH_TURN_S = 1200  # that a turn may run past `stay_timeout_s`; without a limit, a radio would never end
 SCRATCH_THAT = "Scratch that."
 MISSED_WORDS = "the microphone was closed while you worked, and words may be missing"
 
@@ -413,7 +413,7 @@ class AgentSession:
         if handover.tells_end and self._state in ENDED_STATES:
             if joined(handover.turns):  # the reply to those parting words is still to come
                 self._state = State.LAST_REPLY
-            elif not self._responder.has_listening_command:  # or that one must be told too
+            elif not self._responder.has_listening_command:  # a command that waits must be told too
                 self._become_idle()
 
     def _leave(self, number: int, cancelled: bool) -> Iterator[e.Action]:

@@ -85,10 +85,12 @@ def note_printed(agent: str, turn_times: list[float]) -> None:
 
 
 def remove_old() -> None:
-    for record in load_all():
-        if time.time() - record.active_at > REMOVED_AFTER_S:
+    """Keeps to this runtime folder, since an old record in the former one may share its name with a live one here."""
+    for path in (runtime_path() / "agents").glob("*.json"):
+        record = _read_own(path)
+        if record and time.time() - record.active_at > REMOVED_AFTER_S:
             for suffix in (".json", ".printed", ".continued", ".persona"):
-                record_path(record.agent).with_suffix(suffix).unlink(missing_ok=True)
+                path.with_suffix(suffix).unlink(missing_ok=True)
 
 
 def read(path: Path) -> SessionRecord | None:

@@ -124,7 +124,8 @@ class TurnRouter:
         """Returns None if it is no answer but a new turn, with a name of its own."""
         said = [word for word in words(answer) if word not in PADDING]
         if chosen := _chosen(said, held.doubt.candidates):
-            return routing.route_to(chosen, held.turn.text)
+            says_more = said[0] in YES and not all(word in YES for word in said)  # "Yes, but not to main"
+            return routing.route_to(chosen, f"{held.turn.text} {answer}" if says_more else held.turn.text)
         is_short = len(said) <= SHORT_ANSWER_WORDS
         if is_short and (refuses(answer) or any(word in NOBODY for word in said)):
             return Remark(NOT_SENT)

@@ -17,6 +17,7 @@ from talk.agents.speech_queue import SpeechQueue
 from talk.agents.turn_router import Remark, TurnRouter
 from talk.agents.wording import is_filler
 from talk.session.resources import SessionResources
+from talk.text.approval import quotable
 from talk.turn.events import ClosedBy, EndTurn
 
 
@@ -99,8 +100,9 @@ class UserSpeech:
         if utterance := self.utterance:
             tick = tick._replace(user_talks=True, is_addressee=utterance.addressee is session)
         if utterance and is_meant:
+            words_so_far = quotable(utterance.words, session.settings.approval_phrase)
             tick = tick._replace(
-                words_so_far=with_doubt(utterance.words, utterance.doubt),
+                words_so_far=with_doubt(words_so_far, utterance.doubt),
                 is_transcribed=utterance.is_transcribed,
                 may_be_words=not (utterance.is_transcribed and utterance.is_filler),
             )

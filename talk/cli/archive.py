@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 MOST_HITS_SHOWN = 50
 SECONDS_PER_DAY = 86_400
-BYTES_PER_MB = 1e6
 
 
 class SessionSummary(NamedTuple):
@@ -118,7 +117,7 @@ def _summarize(folder: Path) -> SessionSummary:
         session=folder.name,
         last=time.strftime("%Y-%m-%d %H:%M", time.localtime(changed_at(folder))),
         clips=len(clips(folder)),
-        megabytes=round(size / BYTES_PER_MB, 2),
+        megabytes=round(size / output.BYTES_PER_MB, 2),
         merged=(folder / MERGED).exists(),
     )
 

@@ -14,7 +14,6 @@ from talk.settings import SPECS, Settings
 from talk.settings.lists import Items, as_text
 from talk.settings.load import load_settings, normal_key, setting_name, settings_in, sources
 
-HIDDEN = "(set)"
 COMMAND = "the command"  # where an unknown key is said to be
 
 
@@ -41,8 +40,8 @@ def _rows(settings: Settings) -> dict[str, Row]:
     for name, spec in SPECS.items():
         value = getattr(settings, name)
         if spec.secret and value != getattr(Settings, name):
-            value = HIDDEN
-        if name == "lang" and "languages" not in source_of:  # which has all that `lang` was given
+            value = output.HIDDEN
+        if name == "lang" and "languages" not in source_of:  # a list given as `lang` is kept in `languages`
             value = ",".join(settings.languages) or value
         rows[name] = Row(name, value, source_of.get(name, "default"))
     return rows

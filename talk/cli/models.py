@@ -13,8 +13,6 @@ from talk.settings import Settings
 if TYPE_CHECKING:
     from talk.models.store import Model
 
-BYTES_PER_MB = 1e6
-
 
 class ModelSummary(NamedTuple):
     """One row of `talk models list`. Its fields are the keys in the JSON."""
@@ -26,7 +24,7 @@ class ModelSummary(NamedTuple):
 
     @staticmethod
     def of(model: Model, role: str) -> ModelSummary:
-        return ModelSummary(role, model.name, model.state(), round(model.size() / BYTES_PER_MB))
+        return ModelSummary(role, model.name, model.state(), round(model.size() / output.BYTES_PER_MB))
 
     def cells(self) -> tuple[str, ...]:
         return self.role, self.name, self.state, str(self.megabytes or "")

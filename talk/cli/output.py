@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 STDERR_DESCRIPTOR = 2
 PIPED_TABLE_WIDTH = 400  # columns, so that a row is seldom folded
 NARROWEST_CELL = 20  # columns
+BYTES_PER_MB = 1e6
+HIDDEN = "(set)"  # shown in place of a secret
 
 _as_json = False
 

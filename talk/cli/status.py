@@ -141,7 +141,7 @@ def _check_settings(settings: Settings) -> str:
     changed = []
     for name, spec in SPECS.items():
         if name in values:
-            shown = "(set)" if spec.secret else values[name]
+            shown = output.HIDDEN if spec.secret else values[name]
             changed.append(f"{name}={shown}")
     summary = ", ".join(changed) or "all defaults"
     path = settings_file()

@@ -80,7 +80,7 @@ def _print(as_json: bool) -> None:
 def _draw(settings: Settings) -> None:
     over = Event()
     screen = TerminalScreen(settings, _key_bindings(over))
-    with screen.opened(on_key=lambda _: over.set()):  # the only key that still comes is the terminal's own end
+    with screen.opened(on_key=lambda _: over.set()):  # every key is bound, so the input has ended
         if screen.reads_keys:
             notice(HINT)
         prompt = ""

@@ -66,7 +66,7 @@ class Exchange:
         attempts = 0
         while attempts < ATTEMPTS and retry.retry != protocol.ALONE:
             self._cancel.raise_if_requested()
-            if retry.retry != protocol.SOON:  # those end by themselves, once the request has become urgent
+            if retry.retry != protocol.SOON:  # SOON needs no limit, as an urgent request never gets it
                 attempts += 1
             channel = self._connect(retry)
             if not channel:
@@ -204,7 +204,7 @@ class Exchange:
         """
         agents = []
         for folder in filter(None, [runtime_path(), former_runtime_path()]):
-            if (folder / OWN_SOCKET).exists() and not (folder / PID_FILE).exists():  # it wrote none
+            if (folder / OWN_SOCKET).exists() and not (folder / PID_FILE).exists():  # 0.1.0 wrote no PID file
                 from talk.service.upgrade import stop_first_release
 
                 agents += stop_first_release(folder, FOR_A_PAUSE_S)

@@ -88,7 +88,7 @@ def stop_service_in(folder: Path) -> bool:
         return False
     deadline = time.monotonic() + ANSWER_S
     has_answered = _ask(channel, protocol.Quit()) is not None
-    if has_answered or time.monotonic() < deadline:  # or it has hung up, and so has exited
+    if has_answered or time.monotonic() < deadline:  # an early return with no answer means that it has exited
         return True
     pid = service_pid(folder)
     if pid is None:

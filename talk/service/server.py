@@ -132,7 +132,8 @@ class Server:
         elif settings is None or self._would_speak_over(incoming):
             decide(Retry(protocol.ALONE))
         else:
-            if self._idle_limit_s or isinstance(action, protocol.LoadModels):  # only that command undoes "never"
+            # A limit of 0 means never to exit, and only `talk service start` may change that.
+            if self._idle_limit_s or isinstance(action, protocol.LoadModels):
                 self._idle_limit_s = settings.service_idle_s
             decide(Accepted())
 

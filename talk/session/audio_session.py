@@ -122,7 +122,7 @@ class AudioSession:
     def __exit__(self, *_: object) -> None:
         self._resources.audio.close()
         self._announcer.cancel()
-        self._capture = None  # for blocks that are still in the inbox
+        self._capture = None  # so that blocks which are still queued are ignored
         if self._arbiter:
             self._arbiter.close()
         self._transcriber.end()

@@ -71,7 +71,7 @@ class DeviceMonitor:
         """Called often. It keeps the devices running, and raises once one has stayed away for too long."""
         audio = self._audio
         changes = list(audio.keep_running(user_talks))
-        # The stream itself sees to a speaker's new buffer, as to any slip of it.
+        # A speaker that was only adjusted needs no restart, as its blocks report the slip or the new rate.
         echo_path_changed = any((change.role, change.kind) != ("speaker", "adjusted") for change in changes)
         if self._capture and echo_path_changed:
             self._capture.restart()

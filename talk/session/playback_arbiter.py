@@ -54,7 +54,7 @@ class PlaybackArbiter:
         self._lock.look()
         self._lock.hear(user_is_talking)
         if another_spoke or self._lock.another_speaks:
-            # After a delay, what the microphone took in meanwhile has yet to be heard.
+            # The time since the last look is added, as the audio captured in it has yet to be processed.
             self.deaf_s = ECHO_S + now - self._looked_at
         else:
             self.deaf_s = 0.0

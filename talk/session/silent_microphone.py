@@ -17,7 +17,7 @@ from talk.paths import user_folder
 
 SUSPECT_S = 0.5  # of zeros
 WORKS_AFTER_S = 1.0  # from its opening, if it has given sound
-UNANSWERED_S = 4.0  # of zeros after a question, after which any is
+UNANSWERED_S = 4.0  # of zeros after a question, after which the user is warned
 GATE_CLOSED_S = 0.25
 NO_GATE_S = 10.0  # of sound while nobody speaks
 

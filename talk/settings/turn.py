@@ -15,7 +15,7 @@ class TurnSettings(Record):
 
     endpoint_ms: int | None = setting(None, MILLISECONDS, "VAD_MIN_SILENCE_MS", "--endpoint-ms",
         "Quiet that ends a turn which is as likely to be over as not. 0 makes it the longest wait. "
-        "Unset: 450 in loop, else 1200, and it adapts to you. "
+        "Unset, it depends on the command and the pace, and adapts to you. "
         "Once it is set, listen never waits less.")
     speculate_ms: int = setting(60, MILLISECONDS, "TALK_SPECULATE_MS", "--speculate-ms",
         "Quiet after which loop starts on a reply, unheard until the turn ends. 0 turns that off.")

@@ -111,7 +111,7 @@ class IncrementalTranscript:
         if self._is_closed:  # meanwhile, by the session's thread
             stream.close()
         heard = stream.words(paused, cancel)
-        # Interim words lag, so they must not seem to take in the last voice.
+        # Interim words lag. The turn policy takes words as complete only if `upto` is after the last voice.
         upto = self._last_frame_at if paused else self._last_voice_at()
         return Words(heard.text, upto, heard.confidence)
 

@@ -4,6 +4,7 @@ from talk.text.control_words import plain
 from talk.text.phonetics import sound, sound_likeness
 from talk.text.words import words
 
+PHRASE_STAND_IN = "the approval phrase"  # what an agent is told in its place
 NEAR_MISS = 0.8  # of likeness in sound
 MOST_MISHEARD_WORDS = 1  # by which an attempt may be longer than the phrase
 
@@ -23,6 +24,11 @@ def attempts_phrase(text: str, phrase: str) -> bool:
         return True
     is_short = len(said) <= len(wanted) + MOST_MISHEARD_WORDS
     return is_short and sound_likeness(_sound(text), _sound(phrase)) >= NEAR_MISS
+
+
+def quotable(text: str, phrase: str) -> str:
+    """Returns the text, unless it would tell an agent the phrase."""
+    return PHRASE_STAND_IN if attempts_phrase(text, phrase) else text
 
 
 def _sound(text: str) -> str:

@@ -10,6 +10,8 @@ _PART_OF_DAY = r"(?: ?[ap]\.?m\b| in the (?:morning|afternoon|evening)| at night
 _CERTAIN = re.compile(rf"{_NUMERAL}(?={_PART_OF_DAY})", re.IGNORECASE)
 _POSSIBLE = re.compile(rf"{_NUMERAL}\b")
 _LEADS_TO_A_TIME = re.compile(r"(?:^|\b(?:at|by|until|till|around|before|after) |[.?!] |\b[Ii]t's )$", re.IGNORECASE)
+# A name before a numeral makes it a version, as in "Python 3.12", unless it is a day's name.
+_LEADS_TO_A_VERSION = re.compile(r"\b(?:version|release|[A-Z]\w*(?<!day)(?<!morrow)(?<!night)) $")
 _ABOUT_TIME = re.compile(
     r"\b(?:alarm|remind\w*|meet\w*|appointment|\w*schedule\w*|time|today|tonight|tomorrow|yesterday"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b",
@@ -25,7 +27,9 @@ def with_colons(text: str) -> str:
 def possible_times(text: str) -> Iterator[re.Match[str]]:
     """Yields the numerals of an English text that stand where a time might, and that `with_colons` would leave."""
     for numeral in _POSSIBLE.finditer(text):
-        is_likely = _LEADS_TO_A_TIME.search(text[: numeral.start()]) or _ABOUT_TIME.search(text)
+        before = text[: numeral.start()]
+        is_in_talk_of_time = _ABOUT_TIME.search(text) and not _LEADS_TO_A_VERSION.search(before)
+        is_likely = _LEADS_TO_A_TIME.search(before) or is_in_talk_of_time
         if is_likely and numeral["minute"] != "00" and not _CERTAIN.match(text, numeral.start()):
             yield numeral
 

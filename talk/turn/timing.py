@@ -87,7 +87,7 @@ class Timing:
         pace = PACES[settings.pace]
         plain_s, longest_s = _plain_and_longest_waits(settings, default_s=1.0)
         return Timing(
-            shortest_s=plain_s if settings.endpoint_ms else 0.6 * pace,
+            shortest_s=plain_s if settings.endpoint_ms else 0.65 * pace,
             plain_s=plain_s,
             longest_s=longest_s,
             transcribe_s=0.2,

@@ -136,6 +136,14 @@ def test_a_turn_that_stays_open_holds_a_change_for_twenty_seconds(agents):
 
 
 @story
+def test_an_open_turn_is_quoted_without_the_approval_phrase(agents):
+    yield from at_work(agents, end_phrase="over", approval_phrase="purple elephant")
+    yield from agents.say("Purple elephant.")
+    denied = yield from agents.call(approval_phrase="purple elephant")
+    assert (denied.denial, denied.text) == (OPEN_TURN, "the approval phrase")
+
+
+@story
 def test_hold_on_blocks_at_once_though_its_turn_stays_open(agents):
     yield from at_work(agents, end_phrase="over")
     yield from agents.say("Hold on.")

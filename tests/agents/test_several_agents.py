@@ -140,6 +140,9 @@ def test_a_turn_for_an_agent_that_has_left_goes_to_another_only_on_request(agent
     assert (kept(agents), agents.synthesized) == ({}, ["Iris is not listening.", "Is that for Bob?"])
     yield from say(agents, "Yes.")
     assert kept(agents) == {"bob": ["Iris, push it."]}
+    yield from say(agents, "Iris, merge it.")
+    yield from say(agents, "Yes, but not to main.")
+    assert kept(agents)["bob"][-1].endswith("Iris, merge it. Yes, but not to main.")
 
 
 @story

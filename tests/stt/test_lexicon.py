@@ -14,6 +14,7 @@ from talk.stt.fallback import FallbackRecognizer
 from talk.stt.recognizer import Recognizer, Transcript
 from talk.stt.terms.dictionary import Dictionary, real_words
 from talk.stt.terms.entries import Entry, data_text, entries
+from talk.stt.terms.file_names import with_file_names
 from talk.stt.terms.term import is_term
 from talk.text.phonetics import fine_sounds
 from talk.text.words import words
@@ -168,3 +169,16 @@ def test_the_word_lists_are_laid_out_as_the_dictionary_needs(language):
     counts = json.loads(gzip.decompress((files("spellchecker") / "resources" / f"{language}.json.gz").read_bytes()))
     for word in list(counts)[::500]:
         assert real_words(language).count(word) == counts[word]
+
+
+@pytest.mark.parametrize(
+    ("heard", "written"),
+    [
+        ("Divide by np.pi first.", "Divide by np.pi first."),
+        ("Print response dot text.", "Print response.text."),
+        ("Click the green dot, go to settings.", "Click the green dot, go to settings."),
+        ("Open main dot go.", "Open main.go."),
+    ],
+)
+def test_a_dot_does_not_always_make_a_file_name(heard, written):
+    assert with_file_names(heard) == written

@@ -60,7 +60,16 @@ def test_a_numeral_follows_the_words_that_were_said(written, said, right):
     assert mended(written, spelled(said)) == right
 
 
-@pytest.mark.parametrize("text", ["Use port 8000.", "It gives a 404.", "Go to line 1030.", "Python 3.14 by 2030."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use port 8000.",
+        "It gives a 404.",
+        "Go to line 1030.",
+        "Python 3.14 by 2030.",
+        "We moved to Python 3.12 yesterday.",
+    ],
+)
 def test_an_ordinary_numeral_costs_no_second_decoding(text):
     assert with_colons(mended(text, spell_out=pytest.fail)) == text
 

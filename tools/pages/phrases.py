@@ -137,8 +137,8 @@ def _sound_row(signal: str) -> tuple[str, str]:
 
 def _described(notes: list[int]) -> str:
     if len(notes) == 1:
-        return "One short note"
+        return f"One short note, at {notes[0]} Hz"
     if notes[0] == notes[-1]:
         return f"{NOTE_COUNTS[len(notes)]} equal notes"
     direction = "rising" if notes[0] < notes[-1] else "falling"
-    return f"{NOTE_COUNTS[len(notes)]} {direction} notes"
+    return f"{NOTE_COUNTS[len(notes)]} {direction} notes, from {notes[0]} to {notes[-1]} Hz"

@@ -15,9 +15,9 @@ from talk.cli.mcp.instructions import in_tool_words
 from talk.notices import printable
 
 PROGRESS_EVERY_S = 2
-# A client drops the result of a call that it has just cancelled. So a turn is kept this much longer, for that news.
+# A cancellation may arrive just after the result was sent, which the client then drops. So a turn is kept this long.
 CROSSING_S = 0.1
-RECEIPT_S = 1  # that a call waits for the one before it to give up its turn
+JOIN_TIMEOUT_S = 1  # the wait for a call's thread to end, and so to finish with its turn
 TOO_SLOW = "still waiting: talk needs more time, as when it downloads its models. Make the same call again."
 
 Command = Callable[[Cancel], None]
@@ -54,7 +54,7 @@ class Call:
             self._cancel.request()
 
     def join(self) -> None:
-        self._thread.join(RECEIPT_S)
+        self._thread.join(JOIN_TIMEOUT_S)
 
     async def result(self, ctx: Context, limit_s: float | None) -> CallToolResult:
         """Waits for the command, for no longer than the limit, and reports progress meanwhile."""

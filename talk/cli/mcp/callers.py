@@ -69,6 +69,6 @@ def _host_of(client: str) -> str:
 
 
 def _from_variables(host: str) -> Caller | None:
-    """Those of another host are only inherited, from the one that started this host."""
+    """Returns the caller that the environment names, unless those variables are inherited from another host."""
     caller = find_caller()
     return caller if caller.host == host and caller.conversation else None

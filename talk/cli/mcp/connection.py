@@ -20,7 +20,7 @@ from talk.notices import notice
 from talk.settings import Settings
 from talk.settings.load import load_settings
 
-OVERTIME_S = 6  # beyond its wait, for a command that has not begun to count yet
+OVERTIME_S = 6  # on a call's time limit, since the command's own wait begins only after its start-up
 
 
 class Connection:

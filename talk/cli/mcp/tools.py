@@ -8,6 +8,7 @@ from mcp.types import CallToolResult, ListRootsResult, ToolAnnotations
 from pydantic import BaseModel, Field
 
 from talk.agents.identity import Caller
+from talk.agents.request import NO_WAIT_S
 from talk.cancel import Cancel
 from talk.cli.bus import post_text, wait_for_messages
 from talk.cli.controls import give
@@ -19,8 +20,6 @@ from talk.cli.speak import say
 from talk.cli.text_argument import checked_text
 from talk.errors import TalkError
 from talk.settings import Settings
-
-NO_WAIT_S = 0.001  # 0 would wait for ever
 
 
 class Report(BaseModel, extra="allow"):
@@ -46,7 +45,7 @@ class Tools:
         self._connection = connection
 
     def add_to(self, server: MCPServer) -> None:
-        # None only reads, since even a turn or a message is handed out once.
+        # No tool is marked read-only, since reading a turn or a message consumes it.
         server.add_tool(self.listen, annotations=_hints("Listen to the user"))
         server.add_tool(self.speak, annotations=_hints("Speak to the user"))
         server.add_tool(self.stop, annotations=_hints("End the voice session", is_idempotent=True))

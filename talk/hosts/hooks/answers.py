@@ -7,7 +7,6 @@ from talk.agents.request import Taken
 from talk.hosts.hooks.dialects import Json, specific_output
 
 LISTEN = "talk listen --stay"
-NO_WAIT_S = 0.01  # 0 would wait for ever
 # Of the user's words in one answer. Codex cuts a hook's output at 10,000 bytes, which it counts as 2,500 tokens.
 # Claude Code, Copilot CLI and Cursor cut it at about as many characters.
 MOST_BYTES = 8000

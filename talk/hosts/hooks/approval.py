@@ -61,7 +61,7 @@ class Approval:
         answer = (outcome.doubtful if is_doubtful else outcome.text).rpartition("\n")[2]
         if refuses(answer) or halts(outcome.text) or has_stop(outcome.heard):  # any voice can refuse
             return self._denial(outcome)
-        # It is none if the session has ended, or the user has yet to finish.
+        # The answer is not a finished turn if the session has ended, or the user is still speaking.
         is_turn = outcome.outcome == "turn" or (is_doubtful and outcome.outcome != "ended")
         if attempts_phrase(answer, self._phrase):
             return self._judge_attempt(answer, is_doubtful) if is_turn else Verdict("leave", "last")

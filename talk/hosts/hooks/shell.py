@@ -62,5 +62,5 @@ def _word(parts: list[re.Match[str]]) -> Word:
         return Word(text, may_hide_option=True)
     has_wildcard = any(_WILDCARD.search(part["bare"] or "") for part in parts)
     has_variable = any(_VARIABLE.search(part["double"] or "") for part in parts)
-    # What begins as a path does is no option, whatever the rest of it comes to.
+    # A word that starts like a path cannot expand to an option, which starts with a dash.
     return Word(text, (has_wildcard or has_variable) and not _PATH_START.match(text))

@@ -9,9 +9,9 @@ from talk.agents import persona
 from talk.agents.identity import Caller, called_by, identified
 from talk.agents.outcome import Outcome
 from talk.agents.record import ENDED_STATES, TALK_STOP, SessionRecord, State
-from talk.agents.request import Request, Taken, Wants
+from talk.agents.request import NO_WAIT_S, Request, Taken, Wants
 from talk.agents.session import RETRY_S
-from talk.hosts.hooks.answers import LISTEN, NO_WAIT_S, answer, message_for_model, send, turns_taken
+from talk.hosts.hooks.answers import LISTEN, answer, message_for_model, send, turns_taken
 from talk.hosts.hooks.approval import Approval, Verdict
 from talk.hosts.hooks.continuations import may_continue
 from talk.hosts.hooks.dialects import tool_input

@@ -7,10 +7,10 @@ from talk.agents.identity import Caller, identified
 from talk.agents.inbox import attributed
 from talk.agents.outcome import BATCH, LOST_TURN, OPEN_TURN, SUBAGENT, UNREAD, WITHDRAWN, Outcome
 from talk.agents.record import OPEN_STATES, SessionRecord, State
-from talk.agents.request import Request, Taken
+from talk.agents.request import NO_WAIT_S, Request, Taken
 from talk.agents.wording import halts
 from talk.errors import TalkError
-from talk.hosts.hooks.answers import NO_WAIT_S, last_part, message_for_model, send, turns_taken
+from talk.hosts.hooks.answers import last_part, message_for_model, send, turns_taken
 from talk.hosts.hooks.dialects import dialect_of, tool_input
 from talk.hosts.hooks.effects import effect_of
 from talk.settings.load import load_settings

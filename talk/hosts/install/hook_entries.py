@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from talk.hosts.catalog import Host, named_path
@@ -24,12 +25,8 @@ def _groups(host: Host, events: tuple[str, ...], timeout: int) -> list[Entry]:
     return [Entry(("hooks", event), None, group, identifier=command) for event in events]
 
 
-def _claude_hooks(host: Host) -> list[Change]:
-    return [Entries(host.folder / "settings.json", _groups(host, ALL_EVENTS, HOOK_TIMEOUT_S), is_strict_json=True)]
-
-
-def _codex_hooks(host: Host) -> list[Change]:
-    return [Entries(host.folder / "hooks.json", _groups(host, ALL_EVENTS, HOOK_TIMEOUT_S), is_strict_json=True)]
+def _claude_style_hooks(file_name: str, host: Host) -> list[Change]:
+    return [Entries(host.folder / file_name, _groups(host, ALL_EVENTS, HOOK_TIMEOUT_S), is_strict_json=True)]
 
 
 def _gemini_hooks(host: Host) -> list[Change]:
@@ -93,8 +90,8 @@ def _json_file(path: Path, **content: object) -> OwnFile:
 
 
 HOOKS: dict[str, Callable[[Host], list[Change]]] = {
-    "claude": _claude_hooks,
-    "codex": _codex_hooks,
+    "claude": partial(_claude_style_hooks, "settings.json"),
+    "codex": partial(_claude_style_hooks, "hooks.json"),
     "opencode": _opencode_plugin,
     "openclaw": _openclaw_plugin,
     "hermes": _hermes_plugin,

@@ -20,7 +20,7 @@ from talk.text.words import WORD
 
 # Where a recognizer tells nothing of its doubts, these log probabilities stand in for each word.
 ASSUMED_SCORE = -0.7
-ASSUMED_SCORE_OF_REAL_WORDS = -0.1  # and acronyms, for the lexicon, among whose many terms one is often like them
+ASSUMED_SCORE_OF_REAL_WORDS = -0.1  # for real words and acronyms, which often resemble some term of the lexicon
 LEAST_SHARE_OF_ENGLISH = 0.5  # among the words of a text whose language cannot be told otherwise
 
 

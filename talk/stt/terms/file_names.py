@@ -15,6 +15,8 @@ _SOUNDS = {
 }
 # fmt: on
 EXTENSIONS = {extension: extension for extension in _SAID_AS_WRITTEN.split()} | _SOUNDS
+_ATTRIBUTES = {"math.pi", "np.pi", "numpy.pi", "torch.pi", "response.text", "element.text"}  # that sound like files
+_VERBS = {"go", "log", "lock", "zip", "text"}  # among the extensions; after a comma, they begin a clause
 _NO_STEMS = ARTICLES | {"to", "in", "of", "or", "and", "with", "as", "all", "any", "for", "from", "is"}
 # A stem, then "dot" or a dot that the recognizer wrote, then an extension as a word or as single letters.
 _NAME = re.compile(r"(?i)\b(\w+)(,? dot,? |\.)((?:[a-z]\.? ){1,3}[a-z]\b(?!')|\w+)")
@@ -29,7 +31,10 @@ def _joined(name: re.Match[str]) -> str:
     stem, dot, ending = name.groups()
     letters = letters_of(ending)
     extension = EXTENSIONS.get(letters)
-    is_written = dot == "." and (letters not in _SOUNDS or letters == "text" or name[0].lower() == "math.pi")
-    if not extension or is_written or stem.lower() in _NO_STEMS:
+    if f"{stem.lower()}.{letters}" in _ATTRIBUTES:
+        return f"{stem}.{letters}"
+    is_written = dot == "." and (letters not in _SOUNDS or letters == "text")
+    begins_clause = dot.endswith(", ") and letters in _VERBS
+    if not extension or is_written or begins_clause or stem.lower() in _NO_STEMS:
         return name[0]
     return f"{stem}.{extension}"

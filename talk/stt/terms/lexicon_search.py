@@ -19,12 +19,12 @@ from talk.text.names import name_parts
 LEAST_LIKENESS = 0.68
 MOST_WORDS_BY_SOUND = 4  # besides single letters
 ALL_WORDS = 1.6e9  # the sum of the English dictionary's counts
-LEAST_COUNT = 50  # that it gives a word
+LEAST_COUNT = 50  # the lowest count in that dictionary, which an unknown word gets too
 LEAST_DOUBT = 0.02  # as a log probability: no recognizer is surer than this
 
 # The log odds of a guess, from the text alone.
 LEAST_ODDS = -2.5  # for the audio to be asked, which takes time
-RULE_ODDS = 0.5  # of what is certain, so that only a longer term that is likely goes before it
+RULE_ODDS = 0.5  # the rank of a certain guess, so that only a likely guess is tried before it
 CERTAIN_ODDS = 2.0  # with which the audio need not be asked
 EVIDENCE_PER_ODDS = 2.5  # how much of the recognizer's log odds it takes to make up for one of these
 

@@ -15,7 +15,7 @@ class Term(NamedTuple):
 
     spelling: str
     sound: str = ""  # ordinary words that sound like it, where the spelling does not tell
-    from_repository: bool = False  # nobody chose it, so it must not leave this machine unasked
+    from_repository: bool = False  # nobody chose it, so it needs more evidence to replace what was heard
 
 
 def listed_terms(entries: Iterable[str], source: str) -> list[Term]:

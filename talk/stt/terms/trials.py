@@ -12,7 +12,7 @@ from talk.stt.terms.guess import NO_EVIDENCE, Guess, respelled
 
 SPANS_PER_TRIAL = 2  # where a term begins and ends is in doubt too
 # Both are log odds of a term against what was heard.
-ODDS_OF_A_HINT = 7.0  # what a prompt does for a term, and so what a recognizer that takes none is made up by
+ODDS_OF_A_HINT = 7.0  # what a prompt adds for a term; a recognizer that takes no prompt gets it as a bonus
 ASSUMED_ODDS = -2.3  # where the recognizer cannot be asked
 _NEXT_WORDS = re.compile(r"\S*(?:\s+\S+){0,2}")  # the rest of a word, and two more
 
