@@ -85,7 +85,10 @@ def note_printed(agent: str, turn_times: list[float]) -> None:
 
 
 def remove_old() -> None:
-    """Keeps to this runtime folder, since an old record in the former one may share its name with a live one here."""
+    """Removes the records of agents that have long been inactive.
+
+    It skips the former runtime folder, where an old record may have the name of a live one in this folder.
+    """
     for path in (runtime_path() / "agents").glob("*.json"):
         record = _read_own(path)
         if record and time.time() - record.active_at > REMOVED_AFTER_S:

@@ -26,6 +26,7 @@ _LABEL = re.compile(
     r"|\b(?:an?|the|my) (?!(?:new|quick|second|another|short|kitchen) )(?P<before_noun>\w+) timer\b"
 )
 _FILLER_WORDS = frozenset(words("for make it about just please thanks say let's um uh oh okay ok maybe set a timer"))
+# These words would stand between a corrected number and the unit that is added to it.
 _AFTER_AMOUNT = re.compile(r"\b(?:please|thanks|thank you|instead)\b", re.IGNORECASE)
 CORRECTION = re.compile(r"\b(?:no|actually|sorry|i mean|make (?:it|that))\b", re.IGNORECASE)
 

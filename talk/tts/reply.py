@@ -112,7 +112,7 @@ class Reply:
         self._current_texts: list[str] = []  # of the chunks that are being synthesized together
         self._current_start = 0  # in samples
         self._is_skipping = False
-        self._skip_waits_at: int | None = None  # in samples
+        self._skip_waits_at: int | None = None  # the sample at which a skip was asked for, until it can be done
         self._times = WordTimes(self.track.rate)
 
         # What has happened.

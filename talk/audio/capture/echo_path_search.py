@@ -18,7 +18,7 @@ _NEIGHBOURS = np.hanning(19).astype(np.float32)
 
 
 def echo_of(response: Samples, played_spectrum: Spectrum) -> Samples:
-    """Returns the played sound convolved with the response, without its first response's length."""
+    """Convolves the played sound with the response, and drops the start, where the FFT's convolution wraps around."""
     fft_size = 2 * (len(played_spectrum) - 1)
     return waveform(played_spectrum * rfft(response, fft_size))[len(response) :]
 

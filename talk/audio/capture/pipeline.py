@@ -67,7 +67,10 @@ class CapturePipeline:
 
     def restart(self) -> None:
         """Adapts to a device that was opened anew, and so has another delay. Nothing that was captured is dropped."""
-        self._set_rates(*self.rates)
+        self._restart_at(*self.rates)
+
+    def _restart_at(self, mic_rate: int, speaker_rate: int) -> None:
+        self._set_rates(mic_rate, speaker_rate)
         self.canceller.forget()
         self._relearning_until = self._now + RELEARNS_S
 
@@ -99,8 +102,7 @@ class CapturePipeline:
         """Takes the next block, and yields the frames that are ready."""
         # Each block tells its rates, since those of an old device may still be queued when a new one opens.
         if block.rates and block.rates != self.rates:
-            self._set_rates(*block.rates)
-            self.restart()
+            self._restart_at(*block.rates)
         if block.slipped:
             self.canceller.forget()
         self._mic.put(self._resample_mic(block.mic))

@@ -18,7 +18,7 @@ BAND_WIDTHS = np.diff([*_BAND_STARTS, BINS])
 BANDS = len(BAND_WIDTHS)
 
 SINE_WINDOW = np.sin(np.pi * (np.arange(FRAME, dtype=np.float32) + 0.5) / FRAME)
-# It is scaled so that the bins' powers add up to the frame's mean square.
+# The taper is scaled so that the bins' powers add up to the frame's mean square.
 _TAPER = SINE_WINDOW / np.sqrt(SINE_WINDOW @ SINE_WINDOW * FRAME / 2)
 _NEIGHBOURS = np.array([0.25, 0.5, 0.25], np.float32)
 

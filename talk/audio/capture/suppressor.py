@@ -108,8 +108,9 @@ class Suppressor:
         self._resemblance = Resemblance()
         self._frames_since_user = USER_LINGERS_FRAMES
         self._previous_residual = silence(FRAME)
-        self._shared_bins = 0.0  # of echo that the residual holds too, weighted and summed over the latest frames
-        self._echo_bins = 0.0  # of echo in all, likewise
+        # These two weighted sums over the latest frames are the numerator and the denominator of the mismatch.
+        self._shared_bins = 0.0  # the cross power of the residual and the model's echo
+        self._echo_bins = 0.0  # the power of the model's echo
 
     def process(self, frame: EchoFrame, least_voice_rms: float = 0.0) -> Suppressed:
         """Decides whether the user is in the frame, and suppresses the echo.

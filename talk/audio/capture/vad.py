@@ -52,7 +52,7 @@ class VoiceActivityDetector:
         return self.in_speech and is_above_noise
 
     def forget_speaker(self) -> None:
-        """Clears Silero's state, which makes it miss a faint voice after a loud one, and a repeated word."""
+        """Clears Silero's state. With an old state, it misses a repeated word, and a faint voice after a loud one."""
         self._silero = Silero()
 
     def _update_gain(self, level: float) -> None:

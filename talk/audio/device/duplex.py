@@ -98,7 +98,7 @@ class DuplexAudio:
         self.underruns = 0
         self.overruns = 0
         self._devices = dict(devices)
-        self._first_devices = dict(devices)
+        self._first_devices = dict(devices)  # as chosen at the start, to find one again that was given by number
         self._queries = dict(queries)
         self._streams: dict[Role, DeviceStream] = {}
         self._player = Player()

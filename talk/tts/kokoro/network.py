@@ -15,7 +15,8 @@ FRAME_SAMPLES = 300
 FRAMES_PER_DURATION_STEP = 2
 STYLE_SIZE = 256
 PAD_ID = 0
-# Names in the vocoder's graph: of its inputs stored0, stored1 and so on, of its outputs likewise, and of their switch.
+# The vocoder takes statistics as stored0, stored1 and so on, and gives its own as measured0, measured1 and so on.
+# The input use_stored chooses between the two.
 STORED = "stored"
 MEASURED = "measured"
 USE_STORED = "use_stored"
