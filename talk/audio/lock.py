@@ -78,14 +78,12 @@ class AudioLock:
         """Takes the lock, or a place in the queue. Returns whom we are waiting for, or None once the lock is ours."""
         if not self._ticket:
             self._ticket = f"{time.time_ns():020}"
-        if not (self.held or self._disabled):
-            self._set_marker("output", "waiting", name)
-            if ahead := self._first_ahead():
-                return ahead
-            if not self._try_lock():
-                return "another program"
+        activity: Activity = "paused" if paused else "speaking"
+        if self.held or self._disabled:
+            self._set_marker("output", activity, name)
+        elif obstacle := self._take(activity, name):
+            return obstacle
         self.held = True
-        self._set_marker("output", "paused" if paused else "speaking", name)
         return None
 
     def release(self) -> None:
@@ -101,6 +99,24 @@ class AudioLock:
             self._set_marker("input", "hearing", "")
         else:
             self._remove_marker("input")
+
+    def _take(self, activity: Activity, name: str) -> str | None:
+        """Joins the queue, and takes the lock if it is our turn. Returns whom we are waiting for, if anyone."""
+        self._set_marker("output", "waiting", name)
+        if ahead := self._first_ahead():
+            return ahead
+        if not self._try_lock():
+            return "another program"
+        # Passing a stalled holder takes no system lock, so two processes may get here at once. Each shows its marker
+        # before it looks again: at least one sees the other and steps back, and then their tickets decide.
+        self._set_marker("output", activity, name)
+        self._others = self._read_markers()
+        for marker in self._others:
+            if marker.is_fresh and marker.holds_lock:
+                self._set_marker("output", "waiting", name)
+                self._lock.release(force=True)
+                return str(marker)
+        return None
 
     def _first_ahead(self) -> str | None:
         """Names someone whose turn comes before ours, if anyone's does: the holder of the lock by preference."""
@@ -149,7 +165,7 @@ class AudioLock:
                 continue
             with suppress(OSError):
                 ticket, pid, activity, name = path.name.split("~", 3)
-                age_s = abs(time.time() - path.stat().st_mtime)
+                age_s = _age_s(path)
                 marker = Marker(ticket, pid, activity, name, is_fresh=age_s < STALE_S)
                 markers.append(marker)
                 # A stale marker is a killed process's, unless that process may still have the lock.
@@ -157,3 +173,10 @@ class AudioLock:
                 if age_s > (FORGOTTEN_S if may_have_lock else STALE_S):
                     path.unlink()
         return markers
+
+
+def _age_s(marker_path: Path) -> float:
+    try:
+        return abs(time.time() - marker_path.stat().st_mtime)
+    except FileNotFoundError:  # it was listed a moment ago, so its process has just exchanged it for another
+        return 0.0

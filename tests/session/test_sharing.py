@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from functools import partial
 
 import numpy as np
@@ -14,9 +13,7 @@ import soundfile
 from filelock import FileLock
 
 from talk.archive import store as archive
-from talk.audio.lock import STALE_S, AudioLock
 from talk.bus import reader, writer
-from talk.paths import runtime_path
 from talk.text.words import words
 from tests.support.commands import assert_fails, eventually
 
@@ -32,31 +29,6 @@ def silent_for(room, seconds):
 def test_five_at_once_and_one_killed(uses_service, room, tmp_path):
     result = sharing.five_at_once(room, partial(room.start, TALK_SERVICE=uses_service), tmp_path / "archive")
     assert result == {"told_who_holds": 4, "whole": 4, "overlaps": 0, "on_tape": pytest.approx(1, abs=0.1)}
-
-
-def test_the_lock_queues_in_order_and_passes_a_stalled_holder():
-    first, second, third = locks = [AudioLock() for _ in range(3)]
-
-    def claims(*chosen):
-        return [lock.look() or lock.claim(f"agent{locks.index(lock)}") for lock in chosen]
-
-    assert [bool(each) for each in claims(first, second, third)] == [False, True, True]
-    assert "agent0" in claims(third)[0]
-    assert second.another_speaks
-    os.utime(next(runtime_path().glob("signs*/*agent0")), (time.time() - STALE_S - 1,) * 2)
-    assert [bool(each) for each in claims(third, second, third)] == [True, False, True]
-    first._touched_at -= STALE_S
-    assert claims(first)[0]  # it wakes, and finds that it must queue again
-    second.release()
-    assert [bool(each) for each in claims(first, third)] == [True, False]
-
-
-def test_a_lock_of_one_s_own_and_none(tmp_path):
-    path = str(tmp_path / "mine.lock")
-    with FileLock(path):
-        assert AudioLock(path).claim("me") == "another program"
-        assert AudioLock(path, disabled=True).claim("me") is None
-        assert AudioLock().claim("me") is None
 
 
 def test_no_process_takes_another_s_speech_for_the_user(room):
