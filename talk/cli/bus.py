@@ -1,6 +1,5 @@
 """`talk bus` posts and reads the text messages that agents exchange through a folder."""
 
-import re
 from copy import replace
 
 import click
@@ -19,7 +18,7 @@ from talk.notices import notice, printable
 from talk.paths import user_path
 from talk.settings import Settings
 from talk.settings.spec import SECONDS
-from talk.text.languages import NAMES
+from talk.text.languages import is_language
 
 
 @click.group()
@@ -46,7 +45,7 @@ def bus() -> None:
 @with_settings("agent")
 def post(settings: Settings, text: str, lang: str | None, as_json: bool) -> None:
     """Post TEXT, or with `-` standard input, in the language LANG."""
-    if lang and not _is_language(lang):
+    if lang and lang != "auto" and not is_language(lang):
         raise click.UsageError(f"`{lang}` is no language. Put the whole text in quotes.")
     post_text(settings, find_caller(), given_text((text,)), lang)
 
@@ -58,12 +57,6 @@ def post_text(settings: Settings, caller: Caller, text: str, lang: str | None = 
     path = writer.post(user_path(settings.bus_dir), agent, text, lang or settings.lang)
     if output.wants_json():
         output.print_json(outcome="posted", text="", file=str(path))
-
-
-def _is_language(word: str) -> bool:
-    """Whether the word is a language's code (`pt-BR`), a language's name, or `auto`."""
-    is_code = re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*", word) is not None
-    return is_code or word == "auto" or word.lower() in NAMES
 
 
 @bus.command()

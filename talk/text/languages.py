@@ -1,5 +1,6 @@
 """Languages by code and by name."""
 
+import locale
 from collections.abc import Sequence
 
 # fmt: off
@@ -10,12 +11,19 @@ NAMES = {
     "russian": "ru", "spanish": "es", "swedish": "sv", "turkish": "tr", "ukrainian": "uk", "vietnamese": "vi",
 }
 # fmt: on
+_WITHOUT_LOCALE = {"ba", "haw", "jv", "jw", "la", "sn"}  # Whisper knows these, and no locale has them
 
 
 def language_code(language: str) -> str:
     """Returns the bare code of a language: `en` for "English", "en-US" or "en_GB.UTF-8"."""
     language = language.strip().lower()
     return NAMES.get(language, language.replace("_", "-").partition("-")[0])
+
+
+def is_language(word: str) -> bool:
+    """Returns whether the word is the name or the code of a language, as "ok" is not."""
+    of_locales = {language_code(name) for name in locale.locale_alias} - {"c", "posix"}
+    return language_code(word) in of_locales | _WITHOUT_LOCALE
 
 
 def language_name(language: str) -> str:

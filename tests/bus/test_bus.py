@@ -138,7 +138,8 @@ def test_a_name_cannot_leave_the_folder(root, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"bus", "settings.yaml"}
     assert read(root) == ["hi"]
     assert_fails(run("bus", "post", "hi", TALK_AGENT="x" * 300), "too long")
-    assert_fails(run("bus", "post", "two", "words"), "in quotes")
+    for unquoted in ("two words", "tests ok", "build red"):
+        assert_fails(run("bus", "post", *unquoted.split()), "in quotes")
     assert_fails(run("bus", "post", "hi", TALK_BUS_DIR="settings.yaml"), "TALK_BUS_DIR")
 
 
