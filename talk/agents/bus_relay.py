@@ -41,6 +41,11 @@ class _Unsaid(NamedTuple):
     synthesizer: Callable[[], Synthesizer]
 
 
+def _safe_from_anyone(doubtful_text: str) -> str:
+    """Returns what may be posted of words that are perhaps not the user's, which is a "stop" and nothing else."""
+    return "Stop." if has_stop(doubtful_text) else ""
+
+
 class BusRelay:
     """Connects one audio session to the text bus, in both directions."""
 
@@ -123,7 +128,7 @@ class BusRelay:
                 notice(f"waiting for {holder}, who has the floor.")
             case turn_events.EndTurn(text, ends_session=True, is_doubtful=True) if text:
                 notice(f'maybe someone else said "{text}" It was not posted.')
-                self._end_on_stop_phrase("Stop." if has_stop(text) else "")
+                self._end_on_stop_phrase(_safe_from_anyone(text))
             case turn_events.EndTurn(text, ends_session=True):
                 self._end_on_stop_phrase(text)
             case turn_events.EndTurn(text, is_doubtful=True):
@@ -152,9 +157,9 @@ class BusRelay:
                 self._session.cut_reply()
 
     def _hold_doubtful(self, text: str) -> None:
-        """On the bus the words would pass for the user's, so they wait to be claimed. Only a "stop" goes through."""
-        if has_stop(text):
-            self._post_turn("Stop.", "en")
+        """On the bus the words would pass for the user's, so they wait to be claimed."""
+        if safe_words := _safe_from_anyone(text):
+            self._post_turn(safe_words, "en")
         self._doubtful_turn = text
         notice(unclaimed(text))
         self._session.signal("refused")

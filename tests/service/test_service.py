@@ -6,6 +6,7 @@ import signal
 import stat
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ import pytest
 import soundfile
 
 import talk
+from talk.agents import store
+from talk.agents.record import SessionRecord
 from talk.paths import runtime_path
 from talk.service.protocol import PROTOCOL
 from talk.service.transport import connect
@@ -21,6 +24,14 @@ from tests.support.commands import TALK, assert_fails, eventually, is_alive, run
 from tests.support.studio import Studio
 
 QUESTION = "What is the capital of France?"
+
+
+def test_starting_it_removes_the_records_of_agents_that_have_long_been_away():
+    for agent, away_s in (("gone", store.REMOVED_AFTER_S + 60), ("resting", store.REMOVED_AFTER_S - 600)):
+        store.save(SessionRecord(agent, active_at=time.time() - away_s))
+        store.note_printed(agent, [1.0])
+    assert run("service", "start").returncode == 0
+    assert {path.name for path in store.record_path("resting").parent.iterdir()} == {"resting.json", "resting.printed"}
 
 
 def test_it_starts_once_under_a_race_serves_each_folder_and_survives_a_crash(service, clip, tmp_path):
