@@ -22,6 +22,7 @@ import soundfile
 from gauges import cpu_s, holdings
 from hold_and_sleep import HOST, SECRET, announce_listening, denial, start_change, talk_in_private
 
+from tests.support.commands import eventually
 from tests.support.room import AUDIBLE, RATE, Room, levels, load
 
 Start = Callable[..., subprocess.Popen[str]]
@@ -92,6 +93,7 @@ def five_at_once(room: Room, start: Start, archive: Path) -> Result:
     killed = room.now
     assert [process.wait(60) for process in others] == [0] * 4
     room.wait(0.7)
+    eventually(lambda: sum(path.read_text().count("This is") for path in archive.glob("*/transcript.txt")) >= 4)
     times = np.append(0, room.sounding(0))
     quiet_from = times[:-1][(np.diff(times) > 0.25) & (times[1:] > killed)][0]
     clips = sorted(archive.glob("*/*spoken-agent.opus"))

@@ -48,23 +48,6 @@ def faults(room, tmp_path):
     return give
 
 
-def await_beep(room):
-    """Searches all that has sounded since the call, since a busy machine may let no poll fall within the beep."""
-    since = room.now
-    span = ROOM_RATE // 20
-
-    def has_beeped():
-        sound = room.tape(since)[:, SPEAKER]
-        spans = sound[: len(sound) // span * span].reshape(-1, span)
-        is_beep = np.abs(np.fft.rfft(spans)).argmax(axis=1) == 880 * span // ROOM_RATE
-        return (is_beep[1:] & is_beep[:-1]).any()
-
-    while not has_beeped():
-        assert room.now < since + 30, "there was no beep"
-        room.wait(0.2)
-    room.wait(0.3)
-
-
 def words_in(room, sound):
     soundfile.write("sound.wav", sound, ROOM_RATE)
     return " ".join(words(room.run("listen", "--file", "sound.wav").stdout))
@@ -92,7 +75,7 @@ def test_exact_zeros_are_explained_on_a_new_microphone_and_are_never_taken_for_s
 
 def test_devices_that_vanish_lose_neither_the_reply_nor_the_words_so_far(room, faults):
     answer = room.voice(QUESTION)
-    process = room.start("speak", REPLY, **PATIENT)
+    process = room.start("speak", REPLY, VAD_MIN_SILENCE_MS="4000")  # the turn must outlast the second unplugging
     room.until(lambda: len(room.sounding(0)) or process.poll() is not None)
     assert process.poll() is None, process.communicate()
     room.wait(1)
@@ -100,7 +83,7 @@ def test_devices_that_vanish_lose_neither_the_reply_nor_the_words_so_far(room, f
     room.wait(1)
     replugged = room.now
     faults(rate=16_000)
-    await_beep(room)
+    room.await_beep(replugged)
     room.last_sound(room.now, quiet=0.3)
     room.say(answer)
     faults(unplugged=True)
@@ -114,11 +97,15 @@ def test_devices_that_vanish_lose_neither_the_reply_nor_the_words_so_far(room, f
 def test_a_headset_that_stalls_and_then_runs_at_another_rate_with_one_faint_channel(room, faults, tmp_path):
     question = room.voice(QUESTION)
     faults(rate=48_000, real_rate=32_000, stall_s=2, gains=[0, 0.02])
-    process = room.start("listen", "--json", TALK_SERVICE="0", **PATIENT)
-    room.last_sound(room.sound(0), quiet=2.5)
+    process = room.start("listen", "--json", TALK_SERVICE="0", TALK_DEBUG="1", **PATIENT)
+    log = []
+    threading.Thread(target=lambda: log.extend(process.stderr), daemon=True).start()
+    room.until(lambda: any("the microphone runs at 32000 Hz" in line for line in log))
+    room.last_sound(room.sound(0), quiet=1)
     room.say(question)
-    out, err = process.communicate(timeout=60)
-    assert (words(json.loads(out)["text"]), err) == (words(QUESTION), "")
+    assert words(json.loads(process.stdout.readline())["text"]) == words(QUESTION)
+    assert process.wait(60) == 0
+    assert not any("lost the" in line for line in log)
     (clip,) = (tmp_path / "archive").glob("*/*-heard-*.opus")
     assert 1.4 < soundfile.info(clip).duration - len(question) / ROOM_RATE < 3.5  # the pause, and a little lead
 

@@ -43,9 +43,7 @@ def test_speak_beeps_and_prints_the_answer_on_one_device_or_two(mic, speaker, ro
     devices = {"MIC_QUERY": mic, "TALK_SPEAKER_DEVICE": speaker, "HOME": str(tmp_path)}
     answer = room.voice(QUESTION)
     process = room.start("speak", "--json", "Is there anything else?", **devices, **PATIENT)
-    room.sound(0)
-    room.until(lambda: abs(pitch(room, room.now - 0.15, room.now) - 880) < 5)
-    room.wait(0.4)
+    room.await_beep(0)
     room.say(answer)
     result = json.loads(process.communicate(timeout=60)[0])
     assert (result["outcome"], words(result["text"])) == ("turn", words(QUESTION))

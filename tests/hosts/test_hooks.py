@@ -75,7 +75,7 @@ def test_a_permission_prompt_can_be_refused_and_approved_only_by_the_phrase(room
 def test_the_final_reply_is_read_once_and_the_session_goes_on(room, tmp_path):
     final = event("Stop", last_assistant_message="All **twelve** tests pass now.")
     assert room.run("hook", stdin=final, TALK_READ_ALOUD="1", **CLAUDE).stdout == ""
-    room.last_sound(room.sound(0), quiet=0.6)
+    room.await_reply(0, quiet=0.6)
     before = room.now
     room.run("hook", stdin=final, TALK_READ_ALOUD="1", **CLAUDE)
     assert (len(room.sounding(before)), room.microphone_open()) == (0, False)

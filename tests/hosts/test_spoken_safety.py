@@ -13,6 +13,7 @@ def test_a_stop_blocks_the_call_before_the_end_phrase_has_closed_its_turn(room, 
     (tmp_path / "settings.yaml").write_text("end_phrase: over")
     stop, over = room.voice("Stop, do not push that."), room.voice("Use the other branch. Over.")
     assert "still waiting" in room.run("listen", "--stay", "--wait", "2", **CLAUDE).stderr
+    room.last_sound(room.sound(0), quiet=0.5)  # the cue
     room.say(stop)
     told = json.loads(room.run("hook", "claude", stdin=event("PreToolUse", **TOOL)).stdout or "{}")
     assert told.get("hookSpecificOutput", {}).get("permissionDecision") == "deny"

@@ -1,11 +1,13 @@
-"""Holding and denying tool calls, through the commands and with the default settings."""
+"""Holding and denying tool calls, through the commands."""
 
 import json
 import os
 import signal
+from threading import Thread
 
 import pytest
 
+from talk.agents import snapshot
 from talk.hosts.hooks.tool_call import LONGEST_HOLD_S
 from talk.hosts.install.hook_entries import HOOK_TIMEOUT_S
 from talk.service.exchange import ATTEMPTS
@@ -17,6 +19,7 @@ from tests.support.transcripts import Transcript
 HOST = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "abc"}
 FIRST = "Please delete the old table."
 REST = "I mean the one in the test database."
+LONG_HOLD = {"TALK_HOLD_S": "6"}  # where a busy machine could stretch the user's pause past the usual hold
 
 
 def is_denied(told):
@@ -67,19 +70,22 @@ def test_the_second_half_of_an_instruction_denies_the_call_for_the_first(room, t
 def test_speak_returns_the_rest_and_marks_it_apart_from_the_words(room):
     first, rest = room.voice(FIRST), room.voice(REST)
     assert run("service", "start", **room.env).returncode == 0
-    listen = start_listening(room)
+    listen = start_listening(room, **LONG_HOLD)
     room.say(first)
     listen.communicate(timeout=60)
-    speak = room.start("speak", "--json", "I will delete it now.", **HOST)
-    room.say(rest)
+    user = Thread(target=room.say, args=[rest])
+    user.start()
+    eventually(lambda: snapshot.load().activity == "hearing" or not user.is_alive())
+    speak = room.start("speak", "--json", "I will delete it now.", **HOST, **LONG_HOLD)
     out, err = speak.communicate(timeout=60)
+    user.join()
     assert (json.loads(out)["continues"], "test database" in json.loads(out)["text"]) == (True, True)
     assert "[talk] continued" in err
 
 
 def test_without_the_service_listen_itself_waits_for_the_rest(room):
     first, rest = room.voice(FIRST), room.voice(REST)
-    listen = start_listening(room, TALK_SERVICE="0")
+    listen = start_listening(room, TALK_SERVICE="0", **LONG_HOLD)
     room.say(first)
     room.wait(2.2)
     room.say(rest)

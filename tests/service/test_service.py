@@ -82,9 +82,9 @@ def test_where_it_cannot_run_the_command_does_the_work(room):
 def test_a_changed_sound_server_takes_effect_at_once(room, service, clip, no_audio):
     assert_fails(run("speak", "--no-listen", "Hello."), "no speaker")
     assert room.run("listen", "--stay", "--wait", "0.5").returncode == 0
+    room.last_sound(room.sound(0), quiet=0.5)  # the cue
     pid = service().pid
     with Studio(clip) as other:
-        room.wait(0.5)
         before = room.now
         assert other.run("speak", "--no-listen", "Hello.").returncode == 0
         assert (len(other.sounding(0)) > 10, len(room.sounding(before)), service().pid != pid) == (True, 0, True)
@@ -156,12 +156,12 @@ def test_conversation_comes_before_files(room, service, clip):
 
 
 def test_on_macos_it_is_replaced_for_another_app_and_after_only_zeros(room, service):
-    def service_after(app):
-        room.run("listen", "--wait", "0.6", __CFBundleIdentifier=app)
+    def service_after(app, wait_s=0.6):
+        room.run("listen", "--wait", wait_s, __CFBundleIdentifier=app)
         return service().pid
 
     room.pactl("set-source-mute", "mic", "1")  # as a refusal looks
-    refused = service_after("com.apple.Terminal")
+    refused = service_after("com.apple.Terminal", wait_s=4)  # long enough for a cold service to hear the zeros
     room.pactl("set-source-mute", "mic", "0")
     allowed = service_after("com.apple.Terminal")
     assert allowed != refused

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import talk
+from talk.agents import store
 from talk.paths import runtime_folder
 from talk.service.build import Build
 from talk.text.words import words
@@ -37,8 +38,7 @@ def test_a_newer_command_replaces_the_service_and_staying_agents_stay(room, serv
     old, began = service().pid, room.now
     asker = room.start("speak", "--stay", "--agent", "iris", "Shall I drop the table?", **newer)
     eventually(lambda: not is_alive(old))
-    eventually(lambda: (status := service()) and status.speaking)
-    eventually(lambda: not service().speaking)
+    eventually(lambda: store.load("iris").reply.is_said)
     room.last_sound(began, quiet=0.5)
     room.say(answer)
     assert words(asker.communicate(timeout=60)[0]) == words("Yes, drop the table.")

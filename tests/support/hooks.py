@@ -40,8 +40,7 @@ def answered(room, stdin, answer, **variables):
     process.stdin.write(stdin)
     process.stdin.close()
     process.stdin = None
-    room.until(lambda: len(room.sounding(began)) > 60)
-    room.last_sound(began, quiet=0.8)
+    room.await_reply(began, quiet=0.8)
     room.say(sound)
     process.wait(60)
     return json.loads(process.stdout.read() or "null")

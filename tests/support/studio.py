@@ -3,8 +3,13 @@
 import os
 import subprocess
 
+import numpy as np
+
+from talk.service.reach import service_status
 from tests.support.commands import TALK, run
-from tests.support.room import Room, load
+from tests.support.room import RATE, SPEAKER, Room, load
+
+BEEP_HZ = 880
 
 
 class Studio(Room):
@@ -33,6 +38,27 @@ class Studio(Room):
         began = self.first_sound(since, timeout=60)
         assert began is not None, "the speaker stayed silent"
         return began
+
+    def await_beep(self, since):
+        """Searches all that has sounded since then, as a busy machine may let no poll fall within the beep."""
+        span = RATE // 20
+
+        def has_beeped():
+            sound = self.tape(since)[:, SPEAKER]
+            spans = sound[: len(sound) // span * span].reshape(-1, span)
+            is_beep = np.abs(np.fft.rfft(spans)).argmax(axis=1) == BEEP_HZ * span // RATE
+            return (is_beep[1:] & is_beep[:-1]).any()
+
+        while not has_beeped():
+            assert self.now < since + 60, "there was no beep"
+            self.wait(0.2)
+        self.wait(0.3)
+
+    def await_reply(self, since, quiet):
+        """Waits out the service's reply. Silence alone is no proof of its end, as a busy machine leaves gaps in it."""
+        self.until(lambda: len(self.sounding(since)) > 60)
+        self.until(lambda: not service_status().speaking)
+        self.last_sound(since, quiet)
 
     def voice(self, text):
         return load(self._clip(text))
