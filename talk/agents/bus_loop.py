@@ -17,7 +17,7 @@ from talk.bus.read_state import ReadState
 from talk.bus.reader import Reader, Unread, open_reader
 from talk.bus.relay_presence import RelayPresence
 from talk.cancel import NEVER, Cancel
-from talk.fs import write_atomic
+from talk.fs import retry_if_shared, write_atomic
 from talk.notices import notice
 from talk.paths import user_path
 from talk.session.controls import ControlWatcher, last_stop
@@ -71,10 +71,10 @@ class BusLoop:
         self._tell(events.CatchUp(events.Stopped(*last_stop())))
         if self._say and self._session.state not in OPEN_STATES:
             self._skip_ended_sessions()
+        write_atomic(self._waiter_path, self._token)  # before the text, or an older command could take the answer
         for action in self._tell(events.CommandArrived(COMMAND, self._request)):
             if isinstance(action, events.Speak) and not self._speak():
                 return
-        write_atomic(self._waiter_path, self._token)
         self._save()
         began = self._now()
         while not self._poll():
@@ -95,7 +95,7 @@ class BusLoop:
     def _poll(self) -> bool:
         """Looks for messages once. True when the command has been answered."""
         found = list(islice(self._reader.poll(), MOST_AT_ONCE)) if self._session.wants_microphone else []
-        if self._waiter_path.read_bytes() != self._token:
+        if retry_if_shared(self._waiter_path.read_bytes) != self._token:
             self._deliver(Outcome("replaced"), [])
             return True
         if not found:

@@ -1,7 +1,9 @@
 """One command doing the work itself, with no service."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
+from talk.agents import store
 from talk.agents.commands import Command
 from talk.agents.main_loop import MainLoop
 from talk.agents.messages import CommandMessage
@@ -32,7 +34,9 @@ def run_in_process(
 
     command = Command(request, send)
     ends_session = False
-    with Recorder(request.settings) as recorder:
+    # A host runs the hooks of parallel tool calls at once.
+    one_at_a_time = store.collecting(command.agent) if request.wants == "kept" else nullcontext()
+    with one_at_a_time, Recorder(request.settings) as recorder:
         loop = MainLoop(resources.jobs if resources else Jobs(), recorder, outlives_commands=False, observers=observers)
         try:
             loop.dispatcher.arrive(command, resources)

@@ -52,12 +52,13 @@ class SessionRegistry:
 
     def tell(self, session: AgentSession, event: e.Event) -> None:
         """The record is saved before the actions are carried out, so that a crash in between loses no turn."""
-        if stored := self._store.load_if_changed(session.agent):
-            session.handle(e.Reloaded(stored), self._now())
-        before = session.record
-        actions = session.handle(event, self._now())
-        if session.record != before:
-            self._store.save(session.record)
+        with self._store.changing(session.agent):
+            if stored := self._store.load_if_changed(session.agent):
+                session.handle(e.Reloaded(stored), self._now())
+            before = session.record
+            actions = session.handle(event, self._now())
+            if session.record != before:
+                self._store.save(session.record)
         for action in actions:
             self._carry_out(session, action)
 

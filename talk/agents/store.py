@@ -5,16 +5,19 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from talk.agents.inbox import joined
 from talk.agents.record import GateRecord, ReplyProgress, SessionRecord, State, Subagent, Turn
-from talk.fs import private_folder, write_atomic
+from talk.brief_lock import locked
+from talk.fs import private_folder, retry_if_shared, write_atomic
 from talk.paths import file_name, former_runtime_path, runtime_path
 
 REMOVED_AFTER_S = 86_400
+CHANGING_S = 0.2  # waited for another process to change a record; no more, since the microphone's sound waits too
+COLLECTING_S = 5.0  # waited for another hook to collect the same turns
 
 
 class SessionStore:
@@ -24,12 +27,16 @@ class SessionStore:
         self._paths: dict[str, Path] = {}
         self._seen: dict[str, object] = {}
 
+    def changing(self, agent: str) -> AbstractContextManager[None]:
+        """Keeps other processes from saving the record between a load and a save, which would undo their change."""
+        return _locked_if_possible(self._path(agent).with_suffix(".changing"), CHANGING_S)
+
     def load_if_changed(self, agent: str) -> SessionRecord | None:
         version = self._version(agent)
         if version == self._seen.get(agent):
             return None
         self._seen[agent] = version
-        return _read_own(self._paths[agent])
+        return _read_own(self._path(agent))
 
     def save(self, record: SessionRecord) -> None:
         save(record)
@@ -39,11 +46,14 @@ class SessionStore:
         self._paths.pop(agent, None)
         self._seen.pop(agent, None)
 
-    def _version(self, agent: str) -> list[tuple[int, int]]:
+    def _path(self, agent: str) -> Path:
         if agent not in self._paths:
             self._paths[agent] = record_path(agent)
+        return self._paths[agent]
+
+    def _version(self, agent: str) -> list[tuple[int, int]]:
         version = []
-        for path in (self._paths[agent], self._paths[agent].with_suffix(".printed")):
+        for path in (self._path(agent), self._path(agent).with_suffix(".printed")):
             with suppress(OSError):
                 status = path.stat()
                 version.append((status.st_ino, status.st_mtime_ns))
@@ -52,6 +62,19 @@ class SessionStore:
 
 def record_path(agent: str) -> Path:
     return runtime_path() / "agents" / f"{file_name(agent)}.json"
+
+
+def collecting(agent: str) -> AbstractContextManager[None]:
+    """Lets one process at a time collect the agent's kept turns, where there is no service to hand them out."""
+    return _locked_if_possible(record_path(agent).with_suffix(".collecting"), COLLECTING_S)
+
+
+@contextmanager
+def _locked_if_possible(path: Path, patience_s: float) -> Iterator[None]:
+    with ExitStack() as stack:
+        with suppress(OSError):  # there is no folder yet, or no room, and a turn must be delivered all the same
+            stack.enter_context(locked(path, patience_s))
+        yield
 
 
 def load(agent: str) -> SessionRecord | None:
@@ -92,13 +115,13 @@ def remove_old() -> None:
     for path in (runtime_path() / "agents").glob("*.json"):
         record = _read_own(path)
         if record and time.time() - record.active_at > REMOVED_AFTER_S:
-            for suffix in (".json", ".printed", ".continued", ".persona"):
+            for suffix in (".json", ".printed", ".continued", ".persona", ".changing", ".collecting"):
                 path.with_suffix(suffix).unlink(missing_ok=True)
 
 
 def read(path: Path) -> SessionRecord | None:
     try:
-        fields = json.loads(path.read_bytes())
+        fields = json.loads(retry_if_shared(path.read_bytes))
         if "state" not in fields:
             return _from_first_format(fields)
         # A later release may have added fields.
@@ -150,6 +173,6 @@ def _read_own(path: Path) -> SessionRecord | None:
 
 def _read_printed(path: Path) -> list[float]:
     try:
-        return list(json.loads(path.read_bytes()))
+        return list(json.loads(retry_if_shared(path.read_bytes)))
     except OSError, ValueError, TypeError:
         return []

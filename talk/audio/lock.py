@@ -56,7 +56,7 @@ class AudioLock:
         self._ours: dict[Side, Path] = {}
         self._others: list[Marker] = []
         self._ticket = ""
-        self._touched_at = time.monotonic()
+        self._touched_at = time.time()
 
     @property
     def another_speaks(self) -> bool:
@@ -64,11 +64,12 @@ class AudioLock:
 
     def look(self) -> None:
         """Keeps our markers fresh, and reads those of the other processes."""
-        untouched_s = time.monotonic() - self._touched_at
+        # By the clock that dates the markers, which unlike the monotonic one runs on while the machine sleeps.
+        untouched_s = abs(time.time() - self._touched_at)
         if untouched_s > STALE_S - 2 * TOUCH_EVERY_S:  # the others may have taken us for stalled, and gone ahead
             self.release()
         if untouched_s > TOUCH_EVERY_S:
-            self._touched_at = time.monotonic()
+            self._touched_at = time.time()
             for path in self._ours.values():
                 with suppress(OSError):
                     path.touch()

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from talk.bus.lock import locked
+from talk.brief_lock import locked
 from talk.bus.message import DAY, Broken, Message, days, file_names, load
 from talk.bus.read_state import ReadState
 from talk.bus.writer import latest

@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from talk.bus.lock import locked
+from talk.brief_lock import locked
 from talk.bus.message import Message, using_bus
 from talk.fs import private_folder, retry_if_shared, temporary_beside, write_atomic, write_durably
 from talk.paths import file_name, stamp

@@ -35,7 +35,7 @@ def converse(
     cancel: Cancel = NEVER,
 ) -> None:
     """`deliver` passes the outcome on, and only then are its turns given up."""
-    request = request._replace(began=time.time())
+    request = request._replace(began=min(request.began, time.time()))
     settings = request.settings
     receive = _receiver(deliver, on_sound)
     fields = {name: value for name, value in request._asdict().items() if name != "settings"}

@@ -5,6 +5,7 @@ import os
 import select
 import socket
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import chdir, suppress
@@ -23,6 +24,8 @@ BACKLOG = 128
 OWN_SOCKET = "service.sock"
 GUEST_SOCKET = "guest.sock"  # for clients on other machines, to which SSH forwards it
 PID_FILE = "service.pid"
+
+_IN_ANOTHER_FOLDER = threading.Lock()  # all threads share the working folder, and `talk mcp` connects from several
 
 
 class Link(Protocol):
@@ -130,7 +133,7 @@ def connect(forwarded: str = "", folder: Path | None = None) -> Channel:
         if len(bytes(path)) < SOCKET_ADDRESS_BYTES:
             connection.connect(str(path))
         else:  # too long for a socket's address
-            with chdir(path.parent):
+            with _IN_ANOTHER_FOLDER, chdir(path.parent):
                 connection.connect(path.name)
     except OSError:
         connection.close()

@@ -41,8 +41,10 @@ def _record(folder: Path, control: Control, by: str) -> None:
         _write(folder / control, by)
     if control == "mute":
         (folder / "muted").touch()
+        (folder / "unmuted").unlink(missing_ok=True)
     if control == "unmute":
-        (folder / "muted").unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            (folder / "muted").replace(folder / "unmuted")
     if control == "sleep":
         _write(folder / "asleep", by)
     if control in ("wake", "unmute"):
@@ -50,11 +52,11 @@ def _record(folder: Path, control: Control, by: str) -> None:
 
 
 def keep_muted() -> None:
-    """Mutes again if the whole folder of controls has been deleted, since nobody asked for the microphone.
+    """Mutes again if the file has been deleted and not renamed by an unmute, since nobody asked for the microphone.
 
     Only a process that is muted calls this.
     """
-    if not (runtime_path() / "controls").is_dir():
+    if not (is_muted() or (runtime_path() / "controls/unmuted").exists()):
         with suppress(TalkError):
             give("mute")
 

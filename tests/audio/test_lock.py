@@ -34,6 +34,21 @@ def test_the_lock_queues_in_order_and_passes_a_stalled_holder():
     assert [bool(each) for each in claims(first, third)] == [True, False]
 
 
+def test_after_the_machine_has_slept_only_one_speaks(monkeypatch):
+    """A sleep stops the monotonic clock, and not the one that dates the markers."""
+    fell_asleep_at = time.time() - STALE_S - 1
+    with monkeypatch.context() as earlier:
+        earlier.setattr(time, "time", lambda: fell_asleep_at)
+        speaker, waiter = AudioLock(), AudioLock()
+    speaker.claim("speaker")
+    waiter.claim("waiter")
+    make_stale("speaker")
+    for lock, name in ((waiter, "waiter"), (speaker, "speaker")):
+        lock.look()
+        lock.claim(name)
+    assert (waiter.held, speaker.held) == (True, False)
+
+
 def test_a_lock_of_one_s_own_and_none(tmp_path):
     path = str(tmp_path / "mine.lock")
     with FileLock(path):

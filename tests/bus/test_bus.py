@@ -17,10 +17,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from talk.agents.bus_loop import BusLoop
+from talk.agents.outcome import Outcome
+from talk.agents.request import Request
 from talk.bus import message, writer
 from talk.bus.reader import Reader
 from talk.bus.relay_presence import RelayPresence
 from talk.paths import file_name
+from talk.settings import Settings
 from tests.support.commands import TALK, assert_fails, eventually, run
 
 FORMAT = Path(__file__).parents[2] / "bus"
@@ -184,6 +188,20 @@ def test_listen_and_speak_without_a_microphone(root):
     assert "still waiting" in run("listen", "--wait", "0.1", TALK_AGENT="iris", **QUIET).stderr
     run("speak", "--no-listen", "Off the record.", TALK_BUS_LOG="0", **QUIET)
     assert read(root, "late")[-1] == "Saved."
+
+
+def test_the_answer_to_a_question_that_is_still_being_said_goes_to_its_own_command(root):
+    abandoned = waiting(root, "listen", agent="iris", **QUIET)
+    outcomes = []
+
+    def say():
+        writer.post(root, "user", "The second one.")
+        assert abandoned.communicate(timeout=30)[0] == ""
+        return Outcome("spoken")
+
+    request = Request(Settings(agent="iris", bus_dir=str(root), wait_s=30), "Which one?")
+    BusLoop(request, lambda outcome, _: outcomes.append(outcome), say).run()
+    assert [outcome.text for outcome in outcomes] == ["The second one."]
 
 
 def test_a_new_session_on_the_bus_takes_nothing_from_the_last_and_posts_a_retry_once(root):

@@ -10,7 +10,9 @@ import pytest
 
 from talk.paths import runtime_path
 from talk.session.controls import is_muted, last_stop
-from tests.support.commands import TALK, eventually, is_alive, run
+from talk.session.events import Muted
+from talk.session.playback_arbiter import PlaybackArbiter
+from tests.support.commands import BASE, TALK, eventually, is_alive, run
 
 has_login_folder = pytest.mark.skipif(
     hasattr(os, "getuid") and Path(f"/run/user/{os.getuid()}").exists(), reason="it would reach the user's own service"
@@ -100,6 +102,16 @@ def test_deleting_the_folder_does_not_unmute(room, chat):
     runtime_path().rename("deleted")
     room.wait(1)
     assert (is_muted(), room.microphone_open()) == (True, False)
+
+
+def test_only_an_unmute_unmutes_though_another_process_has_made_the_folder_again():
+    for control in ("mute", "unmute", "mute"):
+        run(control)
+    arbiter = PlaybackArbiter(BASE)
+    (runtime_path() / "controls/muted").unlink()
+    assert (list(arbiter.look(False, False)), is_muted()) == ([], True)
+    run("unmute")
+    assert list(arbiter.look(False, False)) == [Muted(False)]
 
 
 def test_a_service_that_does_not_answer_is_killed(service, no_audio):

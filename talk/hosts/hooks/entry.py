@@ -15,9 +15,10 @@ def serve(host: str, event: dict[str, Any]) -> None:
     conversation = str(event.get("session_id") or "")
     if name == "PreToolUse":
         _announce_to_talk(host, conversation, event)
+    began = time.time()  # before the session is read, so that no `talk stop` falls between the two
     record = _session_of(conversation)
     if name in ("Stop", "PermissionRequest"):
-        _speak_and_listen(host, event, record)
+        _speak_and_listen(host, event, record, began)
     elif name in ("PreToolUse", "PostToolUse") and record and record.state is not State.IDLE:
         from talk.hosts.hooks.tool_call import ToolCallHook
 
@@ -41,7 +42,7 @@ def _announce_to_talk(host: str, conversation: str, event: dict[str, Any]) -> No
         note_call(Caller(host, conversation), tool, given, str(event.get("tool_use_id") or ""))
 
 
-def _speak_and_listen(host: str, event: dict[str, Any], record: SessionRecord | None) -> None:
+def _speak_and_listen(host: str, event: dict[str, Any], record: SessionRecord | None, began: float) -> None:
     from copy import replace
 
     from talk.settings.load import load_settings
@@ -60,7 +61,7 @@ def _speak_and_listen(host: str, event: dict[str, Any], record: SessionRecord | 
     settings = replace(settings, stay=False, push_to_talk=False)
     if record:
         settings = replace(settings, agent=record.agent, stay=record.stays)
-    SpeakingHook(host, event, settings, record, listens=in_session and settings.uses_mic).run()
+    SpeakingHook(host, event, settings, record, began, listens=in_session and settings.uses_mic).run()
 
 
 def _session_of(conversation: str) -> SessionRecord | None:

@@ -28,12 +28,19 @@ PROMPT_WAIT_S = 60
 
 class SpeakingHook:
     def __init__(
-        self, host: str, event: dict[str, Any], settings: Settings, session: SessionRecord | None, listens: bool
+        self,
+        host: str,
+        event: dict[str, Any],
+        settings: Settings,
+        session: SessionRecord | None,
+        began: float,
+        listens: bool,
     ) -> None:
         """`listens`: the conversation has a voice session on this machine's microphone."""
         self._host = host
         self._event = event
         self._name = str(event.get("hook_event_name"))
+        self._began = began
         self._listens = listens
         self._session = session or SessionRecord("", conversation=str(event.get("session_id") or ""))
         self._settings = identified(settings, Caller(host, self._session.conversation))
@@ -49,7 +56,7 @@ class SpeakingHook:
         settings = replace(self._settings, wait_s=wait_s)
         is_aside = self._name == "PermissionRequest"
         text = "" if settings.silent else text
-        return Request(settings, text, wants, self._session.conversation, is_aside, has_hooks=True)
+        return Request(settings, text, wants, self._session.conversation, is_aside, self._began, has_hooks=True)
 
     def _read_aloud(self, text: str, longest_wait_s: float) -> None:
         """With the service, the text plays on while the host goes back to its prompt."""

@@ -1,4 +1,4 @@
-"""Locks a file of the bus. Importing filelock for this would take most of a post's time."""
+"""A lock between processes, for work of a moment. Importing filelock would take most of a short command's time."""
 
 import sys
 import time
