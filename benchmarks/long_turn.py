@@ -5,10 +5,10 @@ in private while talk sleeps. When the first wait runs out the agent tries a cha
 Prints JSON.
 """
 
+import argparse
 import json
 import re
 import statistics
-import sys
 from copy import replace
 from difflib import SequenceMatcher
 from functools import cache
@@ -102,7 +102,9 @@ def measure(room: Room, pid: int, seconds: float) -> dict[str, object]:
 
 
 def main() -> None:
-    minutes = float(sys.argv[1]) if sys.argv[1:] else 12
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("minutes", type=float, nargs="?", default=12)
+    minutes = parser.parse_args().minutes
     with own_folders(), Room(0.35) as room:
         room.env |= HOST
         pid = json.loads(run("service", "start", "--json", **room.env))["pid"]

@@ -12,16 +12,16 @@ RETRY_S = 0.002
 
 
 @contextmanager
-def locked(path: Path, patience_s: float) -> Iterator[None]:
+def locked(path: Path, patience_s: float) -> Iterator[bool]:
     """Holds the lock for the length of the block, since closing the file frees it.
 
-    If another holder has stalled, the block runs without the lock after `patience_s`.
+    If another holder has stalled, the block runs without the lock after `patience_s`, and is given False.
     """
     with open(path, "ab", opener=open_private) as file:
         deadline = time.monotonic() + patience_s
-        while not _try_lock(file.fileno()) and time.monotonic() < deadline:
+        while not (is_held := _try_lock(file.fileno())) and time.monotonic() < deadline:
             time.sleep(RETRY_S)
-        yield
+        yield is_held
 
 
 def _try_lock(descriptor: int) -> bool:

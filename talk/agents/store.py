@@ -16,8 +16,8 @@ from talk.fs import private_folder, retry_if_shared, write_atomic
 from talk.paths import file_name, former_runtime_path, runtime_path
 
 REMOVED_AFTER_S = 86_400
-CHANGING_S = 0.2  # waited for another process to change a record; no more, since the microphone's sound waits too
-COLLECTING_S = 5.0  # waited for another hook to collect the same turns
+CHANGE_PATIENCE_S = 0.2  # for another process that is changing a record; the microphone's sound waits too
+COLLECT_PATIENCE_S = 5.0  # for another hook that is collecting the same turns
 
 
 class SessionStore:
@@ -26,10 +26,18 @@ class SessionStore:
     def __init__(self) -> None:
         self._paths: dict[str, Path] = {}
         self._seen: dict[str, object] = {}
+        self._was_held_up: dict[str, bool] = {}
 
-    def changing(self, agent: str) -> AbstractContextManager[None]:
-        """Keeps other processes from saving the record between a load and a save, which would undo their change."""
-        return _locked_if_possible(self._path(agent).with_suffix(".changing"), CHANGING_S)
+    @contextmanager
+    def changing(self, agent: str) -> Iterator[None]:
+        """Keeps other processes from saving the record between a load and a save, which would undo their change.
+
+        A holder that has stalled is waited for only once, since every tick of the audio loop comes here.
+        """
+        patience_s = 0 if self._was_held_up.get(agent) else CHANGE_PATIENCE_S
+        with _locked_if_possible(self._path(agent).with_suffix(".changing"), patience_s) as is_free:
+            self._was_held_up[agent] = not is_free
+            yield
 
     def load_if_changed(self, agent: str) -> SessionRecord | None:
         version = self._version(agent)
@@ -45,6 +53,7 @@ class SessionStore:
     def forget(self, agent: str) -> None:
         self._paths.pop(agent, None)
         self._seen.pop(agent, None)
+        self._was_held_up.pop(agent, None)
 
     def _path(self, agent: str) -> Path:
         if agent not in self._paths:
@@ -64,17 +73,19 @@ def record_path(agent: str) -> Path:
     return runtime_path() / "agents" / f"{file_name(agent)}.json"
 
 
-def collecting(agent: str) -> AbstractContextManager[None]:
+def collecting(agent: str) -> AbstractContextManager[bool]:
     """Lets one process at a time collect the agent's kept turns, where there is no service to hand them out."""
-    return _locked_if_possible(record_path(agent).with_suffix(".collecting"), COLLECTING_S)
+    return _locked_if_possible(record_path(agent).with_suffix(".collecting"), COLLECT_PATIENCE_S)
 
 
 @contextmanager
-def _locked_if_possible(path: Path, patience_s: float) -> Iterator[None]:
+def _locked_if_possible(path: Path, patience_s: float) -> Iterator[bool]:
+    """Like `locked`, but the block also runs if the lock's file cannot be made, since a turn must be delivered."""
     with ExitStack() as stack:
-        with suppress(OSError):  # there is no folder yet, or no room, and a turn must be delivered all the same
-            stack.enter_context(locked(path, patience_s))
-        yield
+        is_free = True  # of other holders
+        with suppress(OSError):
+            is_free = stack.enter_context(locked(path, patience_s))
+        yield is_free
 
 
 def load(agent: str) -> SessionRecord | None:
@@ -116,7 +127,8 @@ def remove_old() -> None:
         record = _read_own(path)
         if record and time.time() - record.active_at > REMOVED_AFTER_S:
             for suffix in (".json", ".printed", ".continued", ".persona", ".changing", ".collecting"):
-                path.with_suffix(suffix).unlink(missing_ok=True)
+                with suppress(OSError):  # it may be absent, or on Windows in use
+                    path.with_suffix(suffix).unlink()
 
 
 def read(path: Path) -> SessionRecord | None:

@@ -43,8 +43,8 @@ def _record(folder: Path, control: Control, by: str) -> None:
         (folder / "muted").touch()
         (folder / "unmuted").unlink(missing_ok=True)
     if control == "unmute":
-        with suppress(FileNotFoundError):
-            (folder / "muted").replace(folder / "unmuted")
+        (folder / "unmuted").touch()  # tells `keep_muted` that this is no accident
+        (folder / "muted").unlink(missing_ok=True)
     if control == "sleep":
         _write(folder / "asleep", by)
     if control in ("wake", "unmute"):
@@ -52,7 +52,7 @@ def _record(folder: Path, control: Control, by: str) -> None:
 
 
 def keep_muted() -> None:
-    """Mutes again if the file has been deleted and not renamed by an unmute, since nobody asked for the microphone.
+    """Mutes again if the file `muted` has gone with no unmute, as with its folder. Nobody asked for the microphone.
 
     Only a process that is muted calls this.
     """

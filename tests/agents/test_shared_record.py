@@ -4,6 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from talk import brief_lock
 from talk.agents import events, store
 from talk.agents.in_process import run_in_process
 from talk.agents.record import SessionRecord, State, Turn
@@ -36,7 +37,7 @@ def overlapped(pool, work):
 
 
 def test_a_hook_s_save_does_not_undo_a_turn_that_is_heard_meanwhile(monkeypatch):
-    monkeypatch.setattr(store, "CHANGING_S", 60)
+    monkeypatch.setattr(store, "CHANGE_PATIENCE_S", 60)
     store_session()
     listener, hook = (SessionRegistry(time.time, False, carry_out=lambda *_: None) for _ in range(2))
     listening = listener.get_or_add("iris")
@@ -54,7 +55,19 @@ def test_a_hook_s_save_does_not_undo_a_turn_that_is_heard_meanwhile(monkeypatch)
     assert [turn.text for turn in store.load("iris").turns] == ["Do not deploy."]
 
 
-def test_without_the_service_the_hooks_of_parallel_calls_pass_a_turn_on_once():
+def test_a_process_that_stalls_while_it_changes_the_record_is_waited_for_once(monkeypatch):
+    store_session()
+    listener = SessionRegistry(time.time, False, carry_out=lambda *_: None)
+    session = listener.get_or_add("iris")
+    with store.SessionStore().changing("iris"):
+        listener.tell(session, events.Tick())
+        monkeypatch.setattr(brief_lock, "RETRY_S", None)  # to wait again would raise
+        listener.tell(session, events.CommandArrived(1, Request(SETTINGS)))
+    assert store.load("iris").state is State.WAITING
+
+
+def test_without_the_service_the_hooks_of_parallel_calls_pass_a_turn_on_once(monkeypatch):
+    monkeypatch.setattr(store, "COLLECT_PATIENCE_S", 60)
     store_session("Also fix the typo.")
     printed = []
 

@@ -99,13 +99,15 @@ def test_a_headset_that_stalls_and_then_runs_at_another_rate_with_one_faint_chan
     faults(rate=48_000, real_rate=32_000, stall_s=2, gains=[0, 0.02])
     process = room.start("listen", "--json", TALK_SERVICE="0", TALK_DEBUG="1", **PATIENT)
     log = []
-    threading.Thread(target=lambda: log.extend(process.stderr), daemon=True).start()
+    log_reader = threading.Thread(target=lambda: log.extend(process.stderr), daemon=True)
+    log_reader.start()
     room.until(lambda: any("the microphone runs at 32000 Hz" in line for line in log))
     room.last_sound(room.sound(0), quiet=1)
     room.say(question)
-    assert words(json.loads(process.stdout.readline())["text"]) == words(QUESTION)
     assert process.wait(60) == 0
-    assert not any("lost the" in line for line in log)
+    log_reader.join()
+    assert words(json.loads(process.stdout.read())["text"]) == words(QUESTION)
+    assert [line for line in log if not line.startswith("[debug]")] == []
     (clip,) = (tmp_path / "archive").glob("*/*-heard-*.opus")
     assert 1.4 < soundfile.info(clip).duration - len(question) / ROOM_RATE < 3.5  # the pause, and a little lead
 

@@ -104,7 +104,7 @@ def test_deleting_the_folder_does_not_unmute(room, chat):
     assert (is_muted(), room.microphone_open()) == (True, False)
 
 
-def test_only_an_unmute_unmutes_though_another_process_has_made_the_folder_again():
+def test_deleting_the_file_does_not_unmute():
     for control in ("mute", "unmute", "mute"):
         run(control)
     arbiter = PlaybackArbiter(BASE)
