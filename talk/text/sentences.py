@@ -13,6 +13,7 @@ from talk.text.speech_tags import ends_inside_tag, without_tags
 LONGEST_CHARACTERS = 240  # in a chunk
 CLAUSE_WORDS = (1, 4, 14)  # fewest words at which a comma ends the first chunk, the second, and any other
 PHRASE_WORDS = 4  # fewest words at which a new phrase ends the first chunk
+WRAPPED_CHARACTERS = 60  # a line of this length may have been broken only to fit a width
 EARLY_LETTERS = 8  # half a second of speech
 # fmt: off
 ABBREVIATIONS = frozenset({"mr.", "mrs.", "ms.", "dr.", "prof.", "st.", "vs.", "e.g.", "i.e.", "approx.", "sra."})
@@ -50,6 +51,9 @@ class Splitter:
         self._unread = ""
         self._words: list[str] = []  # of the chunk that is being built
         self._chunk_count = 0
+        self._early_cuts = 0
+        self._line_characters = 0
+        self.line_ends: set[int] = set()  # the index of each chunk that ends an item, a row or a paragraph
 
     def feed(self, text: str) -> list[str]:
         """Returns the chunks that this text completes."""
@@ -74,6 +78,7 @@ class Splitter:
         if letter_count < EARLY_LETTERS or not _PLAIN_WORDS.fullmatch(f"{chunk} {next_word}"):
             return None
         self._words = []
+        self._early_cuts += 1
         return chunk, next_word
 
     def _split(self, text: str) -> list[str]:
@@ -94,6 +99,9 @@ class Splitter:
         self._in_long_string = len(word) == LONGEST_CHARACTERS and bool(re.search(_LINK_OR_KEY, word))
         if self._words and ("\n" in token or self._breaks_before(word)):
             yield self._cut()
+        if "\n" in token:
+            self._end_line(next_word=word)
+        self._line_characters += len(word) + 1
         begins_line = self._chunk_count == 0 or "\n" in token
         if not (self._words or begins_line) and len(word) < LONGEST_CHARACTERS:
             self._words.append(escaped_in_line(word))  # the chunk will be read alone, as if it began a line
@@ -101,6 +109,12 @@ class Splitter:
             self._words.append(word)
         if self._breaks_after(word):
             yield self._cut()
+
+    def _end_line(self, next_word: str) -> None:
+        is_wrapped = self._line_characters >= WRAPPED_CHARACTERS and next_word[0].islower()
+        if self._line_characters and not is_wrapped:
+            self.line_ends.add(self._chunk_count + self._early_cuts - 1)
+        self._line_characters = 0
 
     def _breaks_before(self, word: str) -> bool:
         may_cut_at_phrase = self._eager and self._chunk_count == 0 and len(self._words) >= PHRASE_WORDS

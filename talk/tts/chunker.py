@@ -24,6 +24,7 @@ class TextChunker:
         self.text = ""
         self.chunks: list[str] = []
         self.clause_breaks: dict[int, ClauseBreak] = {}  # by the index of the chunk that each ends
+        self.line_ends = self._splitter.line_ends
         self.is_complete = False  # no more text will come
 
     def add(self, text: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from talk.audio.files import audio_writer, check_output
 from talk.models.cache import EngineCache
 from talk.settings import Settings
-from talk.text.sentences import split
+from talk.text.sentences import Splitter
 from talk.tts.factory import synthesizer_loader
 from talk.tts.plan import SynthesisPlan
 from talk.tts.render import render
@@ -23,8 +23,9 @@ def write_speech(
     check_output(path)
     load_synthesizer = synthesizer_loader(settings, cache, text)
     synthesizer = load_synthesizer()
-    chunks = split(text)
-    plan = SynthesisPlan(chunks, settings.lang, settings.languages)
+    splitter = Splitter()
+    chunks = splitter.feed(text) + splitter.finish()
+    plan = SynthesisPlan(chunks, settings.lang, settings.languages, line_ends=splitter.line_ends)
     try:
         with audio_writer(path, synthesizer.rate) as write:
             index = 0

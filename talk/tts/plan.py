@@ -1,6 +1,6 @@
 """Prepares a reply's chunks for an engine: the words to say, their language and their speech tags."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from copy import replace
 from dataclasses import dataclass
 from itertools import islice
@@ -25,6 +25,7 @@ class PlannedChunk:
     text: str
     previous_text: str  # of the last chunk that had something to say
     how: Delivery
+    begins_line: bool = False  # an item, a row or a paragraph, and not the first
     later_texts: Sequence[str] = ()  # of the chunks after it that go into the same request
     _speeches: Iterator[Speech] | None = None
 
@@ -49,8 +50,8 @@ def _punctuated(text: str) -> str:
 class SynthesisPlan:
     """Plans a text's chunks in order, each when it is first asked for.
 
-    `chunks` and `clause_breaks` may grow meanwhile. `language` holds until a sentence is plainly in another of the
-    `languages`.
+    `chunks`, `clause_breaks` and `line_ends` may grow meanwhile. `language` holds until a sentence is plainly in
+    another of the `languages`.
     """
 
     def __init__(
@@ -59,17 +60,20 @@ class SynthesisPlan:
         language: str,
         languages: Sequence[str],
         clause_breaks: Mapping[int, ClauseBreak] | None = None,
+        line_ends: Container[int] = (),
     ) -> None:
         self._chunks = chunks
         self._language = language_code(language)
         self._languages = languages
         self._clause_breaks = {} if clause_breaks is None else clause_breaks
+        self._line_ends = line_ends
         self._planned: list[PlannedChunk] = []
         self._gathered: set[int] = set()
         lookalikes = Lookalikes(chunks)
         self._tag_parser = SpeechTagParser(lambda text: speakable(text, self._language, lookalikes))
         self._sentence_start = 0  # the index of the current sentence's first chunk
         self._previous_text = ""
+        self._has_line_ended = False  # since the last chunk that had something to say
         self.cancel = Cancel()
 
     def __getitem__(self, index: int) -> PlannedChunk:
@@ -121,6 +125,10 @@ class SynthesisPlan:
         if ends_sentence(written):
             self._sentence_start = index + 1
         text, tags = self._tag_parser.read(written)
+        if index in self._line_ends and text[-1:].isalnum():
+            text += "."  # so that the voice falls, and does not run on into the next line
+        if index - 1 in self._line_ends and self._previous_text:
+            self._has_line_ended = True
         how = Delivery(
             self._language,
             tags,
@@ -128,8 +136,9 @@ class SynthesisPlan:
             joined_before=self._clause_breaks.get(index - 1),
             joined_after=self._clause_breaks.get(index),
         )
-        chunk = PlannedChunk(text, self._previous_text, how)
+        chunk = PlannedChunk(text, self._previous_text, how, begins_line=self._has_line_ended)
         if text:
+            self._has_line_ended = False
             self._previous_text = text
         return chunk
 

@@ -10,6 +10,8 @@ from talk.tts.plan import PlannedChunk
 from talk.tts.synthesizer import Speech, Synthesizer
 
 SENTENCE_PAUSE_S = 0.12
+# Longer than a pause within a line, or the "failed" that begins one item would be heard as the end of the last.
+LINE_PAUSE_S = 0.4
 
 
 class _ClauseEdges:
@@ -39,8 +41,9 @@ class _ClauseEdges:
 
 def render(synthesizer: Synthesizer, chunk: PlannedChunk, rate: int, fade_ms: float) -> Iterator[Speech]:
     """Yields the chunk's speech at that rate. There is no fade at a clause break, as the sound runs on across it."""
-    if ends_sentence(chunk.previous_text):
-        yield Speech(silence(round(SENTENCE_PAUSE_S / synthesizer.speed * rate)))
+    if chunk.begins_line or ends_sentence(chunk.previous_text):
+        pause_s = LINE_PAUSE_S if chunk.begins_line else SENTENCE_PAUSE_S
+        yield Speech(silence(round(pause_s / synthesizer.speed * rate)))
     how = chunk.how
     edges: _ClauseEdges | None = how.joined_before.carried.get(_ClauseEdges) if how.joined_before else None
     if edges is None:

@@ -98,7 +98,9 @@ class Reply:
         self.chunks = self._chunker.chunks
         language = voice.language if voice else Settings.lang
         languages = voice.languages if voice else ()
-        self._plan = SynthesisPlan(self._chunker.chunks, language, languages, self._chunker.clause_breaks)
+        self._plan = SynthesisPlan(
+            self.chunks, language, languages, self._chunker.clause_breaks, self._chunker.line_ends
+        )
         self._chunks_begun = 0
         self._chunks_to_skip = skip
 

@@ -10,7 +10,7 @@ import soundfile
 
 from talk.audio.capture.pipeline import AudioFrame
 from talk.audio.files import read_audio
-from talk.audio.samples import FRAME
+from talk.audio.samples import FRAME, RATE
 from talk.stt import files
 from talk.stt.parts import Part
 from talk.stt.recognizer import Transcript
@@ -86,6 +86,23 @@ def test_speak_refuses_what_it_cannot_say_or_write(tmp_path, prepared):
     assert_fails(run("speak", "-o", "notes.txt", "Hello"), ".wav")
     assert_fails(run("speak", "-o", "absent/a.wav", "Hello"), "cannot write")
     assert [path.name for path in tmp_path.iterdir()] == ["settings.yaml"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "✓ renders the header\n✓ opens the menu\n✗ closes on escape",
+        "renders the header ✓\nopens the menu ✗\ncloses on escape ✓",
+        "- [x] write the parser\n- [ ] update the manual\n- [x] tag the release",
+    ],
+)
+def test_the_long_pauses_of_a_list_fall_between_its_items_and_never_after_a_mark(text, prepared):
+    run("speak", "-o", "list.wav", "-", stdin=text)
+    sound = read_audio(Path("list.wav"), RATE)
+    frames = sound[: len(sound) // FRAME * FRAME].reshape(-1, FRAME)
+    pauses_s = np.diff(np.flatnonzero(frames.std(axis=1) > 0.01)) * FRAME / RATE
+    assert (pauses_s > 0.45).sum() == 2
+    assert np.sort(pauses_s)[-3] < np.sort(pauses_s)[-2] - 0.1
 
 
 def test_speed(prepared):

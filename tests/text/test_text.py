@@ -7,6 +7,7 @@ from talk.text.sentences import LONGEST_CHARACTERS, Splitter, split
 from talk.text.stop_phrases import split_stop
 from talk.text.thinking import WithoutThinking
 from talk.text.words import without_ending, words
+from talk.tts.chunker import TextChunker
 
 PROSE = st.lists(st.sampled_from(["one", "and", "Dr.", "3.5", ".", ",", " ", " ", "\n", "。", "字", "é" * 99])).map(
     "".join
@@ -40,6 +41,7 @@ def test_chunks_keep_every_character_however_the_text_arrives(text, size, eager)
     whole, streamed = Splitter(eager), Splitter(eager)
     chunks = whole.feed(text) + whole.finish()
     assert [chunk for part in in_parts(text, size) for chunk in streamed.feed(part)] + streamed.finish() == chunks
+    assert streamed.line_ends == whole.line_ends
     assert "".join("".join(chunks).split()) == "".join(text.split())
     assert all(0 < len(chunk) <= LONGEST_CHARACTERS for chunk in chunks)
 
@@ -117,3 +119,20 @@ def test_a_long_list_is_not_held_back_to_its_end():
 
 def test_each_written_word_stays_one_word():
     assert len(" ".join(words("a \ufdfa b")).split()) == 3
+
+
+def test_a_line_ends_an_item_unless_it_was_only_wrapped():
+    wrapped = "The release went out on Tuesday and nearly all of our users have\nupgraded since"
+    splitter = Splitter()
+    chunks = splitter.feed(f"\nResults:\n\nlint passed\n{wrapped}\nNext. Go on") + splitter.finish()
+    assert [chunks[index] for index in sorted(splitter.line_ends)] == ["Results:", "lint passed", "upgraded since"]
+
+
+def test_line_ends_count_the_chunks_that_were_cut_early():
+    chunker = TextChunker(now=lambda: 0.0, eager=True)
+    chunker.add("Something was od")
+    chunker.split()
+    chunker.cut_early(buffered_s=0)
+    chunker.add("d here\nlint passed ")
+    chunker.split()
+    assert (chunker.chunks, chunker.line_ends) == (["Something was", "odd here"], {1})

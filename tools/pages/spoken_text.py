@@ -49,7 +49,8 @@ def page() -> str:
         paragraph(
             """`speak` and `loop` say a text as a colleague would, and keep the written text as it is. Results, signs,
             operators and negations are always said, and what is left out is announced. Where two names in one reply
-            would sound alike, more of each is said. Below, ⏎ stands for a line break."""
+            would sound alike, more of each is said. A longer pause sets each item, row and paragraph apart.
+            Below, ⏎ stands for a line break."""
         ),
         table(("Written", "Said"), [(code(text), " ".join(_chunks(text))) for text in FOR_ANY_VOICE]),
         paragraph(

@@ -18,7 +18,8 @@ def phonemes_of(text: str, voice: PiperVoice) -> list[str]:
         text = for_alphabet(text, voice.config.espeak_voice, known)
     else:
         text = for_espeak(text, voice.config.espeak_voice)
-    sentences = voice.phonemize(text)
+    # A voice pauses longer at a colon than after a sentence, which would part "failed:" from what has failed.
+    sentences = voice.phonemize(text.replace(": ", ", "))
     phonemes: list[str] = []
     for sentence in sentences:
         if sentence:
