@@ -65,6 +65,7 @@ class Splitter:
         chunks = self._split(f"{rest} ")
         if self._words:
             chunks.append(self._cut())
+        self._end_line(next_word="")
         return chunks
 
     def cut_early(self) -> tuple[str, str] | None:
@@ -111,7 +112,7 @@ class Splitter:
             yield self._cut()
 
     def _end_line(self, next_word: str) -> None:
-        is_wrapped = self._line_characters >= WRAPPED_CHARACTERS and next_word[0].islower()
+        is_wrapped = self._line_characters >= WRAPPED_CHARACTERS and next_word[:1].islower()
         if self._line_characters and not is_wrapped:
             self.line_ends.add(self._chunk_count + self._early_cuts - 1)
         self._line_characters = 0

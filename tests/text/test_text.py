@@ -125,7 +125,8 @@ def test_a_line_ends_an_item_unless_it_was_only_wrapped():
     wrapped = "The release went out on Tuesday and nearly all of our users have\nupgraded since"
     splitter = Splitter()
     chunks = splitter.feed(f"\nResults:\n\nlint passed\n{wrapped}\nNext. Go on") + splitter.finish()
-    assert [chunks[index] for index in sorted(splitter.line_ends)] == ["Results:", "lint passed", "upgraded since"]
+    last_chunks = [chunks[index] for index in sorted(splitter.line_ends)]
+    assert last_chunks == ["Results:", "lint passed", "upgraded since", "Go on"]
 
 
 def test_line_ends_count_the_chunks_that_were_cut_early():
