@@ -15,7 +15,7 @@ RETRY_S = 0.002
 def locked(path: Path, patience_s: float) -> Iterator[bool]:
     """Holds the lock for the length of the block, since closing the file frees it.
 
-    If another holder has stalled, the block runs without the lock after `patience_s`, and is given False.
+    If another holder has stalled, the block runs without the lock after `patience_s`. Yields whether it is held.
     """
     with open(path, "ab", opener=open_private) as file:
         deadline = time.monotonic() + patience_s

@@ -71,7 +71,7 @@ class BusLoop:
         self._tell(events.CatchUp(events.Stopped(*last_stop())))
         if self._say and self._session.state not in OPEN_STATES:
             self._skip_ended_sessions()
-        # Before the text is spoken, or an older command that still waits could take the answer.
+        # The token replaces any older waiting command before the text is spoken, or that could take the answer.
         write_atomic(self._waiter_path, self._token)
         for action in self._tell(events.CommandArrived(COMMAND, self._request)):
             if isinstance(action, events.Speak) and not self._speak():

@@ -64,7 +64,7 @@ class AudioLock:
 
     def look(self) -> None:
         """Keeps our markers fresh, and reads those of the other processes."""
-        # By the clock that dates the markers, which unlike the monotonic one runs on while the machine sleeps.
+        # The wall clock dates the markers. Unlike the monotonic clock, it runs on while the machine sleeps.
         untouched_s = abs(time.time() - self._touched_at)
         if untouched_s > STALE_S - 2 * TOUCH_EVERY_S:  # the others may have taken us for stalled, and gone ahead
             self.release()

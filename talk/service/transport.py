@@ -25,7 +25,7 @@ OWN_SOCKET = "service.sock"
 GUEST_SOCKET = "guest.sock"  # for clients on other machines, to which SSH forwards it
 PID_FILE = "service.pid"
 
-_IN_ANOTHER_FOLDER = threading.Lock()  # all threads share the working folder, and `talk mcp` connects from several
+_CHDIR_LOCK = threading.Lock()  # all threads share the working folder, and `talk mcp` connects from several
 
 
 class Link(Protocol):
@@ -133,7 +133,7 @@ def connect(forwarded: str = "", folder: Path | None = None) -> Channel:
         if len(bytes(path)) < SOCKET_ADDRESS_BYTES:
             connection.connect(str(path))
         else:  # too long for a socket's address
-            with _IN_ANOTHER_FOLDER, chdir(path.parent):
+            with _CHDIR_LOCK, chdir(path.parent):
                 connection.connect(path.name)
     except OSError:
         connection.close()

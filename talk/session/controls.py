@@ -52,9 +52,9 @@ def _record(folder: Path, control: Control, by: str) -> None:
 
 
 def keep_muted() -> None:
-    """Mutes again if the file `muted` has gone with no unmute, as with its folder. Nobody asked for the microphone.
+    """Mutes again if the file `muted` was deleted by anything but an unmute, since nobody asked for the microphone.
 
-    Only a process that is muted calls this.
+    An unmute leaves the file `unmuted`. Only a process that is muted calls this.
     """
     if not (is_muted() or (runtime_path() / "controls/unmuted").exists()):
         with suppress(TalkError):

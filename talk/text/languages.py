@@ -21,7 +21,7 @@ def language_code(language: str) -> str:
 
 
 def is_language(word: str) -> bool:
-    """Returns whether the word is the name or the code of a language, as "ok" is not."""
+    """Returns whether the word is the name or the code of a language. "pt-BR" is one, and "ok" is not."""
     of_locales = {language_code(name) for name in locale.locale_alias} - {"c", "posix"}
     return language_code(word) in of_locales | _WITHOUT_LOCALE
 

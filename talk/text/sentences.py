@@ -51,7 +51,7 @@ class Splitter:
         self._unread = ""
         self._words: list[str] = []  # of the chunk that is being built
         self._chunk_count = 0
-        self._early_cuts = 0
+        self._early_cuts = 0  # the chunks from `cut_early`, which the count above leaves out
         self._line_characters = 0
         self.line_ends: set[int] = set()  # the index of each chunk that ends an item, a row or a paragraph
 
@@ -98,12 +98,13 @@ class Splitter:
         if self._in_long_string and word == token and word.isascii():
             return  # the rest of that string is not said
         self._in_long_string = len(word) == LONGEST_CHARACTERS and bool(re.search(_LINK_OR_KEY, word))
-        if self._words and ("\n" in token or self._breaks_before(word)):
+        follows_line_break = "\n" in token
+        if self._words and (follows_line_break or self._breaks_before(word)):
             yield self._cut()
-        if "\n" in token:
+        if follows_line_break:
             self._end_line(next_word=word)
         self._line_characters += len(word) + 1
-        begins_line = self._chunk_count == 0 or "\n" in token
+        begins_line = self._chunk_count == 0 or follows_line_break
         if not (self._words or begins_line) and len(word) < LONGEST_CHARACTERS:
             self._words.append(escaped_in_line(word))  # the chunk will be read alone, as if it began a line
         else:
@@ -112,6 +113,7 @@ class Splitter:
             yield self._cut()
 
     def _end_line(self, next_word: str) -> None:
+        """Adds the latest chunk to `line_ends`, unless the line was empty or was only wrapped."""
         is_wrapped = self._line_characters >= WRAPPED_CHARACTERS and next_word[:1].islower()
         if self._line_characters and not is_wrapped:
             self.line_ends.add(self._chunk_count + self._early_cuts - 1)

@@ -25,7 +25,7 @@ class PlannedChunk:
     text: str
     previous_text: str  # of the last chunk that had something to say
     how: Delivery
-    begins_line: bool = False  # an item, a row or a paragraph, and not the first
+    begins_line: bool = False  # it begins an item, a row or a paragraph that follows another
     later_texts: Sequence[str] = ()  # of the chunks after it that go into the same request
     _speeches: Iterator[Speech] | None = None
 

@@ -10,7 +10,7 @@ from talk.tts.plan import PlannedChunk
 from talk.tts.synthesizer import Speech, Synthesizer
 
 SENTENCE_PAUSE_S = 0.12
-# Longer than a pause within a line, or the "failed" that begins one item would be heard as the end of the last.
+# The pause between lines must be the longest, or a "failed" that begins one would seem to end the line before.
 LINE_PAUSE_S = 0.4
 
 

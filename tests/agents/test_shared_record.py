@@ -33,7 +33,6 @@ def overlapped(pool, work):
     future = pool.submit(work)
     with suppress(TimeoutError):
         future.result(OVERLAP_S)
-    return future
 
 
 def test_a_hook_s_save_does_not_undo_a_turn_that_is_heard_meanwhile(monkeypatch):

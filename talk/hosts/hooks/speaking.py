@@ -56,7 +56,7 @@ class SpeakingHook:
         settings = replace(self._settings, wait_s=wait_s)
         is_aside = self._name == "PermissionRequest"
         text = "" if settings.silent else text
-        return Request(settings, text, wants, self._session.conversation, is_aside, self._began, has_hooks=True)
+        return Request(settings, text, wants, self._session.conversation, is_aside, began=self._began, has_hooks=True)
 
     def _read_aloud(self, text: str, longest_wait_s: float) -> None:
         """With the service, the text plays on while the host goes back to its prompt."""
